@@ -1,0 +1,25 @@
+/** An error whose message is meant for the person who made the request. */
+export class Refused extends Error {
+  override readonly name = "Refused";
+
+  constructor(
+    readonly status: number,
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** By name, because the server and the route handlers each have their own copy of the class. */
+export function isRefused(error: unknown): error is Refused {
+  return error instanceof Error && error.name === "Refused";
+}
+
+export function notFound(what: string): Refused {
+  return new Refused(404, "not_found", `There is no such ${what}.`);
+}
+
+export function invalid(message: string): Refused {
+  return new Refused(400, "invalid_request", message);
+}

@@ -1,0 +1,16 @@
+export const LIMITS = {
+  bodyBytes: 32 * 1024 * 1024,
+  promptChars: 1_000_000,
+  attachmentBytes: 20 * 1024 * 1024,
+  modelMessageChars: 4_000_000,
+  toolOutputChars: 50_000,
+  toolDefaultMs: 2 * 60_000,
+  toolMaxMs: 30 * 60_000,
+  turns: 100,
+  retries: 5,
+  firstBackoffMs: 500,
+  subagentDepth: 3,
+  runningSubagents: 16,
+  clientBufferBytes: 1024 * 1024,
+  replayMs: 10 * 60_000,
+} as const;

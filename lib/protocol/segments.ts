@@ -1,0 +1,58 @@
+import {
+  isPartial,
+  type OmniMessage,
+  type PartialPayload,
+  type SegmentEvent,
+  type Status,
+  type StreamedPayload,
+} from "./messages";
+
+/** The one field of a streamed payload that deltas add to. */
+export function contentOf(payload: StreamedPayload | PartialPayload): string {
+  if ("text" in payload) return payload.text;
+  if ("thinking" in payload) return payload.thinking;
+  if ("arguments" in payload) return payload.arguments;
+  return payload.output;
+}
+
+export function withContent<P extends StreamedPayload | PartialPayload>(payload: P, content: string): P {
+  if ("text" in payload) return { ...payload, text: content };
+  if ("thinking" in payload) return { ...payload, thinking: content };
+  if ("arguments" in payload) return { ...payload, arguments: content };
+  return { ...payload, output: content };
+}
+
+export function partialOf(
+  start: PartialPayload,
+  event_type: SegmentEvent,
+  piece: string = "",
+): PartialPayload {
+  return { ...withContent(start, piece), event_type };
+}
+
+export function completeOf(start: PartialPayload, content: string, stop_reason: Status): StreamedPayload {
+  switch (start.type) {
+    case "partial_text":
+      return { type: "text", role: start.role, text: content, stop_reason };
+    case "partial_thinking":
+      return { type: "thinking", thinking: content, stop_reason };
+    case "partial_tool_call": {
+      const { tool_call_id, name } = start;
+      return { type: "tool_call", tool_call_id, name, arguments: content, stop_reason };
+    }
+    case "partial_tool_call_output": {
+      const { tool_call_id } = start;
+      return { type: "tool_call_output", tool_call_id, output: content, stop_reason };
+    }
+  }
+}
+
+/** One delta that says the same as both, or nothing if they aren't deltas of one segment. */
+export function mergeDeltas(first: OmniMessage, second: OmniMessage): OmniMessage | undefined {
+  if (first.id !== second.id || !isPartial(first) || !isPartial(second)) return undefined;
+  if (first.payload.event_type !== "delta" || second.payload.event_type !== "delta") {
+    return undefined;
+  }
+  const joined = contentOf(first.payload) + contentOf(second.payload);
+  return { ...first, payload: withContent(first.payload, joined) };
+}

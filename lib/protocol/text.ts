@@ -1,0 +1,45 @@
+function splitsPair(text: string, at: number): boolean {
+  return (text.codePointAt(at - 1) ?? 0) > 0xffff;
+}
+
+/** At most `length` code units from the start, never half a character. */
+export function headOf(text: string, length: number): string {
+  return text.slice(0, splitsPair(text, length) ? length - 1 : length);
+}
+
+/** At most `length` code units from the end, never half a character. */
+export function tailOf(text: string, length: number): string {
+  const start = Math.max(0, text.length - length);
+  return text.slice(splitsPair(text, start) ? start + 1 : start);
+}
+
+export function omissionNotice(count: number): string {
+  return `\n[… ${formatCount(count)} characters omitted …]\n`;
+}
+
+/** Keeps about `length` characters, half from each end, and says how many are missing. */
+export function keepEnds(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const head = headOf(text, Math.floor(length / 2));
+  const tail = tailOf(text, Math.floor(length / 2));
+  return head + omissionNotice(text.length - head.length - tail.length) + tail;
+}
+
+export function ellipsize(text: string, length: number): string {
+  return text.length <= length ? text : `${headOf(text, length - 1).trimEnd()}…`;
+}
+
+export function formatCount(count: number): string {
+  return count.toLocaleString("en-US");
+}
+
+export function describeError(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The code of a system, database or Weft error, looking through wrappers. */
+export function errorCode(error: unknown): string | undefined {
+  if (typeof error !== "object" || error === null) return undefined;
+  if ("code" in error && typeof error.code === "string") return error.code;
+  return "cause" in error ? errorCode(error.cause) : undefined;
+}

@@ -1,0 +1,53 @@
+import type { TokenUsage, Usage } from "./messages";
+
+export const NO_USAGE: Usage = { input: 0, output: 0, cache_read: 0, cache_write: 0, total: 0 };
+
+/** US dollars per million tokens. Cached tokens cost the input price unless they have their own. */
+export interface Prices {
+  input: number;
+  output: number;
+  cache_read?: number;
+  cache_write?: number;
+}
+
+export function usageOf(parts: Partial<Omit<Usage, "total">>): Usage {
+  const { input = 0, output = 0, cache_read = 0, cache_write = 0 } = parts;
+  return { input, output, cache_read, cache_write, total: input + output + cache_read + cache_write };
+}
+
+export function addUsage(a: Usage, b: Usage): Usage {
+  return usageOf({
+    input: a.input + b.input,
+    output: a.output + b.output,
+    cache_read: a.cache_read + b.cache_read,
+    cache_write: a.cache_write + b.cache_write,
+  });
+}
+
+export function costOf(usage: Usage, prices: Prices): number {
+  const perMillion =
+    usage.input * prices.input +
+    usage.output * prices.output +
+    usage.cache_read * (prices.cache_read ?? prices.input) +
+    usage.cache_write * (prices.cache_write ?? prices.input);
+  return perMillion / 1e6;
+}
+
+/** The sum over some requests. `cost` is null once one of them had no known price. */
+export interface Totals {
+  usage: Usage;
+  cost: number | null;
+  duration_ms: number;
+  estimated: boolean;
+}
+
+export const NO_TOTALS: Totals = { usage: NO_USAGE, cost: 0, duration_ms: 0, estimated: false };
+
+export function addToTotals(totals: Totals, request: TokenUsage): Totals {
+  return {
+    usage: addUsage(totals.usage, request.request),
+    cost: totals.cost === null || request.cost === undefined ? null : totals.cost + request.cost,
+    duration_ms: totals.duration_ms + request.duration_ms,
+    estimated: totals.estimated || request.estimated === true,
+  };
+}
