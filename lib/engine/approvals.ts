@@ -1,0 +1,103 @@
+import { LIMITS } from "@/lib/protocol/limits";
+import type { OmniMessage, Status, ToolCall, Verdict } from "@/lib/protocol/messages";
+import { keepEnds } from "@/lib/protocol/text";
+import { unlessAborted } from "./abort";
+import type { MergeQueue } from "./merge-queue";
+import type { Session } from "./session";
+import { nestingProblem } from "./subagent";
+
+/** A denial by the engine, with the output that goes with it. */
+export interface Refusal {
+  status: Status;
+  reason: string;
+}
+
+type CallMessage = OmniMessage<ToolCall>;
+
+/** Decides a turn's calls one at a time, in call order, and starts those that are allowed. */
+export class ApprovalGate {
+  private readonly undecided: { call: CallMessage; stored: Promise<void> }[] = [];
+  private asking: AbortController | undefined;
+  private closedWith: Refusal | undefined;
+
+  constructor(
+    private readonly session: Session,
+    private readonly queue: MergeQueue,
+    private readonly start: (call: ToolCall) => Promise<void>,
+  ) {}
+
+  /** `stored` resolves once the call is committed; nobody is asked about it before that. */
+  admit(call: CallMessage, stored: Promise<void>): void {
+    this.undecided.push({ call, stored });
+    this.advance();
+  }
+
+  /** Refuses every call that is undecided now or admitted later. */
+  close(refusal: Refusal): void {
+    this.closedWith ??= refusal;
+    this.asking?.abort();
+    this.asking = undefined;
+    this.advance();
+  }
+
+  private advance(): void {
+    while (!this.asking) {
+      const first = this.undecided[0];
+      if (!first) return;
+      const call = first.call.payload;
+      const refusal = this.closedWith ?? this.findRefusal(call);
+      if (refusal) {
+        this.deny(call, { decision: "deny", by: "engine", reason: refusal.reason }, refusal);
+        continue;
+      }
+      const verdict = this.session.tree.options.policy?.(call);
+      if (verdict) this.decide(call, verdict);
+      else this.ask(first.call, first.stored);
+    }
+  }
+
+  private findRefusal(call: ToolCall): Refusal | undefined {
+    const { tree, origin } = this.session;
+    const problem = nestingProblem(call, origin.length) ?? tree.ports.environment.findProblem(call);
+    if (!problem) return undefined;
+    return { status: "failed", reason: keepEnds(problem, LIMITS.toolOutputChars / 10) };
+  }
+
+  private ask(call: CallMessage, stored: Promise<void>): void {
+    const { origin, tree } = this.session;
+    this.asking = new AbortController();
+    const { signal } = this.asking;
+    this.queue.spawn(async () => {
+      await stored;
+      if (signal.aborted) return;
+      const shown = origin.length > 0 ? { ...call, origin } : call;
+      const verdict = await unlessAborted(tree.options.approve(shown, signal), signal);
+      if (!verdict || signal.aborted) return;
+      this.asking = undefined;
+      this.decide(call.payload, verdict);
+      this.advance();
+    });
+  }
+
+  private decide(call: ToolCall, verdict: Verdict): void {
+    if (verdict.decision === "deny") {
+      const reason = ["Tool call denied by user.", verdict.reason].filter(Boolean).join(" ");
+      this.deny(call, verdict, { status: "aborted", reason });
+      return;
+    }
+    this.undecided.shift();
+    const { tool_call_id } = call;
+    const stored = this.queue.push(this.session.say({ type: "approval_decision", tool_call_id, ...verdict }));
+    this.queue.spawn(() => stored.then(() => this.start(call)));
+  }
+
+  private deny({ tool_call_id }: ToolCall, verdict: Verdict, { status, reason }: Refusal): void {
+    this.undecided.shift();
+    void this.queue.push(
+      this.session.say(
+        { type: "approval_decision", tool_call_id, ...verdict },
+        { type: "tool_call_output", tool_call_id, output: reason, stop_reason: status },
+      ),
+    );
+  }
+}

@@ -1,0 +1,107 @@
+import type { MessageEntry } from "@/lib/protocol/entries";
+import {
+  type CompactionEnd,
+  type CompactionReason,
+  isPartial,
+  isType,
+  type OmniMessage,
+} from "@/lib/protocol/messages";
+import { type ContextItem, shortenContext, userItem } from "@/lib/trace/context";
+import { contextTokens, summarisable } from "@/lib/trace/plan";
+import { estimateContext, estimatePreamble } from "@/lib/trace/tokens";
+import type { Model } from "./ports";
+import { type ReplyEnd, readReply } from "./reply";
+import type { Batches, Session } from "./session";
+
+export const SUMMARY_INSTRUCTION =
+  "Summarise the conversation so far. The summary will replace it, so keep all that is needed to carry on: what the user asked for and ruled out, what was done and found, names of files and commands, and what is left to do. Reply with the summary alone, and call no tool.";
+
+const MAX_REQUESTS = 3;
+/** The share of the window that a shortened context aims for; the rest is for the summary. */
+const SHORTENED_SHARE = 0.7;
+const PIECE_LENGTHS = [16_000, 8000, 4000, 2000, 1000, 500, 250, 100, 25];
+
+type Result = Omit<CompactionEnd, "type" | "reason">;
+
+export async function* compact(session: Session, reason: CompactionReason, signal: AbortSignal): Batches {
+  const { ports } = session.tree;
+  const model = ports.llm.currentModel();
+  const old = summarisable(session.state);
+  const instruction = userItem("instruction", SUMMARY_INSTRUCTION);
+  const { provider, model_id, effort } = model;
+  const begin = session.say({ type: "compaction_begin", reason, provider, model_id, effort });
+  if (old.length === 0) {
+    const error = "There is nothing to compact yet.";
+    yield [...begin, ...session.say({ type: "compaction_end", reason, status: "failed", error })];
+    return;
+  }
+  yield [...begin, ...forTraceOnly([session.message(instruction.content)])];
+
+  let budget = firstBudget(session, model, old);
+  for (let requests = 1; ; requests++) {
+    const { context, shortened_to } = fit(old, budget);
+    const reply: OmniMessage[] = [];
+    const began = ports.clock.now();
+    const end = await readReply(
+      ports,
+      session.request(model, [...context, instruction]),
+      signal,
+      (messages) => {
+        reply.push(...messages.filter((message) => !isPartial(message)));
+      },
+    );
+    if (end.type === "fault" && end.fault.kind === "overflow" && requests < MAX_REQUESTS) {
+      budget = estimateContext(context) / 3;
+      continue;
+    }
+    const usage = end.type === "finish" ? [session.usagePayload(end, model, began)] : [];
+    const result = { ...judge(end, reply), ...(shortened_to && { shortened_to }) };
+    yield [...forTraceOnly(reply), ...session.say(...usage, { type: "compaction_end", reason, ...result })];
+    return;
+  }
+}
+
+export function closeCrashedCompaction(session: Session, reason: CompactionReason): MessageEntry[] {
+  const error = "The server restarted during the compaction.";
+  return session.say({ type: "compaction_end", reason, status: "failed", error });
+}
+
+/** After an overflow the old context is known not to fit, whatever the configured window says. */
+function firstBudget(session: Session, model: Model, old: ContextItem[]): number {
+  const { state, meta } = session;
+  const room = model.context_window * SHORTENED_SHARE - estimatePreamble(meta);
+  const overflowed = !state.task?.outcome && state.task?.failure?.error_code === "context_overflow";
+  if (overflowed) return Math.min(room, estimateContext(old) * SHORTENED_SHARE);
+  return contextTokens(state) > model.context_window * 0.95 ? room : Number.POSITIVE_INFINITY;
+}
+
+function fit(old: ContextItem[], budget: number): { context: ContextItem[]; shortened_to?: number } {
+  let fitted: ReturnType<typeof fit> = { context: old };
+  for (const length of PIECE_LENGTHS) {
+    if (estimateContext(fitted.context) <= budget) break;
+    fitted = { context: shortenContext(old, length), shortened_to: length };
+  }
+  return fitted;
+}
+
+function judge(end: ReplyEnd, reply: OmniMessage[]): Result {
+  const failed = (error: string): Result => ({ status: "failed", error });
+  if (end.type === "stopped") return { status: "aborted", error: "The compaction was stopped." };
+  if (end.type === "fault") return failed(end.fault.message);
+  if (end.reason === "tool_calls") return failed("The model called a tool instead of summarising.");
+  if (end.reason === "length") return failed("The summary was cut off.");
+  if (end.reason === "refusal") return failed("The model refused to summarise.");
+  const texts = reply.flatMap((message) => (isType(message, "text") ? message.payload.text : []));
+  const summary = texts.join("\n\n").trim();
+  return summary ? { status: "completed", summary } : failed("The summary was empty.");
+}
+
+/** A call in a compaction's reply never runs, so it isn't stored as one that must be paired. */
+function forTraceOnly(messages: OmniMessage[]): MessageEntry[] {
+  return messages.map((message) => ({
+    kind: "private",
+    message: isType(message, "tool_call")
+      ? { ...message, payload: { ...message.payload, stop_reason: "aborted" } }
+      : message,
+  }));
+}

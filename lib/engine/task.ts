@@ -1,0 +1,85 @@
+import { LIMITS } from "@/lib/protocol/limits";
+import { type Abort, isType, type OmniMessage, type SessionMeta, type Text } from "@/lib/protocol/messages";
+import { hasOpenTurn, nextStep } from "@/lib/trace/plan";
+import { unlessAborted } from "./abort";
+import { closeCrashedCompaction, compact } from "./compaction";
+import type { Batches, Session } from "./session";
+import { Turn } from "./turn";
+
+/** Closes what a crash left open, takes in the prompts, and steps until the task has ended. */
+export async function* runTask(session: Session, prompts: OmniMessage[], signal: AbortSignal): Batches {
+  const { state } = session;
+  const { ports, options } = session.tree;
+  const maxTurns = options.maxTurns ?? LIMITS.turns;
+
+  if (state.compaction) yield closeCrashedCompaction(session, state.compaction.reason);
+  if (hasOpenTurn(state)) yield* new Turn(session, signal).recover();
+  if (prompts.length > 0) yield session.record([...(await changedMeta(session, signal)), ...prompts]);
+
+  while (state.task) {
+    if (signal.aborted) {
+      if (!state.task.outcome) yield session.say(abortFor(signal));
+      return;
+    }
+    const step = nextStep(state, { maxTurns, contextWindow: ports.llm.currentModel().context_window });
+    if (step.type === "give_up") {
+      yield session.say({ type: "abort", reason: step.reason, cause: "failure" });
+      return;
+    }
+    const steers = await takeSteers(session);
+    if (steers.length > 0) yield session.record(steers);
+    else if (step.type === "done") return;
+    else if (signal.aborted) continue;
+    else if (step.type === "max_turns") yield session.say(maxTurnsNotice(maxTurns));
+    else if (step.type === "compact") yield* compact(session, "context", signal);
+    else {
+      yield* new Turn(session, signal).request(state.task);
+      const retry = state.task.failure?.retry;
+      if (retry) await ports.clock.sleep(retry.delay_ms, signal);
+    }
+  }
+}
+
+/** The system prompt and the tools are fixed for a task; a change is recorded before the next. */
+async function changedMeta(session: Session, signal: AbortSignal): Promise<OmniMessage[]> {
+  const { llm, environment } = session.tree.ports;
+  const known = session.state.meta;
+  const described = known
+    ? await unlessAborted(environment.describe(), signal)
+    : await environment.describe();
+  if (!described) return [];
+  const { provider, model_id } = llm.currentModel();
+  const { system_prompt, tools, workspace } = described;
+  const session_id = session.id;
+  const meta: SessionMeta = {
+    type: "session_meta",
+    session_id,
+    provider,
+    model_id,
+    system_prompt,
+    tools,
+    workspace,
+  };
+  return JSON.stringify(meta) === JSON.stringify(known) ? [] : [session.message(meta)];
+}
+
+/** Steers go to the root, and can extend a task that has answered, but not one that was ended. */
+async function takeSteers({ origin, state: { task }, tree }: Session): Promise<OmniMessage[]> {
+  if (origin.length > 0 || !task || (task.outcome && task.outcome.type !== "answered")) return [];
+  const prompts = (await tree.options.takeSteers?.()) ?? [];
+  return prompts.map((message) =>
+    isType(message, "text") || isType(message, "attachment")
+      ? { ...message, payload: { ...message.payload, task_id: task.id, steer: true } }
+      : message,
+  );
+}
+
+function abortFor({ reason }: AbortSignal): Abort {
+  if (typeof reason === "string") return { type: "abort", reason, cause: "failure" };
+  return { type: "abort", reason: "Stopped by the user.", cause: "stop" };
+}
+
+function maxTurnsNotice(maxTurns: number): Text {
+  const text = `Paused at the limit of ${maxTurns} ${maxTurns === 1 ? "turn" : "turns"} for one task.`;
+  return { type: "text", role: "assistant", text, stop_reason: "completed", notice: "max_turns" };
+}

@@ -1,0 +1,178 @@
+import { LIMITS } from "@/lib/protocol/limits";
+import { isType, type OmniMessage, type RequestEnd, type ToolCall } from "@/lib/protocol/messages";
+import { describeError } from "@/lib/protocol/text";
+import { contextOf, type Task } from "@/lib/trace/state";
+import { consume, onAbort } from "./abort";
+import { ApprovalGate, type Refusal } from "./approvals";
+import { MergeQueue } from "./merge-queue";
+import type { Fault, ToolResult } from "./ports";
+import { readReply, statusOf } from "./reply";
+import type { Batches, Session } from "./session";
+import { RUN_SUBAGENT, runSubagent, type SubagentResult } from "./subagent";
+import { ToolOutput } from "./tool-output";
+
+const NOT_RUN = "The tool call did not run, because";
+const STOPPED: Refusal = { status: "aborted", reason: `${NOT_RUN} the task was stopped.` };
+const REQUEST_FAILED: Refusal = { status: "failed", reason: `${NOT_RUN} the request that made it failed.` };
+const OUTCOME_UNKNOWN: ToolResult = {
+  status: "failed",
+  note: "[The server restarted while this tool ran, so its outcome is unknown. It was not run again.]",
+};
+const INTERRUPTED: RequestEnd = {
+  type: "request_end",
+  status: "timeout",
+  error: "The server restarted during this reply.",
+  error_code: "interrupted",
+};
+
+/** One request and the tools that it calls, merged into one stream. */
+export class Turn {
+  private readonly queue = new MergeQueue();
+  private readonly gate: ApprovalGate;
+  /** Aborts after the request has closed, so that a Stop closes things in a fixed order. */
+  private readonly tools = new AbortController();
+  private readonly children: Promise<unknown>[] = [];
+
+  constructor(
+    private readonly session: Session,
+    private readonly signal: AbortSignal,
+  ) {
+    this.gate = new ApprovalGate(session, this.queue, (call) => this.execute(call));
+  }
+
+  request(task: Task): Batches {
+    return this.merge(() => this.drive(task));
+  }
+
+  /** Takes up the turn that a crash cut off. */
+  recover(): Batches {
+    return this.merge(async () => this.closeWhatCrashLeft());
+  }
+
+  private async *merge(driver: () => Promise<void>): Batches {
+    let stopListening = (): void => {};
+    const stop = (): void => {
+      this.gate.close(STOPPED);
+      this.tools.abort(this.signal.reason);
+    };
+    this.queue.spawn(async () => {
+      await driver();
+      stopListening = onAbort(this.signal, stop);
+    });
+    try {
+      yield* this.queue.drain();
+    } finally {
+      stopListening();
+      stop();
+    }
+  }
+
+  private emit(messages: OmniMessage[]): void {
+    const stored = this.queue.push(this.session.record(messages));
+    for (const message of messages) {
+      if (isType(message, "tool_call") && message.payload.stop_reason === "completed") {
+        this.gate.admit(message, stored);
+      }
+    }
+  }
+
+  private async drive(task: Task): Promise<void> {
+    const { session, queue } = this;
+    const { ports } = session.tree;
+    const model = ports.llm.currentModel();
+    const { provider, model_id, effort } = model;
+    const request = session.request(model, contextOf(session.state));
+    const turn = task.turns + 1;
+    void queue.push(
+      session.say({ type: "request_begin", task_id: task.id, turn, provider, model_id, effort }),
+    );
+
+    const began = ports.clock.now();
+    const end = await readReply(ports, request, this.signal, (messages) => this.emit(messages));
+    if (end.type === "finish") {
+      void queue.push(
+        session.say(session.usagePayload(end, model, began), {
+          type: "request_end",
+          status: "completed",
+          finish_reason: end.reason,
+          ...(end.late && { fidelity: end.late }),
+        }),
+      );
+    } else if (end.type === "fault") {
+      void queue.push(session.say(endAfterFault(end.fault, task.retries)));
+      this.gate.close(REQUEST_FAILED);
+    } else {
+      void queue.push(
+        session.say({ type: "request_end", status: "aborted", error: "The reply was stopped." }),
+      );
+    }
+  }
+
+  private closeWhatCrashLeft(): void {
+    const { session, queue } = this;
+    const { attempt } = session.state;
+    if (!attempt) return;
+    const leftOpen = session.leftOpen.splice(0);
+    for (const segment of leftOpen) {
+      if (segment.head.type !== "partial_tool_call_output") this.emit(segment.close("timeout"));
+    }
+    if (!attempt.end) void queue.push(session.say(INTERRUPTED));
+    if (attempt.end?.status !== "completed") this.gate.close(REQUEST_FAILED);
+    else if (this.signal.aborted) this.gate.close(STOPPED);
+
+    for (const { message, decision, output } of attempt.calls) {
+      const call = message.payload;
+      if (output) continue;
+      if (!decision) this.gate.admit(message, Promise.resolve());
+      else if (call.name === RUN_SUBAGENT) queue.spawn(() => this.execute(call));
+      else {
+        const segment = leftOpen.find(
+          ({ head }) => head.type === "partial_tool_call_output" && head.tool_call_id === call.tool_call_id,
+        );
+        this.emit((segment ? ToolOutput.resume(segment) : this.openOutput(call)).close(OUTCOME_UNKNOWN));
+      }
+    }
+  }
+
+  private openOutput(call: ToolCall): ToolOutput {
+    return ToolOutput.open(call.tool_call_id, this.session.tree.ports.clock);
+  }
+
+  private async execute(call: ToolCall): Promise<void> {
+    const output = this.openOutput(call);
+    const result: SubagentResult =
+      call.name === RUN_SUBAGENT ? await this.runChild(call) : await this.runTool(call, output);
+    // A Stop closes children first.
+    if (result.status === "aborted") await Promise.allSettled(this.children);
+    this.emit([...output.write(result.text ?? ""), ...output.close(result)]);
+  }
+
+  private runChild(call: ToolCall): Promise<SubagentResult> {
+    const child = runSubagent(this.session, call, this.queue, this.tools.signal);
+    this.children.push(child);
+    return child;
+  }
+
+  private async runTool(call: ToolCall, output: ToolOutput): Promise<ToolResult> {
+    if (this.signal.aborted) return { status: STOPPED.status, note: STOPPED.reason };
+    const { signal } = this.tools;
+    try {
+      const pieces = this.session.tree.ports.environment.executeTool(call, signal);
+      const result = await consume(pieces, signal, (piece) => {
+        this.emit(output.write(piece));
+        return false;
+      });
+      return result ?? { status: "aborted", note: "[Stopped before it finished.]" };
+    } catch (error) {
+      return { status: "failed", note: describeError(error) };
+    }
+  }
+}
+
+function endAfterFault(fault: Fault, retriesSoFar: number): RequestEnd {
+  const end: RequestEnd = { type: "request_end", status: statusOf(fault), error: fault.message };
+  if (fault.kind === "overflow") return { ...end, error_code: "context_overflow" };
+  if (fault.kind === "permanent" || retriesSoFar >= LIMITS.retries) return end;
+  const delay_ms = Math.max(fault.retryAfterMs ?? 0, LIMITS.firstBackoffMs * 2 ** retriesSoFar);
+  return { ...end, retry: { attempt: retriesSoFar + 1, max_attempts: LIMITS.retries, delay_ms } };
+}

@@ -1,0 +1,135 @@
+import type {
+  ApprovalDecision,
+  Fidelity,
+  OmniMessage,
+  PromptPayload,
+  ReplyPayload,
+  RequestBegin,
+  RequestEnd,
+  ToolCall,
+  ToolCallOutput,
+} from "@/lib/protocol/messages";
+import { contentOf } from "@/lib/protocol/segments";
+import { keepEnds } from "@/lib/protocol/text";
+
+export interface Call {
+  message: OmniMessage<ToolCall>;
+  decision?: ApprovalDecision;
+  output?: ToolCallOutput;
+  childId?: string;
+}
+
+/** One request, with the tools that it called. */
+export interface Attempt {
+  begin: RequestBegin;
+  parts: OmniMessage<ReplyPayload>[];
+  calls: Call[];
+  end?: RequestEnd;
+}
+
+export interface UserItem {
+  role: "user";
+  source: "prompt" | "summary" | "turn_aborted" | "turn_retried" | "instruction";
+  content: PromptPayload;
+}
+
+/** A committed turn. `outputs` pair with the calls in `parts`, in call order. */
+export interface TurnItem {
+  role: "assistant";
+  provider: string;
+  model_id: string;
+  parts: ReplyPayload[];
+  outputs: ToolCallOutput[];
+  fidelity?: Fidelity;
+  /** What came before this turn has changed since, so signatures bound to it no longer hold. */
+  prefix_changed?: true;
+}
+
+/** What the model is given, in no provider's format. */
+export type ContextItem = UserItem | TurnItem;
+
+export function userItem(source: UserItem["source"], text: string): UserItem {
+  return { role: "user", source, content: { type: "text", role: "user", text, stop_reason: "completed" } };
+}
+
+export function summaryItem(summary: string): UserItem {
+  const lead = "The conversation so far was replaced by this summary.";
+  return userItem("summary", `[context_summary]\n${lead}\n\n${summary}\n[/context_summary]`);
+}
+
+export function turnItem({ begin, parts, calls, end }: Attempt): TurnItem {
+  const late = end?.fidelity;
+  return {
+    role: "assistant",
+    provider: begin.provider,
+    model_id: begin.model_id,
+    parts: parts
+      .filter(({ payload }) => payload.type !== "tool_call" || payload.stop_reason === "completed")
+      .map(({ id, payload }) => {
+        const added = late?.messages?.[id];
+        return added ? { ...payload, fidelity: { ...payload.fidelity, ...added } } : payload;
+      }),
+    outputs: calls.flatMap((call) => call.output ?? []),
+    ...(late?.reply && { fidelity: late.reply }),
+  };
+}
+
+const INTERRUPTION_LEADS = {
+  turn_aborted: "Your last turn was ended before it was complete.",
+  turn_retried:
+    "Your last attempt at this turn was cut short. Give the reply again from its start, but don't repeat tool calls that have a result below.",
+};
+
+/** Tells the model what an uncommitted attempt said and did. A retry of nothing needs no telling. */
+export function interruptionItem(
+  attempt: Attempt,
+  tag: keyof typeof INTERRUPTION_LEADS,
+): UserItem | undefined {
+  const lines = attempt.parts.flatMap(({ payload }) => describePart(payload, attempt.calls));
+  if (lines.length === 0 && tag === "turn_retried") return undefined;
+  return userItem(tag, [`[${tag}]`, INTERRUPTION_LEADS[tag], ...lines, `[/${tag}]`].join("\n"));
+}
+
+function describePart(part: ReplyPayload, calls: Call[]): string[] {
+  if (part.type === "thinking") return [];
+  if (part.type === "text") return part.text.trim() ? [`You said: ${part.text}`] : [];
+  const output = calls.find((call) => call.message.payload === part)?.output;
+  if (!output) return [`You began a call to ${part.name}, but its arguments never formed a JSON object.`];
+  return [
+    `You called ${part.name} with ${part.arguments}`,
+    `Its result (${output.stop_reason}): ${output.output}`,
+  ];
+}
+
+export function withChangedPrefix(item: ContextItem): ContextItem {
+  return item.role === "assistant" ? { ...item, prefix_changed: true } : item;
+}
+
+/** Cuts every long piece to `length` characters, so that an overflowing context can be summarised. */
+export function shortenContext(context: ContextItem[], length: number): ContextItem[] {
+  return context.map((item) => {
+    if (item.role === "user") {
+      if (item.source === "summary") return item;
+      const { content } = item;
+      const text = content.type === "text" ? content.text : `[Attached: ${content.name}]`;
+      return userItem(item.source, keepEnds(text, length * PROSE_SHARE));
+    }
+    return {
+      ...item,
+      prefix_changed: true,
+      parts: item.parts.map((part) => shortenPart(part, length * PROSE_SHARE)),
+      outputs: item.outputs.map((output) => ({ ...output, output: keepEnds(output.output, length) })),
+    };
+  });
+}
+
+/** What people and the model wrote is worth more than tool output, so it keeps more. */
+const PROSE_SHARE = 8;
+
+function shortenPart(part: ReplyPayload, length: number): ReplyPayload {
+  if (contentOf(part).length <= length) return part;
+  const kept = keepEnds(contentOf(part), length);
+  if (part.type === "text") return { ...part, text: kept };
+  if (part.type === "thinking") return { ...part, thinking: kept };
+  return { ...part, arguments: JSON.stringify({ shortened: kept }) };
+}

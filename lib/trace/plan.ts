@@ -1,0 +1,64 @@
+import { LIMITS } from "@/lib/protocol/limits";
+import type { RequestEnd } from "@/lib/protocol/messages";
+import type { ContextItem } from "./context";
+import { contextOf, type SessionState, type Task } from "./state";
+import { estimateContext, estimatePreamble } from "./tokens";
+
+const COMPACT_AT = 0.8;
+
+export type Step =
+  { type: "request" | "compact" | "max_turns" | "done" } | { type: "give_up"; reason: string };
+
+export interface Bounds {
+  maxTurns: number;
+  contextWindow: number;
+}
+
+/** What a session does next, between turns. A restart asks the same question of the same state. */
+export function nextStep(state: SessionState, bounds: Bounds): Step {
+  const { task } = state;
+  if (!task || task.outcome) return { type: "done" };
+  const afterFailure = task.failure && stepAfterFailure(state, task, task.failure);
+  if (afterFailure) return afterFailure;
+  if (task.turns >= bounds.maxTurns && state.unanswered.length === 0) return { type: "max_turns" };
+  const mayCompact = !state.justCompacted && !task.compactionFailed;
+  const isFull = contextTokens(state) >= bounds.contextWindow * COMPACT_AT;
+  if (mayCompact && isFull && summarisable(state).length > 0) return { type: "compact" };
+  return { type: "request" };
+}
+
+function stepAfterFailure(state: SessionState, task: Task, failure: RequestEnd): Step | undefined {
+  if (failure.retry || failure.error_code === "interrupted") return undefined;
+  const error = failure.error ?? "The request failed.";
+  if (failure.status === "timeout" || failure.status === "malformed") {
+    return { type: "give_up", reason: `Gave up after ${LIMITS.retries} retries. ${error}` };
+  }
+  if (failure.error_code !== "context_overflow") return { type: "give_up", reason: error };
+
+  if (task.relief?.status === "completed") return undefined;
+  if (task.relief) {
+    const reason = `The chat no longer fits the model's context window, and compacting it failed: ${task.relief.error} Try again, or choose a model with a larger window.`;
+    return { type: "give_up", reason };
+  }
+  if (task.overflows === 1 && summarisable(state).length > 0) return { type: "compact" };
+  const reason = `The model's context window is too small for the system prompt, the tools and this message. Send a shorter message, or choose a model with a larger window. ${error}`;
+  return { type: "give_up", reason };
+}
+
+/** The part of the context that a summary would replace; nothing, if that is only a summary. */
+export function summarisable(state: SessionState): ContextItem[] {
+  const unanswered = new Set<ContextItem>(state.unanswered);
+  const old = contextOf(state).filter((item) => !unanswered.has(item));
+  return old.every((item) => item.role === "user" && item.source === "summary") ? [] : old;
+}
+
+export function contextTokens(state: SessionState): number {
+  const { measured, meta } = state;
+  const unmeasured = estimateContext(contextOf(state).slice(measured?.items ?? 0));
+  return unmeasured + (measured?.tokens ?? (meta ? estimatePreamble(meta) : 0));
+}
+
+/** Whether the last turn was cut off by a crash, with its request or a call still open. */
+export function hasOpenTurn({ attempt }: SessionState): boolean {
+  return attempt !== undefined && (!attempt.end || attempt.calls.some((call) => !call.output));
+}
