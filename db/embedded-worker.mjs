@@ -1,0 +1,51 @@
+// Runs PGlite off the main thread and speaks the PostgreSQL wire protocol over the message port.
+// It stays unbundled, so that PGlite finds its own WebAssembly files.
+import { parentPort, workerData } from "node:worker_threads";
+import { PGlite } from "@electric-sql/pglite";
+
+const TERMINATE = "X".charCodeAt(0);
+
+const database = await PGlite.create(workerData.folder);
+let unread = Buffer.alloc(0);
+let greeted = false;
+
+/** Cuts off the whole messages that have arrived. The first has no type byte. */
+function takeMessages() {
+  const messages = [];
+  while (true) {
+    const typeBytes = greeted ? 1 : 0;
+    if (unread.length < typeBytes + 4) return messages;
+    const length = typeBytes + unread.readInt32BE(typeBytes);
+    if (unread.length < length) return messages;
+    if (!greeted || unread[0] !== TERMINATE) messages.push(unread.subarray(0, length));
+    unread = unread.subarray(length);
+    greeted = true;
+  }
+}
+
+/** @param {Uint8Array | "connect" | "close"} input */
+async function handle(input) {
+  if (input === "close") {
+    await database.close();
+    parentPort?.close();
+  } else if (input === "connect") {
+    unread = Buffer.alloc(0);
+    greeted = false;
+    await database.exec("rollback");
+    await database.exec("deallocate all");
+  } else {
+    unread = Buffer.concat([unread, input]);
+    const replies = [];
+    for (const message of takeMessages()) {
+      replies.push(Buffer.from(await database.execProtocolRaw(message, { syncToFs: false })));
+    }
+    const reply = Buffer.concat(replies);
+    if (reply.length > 0) parentPort?.postMessage(new Uint8Array(reply));
+  }
+}
+
+let previous = Promise.resolve();
+parentPort?.on("message", (input) => {
+  previous = previous.then(() => handle(input));
+});
+parentPort?.postMessage("ready");

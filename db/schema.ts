@@ -1,0 +1,199 @@
+import { sql } from "drizzle-orm";
+import {
+  type AnyPgColumn,
+  bigint,
+  boolean,
+  customType,
+  index,
+  integer,
+  json,
+  pgTable,
+  primaryKey,
+  text,
+  timestamp,
+  uuid,
+} from "drizzle-orm/pg-core";
+import type { EntryKind } from "@/lib/protocol/entries";
+import type { TaskState } from "@/lib/protocol/events";
+import type { Effort, PromptPayload, Verdict } from "@/lib/protocol/messages";
+import type { Api, ApprovalMode, ModelInfo, WhenBusy } from "@/lib/protocol/resources";
+import type { Totals } from "@/lib/protocol/usage";
+
+// Columns that hold text from people, models or tools are `json`, or JSON in `text`:
+// `text` and `jsonb` would reject NUL and lone surrogates.
+
+const bytea = customType<{ data: Buffer }>({ dataType: () => "bytea" });
+const time = () => timestamp({ withTimezone: true, precision: 3 }).notNull().defaultNow();
+const seq = () => bigint({ mode: "number" }).notNull();
+const root = () => uuid().references(() => sessions.id, { onDelete: "cascade" });
+
+/** One row. `secret_check` is a known text sealed with `WEFT_SECRET`. */
+export const installation = pgTable("installation", {
+  singleton: boolean().primaryKey().default(true),
+  id: uuid().notNull(),
+  secret_check: text().notNull(),
+});
+
+export const instances = pgTable("instances", { id: uuid().primaryKey(), expires_at: time() });
+
+export const signIns = pgTable("sign_ins", { hash: text().primaryKey(), created_at: time() });
+
+export const settings = pgTable("settings", { key: text().primaryKey(), value: text().notNull() });
+
+export const providers = pgTable("providers", {
+  name: text().primaryKey(),
+  api: text().$type<Api>().notNull(),
+  base_url: text().notNull(),
+  preset: text(),
+  sealed_key: text(),
+  models: json().$type<ModelInfo[]>().notNull(),
+  created_at: time(),
+});
+
+export const mcpServers = pgTable("mcp_servers", {
+  name: text().primaryKey(),
+  /** The command or address with its variables or headers. Null if a restore couldn't unseal it. */
+  sealed_config: text(),
+  transport: text().$type<"stdio" | "http">().notNull(),
+  target: text().notNull(),
+  created_at: time(),
+});
+
+/** Root sessions. A subagent's session exists only as entries in its root's log. */
+export const sessions = pgTable(
+  "sessions",
+  {
+    id: uuid().primaryKey(),
+    title: text().notNull(),
+    title_source: text().$type<"none" | "prompt" | "model" | "user">().notNull(),
+    search_text: text().notNull(),
+    search_grams: integer().array().notNull(),
+    provider: text().notNull(),
+    model_id: text().notNull(),
+    effort: text().$type<Effort>(),
+    approval_mode: text().$type<ApprovalMode>().notNull(),
+    max_turns: integer().notNull(),
+    /** A folder that a person chose. Otherwise `workspace_id` names one that Weft made. */
+    workspace: text(),
+    workspace_id: uuid().notNull(),
+    pinned: boolean().notNull().default(false),
+    forked_from: uuid().references((): AnyPgColumn => sessions.id, {
+      onDelete: "set null",
+    }),
+    created_at: time(),
+    updated_at: time(),
+  },
+  (table) => [
+    index("sessions_order").on(table.pinned, table.updated_at, table.id),
+    index("sessions_forks").on(table.forked_from),
+    index("sessions_search").using("gin", table.search_grams).with({ fastupdate: false }),
+  ],
+);
+
+/** What readers need to know about a log without reading all of it. */
+export interface Digest {
+  /** The positions of the approval requests that have no decision. */
+  approvals: number[];
+  /** The position where the oldest open segment starts. */
+  open_from: number | null;
+  totals: Totals;
+}
+
+/** The head of each log and its lease. A log has an owner only while it isn't idle. */
+export const logs = pgTable(
+  "logs",
+  {
+    root_id: root().primaryKey(),
+    head: seq(),
+    state: text().$type<TaskState>().notNull(),
+    digest: json().$type<Digest>().notNull(),
+    /** Some partials up to here are gone, so no gap that starts earlier can be replayed. */
+    pruned_through: seq().default(0),
+    owner: uuid(),
+    epoch: integer().notNull().default(0),
+    crashes: integer().notNull().default(0),
+  },
+  (table) => [index("logs_busy").on(table.state).where(sql`state <> 'idle'`)],
+);
+
+// `entries` and `partials` are one log with one sequence. They have no foreign keys: an append
+// locks the row in `logs`, which does the same job for less.
+
+export const entries = pgTable(
+  "entries",
+  {
+    root_id: uuid().notNull(),
+    seq: seq(),
+    session_id: uuid().notNull(),
+    kind: text().$type<EntryKind>().notNull(),
+    type: text().notNull(),
+    status: text(),
+    message_id: text(),
+    tool_call_id: text(),
+    body: text().notNull(),
+    search_text: text(),
+    search_grams: integer().array(),
+    created_at: time(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.root_id, table.seq] }),
+    index("entries_landmarks")
+      .on(table.session_id, table.type, table.seq)
+      .where(sql`type in ('session_meta', 'request_begin', 'request_end', 'compaction_end')`),
+    index("entries_of_children").on(table.session_id, table.seq).where(sql`session_id <> root_id`),
+    index("entries_search")
+      .using("gin", table.search_grams)
+      .with({ gin_pending_list_limit: 256 })
+      .where(sql`search_grams is not null`),
+  ],
+);
+
+export const partials = pgTable(
+  "partials",
+  { root_id: uuid().notNull(), seq: seq(), message_id: text().notNull(), body: text().notNull() },
+  (table) => [primaryKey({ columns: [table.root_id, table.seq] })],
+);
+
+/** Prompts on their way into a log. A delivered row stays, so that its `id` is never run twice. */
+export const prompts = pgTable(
+  "prompts",
+  {
+    root_id: root().notNull(),
+    id: text().notNull(),
+    position: integer().notNull(),
+    /** Null for the prompt that starts the current task. */
+    when_busy: text().$type<WhenBusy>(),
+    status: text().$type<"waiting" | "taken" | "delivered" | "returned">().notNull(),
+    message_id: text().notNull(),
+    input: json().$type<PromptPayload[]>().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.root_id, table.id] })],
+);
+
+/** Answers and Stops for the running task's owner. The key is a `tool_call_id`, or `stop`. */
+export const inbox = pgTable(
+  "inbox",
+  { root_id: root().notNull(), key: text().notNull(), verdict: json().$type<Verdict>() },
+  (table) => [primaryKey({ columns: [table.root_id, table.key] })],
+);
+
+export const attachments = pgTable(
+  "attachments",
+  {
+    root_id: root().notNull(),
+    id: uuid().notNull(),
+    name: text().notNull(),
+    mime_type: text().notNull(),
+    data: bytea().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.root_id, table.id] })],
+);
+
+export const rules = pgTable("rules", {
+  id: uuid().primaryKey(),
+  root_id: root(),
+  tool: text().notNull(),
+  command_prefix: text(),
+  network: boolean().notNull(),
+  created_at: time(),
+});

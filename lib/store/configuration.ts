@@ -1,0 +1,57 @@
+import { eq, sql } from "drizzle-orm";
+import type { Db } from "@/db/connection";
+import { mcpServers, providers, settings } from "@/db/schema";
+import { notFound } from "@/lib/protocol/errors";
+import type { Settings } from "@/lib/protocol/resources";
+
+export type ProviderRow = typeof providers.$inferSelect;
+export type McpServerRow = typeof mcpServers.$inferSelect;
+
+export async function readSettings(db: Db): Promise<Settings> {
+  const rows = await db.select().from(settings);
+  const stored = Object.fromEntries(rows.map(({ key, value }) => [key, JSON.parse(value)]));
+  return { default_model: null, system_prompt: null, ...stored };
+}
+
+export async function writeSettings(db: Db, changes: Partial<Settings>): Promise<void> {
+  const rows = Object.entries(changes).map(([key, value]) => ({ key, value: JSON.stringify(value) }));
+  if (rows.length === 0) return;
+  await db
+    .insert(settings)
+    .values(rows)
+    .onConflictDoUpdate({ target: settings.key, set: { value: sql`excluded.value` } });
+}
+
+export function listProviders(db: Db): Promise<ProviderRow[]> {
+  return db.select().from(providers).orderBy(providers.created_at, providers.name);
+}
+
+/** Returns false if the name is taken. */
+export async function insertProvider(db: Db, row: typeof providers.$inferInsert): Promise<boolean> {
+  return (await db.insert(providers).values(row).onConflictDoNothing().returning()).length > 0;
+}
+
+export async function updateProvider(db: Db, row: typeof providers.$inferInsert): Promise<void> {
+  await db.update(providers).set(row).where(eq(providers.name, row.name));
+}
+
+export async function deleteProvider(db: Db, name: string): Promise<void> {
+  const deleted = await db.delete(providers).where(eq(providers.name, name)).returning();
+  if (deleted.length === 0) throw notFound("stored provider");
+}
+
+export function listMcpServers(db: Db): Promise<McpServerRow[]> {
+  return db.select().from(mcpServers).orderBy(mcpServers.name);
+}
+
+export function saveMcpServers(db: Db, rows: (typeof mcpServers.$inferInsert)[]): Promise<void> {
+  return db.transaction(async (tx) => {
+    for (const row of rows)
+      await tx.insert(mcpServers).values(row).onConflictDoUpdate({ target: mcpServers.name, set: row });
+  });
+}
+
+export async function deleteMcpServer(db: Db, name: string): Promise<void> {
+  const deleted = await db.delete(mcpServers).where(eq(mcpServers.name, name)).returning();
+  if (deleted.length === 0) throw notFound("MCP server");
+}

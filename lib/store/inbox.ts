@@ -1,0 +1,79 @@
+import { and, eq, inArray } from "drizzle-orm";
+import type { Db } from "@/db/connection";
+import { entries, inbox } from "@/db/schema";
+import { notFound, Refused } from "@/lib/protocol/errors";
+import type { ApprovalRequest } from "@/lib/protocol/events";
+import type { Verdict } from "@/lib/protocol/messages";
+import { lockLog } from "./leases";
+import { entriesAt } from "./log-reader";
+import { addRule } from "./rules";
+
+export const STOP = "stop";
+
+export type InboxRow = typeof inbox.$inferSelect;
+
+export function readInbox(db: Db, rootId: string): Promise<InboxRow[]> {
+  return db.select().from(inbox).where(eq(inbox.root_id, rootId));
+}
+
+/** The first answer wins, whoever gives it. Returns whether this one was the first. */
+export async function postVerdict(
+  db: Db,
+  rootId: string,
+  toolCallId: string,
+  verdict: Verdict,
+): Promise<boolean> {
+  const inserted = await db
+    .insert(inbox)
+    .values({ root_id: rootId, key: toolCallId, verdict })
+    .onConflictDoNothing()
+    .returning({ key: inbox.key });
+  return inserted.length > 0;
+}
+
+export interface Answer {
+  toolCallId: string;
+  verdict: Verdict;
+  /** Also stores the rule that the request offered. */
+  remember?: "session" | "all";
+}
+
+export function answerApproval(
+  db: Db,
+  rootId: string,
+  { toolCallId, verdict, remember }: Answer,
+): Promise<void> {
+  return db.transaction(async (tx) => {
+    const log = await lockLog(tx, rootId);
+    const pending = await entriesAt(tx, rootId, log.digest.approvals);
+    const request = pending
+      .map(({ body }): ApprovalRequest => JSON.parse(body))
+      .find(({ tool_call }) => tool_call.payload.tool_call_id === toolCallId);
+    if (!request) throw await whyNotPending(tx, rootId, toolCallId);
+    if (!(await postVerdict(tx, rootId, toolCallId, verdict))) throw alreadyDecided();
+    if (!remember) return;
+    if (!request.rule)
+      throw new Refused(400, "no_rule", "No rule can cover this call, so approve it without remember.");
+    await addRule(tx, remember === "all" ? null : rootId, request.rule);
+  });
+}
+
+function alreadyDecided(): Refused {
+  return new Refused(409, "already_decided", "This call has been decided already.");
+}
+
+async function whyNotPending(db: Db, rootId: string, toolCallId: string): Promise<Refused> {
+  const rows = await db
+    .select({ type: entries.type })
+    .from(entries)
+    .where(
+      and(
+        eq(entries.root_id, rootId),
+        eq(entries.tool_call_id, toolCallId),
+        inArray(entries.type, ["tool_call", "approval_decision"]),
+      ),
+    );
+  if (rows.some((row) => row.type === "approval_decision")) return alreadyDecided();
+  if (rows.length === 0) return notFound("tool call");
+  return new Refused(409, "not_pending", "This call isn't pending. Answer it after its approval_request.");
+}

@@ -1,0 +1,128 @@
+import { and, eq, gt, inArray, isNull, lt, ne, notExists, or, sql } from "drizzle-orm";
+import type { Db } from "@/db/connection";
+import { entries, instances, logs } from "@/db/schema";
+import { notFound } from "@/lib/protocol/errors";
+import type { TaskState } from "@/lib/protocol/events";
+import { type Row, rowOf } from "./rows";
+
+/** An instance that hasn't renewed for this long, by the database's clock, loses its logs. */
+export const LEASE_SECONDS = 8;
+
+export type Lease = typeof logs.$inferSelect;
+
+/** A change of state made outside the owner's appends, and the entries that record it. */
+export interface Transition {
+  lease: Lease;
+  rows: Row[];
+}
+
+export async function renewInstance(db: Db, id: string): Promise<void> {
+  const expires_at = sql`now() + make_interval(secs => ${LEASE_SECONDS})`;
+  await db
+    .insert(instances)
+    .values({ id, expires_at })
+    .onConflictDoUpdate({ target: instances.id, set: { expires_at } });
+}
+
+/** Every decision about a log's state is made under this lock, so races have one winner. */
+export async function lockLog(tx: Db, rootId: string): Promise<Lease> {
+  const [log] = await tx.select().from(logs).where(eq(logs.root_id, rootId)).for("update");
+  if (!log) throw notFound("session");
+  return log;
+}
+
+/** Records the states in turn. `owner` gets the lease unless the last one is idle. */
+export async function transition(
+  tx: Db,
+  log: Lease,
+  states: TaskState[],
+  owner: string,
+): Promise<Transition> {
+  const rows = states.map((state, index) =>
+    rowOf(log.root_id, log.head + index + 1, { kind: "event", event: { type: "task_state", state } }),
+  );
+  const state = states.at(-1) ?? log.state;
+  const changes = {
+    head: log.head + rows.length,
+    state,
+    digest: { ...log.digest, approvals: [], open_from: null },
+    owner: state === "idle" ? null : owner,
+    epoch: log.epoch + 1,
+    crashes: 0,
+  };
+  await tx.insert(entries).values(rows);
+  await tx.update(logs).set(changes).where(eq(logs.root_id, log.root_id));
+  return { lease: { ...log, ...changes }, rows };
+}
+
+/** Takes the busy logs that were handed over, those of expired instances, and the `dropped` of one's own. */
+export function claimOrphans(
+  db: Db,
+  owner: string,
+  { fromExpired, dropped }: { fromExpired: boolean; dropped: string[] },
+): Promise<Lease[]> {
+  const alive = db
+    .select()
+    .from(instances)
+    .where(and(eq(instances.id, logs.owner), gt(instances.expires_at, sql`now()`)));
+  const orphaned = or(
+    isNull(logs.owner),
+    fromExpired ? and(ne(logs.owner, owner), notExists(alive)) : undefined,
+    and(eq(logs.owner, owner), inArray(logs.root_id, dropped)),
+  );
+  const orphans = db
+    .select({ id: logs.root_id })
+    .from(logs)
+    .where(and(sql`${logs.state} <> 'idle'`, orphaned))
+    .for("update", { skipLocked: true });
+  return db
+    .update(logs)
+    .set({
+      owner,
+      epoch: sql`${logs.epoch} + 1`,
+      crashes: sql`${logs.crashes} + (${logs.owner} is not null)::int`,
+    })
+    .where(inArray(logs.root_id, orphans))
+    .returning();
+}
+
+export interface HeldLease {
+  root_id: string;
+  epoch: number;
+  /** Changes whenever the session's row or its inbox does. */
+  revision: string;
+}
+
+export function leasesOf(db: Db, owner: string): Promise<HeldLease[]> {
+  const revision = sql<string>`
+    (select xmin::text from sessions where id = logs.root_id) || ' ' ||
+    (select count(*) from inbox where root_id = logs.root_id)`;
+  return db
+    .select({ root_id: logs.root_id, epoch: logs.epoch, revision })
+    .from(logs)
+    .where(and(sql`${logs.state} <> 'idle'`, eq(logs.owner, owner)));
+}
+
+const held = (lease: Lease) => and(eq(logs.root_id, lease.root_id), eq(logs.epoch, lease.epoch));
+
+export async function holdsLease(db: Db, lease: Lease): Promise<boolean> {
+  return (await db.$count(logs, held(lease))) > 0;
+}
+
+export async function forgiveCrashes(db: Db, lease: Lease): Promise<void> {
+  await db.update(logs).set({ crashes: 0 }).where(held(lease));
+}
+
+/** Hands over all that an instance owns, which doesn't count as a crash. */
+export async function retireInstance(db: Db, id: string): Promise<void> {
+  await db
+    .update(logs)
+    .set({ owner: null, epoch: sql`${logs.epoch} + 1` })
+    .where(and(sql`${logs.state} <> 'idle'`, eq(logs.owner, id)));
+  await db.delete(instances).where(or(eq(instances.id, id), lt(instances.expires_at, sql`now()`)));
+}
+
+/** For the embedded database, whose one process knows that no other is alive. */
+export async function forgetInstances(db: Db): Promise<void> {
+  await db.delete(instances);
+}

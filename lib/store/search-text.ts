@@ -1,0 +1,39 @@
+const DENSE_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}ー]/u;
+const MAX_QUERY_GRAMS = 16;
+
+/** Text that a `text` column accepts. */
+export function storable(text: string): string {
+  return text.toWellFormed().replaceAll("\0", " ");
+}
+
+/** Folded here, because what `lower()` does beyond ASCII depends on the database's locale. */
+export function foldForSearch(text: string): string {
+  return storable(text).normalize("NFKC").toLowerCase();
+}
+
+export function searchTerms(query: string): string[] {
+  return foldForSearch(query).split(/\s+/).filter(Boolean);
+}
+
+/**
+ * Hashes of every three characters within a word, and of every one and two in scripts that
+ * write a word with so few. They narrow a search; the text itself confirms it.
+ */
+export function gramsOf(folded: string): number[] {
+  const grams = new Set<number>();
+  for (const word of new Set(folded.split(/\s+/))) {
+    for (let start = 0; start < word.length; start++) {
+      const dense = word.charCodeAt(start) > 0x1000 && DENSE_SCRIPT.test(word.charAt(start));
+      let hash = 0;
+      for (let length = 1; length <= 3 && start + length <= word.length; length++) {
+        hash = Math.imul(hash ^ word.charCodeAt(start + length - 1), 0x01000193) + 1;
+        if (dense || length === 3) grams.add(hash & 0x7fffffff);
+      }
+    }
+  }
+  return [...grams];
+}
+
+export function queryGrams(terms: string[]): number[] {
+  return gramsOf(terms.join(" ")).slice(0, MAX_QUERY_GRAMS);
+}

@@ -1,0 +1,87 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Connection } from "@/db/connection";
+
+/**
+ * - `log`: a log has new entries.
+ * - `inbox`: its owner has mail, or the session's settings changed.
+ * - `session`: what lists show of it changed.
+ * - `all`: anything may have changed. Its id is empty.
+ */
+export type Topic = "log" | "inbox" | "session" | "all";
+
+type Listener = (topic: Topic, id: string) => void;
+
+const CHANNEL = "weft";
+/** A NOTIFY holds less than 8000 bytes. */
+const SIGNALS_PER_NOTIFY = 150;
+const NOTIFY_PAUSE_MS = 10;
+
+/** Wakes listeners here and on other instances. A signal carries no data, so a lost one only delays. */
+export class Signals {
+  private readonly listeners = new Set<Listener>();
+  private readonly unsent = new Set<string>();
+  private sending: Promise<void> | undefined;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly instanceId: string,
+  ) {}
+
+  async start(): Promise<void> {
+    if (this.connection.embedded) return;
+    await this.connection.sql.listen(
+      CHANNEL,
+      (payload) => this.receive(payload),
+      () => this.tell("all", ""),
+    );
+  }
+
+  listen(listener: Listener): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  send(topic: Topic, id = ""): void {
+    this.tell(topic, id);
+    this.sendToOthers(topic, id);
+  }
+
+  sendToOthers(topic: Topic, id: string): void {
+    if (this.connection.embedded) return;
+    this.unsent.add(`${topic}:${id}`);
+    this.sending ??= this.notify();
+  }
+
+  async flush(): Promise<void> {
+    await this.sending;
+  }
+
+  private async notify(): Promise<void> {
+    while (this.unsent.size > 0) {
+      const signals = [...this.unsent];
+      this.unsent.clear();
+      const payloads: string[] = [];
+      while (signals.length > 0)
+        payloads.push([this.instanceId, ...signals.splice(0, SIGNALS_PER_NOTIFY)].join(" "));
+      await this.connection
+        .sql`select pg_notify(${CHANNEL}, payload) from unnest(${payloads}::text[]) as payload`.catch(
+        () => {},
+      );
+      await sleep(NOTIFY_PAUSE_MS);
+    }
+    this.sending = undefined;
+  }
+
+  private receive(payload: string): void {
+    if (payload.startsWith(this.instanceId)) return;
+    for (const signal of payload.split(" ").slice(1)) {
+      const [topic, id = ""] = signal.split(":");
+      if (topic === "log" || topic === "inbox" || topic === "session" || topic === "all")
+        this.tell(topic, id);
+    }
+  }
+
+  private tell(topic: Topic, id: string): void {
+    for (const listener of this.listeners) listener(topic, id);
+  }
+}

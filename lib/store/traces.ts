@@ -1,0 +1,70 @@
+import { and, eq, gt, inArray, sql } from "drizzle-orm";
+import type { Db } from "@/db/connection";
+import { entries } from "@/db/schema";
+import { kindsSeenBy } from "@/lib/protocol/entries";
+import type { OmniMessage } from "@/lib/protocol/messages";
+import { lastLandmark } from "./landmarks";
+import { entriesAt, readHead, STORED_ENTRY } from "./log-reader";
+import type { StoredEntry } from "./rows";
+
+const PAGE_ROWS = 1000;
+
+/** The root whose log holds a session, which may be that root itself. */
+export async function rootOf(db: Db, sessionId: string): Promise<string> {
+  const [child] = await db
+    .select({ root_id: entries.root_id })
+    .from(entries)
+    .where(and(eq(entries.session_id, sessionId), sql`session_id <> root_id`))
+    .limit(1);
+  return child?.root_id ?? (await readHead(db, sessionId)).root_id;
+}
+
+/** In its own Trace, a session's messages have no origin. */
+export function ownMessage({ body }: { body: string }): OmniMessage {
+  const { origin: _, ...message }: OmniMessage = JSON.parse(body);
+  return message;
+}
+
+/** A session's Trace after a position, in pages. */
+export async function* tracePages(
+  db: Db,
+  rootId: string,
+  sessionId: string,
+  after = 0,
+): AsyncGenerator<OmniMessage[]> {
+  const own = sessionId === rootId ? eq(entries.root_id, rootId) : sql`session_id <> root_id`;
+  for (let position = after; ; ) {
+    const rows: StoredEntry[] = await db
+      .select(STORED_ENTRY)
+      .from(entries)
+      .where(
+        and(
+          own,
+          eq(entries.session_id, sessionId),
+          gt(entries.seq, position),
+          inArray(entries.kind, kindsSeenBy("trace")),
+        ),
+      )
+      .orderBy(entries.seq)
+      .limit(PAGE_ROWS);
+    yield rows.map(ownMessage);
+    const last = rows[PAGE_ROWS - 1];
+    if (!last) return;
+    position = last.seq;
+  }
+}
+
+/**
+ * As much of a Trace as the session's state depends on: the last turn that was committed before
+ * the last summary, all that follows, and the meta in force there.
+ */
+export async function readTraceTail(db: Db, rootId: string, sessionId: string): Promise<OmniMessage[]> {
+  const summary = await lastLandmark(db, sessionId, "compaction_end", { completed: true });
+  const commit =
+    summary && (await lastLandmark(db, sessionId, "request_end", { before: summary, completed: true }));
+  const start = commit && (await lastLandmark(db, sessionId, "request_begin", { before: commit }));
+  const meta = start && (await lastLandmark(db, sessionId, "session_meta", { before: start }));
+  const tail = (await entriesAt(db, rootId, meta ? [meta] : [])).map(ownMessage);
+  for await (const page of tracePages(db, rootId, sessionId, start ? start - 1 : 0)) tail.push(...page);
+  return tail;
+}
