@@ -1,0 +1,134 @@
+import type { Effort, ReplyPayload } from "@/lib/protocol/messages";
+import type { TurnItem } from "@/lib/trace/context";
+import { CLAUDE_MODELS, OTHER_MESSAGES_MODEL } from "../presets";
+import { isOwnTurn, promptPart, wireCallIds, wireToolName } from "../replay";
+import type { WireRequest } from "../wire";
+
+type Block = { type: string } & Record<string, unknown>;
+
+interface Message {
+  role: "user" | "assistant";
+  content: Block[];
+}
+
+const CALL_ID = /^[\w-]{1,64}$/;
+const CACHE = { type: "ephemeral" };
+const MIN_BUDGET = 1024;
+const BUDGET_SHARES: Record<Effort, number> = { none: 0, low: 0.1, medium: 0.35, high: 0.75 };
+
+export function anthropicBody(request: WireRequest): Record<string, unknown> {
+  const { model, info, tools, system_prompt } = request;
+  const family = CLAUDE_MODELS.find(({ pattern }) => pattern.test(model.model_id)) ?? OTHER_MESSAGES_MODEL;
+  // Input and `max_tokens` together must fit, and the input may reach 80% of the window.
+  const max_tokens = Math.min(
+    info.max_output_tokens ?? family.maxTokens,
+    Math.ceil(model.context_window / 5),
+  );
+  const messages = messagesOf(request);
+  // The previous request ended at the second mark, so its cache entry is found however long the turn.
+  for (const { content } of messages.filter(({ role }) => role === "user").slice(-2)) {
+    Object.assign(content.at(-1) ?? {}, { cache_control: CACHE });
+  }
+  return {
+    model: model.model_id,
+    max_tokens,
+    ...(system_prompt.trim() && { system: [{ type: "text", text: system_prompt, cache_control: CACHE }] }),
+    ...(tools.length > 0 && {
+      tools: tools.map(({ name, description, parameters }) => ({
+        name,
+        description,
+        input_schema: parameters,
+      })),
+    }),
+    messages,
+    stream: true,
+    ...thinkingParameters(family.thinking, model.effort, max_tokens, messages),
+  };
+}
+
+function thinkingParameters(
+  style: "none" | "budget" | "adaptive",
+  effort: Effort | null,
+  maxTokens: number,
+  messages: Message[],
+): Record<string, unknown> {
+  if (style === "none" || !effort || effort === "none") return {};
+  if (style === "adaptive")
+    return { thinking: { type: "adaptive", display: "summarized" }, output_config: { effort } };
+  if (maxTokens <= MIN_BUDGET || beganWithoutThinking(messages)) return {};
+  return {
+    thinking: {
+      type: "enabled",
+      budget_tokens: Math.max(MIN_BUDGET, Math.floor(maxTokens * BUDGET_SHARES[effort])),
+    },
+  };
+}
+
+/** Budgeted thinking can't be switched on in the middle of a tool loop, as after a change of model. */
+function beganWithoutThinking(messages: Message[]): boolean {
+  const prompt = messages.findLastIndex(
+    ({ role, content }) => role === "user" && content[0]?.type !== "tool_result",
+  );
+  const opening = messages[prompt + 1]?.content[0];
+  return opening !== undefined && !opening.type.endsWith("thinking");
+}
+
+function messagesOf(request: WireRequest): Message[] {
+  const idOf = wireCallIds(request, CALL_ID);
+  const messages: Message[] = [];
+  const add = (role: Message["role"], content: Block[]): void => {
+    const last = messages.at(-1);
+    if (last?.role === role) last.content.push(...content);
+    else if (content.length > 0) messages.push({ role, content });
+  };
+
+  for (const item of request.context) {
+    if (item.role === "user") {
+      const part = promptPart(item.content, request);
+      if ("text" in part) add("user", textBlocks(part.text));
+      else
+        add("user", [
+          { type: "image", source: { type: "base64", media_type: part.mime_type, data: part.base64 } },
+        ]);
+      continue;
+    }
+    add("assistant", replyBlocks(item, request, idOf));
+    add(
+      "user",
+      item.outputs.map(({ tool_call_id, output, stop_reason }) => ({
+        type: "tool_result",
+        tool_use_id: idOf(tool_call_id),
+        content: output.trim() ? output : "[only white space]",
+        ...(stop_reason !== "completed" && { is_error: true }),
+      })),
+    );
+  }
+  return messages;
+}
+
+function replyBlocks(turn: TurnItem, request: WireRequest, idOf: (id: string) => string): Block[] {
+  const signed = isOwnTurn(turn, request) && !turn.prefix_changed;
+  const blocks = turn.parts.flatMap((part): Block[] => {
+    if (part.type === "text") return textBlocks(part.text);
+    if (part.type === "thinking") return signed ? thinkingBlocks(part) : [];
+    return [
+      {
+        type: "tool_use",
+        id: idOf(part.tool_call_id),
+        name: wireToolName(part),
+        input: JSON.parse(part.arguments),
+      },
+    ];
+  });
+  // A message may not end in thinking, as one that ran out of tokens there would.
+  return blocks.slice(0, blocks.findLastIndex(({ type }) => !type.endsWith("thinking")) + 1);
+}
+
+function thinkingBlocks({ thinking, fidelity }: Extract<ReplyPayload, { type: "thinking" }>): Block[] {
+  if (fidelity?.redacted_thinking) return [{ type: "redacted_thinking", data: fidelity.redacted_thinking }];
+  return fidelity?.signature ? [{ type: "thinking", thinking, signature: fidelity.signature }] : [];
+}
+
+function textBlocks(text: string): Block[] {
+  return text.trim() ? [{ type: "text", text }] : [];
+}

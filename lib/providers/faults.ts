@@ -1,0 +1,115 @@
+import type { Fault } from "@/lib/engine/ports";
+import { isRecord } from "@/lib/protocol/json";
+import { describeError, ellipsize, errorCode } from "@/lib/protocol/text";
+import type { Endpoint } from "./wire";
+
+export interface ErrorReply {
+  /** Absent for an error inside a stream. */
+  status?: number;
+  headers?: Record<string, string | string[] | undefined>;
+  body: unknown;
+}
+
+const OVERFLOW =
+  /context[_ ]length[_ ]exceeded|exceed_context_size|context_window_exceeded|prompt (is )?too long|maximum (context|prompt) length|exceeds? (the )?(model's )?(available |max(imum)? )?context|input token count.*exceeds|reduce the length|greater than the context length|too large for model|request_too_large/i;
+const NO_CREDIT =
+  /insufficient_quota|enforced_spend_limit|billing_hard_limit|credit balance is too low|insufficient (balance|credits)/i;
+const BAD_KEY =
+  /invalid_api_key|authentication_error|API_KEY_INVALID|(incorrect|invalid) api key|api key (is )?not valid/i;
+const BAD_MODEL = /model_not_found|invalid[_ ]model|model not found|model .{0,80}(does not exist|not found)/i;
+const MISCONFIGURED = /requires --jinja|--enable-auto-tool-choice|does not support tools/i;
+const BAD_GENERATION = /tool_use_failed|output_parse_failed/;
+const BAD_REQUEST_TYPE =
+  /invalid_request|invalid_prompt|permission_error|not_found_error|content_(filter|policy)/;
+const MAX_RETRY_AFTER_MS = 24 * 3_600_000;
+
+/** Sorts a provider's error into retry, compact, or stop with advice. Unknown ones are retried. */
+export function sortError(reply: ErrorReply, endpoint: Endpoint): Fault {
+  const { label } = endpoint;
+  const error = errorObjectOf(reply.body);
+  const status = reply.status ?? statusIn(error);
+  const all = typeof reply.body === "string" ? reply.body : (JSON.stringify(reply.body) ?? "");
+  const said = withoutKey(messageIn(error, reply.body) || `status ${status ?? "unknown"}`, endpoint);
+  const detail = ellipsize(said.replace(/\s+/g, " ").trim(), 400);
+  const stop = (advice: string): Fault => ({ kind: "permanent", message: `${advice} It said: ${detail}` });
+
+  if (status === 402 || NO_CREDIT.test(all))
+    return stop(`${label} reports no credit or quota left: check your plan with them.`);
+  if (status === 413 || (status !== 429 && OVERFLOW.test(all)))
+    return { kind: "overflow", message: `${label} said: ${detail}` };
+  if (status === 401 || BAD_KEY.test(all))
+    return stop(`${label} rejected the key: open Settings and enter a valid one.`);
+  if (MISCONFIGURED.test(all))
+    return stop(`${label} can't call tools as it is set up: change its options or the model.`);
+  if (BAD_GENERATION.test(all)) return { kind: "malformed", message: `${label}: ${detail}` };
+
+  const passing =
+    status === undefined
+      ? !BAD_REQUEST_TYPE.test(all)
+      : [408, 409, 425, 429].includes(status) || status >= 500;
+  if (passing)
+    return { kind: "timeout", message: `${label}: ${detail}`, retryAfterMs: retryAfterMs(reply, all) };
+  if (BAD_MODEL.test(all)) return stop(`${label} doesn't know this model: choose another, or open Settings.`);
+  if (status === 403) return stop(`${label} refused access: open Settings and check the key.`);
+  if (status === 404 || status === 405)
+    return stop(
+      `${label} has no such model or API at ${endpoint.base_url}: open Settings and check the base URL.`,
+    );
+  if (status && status < 400)
+    return stop(
+      `${label} redirects elsewhere, and keys don't follow redirects: open Settings and correct the base URL.`,
+    );
+  return stop(`${label} refused the request.`);
+}
+
+export function sortNetworkError(error: unknown, { label, base_url, idleMs }: Endpoint): Fault {
+  const code = errorCode(error) ?? describeError(error);
+  if (/CERT|SSL|TLS|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code)) {
+    return {
+      kind: "permanent",
+      message: `No secure connection to ${base_url} (${code}): open Settings and check the base URL.`,
+    };
+  }
+  if (/HEADERS_TIMEOUT|BODY_TIMEOUT/.test(code))
+    return { kind: "timeout", message: `${label} was silent for ${idleMs / 1000} s.` };
+  if (/ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH|CONNECT_TIMEOUT/.test(code)) {
+    return {
+      kind: "timeout",
+      message: `${label} can't be reached at ${base_url} (${code}). Is it running, and is the address right?`,
+    };
+  }
+  return { kind: "timeout", message: `The connection to ${label} was lost (${code}).` };
+}
+
+/** Providers quote a key that they reject, and error messages are stored. */
+function withoutKey(text: string, { api_key }: Endpoint): string {
+  return api_key && api_key.length >= 6 ? text.replaceAll(api_key, "[key]") : text;
+}
+
+function errorObjectOf(body: unknown): Record<string, unknown> {
+  const first: unknown = Array.isArray(body) ? body[0] : body;
+  if (!isRecord(first)) return {};
+  return isRecord(first.error) ? first.error : first;
+}
+
+function statusIn(error: Record<string, unknown>): number | undefined {
+  return [error.status_code, error.code, error.status].map(Number).find((code) => code >= 400 && code < 600);
+}
+
+function messageIn(error: Record<string, unknown>, body: unknown): string {
+  if (typeof body === "string") return /^\s*</.test(body) ? "" : body;
+  const upstream = isRecord(error.metadata) ? error.metadata.raw : undefined;
+  const found = upstream ?? error.message ?? error.error ?? error.detail ?? error.type ?? "";
+  return typeof found === "string" ? found : JSON.stringify(found);
+}
+
+function retryAfterMs({ headers = {} }: ErrorReply, body: string): number | undefined {
+  const header = String(headers["retry-after"]);
+  const wanted = [
+    Number(headers["retry-after-ms"]),
+    Number(header) * 1000,
+    Date.parse(header) - Date.now(),
+    Number(/"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1]) * 1000,
+  ].find((ms) => ms >= 0);
+  return wanted === undefined ? undefined : Math.min(Math.ceil(wanted), MAX_RETRY_AFTER_MS);
+}

@@ -1,0 +1,76 @@
+import { z } from "zod";
+import { Refused } from "@/lib/protocol/errors";
+import type { ModelInfo } from "@/lib/protocol/resources";
+import { sortError, sortNetworkError } from "./faults";
+import { readBody, send } from "./http";
+import { count, maybe } from "./lenient";
+import type { Endpoint } from "./wire";
+
+const LIST_BYTES = 16 * 1024 * 1024;
+const TIMEOUT_MS = 20_000;
+
+const perToken = maybe(z.coerce.number().nonnegative());
+
+const listedModel = z.object({
+  id: z.string(),
+  context_length: count,
+  context_window: count,
+  max_context_length: count,
+  max_model_len: count,
+  max_input_tokens: count,
+  max_tokens: count,
+  architecture: maybe(z.object({ input_modalities: z.array(z.string()) })),
+  capabilities: maybe(z.object({ vision: maybe(z.boolean()) })),
+  pricing: maybe(
+    z.object({
+      prompt: perToken,
+      completion: perToken,
+      input_cache_read: perToken,
+      input_cache_write: perToken,
+    }),
+  ),
+});
+
+const modelList = z.union([
+  z.object({ data: z.array(listedModel).nullable() }),
+  z.array(listedModel).transform((data) => ({ data })),
+]);
+
+export async function listModels(provider: Endpoint): Promise<ModelInfo[]> {
+  const endpoint = { ...provider, idleMs: TIMEOUT_MS };
+  const failed = (message: string): Refused => new Refused(502, "provider_error", message);
+  const path = endpoint.api === "anthropic" ? "/v1/models?limit=1000" : "/models";
+  const { status, body } = await send(endpoint, path, AbortSignal.timeout(2 * TIMEOUT_MS))
+    .then(async (response) => ({ status: response.statusCode, body: await readBody(response, LIST_BYTES) }))
+    .catch((error: unknown) => {
+      throw failed(sortNetworkError(error, endpoint).message);
+    });
+  if (status >= 300) throw failed(sortError({ status, body }, endpoint).message);
+  const list = modelList.safeParse(body);
+  if (!list.success)
+    throw failed(`${endpoint.base_url} didn't answer with a list of models. Is it the API's address?`);
+  return (list.data.data ?? []).map(modelInfoOf).toSorted((a, b) => a.id.localeCompare(b.id));
+}
+
+function modelInfoOf(model: z.infer<typeof listedModel>): ModelInfo {
+  const perMillion = (price: number | null | undefined): number | undefined =>
+    price == null ? undefined : Number((price * 1e6).toPrecision(6));
+  const input = perMillion(model.pricing?.prompt);
+  const output = perMillion(model.pricing?.completion);
+  const cache_read = perMillion(model.pricing?.input_cache_read);
+  const cache_write = perMillion(model.pricing?.input_cache_write);
+  return {
+    id: model.id.replace(/^models\//, ""),
+    context_window:
+      model.context_length ||
+      model.context_window ||
+      model.max_context_length ||
+      model.max_model_len ||
+      model.max_input_tokens ||
+      undefined,
+    max_output_tokens: model.max_tokens || undefined,
+    images: model.architecture?.input_modalities.includes("image") ?? model.capabilities?.vision ?? undefined,
+    prices:
+      input === undefined || output === undefined ? undefined : { input, output, cache_read, cache_write },
+  };
+}

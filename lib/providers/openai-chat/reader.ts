@@ -1,0 +1,166 @@
+import { z } from "zod";
+import { isRecord, parseObject } from "@/lib/protocol/json";
+import type { FinishReason, Usage } from "@/lib/protocol/messages";
+import { usageOf } from "@/lib/protocol/usage";
+import { count, maybe, text } from "../lenient";
+import type { EventSink, StreamReader } from "../wire";
+import { CallAssembler, callFragment, functionFragment } from "./calls";
+import { ThinkTags } from "./think-tags";
+
+const usageSchema = z.object({
+  prompt_tokens: count,
+  completion_tokens: count,
+  total_tokens: count,
+  prompt_cache_hit_tokens: count,
+  prompt_tokens_details: maybe(z.object({ cached_tokens: count, cache_write_tokens: count })),
+});
+
+const contentPart = z.object({ text, thinking: maybe(z.union([z.string(), z.array(z.object({ text }))])) });
+const reasoningDetail = z.looseObject({
+  type: z.string(),
+  index: count,
+  text,
+  summary: text,
+  signature: text,
+});
+
+const deltaSchema = z.object({
+  content: maybe(z.union([z.string(), z.array(contentPart)])),
+  refusal: text,
+  reasoning: text,
+  reasoning_content: text,
+  reasoning_details: maybe(z.array(reasoningDetail)),
+  tool_calls: maybe(z.array(callFragment)),
+  function_call: maybe(functionFragment),
+  extra_content: z.unknown().optional(),
+});
+
+const chunkSchema = z.object({
+  choices: maybe(
+    z.array(z.object({ delta: maybe(deltaSchema), finish_reason: text, native_finish_reason: text })),
+  ),
+  usage: maybe(usageSchema),
+  x_groq: maybe(z.object({ usage: maybe(usageSchema) })),
+});
+
+export class ChatReader implements StreamReader {
+  private readonly calls: CallAssembler;
+  private readonly tags = new ThinkTags((kind, piece) => this.write(kind, piece));
+  private readonly details: z.infer<typeof reasoningDetail>[] = [];
+  private prose: { kind: "text" | "thinking"; block: number } | undefined;
+  private finishReason: FinishReason | undefined;
+  private usage: Usage | undefined;
+  private refused = false;
+  private usesReasoningContent = false;
+
+  constructor(private readonly sink: EventSink) {
+    this.calls = new CallAssembler(sink);
+  }
+
+  read(data: string): void {
+    if (data.trim() === "[DONE]") {
+      this.finishReason ??= "stop";
+      this.end();
+      return;
+    }
+    const json = parseObject(data);
+    if (!json) this.sink.unreadable();
+    else if (json.error || json.object === "error") this.fail(json);
+    else this.readChunk(chunkSchema.parse(json));
+  }
+
+  /** Either a finish reason or `[DONE]` makes a reply whole: servers leave out each of them. */
+  end(): void {
+    this.tags.flush();
+    if (!this.finishReason) return;
+    this.calls.end(this.finishReason === "length");
+    if (this.details.length > 0) this.sink.fidelity(undefined, { reasoning_details: this.details });
+    if (this.usesReasoningContent) this.sink.fidelity(undefined, { reasoning_field: "reasoning_content" });
+    this.sink.finish(this.refused ? "refusal" : this.finishReason, this.usage);
+  }
+
+  private fail(json: Record<string, unknown>): void {
+    this.tags.flush();
+    this.sink.error({ error: json.error ?? json });
+  }
+
+  private readChunk(chunk: z.infer<typeof chunkSchema>): void {
+    const usage = chunk.usage ?? chunk.x_groq?.usage;
+    if (usage) this.usage = usageFrom(usage);
+    const choice = chunk.choices?.[0];
+    if (choice?.delta) this.readDelta(choice.delta);
+    if (!choice?.finish_reason) return;
+    if (/^(error|insufficient_system_resource)$/.test(choice.finish_reason)) {
+      this.sink.error({ message: `The reply broke off (${choice.finish_reason}).` });
+    }
+    const reasons = `${choice.finish_reason} ${choice.native_finish_reason}`;
+    if (/length|max_(output_)?tokens/i.test(reasons)) this.finishReason = "length";
+    else if (/content_filter|refusal|safety/i.test(reasons)) this.finishReason = "refusal";
+    else this.finishReason ??= "stop";
+  }
+
+  private readDelta(delta: z.infer<typeof deltaSchema>): void {
+    this.usesReasoningContent ||= typeof delta.reasoning_content === "string";
+    // The same reasoning may come in several fields at once.
+    const detailed = delta.reasoning_details?.map((detail) => detail.text ?? detail.summary ?? "").join("");
+    this.write("thinking", delta.reasoning_content || delta.reasoning || detailed);
+    for (const detail of delta.reasoning_details ?? []) this.keepDetail(detail);
+
+    if (typeof delta.content === "string") this.tags.feed(delta.content);
+    else {
+      for (const { text: piece, thinking } of delta.content ?? []) {
+        this.write(
+          "thinking",
+          Array.isArray(thinking) ? thinking.map((part) => part.text).join("") : thinking,
+        );
+        if (piece) this.tags.feed(piece);
+      }
+    }
+    this.refused ||= Boolean(delta.refusal);
+    this.write("text", delta.refusal);
+    if (isRecord(delta.extra_content)) this.sink.fidelity(undefined, { extra_content: delta.extra_content });
+
+    const fragments = delta.function_call ? [{ function: delta.function_call }] : (delta.tool_calls ?? []);
+    for (const fragment of fragments) {
+      this.tags.flush();
+      this.closeProse();
+      this.calls.take(fragment);
+    }
+  }
+
+  /** Joins the fragments of one detail, whose signature comes last and apart. */
+  private keepDetail(detail: z.infer<typeof reasoningDetail>): void {
+    const last = this.details.at(-1);
+    const continues = last?.type === detail.type && last.index === detail.index && !last.signature;
+    if (!continues || detail.type === "reasoning.encrypted") {
+      this.details.push(detail);
+      return;
+    }
+    if (detail.text) last.text = (last.text ?? "") + detail.text;
+    if (detail.summary) last.summary = (last.summary ?? "") + detail.summary;
+    if (detail.signature) last.signature = detail.signature;
+  }
+
+  private write(kind: "text" | "thinking", piece: string | null | undefined): void {
+    if (!piece) return;
+    if (this.prose?.kind !== kind) {
+      this.closeProse();
+      this.prose = { kind, block: this.sink.open({ kind }) };
+    }
+    this.sink.delta(this.prose.block, piece);
+  }
+
+  private closeProse(): void {
+    if (this.prose) this.sink.close(this.prose.block);
+    this.prose = undefined;
+  }
+}
+
+function usageFrom(usage: z.infer<typeof usageSchema>): Usage {
+  const prompt = usage.prompt_tokens ?? 0;
+  const cache_read = usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? 0;
+  const cache_write = usage.prompt_tokens_details?.cache_write_tokens ?? 0;
+  // Some providers count reasoning tokens in the total alone.
+  const output = Math.max(usage.completion_tokens ?? 0, (usage.total_tokens ?? 0) - prompt);
+  return usageOf({ input: Math.max(0, prompt - cache_read - cache_write), output, cache_read, cache_write });
+}

@@ -1,0 +1,126 @@
+import { isRecord } from "@/lib/protocol/json";
+import type { ToolCall } from "@/lib/protocol/messages";
+import { contentOf } from "@/lib/protocol/segments";
+import type { TurnItem } from "@/lib/trace/context";
+import type { Quirks } from "../presets";
+import {
+  dataUrl,
+  isCall,
+  isOwnTurn,
+  type PromptPart,
+  promptPart,
+  wireCallIds,
+  wireToolName,
+} from "../replay";
+import type { WireRequest } from "../wire";
+
+type Message = { role: string } & Record<string, unknown>;
+
+export function chatBody(request: WireRequest, quirks: Quirks): Record<string, unknown> {
+  const { model, tools } = request;
+  const effort = tools.length > 0 && quirks.toolsForbidThinking?.test(model.model_id) ? "none" : model.effort;
+  return {
+    model: model.model_id,
+    messages: [{ role: "system", content: request.system_prompt }, ...messagesOf(request, quirks)].filter(
+      (message) => message.role !== "system" || request.system_prompt,
+    ),
+    ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: "function", function: tool })) }),
+    stream: true,
+    ...(quirks.asksForUsage && { stream_options: { include_usage: true } }),
+    ...(effort && quirks.effort(effort)),
+    ...(quirks.cacheKey && { prompt_cache_key: request.session_id }),
+    ...(quirks.cacheControl?.test(model.model_id) && { cache_control: { type: "ephemeral" } }),
+  };
+}
+
+function messagesOf(request: WireRequest, quirks: Quirks): Message[] {
+  const idOf = wireCallIds(request, quirks.callId);
+  const messages: Message[] = [];
+  // Many chat templates demand that roles alternate, so adjacent user items become one message.
+  let said: PromptPart[] = [];
+  const flushUser = (): void => {
+    if (said.length === 0) return;
+    if (quirks.assistantAfterTool && messages.at(-1)?.role === "tool")
+      messages.push({ role: "assistant", content: "Noted." });
+    messages.push({ role: "user", content: userContent(said) });
+    said = [];
+  };
+
+  for (const item of request.context) {
+    if (item.role === "user") {
+      said.push(promptPart(item.content, request));
+      continue;
+    }
+    const reply = assistantMessage(item, request, quirks, idOf);
+    if (!reply) continue;
+    flushUser();
+    messages.push(reply);
+    for (const { tool_call_id, output } of item.outputs) {
+      messages.push({ role: "tool", tool_call_id: idOf(tool_call_id), content: output });
+    }
+  }
+  flushUser();
+  return messages;
+}
+
+function userContent(parts: PromptPart[]): unknown {
+  if (parts.every((part) => "text" in part)) return parts.map((part) => part.text).join("\n\n");
+  return parts.map((part) =>
+    "text" in part
+      ? { type: "text", text: part.text }
+      : { type: "image_url", image_url: { url: dataUrl(part) } },
+  );
+}
+
+function assistantMessage(
+  turn: TurnItem,
+  request: WireRequest,
+  quirks: Quirks,
+  idOf: (id: string) => string,
+): Message | undefined {
+  const joined = (type: "text" | "thinking"): string =>
+    turn.parts
+      .filter((part) => part.type === type)
+      .map(contentOf)
+      .join("");
+  const content = joined("text").trim() ? joined("text") : null;
+  const calls = turn.parts.filter(isCall);
+  if (!content && calls.length === 0) return undefined;
+
+  const own = isOwnTurn(turn, request);
+  const fromHere =
+    turn.provider === request.model.provider && turn.fidelity?.reasoning_field === "reasoning_content";
+  const needsReasoning =
+    quirks.reasoningContent === "always" || (quirks.reasoningContent === "echo" && fromHere);
+  const details = own ? replayableDetails(turn) : [];
+  const signatureOf = (call: ToolCall): unknown => {
+    if (own && call.fidelity?.extra_content) return call.fidelity.extra_content;
+    if (call !== calls[0]) return undefined;
+    const standIn = quirks.foreignSignature && { google: { thought_signature: quirks.foreignSignature } };
+    return (own ? turn.fidelity?.extra_content : undefined) ?? standIn;
+  };
+  return {
+    role: "assistant",
+    content,
+    ...(details.length > 0 && { reasoning_details: details }),
+    ...(calls.length > 0 && {
+      ...(needsReasoning && { reasoning_content: fromHere ? joined("thinking") : "" }),
+      tool_calls: calls.map((call) => ({
+        id: idOf(call.tool_call_id),
+        type: "function",
+        function: { name: wireToolName(call), arguments: call.arguments },
+        extra_content: signatureOf(call),
+      })),
+    }),
+  };
+}
+
+/** Claude takes its reasoning back only with a signature, and only while what came before stands. */
+function replayableDetails({ fidelity, prefix_changed }: TurnItem): unknown[] {
+  const details: unknown = fidelity?.reasoning_details;
+  if (!Array.isArray(details)) return [];
+  return details.filter(isRecord).filter((detail) => {
+    if (!String(detail.format).startsWith("anthropic")) return true;
+    return !prefix_changed && (detail.type !== "reasoning.text" || Boolean(detail.signature));
+  });
+}

@@ -1,0 +1,58 @@
+import type { TurnItem, UserItem } from "@/lib/trace/context";
+import type { Quirks } from "../presets";
+import { dataUrl, isOwnTurn, promptPart, wireCallIds, wireToolName } from "../replay";
+import type { WireRequest } from "../wire";
+
+const CALL_ID = /^[\w-]{1,64}$/;
+
+/** Nothing is stored at the provider, so reasoning comes back encrypted and is replayed from here. */
+export function responsesBody(request: WireRequest, quirks: Quirks): Record<string, unknown> {
+  const { model, tools, system_prompt, context } = request;
+  const { effort } = model;
+  const idOf = wireCallIds(request, CALL_ID);
+  return {
+    model: model.model_id,
+    ...(system_prompt && { instructions: system_prompt }),
+    input: context.flatMap((item) =>
+      item.role === "user" ? userItem(item, request) : turnItems(item, request, idOf),
+    ),
+    ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: "function", ...tool, strict: false })) }),
+    stream: true,
+    store: false,
+    include: ["reasoning.encrypted_content"],
+    ...(effort && { reasoning: effort === "none" ? { effort } : { effort, summary: "auto" } }),
+    ...(quirks.cacheKey && { prompt_cache_key: request.session_id }),
+  };
+}
+
+function userItem({ content }: UserItem, request: WireRequest): unknown {
+  const part = promptPart(content, request);
+  const input =
+    "text" in part
+      ? { type: "input_text", text: part.text }
+      : { type: "input_image", image_url: dataUrl(part), detail: "auto" };
+  return { role: "user", content: [input] };
+}
+
+function turnItems(turn: TurnItem, request: WireRequest, idOf: (id: string) => string): unknown[] {
+  const own = isOwnTurn(turn, request);
+  const parts = turn.parts.filter((part) => part.type !== "text" || part.text.trim());
+  // A reasoning item is refused without the item that followed it.
+  const said = parts.slice(0, parts.findLastIndex((part) => part.type !== "thinking") + 1).flatMap((part) => {
+    if (part.type === "thinking") return (own && part.fidelity?.reasoning_item) || [];
+    if (part.type === "text")
+      return { role: "assistant", content: part.text, phase: own ? part.fidelity?.phase : undefined };
+    return {
+      type: "function_call",
+      call_id: idOf(part.tool_call_id),
+      name: wireToolName(part),
+      arguments: part.arguments,
+    };
+  });
+  const results = turn.outputs.map(({ tool_call_id, output }) => ({
+    type: "function_call_output",
+    call_id: idOf(tool_call_id),
+    output,
+  }));
+  return [...said, ...results];
+}

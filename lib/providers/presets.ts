@@ -1,0 +1,178 @@
+import type { Effort } from "@/lib/protocol/messages";
+import type { PresetInfo } from "@/lib/protocol/resources";
+
+/** How one provider departs from the plain form of its wire format. */
+export interface Quirks {
+  context_window: number;
+  images: boolean;
+  /** The ids that it accepts for tool calls. */
+  callId: RegExp;
+  /** The `openai-chat` parameters that set the thinking effort. */
+  effort(effort: Effort): Record<string, unknown>;
+  /** Models that accept tools over `openai-chat` only with thinking switched off. */
+  toolsForbidThinking?: RegExp;
+  /** `reasoning_content` on turns with calls: only where it came from, always, or never. */
+  reasoningContent: "echo" | "always" | "never";
+  /** Stands in for the signature on calls that another model made. */
+  foreignSignature?: string;
+  /** It refuses a user message right after a tool message. */
+  assistantAfterTool: boolean;
+  /** Whether to ask for usage with `stream_options`. */
+  asksForUsage: boolean;
+  /** It takes `prompt_cache_key`. */
+  cacheKey: boolean;
+  /** Models for which the request must ask for caching with `cache_control`. */
+  cacheControl?: RegExp;
+}
+
+export interface Preset extends PresetInfo {
+  quirks: Partial<Quirks>;
+}
+
+const PLAIN: Quirks = {
+  context_window: 128_000,
+  images: true,
+  callId: /^[\w.:-]{1,40}$/,
+  effort: (effort) => ({ reasoning_effort: effort }),
+  reasoningContent: "echo",
+  assistantAfterTool: false,
+  asksForUsage: true,
+  cacheKey: false,
+};
+
+const TEMPLATE_THINKING: Quirks["effort"] = (effort) => ({
+  chat_template_kwargs: { enable_thinking: effort !== "none" },
+});
+
+const hosted = { api: "openai-chat", needs_key: true } as const;
+const local = { api: "openai-chat", needs_key: false } as const;
+
+export const PRESETS: Preset[] = [
+  {
+    id: "openai",
+    label: "OpenAI",
+    ...hosted,
+    api: "openai-responses",
+    base_url: "https://api.openai.com/v1",
+    quirks: {
+      cacheKey: true,
+      reasoningContent: "never",
+      toolsForbidThinking: /^gpt-(5\.([4-9]|\d\d)|[6-9])/,
+    },
+  },
+  {
+    id: "anthropic",
+    label: "Anthropic",
+    ...hosted,
+    api: "anthropic",
+    base_url: "https://api.anthropic.com",
+    quirks: { context_window: 200_000 },
+  },
+  {
+    id: "gemini",
+    label: "Gemini",
+    ...hosted,
+    base_url: "https://generativelanguage.googleapis.com/v1beta/openai",
+    quirks: {
+      context_window: 1_048_576,
+      reasoningContent: "never",
+      foreignSignature: "skip_thought_signature_validator",
+    },
+  },
+  {
+    id: "deepseek",
+    label: "DeepSeek",
+    ...hosted,
+    base_url: "https://api.deepseek.com",
+    quirks: {
+      images: false,
+      reasoningContent: "always",
+      effort: (effort) =>
+        effort === "none"
+          ? { thinking: { type: "disabled" } }
+          : { thinking: { type: "enabled" }, reasoning_effort: effort },
+    },
+  },
+  {
+    id: "openrouter",
+    label: "OpenRouter",
+    ...hosted,
+    base_url: "https://openrouter.ai/api/v1",
+    quirks: {
+      callId: /^[\w.:-]{1,128}$/,
+      effort: (effort) => ({ reasoning: { effort } }),
+      cacheControl: /^anthropic\//,
+    },
+  },
+  {
+    id: "groq",
+    label: "Groq",
+    ...hosted,
+    base_url: "https://api.groq.com/openai/v1",
+    quirks: { reasoningContent: "never" },
+  },
+  {
+    id: "mistral",
+    label: "Mistral",
+    ...hosted,
+    base_url: "https://api.mistral.ai/v1",
+    quirks: {
+      callId: /^[a-zA-Z0-9]{9}$/,
+      assistantAfterTool: true,
+      asksForUsage: false,
+      reasoningContent: "never",
+    },
+  },
+  { id: "xai", label: "xAI", ...hosted, base_url: "https://api.x.ai/v1", quirks: {} },
+  {
+    id: "ollama",
+    label: "Ollama",
+    ...local,
+    base_url: "http://localhost:11434/v1",
+    quirks: { context_window: 32_768 },
+  },
+  {
+    id: "lmstudio",
+    label: "LM Studio",
+    ...local,
+    base_url: "http://localhost:1234/v1",
+    quirks: { context_window: 32_768 },
+  },
+  {
+    id: "vllm",
+    label: "vLLM",
+    ...local,
+    base_url: "http://localhost:8000/v1",
+    quirks: { context_window: 32_768, effort: TEMPLATE_THINKING },
+  },
+  {
+    id: "llamacpp",
+    label: "llama.cpp",
+    ...local,
+    base_url: "http://localhost:8080/v1",
+    quirks: { context_window: 32_768, effort: TEMPLATE_THINKING },
+  },
+];
+
+/** Claude's generations, oldest first. The first that matches holds; other models get the last. */
+export const CLAUDE_MODELS = [
+  { pattern: /claude-3-(haiku|opus|sonnet)/, maxTokens: 4096, thinking: "none" },
+  { pattern: /claude-3-5/, maxTokens: 8192, thinking: "none" },
+  { pattern: /claude-(3-7|\w+-4(-[0-5])?($|[-@]\d{8}|-latest))/, maxTokens: 32_000, thinking: "budget" },
+  { pattern: /claude-/, maxTokens: 64_000, thinking: "adaptive" },
+] as const;
+
+export const OTHER_MESSAGES_MODEL = { maxTokens: 8192, thinking: "budget" } as const;
+
+/** The chosen preset, or else the hosted one at this address. */
+export function presetFor(id: string | null | undefined, baseUrl: string): Preset | undefined {
+  const host = URL.parse(baseUrl)?.host;
+  return (
+    PRESETS.find((preset) => preset.id === id) ??
+    PRESETS.find((preset) => preset.needs_key && new URL(preset.base_url).host === host)
+  );
+}
+
+export function quirksOf(preset: Preset | undefined): Quirks {
+  return { ...PLAIN, ...preset?.quirks };
+}

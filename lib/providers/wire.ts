@@ -1,0 +1,92 @@
+import type { BlockStart, Fault, LlmEvent, LlmRequest } from "@/lib/engine/ports";
+import type { Fidelity, FinishReason, Usage } from "@/lib/protocol/messages";
+import type { Api, ModelInfo } from "@/lib/protocol/resources";
+import type { Quirks } from "./presets";
+
+export interface Endpoint {
+  /** The name that messages call the provider by. */
+  label: string;
+  api: Api;
+  base_url: string;
+  api_key?: string;
+  quirks: Quirks;
+  idleMs: number;
+}
+
+export interface WireRequest extends LlmRequest {
+  info: ModelInfo;
+  /** Base64 data by `attachment_id`. An image that isn't here is replaced by a note. */
+  images: Map<string, string>;
+}
+
+/** One wire format. It keeps nothing between requests. */
+export interface WireFormat {
+  path: string;
+  body(request: WireRequest, quirks: Quirks): Record<string, unknown>;
+  reader(sink: EventSink): StreamReader;
+}
+
+export interface StreamReader {
+  /** Takes the data of one SSE event. */
+  read(data: string): void;
+  /** No more will come. Finishes the reply if enough of it has arrived to call it whole. */
+  end(): void;
+}
+
+/** Collects what a reader makes of one network chunk. Nothing counts after the reply's end. */
+export class EventSink {
+  private events: LlmEvent[] = [];
+  private blocks = 0;
+  ended = false;
+
+  constructor(private readonly sortError: (body: unknown) => Fault) {}
+
+  open(start: BlockStart): number {
+    this.push({ type: "open", block: this.blocks, ...start });
+    return this.blocks++;
+  }
+
+  delta(block: number, piece: string | null | undefined): void {
+    if (!piece) return;
+    const last = this.events.at(-1);
+    if (last?.type === "delta" && last.block === block) last.piece += piece;
+    else this.push({ type: "delta", block, piece });
+  }
+
+  close(block: number): void {
+    this.push({ type: "close", block });
+  }
+
+  fidelity(block: number | undefined, fidelity: Fidelity): void {
+    this.push({ type: "fidelity", block, fidelity });
+  }
+
+  finish(reason: FinishReason, usage: Usage | undefined): void {
+    this.push({ type: "finish", reason, usage: usage?.total ? usage : undefined });
+  }
+
+  /** An error that the provider sent inside its stream. */
+  error(body: unknown): void {
+    this.fault(this.sortError(body));
+  }
+
+  unreadable(): void {
+    this.fault({ kind: "malformed", message: "The provider sent an event that can't be parsed." });
+  }
+
+  fault(fault: Fault): void {
+    this.push({ type: "fault", fault });
+  }
+
+  take(): LlmEvent[] {
+    const { events } = this;
+    this.events = [];
+    return events;
+  }
+
+  private push(event: LlmEvent): void {
+    if (this.ended) return;
+    this.events.push(event);
+    this.ended = event.type === "finish" || event.type === "fault";
+  }
+}
