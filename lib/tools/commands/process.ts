@@ -1,0 +1,61 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { onAbort } from "@/lib/engine/abort";
+import { commandEnvironment } from "./environment";
+
+/**
+ * Waits for its input to close, which also happens when the server is killed. Then it ends the
+ * command's process group, and on Linux whatever left the group but still carries its mark.
+ */
+const WATCHDOG = `
+read group; read never
+kill -s KILL -- "-$group"
+for file in $(grep -lsF "WEFT_COMMAND_ID=$1" /proc/[0-9]*/environ); do
+  file=\${file#/proc/}; kill -s KILL "\${file%/environ}"
+done`;
+
+/** How long output may trail the exit, if something that escaped still holds the pipe. */
+const TRAIL_MS = 500;
+
+/** Yields a program's output and returns its exit code or signal. Nothing it starts outlives it. */
+export async function* runProcess(
+  [program = "", ...args]: string[],
+  cwd: string,
+  signal: AbortSignal,
+): AsyncGenerator<string, number | string> {
+  const mark = crypto.randomUUID();
+  const env = commandEnvironment();
+  const watchdog = spawn("/bin/sh", ["-c", WATCHDOG, "weft-watchdog", mark], {
+    env,
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  watchdog.stdin.on("error", () => {});
+  await once(watchdog, "spawn");
+  const endTree = (): void => void watchdog.stdin.end();
+  const stopListening = onAbort(signal, endTree);
+  try {
+    signal.throwIfAborted();
+    // One pipe for both streams keeps their order.
+    const child = spawn("/bin/sh", ["-c", 'exec "$@" 2>&1', "sh", program, ...args], {
+      cwd,
+      env: { ...env, WEFT_COMMAND_ID: mark },
+      detached: true,
+      stdio: ["ignore", "pipe", "ignore"],
+    });
+    if (child.pid) watchdog.stdin.write(`${child.pid}\n`);
+    await once(child, "spawn");
+    const exit = new Promise<number | string>((resolve) => {
+      child.once("exit", (code, killedBy) => {
+        endTree();
+        setTimeout(() => setImmediate(() => child.stdout.push(null)), TRAIL_MS).unref();
+        resolve(code ?? killedBy ?? "a signal");
+      });
+    });
+    yield* child.stdout.setEncoding("utf8");
+    return await exit;
+  } finally {
+    stopListening();
+    endTree();
+  }
+}

@@ -1,0 +1,110 @@
+import { constants, existsSync, type Stats } from "node:fs";
+import { type FileHandle, mkdir, open, readlink, realpath, stat } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { Refused } from "@/lib/protocol/errors";
+import { errorCode } from "@/lib/protocol/text";
+
+const HAS_PROC = existsSync("/proc/self/fd");
+const MAX_LINKS = 40;
+
+export function isInside(path: string, folder: string): boolean {
+  const way = relative(folder, path);
+  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+/** Where a path really leads, even if its last parts don't exist yet or it ends in a dangling link. */
+export async function realLocation(path: string, links = 0): Promise<string> {
+  try {
+    return await realpath(path);
+  } catch (error) {
+    if (errorCode(error) !== "ENOENT" || links > MAX_LINKS) throw error;
+    const parent = await realLocation(dirname(path), links);
+    const here = join(parent, basename(path));
+    const target = await readlink(here).catch(() => undefined);
+    if (target !== undefined) return realLocation(resolve(parent, target), links + 1);
+    // An accent may be stored composed or apart, and the two look the same.
+    const twin = ["NFC", "NFD"]
+      .map((form) => join(parent, basename(path).normalize(form)))
+      .find((other) => other !== here && existsSync(other));
+    return twin ? realpath(twin) : here;
+  }
+}
+
+/** A folder that tools may work in. All access goes through here, with links resolved. */
+export class Workspace {
+  /** Weft's own files, where they lie inside the workspace. */
+  readonly hidden: string[];
+
+  private constructor(
+    readonly root: string,
+    /** All of Weft's own files and folders. */
+    readonly secrets: string[],
+  ) {
+    this.hidden = [...secrets, "/proc"].filter((path) => isInside(path, root));
+  }
+
+  static async open(folder: string, secrets: string[]): Promise<Workspace> {
+    return new Workspace(
+      await realLocation(folder),
+      await Promise.all(secrets.map((path) => realLocation(path))),
+    );
+  }
+
+  allows(realPath: string): boolean {
+    return isInside(realPath, this.root) && !this.hidden.some((path) => isInside(realPath, path));
+  }
+
+  async resolve(path: string): Promise<string> {
+    if (path.includes("\0")) throw new Refused(400, "invalid_path", "A path can't contain a NUL character.");
+    const real = await realLocation(resolve(this.root, path)).catch((error: unknown) => {
+      throw new Refused(400, "invalid_path", `${path} can't be reached (${errorCode(error)}).`);
+    });
+    this.check(real, path);
+    return real;
+  }
+
+  /** Opens a regular file for reading, or gives `undefined` if there is nothing at that path. */
+  async openFile(path: string): Promise<{ file: FileHandle; stats: Stats } | undefined> {
+    const real = await this.resolve(path);
+    const found = await stat(real).catch(() => undefined);
+    if (!found) return undefined;
+    if (!found.isFile())
+      throw new Refused(
+        400,
+        "not_a_file",
+        `${path} is ${found.isDirectory() ? "a folder" : "not a regular file"}.`,
+      );
+    const file = await this.openChecked(real, path, constants.O_RDONLY | constants.O_NONBLOCK);
+    return { file, stats: await file.stat() };
+  }
+
+  /** Makes a folder if need be, and gives `work` a name for it that a swapped link can't redirect. */
+  async inFolder<T>(realPath: string, work: (folder: string) => Promise<T>): Promise<T> {
+    await mkdir(realPath, { recursive: true });
+    if (!HAS_PROC) return work(realPath);
+    const folder = await this.openChecked(realPath, realPath, constants.O_RDONLY | constants.O_DIRECTORY);
+    try {
+      return await work(`/proc/self/fd/${folder.fd}`);
+    } finally {
+      await folder.close();
+    }
+  }
+
+  /** A command may swap in a link between the check and the open, so what was opened is checked too. */
+  private async openChecked(real: string, path: string, flags: number): Promise<FileHandle> {
+    const handle = await open(real, flags);
+    try {
+      if (HAS_PROC) this.check(await readlink(`/proc/self/fd/${handle.fd}`), path);
+      return handle;
+    } catch (error) {
+      await handle.close();
+      throw error;
+    }
+  }
+
+  private check(real: string, path: string): void {
+    if (this.allows(real)) return;
+    const why = isInside(real, this.root) ? "is private to Weft" : `leads outside the workspace ${this.root}`;
+    throw new Refused(403, "outside_workspace", `${path} ${why}.`);
+  }
+}

@@ -1,0 +1,39 @@
+import { z } from "zod";
+import { LIMITS } from "@/lib/protocol/limits";
+import { readBytes, requireText, withLineFeeds } from "./files/read";
+import { defineTool, filePath, type ToolRun } from "./tool";
+
+const DEFAULT_LINES = 2000;
+const PAGE_CHARS = LIMITS.toolOutputChars - 1000;
+
+export const readFile = defineTool({
+  name: "read_file",
+  description:
+    "Reads a text file in the workspace. A long file comes in pages, each of which says where the next starts.",
+  schema: z.object({
+    file_path: filePath,
+    offset: z.int().min(0).optional().describe("The first line to read, counted from 1"),
+    limit: z.int().min(1).optional().describe(`The most lines to read; ${DEFAULT_LINES} by default`),
+  }),
+  traits: ["read_only", "files"],
+  async *run({ file_path, offset, limit = DEFAULT_LINES }, { workspace }): ToolRun {
+    const { text } = requireText(file_path, await readBytes(workspace, file_path));
+    const lines = withLineFeeds(text).split(/(?<=\n)/);
+    const first = offset || 1;
+    if (first > lines.length) throw new Error(`${file_path} has only ${lines.length} lines.`);
+
+    let page = "";
+    let last = first - 1;
+    for (const line of lines.slice(last, last + limit)) {
+      if (page && page.length + line.length > PAGE_CHARS) break;
+      page += line;
+      last++;
+    }
+    yield page;
+    if (last === lines.length) return undefined;
+    return {
+      status: "completed",
+      note: `[Lines ${first} to ${last} of ${lines.length}. Go on with offset ${last + 1}.]`,
+    };
+  },
+});

@@ -1,0 +1,80 @@
+import { createContext, Script } from "node:vm";
+import picomatch from "picomatch";
+import { z } from "zod";
+import { errorCode, headOf, tailOf } from "@/lib/protocol/text";
+import { decode } from "./files/encoding";
+import { readBytes, withLineFeeds } from "./files/read";
+import { walk } from "./files/walk";
+import type { Workspace } from "./files/workspace";
+import { defineTool, type ToolRun } from "./tool";
+
+const MAX_RESULTS = 500;
+const MAX_SEARCHED_BYTES = 8 * 1024 * 1024;
+const MATCH_TIMEOUT_MS = 500;
+
+export const searchFiles = defineTool({
+  name: "search_files",
+  description:
+    "Lists the workspace's files that match a glob, or the lines in them that match a pattern. It skips what .gitignore names.",
+  schema: z
+    .object({
+      glob: z
+        .string()
+        .max(1000)
+        .optional()
+        .describe("Such as src/**/*.ts. Without a slash, it matches names in any folder."),
+      pattern: z
+        .string()
+        .max(10_000)
+        .optional()
+        .describe("A JavaScript regular expression to find in the contents"),
+      ignore_case: z.boolean().optional(),
+    })
+    .refine(({ glob, pattern }) => glob || pattern, "Give a glob, a pattern, or both"),
+  traits: ["read_only", "files"],
+  async *run({ glob, pattern, ignore_case }, { workspace, signal }): ToolRun {
+    const relative = (glob || "**").replace(`${workspace.root}/`, "").replace(/\/$/, "/**");
+    const matchesGlob = picomatch(relative.normalize(), { dot: true, basename: !relative.includes("/") });
+    const regex = pattern ? new RegExp(pattern, ignore_case ? "i" : "") : undefined;
+    let count = 0;
+    for await (const paths of walk(workspace)) {
+      for (const path of withinTime(() => paths.filter((candidate) => matchesGlob(candidate.normalize())))) {
+        signal.throwIfAborted();
+        for (const result of regex ? await matchingLines(workspace, path, regex) : [path]) {
+          if (++count > MAX_RESULTS)
+            return { status: "completed", note: `[Stopped at ${MAX_RESULTS} results. Narrow the search.]` };
+          yield `${result}\n`;
+        }
+      }
+    }
+    return count > 0 ? undefined : { status: "completed", note: "No matches." };
+  },
+});
+
+async function matchingLines(workspace: Workspace, path: string, regex: RegExp): Promise<string[]> {
+  const content = await readBytes(workspace, path, MAX_SEARCHED_BYTES).catch(() => undefined);
+  const lines = withLineFeeds((content && decode(content.bytes)?.text) ?? "").split("\n");
+  if (lines.at(-1) === "") lines.pop();
+  return withinTime(() =>
+    lines.flatMap((line, index) => {
+      const at = line.search(regex);
+      if (at < 0) return [];
+      return `${path}:${index + 1}: ${tailOf(line.slice(0, at), 150)}${headOf(line.slice(at), 250)}`;
+    }),
+  );
+}
+
+const timed = { context: createContext({}), script: new Script("work()") };
+
+/** A pattern that backtracks without end would freeze every chat; only `vm` can interrupt it. */
+function withinTime<T>(work: () => T): T {
+  try {
+    timed.context.work = work;
+    return timed.script.runInContext(timed.context, { timeout: MATCH_TIMEOUT_MS });
+  } catch (error) {
+    if (errorCode(error) !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
+    throw new Error("The pattern takes too long to match. Make it simpler.");
+  } finally {
+    timed.context.work = undefined;
+  }
+}

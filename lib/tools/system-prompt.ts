@@ -1,0 +1,32 @@
+import { keepEnds } from "@/lib/protocol/text";
+import type { Sandbox } from "./commands/sandbox";
+import { decode } from "./files/encoding";
+import { readBytes, withLineFeeds } from "./files/read";
+import type { Workspace } from "./files/workspace";
+
+const AGENTS_CHARS = 40_000;
+
+export const DEFAULT_SYSTEM_PROMPT = `You are an assistant in Weft, a chat with tools. Answer directly when you can, and use the tools when the work needs them. Calls that don't depend on each other can go in one turn.
+
+The user may deny a call. Don't try to get the same effect another way; follow their reason if they give one.
+
+Write Markdown, with maths between $$ signs.`;
+
+/** It holds nothing that changes by itself, such as the date: that would void prompt caches. */
+export async function buildSystemPrompt(
+  base: string,
+  workspace: Workspace,
+  sandbox: Sandbox,
+): Promise<string> {
+  const content = await readBytes(workspace, "AGENTS.md").catch(() => undefined);
+  const agents = withLineFeeds((content && decode(content.bytes)?.text) ?? "").trim();
+  const sandboxed =
+    " Commands run in a sandbox: only the workspace is writable and lasts, and there is no network unless the call asks for it.";
+  return [
+    base,
+    `The workspace is ${workspace.root}, on ${process.platform}.${sandbox.active ? sandboxed : ""}`,
+    agents && `The workspace's AGENTS.md says:\n\n${keepEnds(agents, AGENTS_CHARS)}`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
