@@ -1,0 +1,3 @@
+import { listApprovals } from "@/lib/server/api/tasks";
+
+export const GET = listApprovals;

@@ -1,0 +1,3 @@
+import { streamShared } from "@/lib/server/api/records";
+
+export const GET = streamShared;

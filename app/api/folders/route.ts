@@ -1,0 +1,3 @@
+import { listFolders } from "@/lib/server/api/files";
+
+export const GET = listFolders;

@@ -1,0 +1,3 @@
+import { getHealth } from "@/lib/server/api/system";
+
+export const GET = getHealth;

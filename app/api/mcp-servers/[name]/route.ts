@@ -1,0 +1,3 @@
+import { deleteMcpServer } from "@/lib/server/api/setup";
+
+export const DELETE = deleteMcpServer;

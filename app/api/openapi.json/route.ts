@@ -1,0 +1,3 @@
+import { getOpenApi } from "@/lib/server/api/openapi";
+
+export const GET = getOpenApi;

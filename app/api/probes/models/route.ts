@@ -1,0 +1,3 @@
+import { probeModels } from "@/lib/server/api/setup";
+
+export const POST = probeModels;

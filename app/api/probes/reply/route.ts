@@ -1,0 +1,3 @@
+import { probeReply } from "@/lib/server/api/setup";
+
+export const POST = probeReply;

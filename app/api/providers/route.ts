@@ -1,0 +1,4 @@
+import { createProvider, listProviders } from "@/lib/server/api/setup";
+
+export const GET = listProviders;
+export const POST = createProvider;

@@ -1,0 +1,3 @@
+import { deleteRule } from "@/lib/server/api/setup";
+
+export const DELETE = deleteRule;

@@ -1,0 +1,3 @@
+import { listRules } from "@/lib/server/api/setup";
+
+export const GET = listRules;

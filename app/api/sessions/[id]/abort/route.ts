@@ -1,0 +1,3 @@
+import { abortTask } from "@/lib/server/api/tasks";
+
+export const POST = abortTask;

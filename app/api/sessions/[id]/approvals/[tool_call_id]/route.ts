@@ -1,0 +1,3 @@
+import { answerApproval } from "@/lib/server/api/tasks";
+
+export const POST = answerApproval;

@@ -1,0 +1,3 @@
+import { getAttachment } from "@/lib/server/api/files";
+
+export const GET = getAttachment;

@@ -1,0 +1,3 @@
+import { compactSession } from "@/lib/server/api/tasks";
+
+export const POST = compactSession;

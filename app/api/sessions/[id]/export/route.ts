@@ -1,0 +1,3 @@
+import { exportSession } from "@/lib/server/api/records";
+
+export const GET = exportSession;

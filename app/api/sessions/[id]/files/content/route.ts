@@ -1,0 +1,3 @@
+import { downloadFile } from "@/lib/server/api/files";
+
+export const GET = downloadFile;

@@ -1,0 +1,3 @@
+import { previewFile } from "@/lib/server/api/files";
+
+export const GET = previewFile;

@@ -1,0 +1,3 @@
+import { listFiles } from "@/lib/server/api/files";
+
+export const GET = listFiles;

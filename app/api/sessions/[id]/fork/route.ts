@@ -1,0 +1,3 @@
+import { forkSession } from "@/lib/server/api/sessions";
+
+export const POST = forkSession;

@@ -1,0 +1,3 @@
+import { getHistory } from "@/lib/server/api/records";
+
+export const GET = getHistory;

@@ -1,0 +1,3 @@
+import { getRequest } from "@/lib/server/api/records";
+
+export const GET = getRequest;

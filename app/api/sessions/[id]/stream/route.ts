@@ -1,0 +1,3 @@
+import { streamSession } from "@/lib/server/api/records";
+
+export const GET = streamSession;

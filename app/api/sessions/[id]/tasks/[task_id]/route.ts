@@ -1,0 +1,3 @@
+import { takeBackTask } from "@/lib/server/api/tasks";
+
+export const DELETE = takeBackTask;

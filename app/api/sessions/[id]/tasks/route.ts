@@ -1,0 +1,3 @@
+import { createTask } from "@/lib/server/api/tasks";
+
+export const POST = createTask;

@@ -1,0 +1,3 @@
+import { getTrace } from "@/lib/server/api/records";
+
+export const GET = getTrace;

@@ -1,0 +1,3 @@
+import { signOut } from "@/lib/server/api/system";
+
+export const POST = signOut;

@@ -1,0 +1,4 @@
+import { buildCli, buildPages } from "./setup.mjs";
+
+await buildCli();
+buildPages();

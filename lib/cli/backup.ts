@@ -1,0 +1,48 @@
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { invalid } from "@/lib/protocol/errors";
+import {
+  askRunningServer,
+  type BackupCommand,
+  backUp,
+  backupName,
+  restore,
+} from "@/lib/server/process/backups";
+import type { Config } from "@/lib/server/process/config";
+import { openStorage, openVault } from "@/lib/server/process/storage";
+import { checkBackup } from "@/lib/store/backup/file";
+import { Signals } from "@/lib/store/signals";
+import { typedPath } from "./typed-path";
+
+export async function runBackupCommand(
+  config: Config,
+  action: BackupCommand["action"],
+  given: string | undefined,
+): Promise<string> {
+  const dataDir = config.WEFT_DATA_DIR;
+  if (action === "restore" && !given)
+    throw invalid("Name the backup to restore: weft restore <file>, or npm run restore -- <file>.");
+  const path = given ? typedPath(given) : undefined;
+  const isFolder = path !== undefined && statSync(path, { throwIfNoEntry: false })?.isDirectory();
+  const file =
+    path && !(action === "backup" && isFolder) ? path : join(path ?? typedPath("."), backupName("weft"));
+  const hasEmbedded = !config.DATABASE_URL && existsSync(join(dataDir, "db"));
+  if (action === "restore") await checkBackup(file);
+  else if (!config.DATABASE_URL && !hasEmbedded)
+    throw invalid(`There is no database in ${dataDir} to back up: check WEFT_DATA_DIR.`);
+
+  const report = hasEmbedded ? await askRunningServer(dataDir, { action, file }) : undefined;
+  if (report) return report;
+
+  const { connection, close } = await openStorage(config);
+  try {
+    if (action === "backup") return await backUp(connection, file);
+    const restored = await restore(connection, (await openVault(config, connection)).vault, dataDir, file);
+    const signals = new Signals(connection, crypto.randomUUID());
+    signals.send("all");
+    await signals.flush();
+    return restored;
+  } finally {
+    await close();
+  }
+}

@@ -1,0 +1,31 @@
+import { readFile } from "node:fs/promises";
+import { buffer } from "node:stream/consumers";
+import { invalid } from "@/lib/protocol/errors";
+import { checkEventIds, checkOrder } from "@/lib/protocol/order-checker";
+import { errorCode } from "@/lib/protocol/text";
+import { decode } from "@/lib/tools/files/encoding";
+import { readCapture } from "./capture";
+import { typedPath } from "./typed-path";
+
+export async function check(file: string | undefined, { running }: { running: boolean }): Promise<void> {
+  if (!file) throw invalid("Name the file to check: weft check <file>, or - for standard input.");
+  const bytes = await (file === "-" ? buffer(process.stdin) : readFile(typedPath(file))).catch(
+    (error: unknown) => {
+      throw invalid(`${file} can't be read (${errorCode(error)}).`);
+    },
+  );
+  const text = decode(bytes)?.text;
+  if (text === undefined) throw invalid(`${file} is a binary file, not a Trace or a stream.`);
+
+  const { messages, eventIds, unfinished } = readCapture(text);
+  const violations = checkOrder(messages, { running: running || unfinished });
+  const problems = [
+    ...violations.map(
+      ({ guarantee, index, problem }) =>
+        `${guarantee} at message ${Math.min(index + 1, messages.length)}: ${problem}`,
+    ),
+    ...checkEventIds(eventIds).map(({ guarantee, problem }) => `${guarantee}: ${problem}`),
+  ];
+  console.log(problems.length > 0 ? problems.join("\n") : `${messages.length} messages, in order.`);
+  if (problems.length > 0) process.exitCode = 1;
+}

@@ -1,0 +1,108 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createServer, type RequestListener, type Server } from "node:http";
+import { join } from "node:path";
+import { PACKAGE_ROOT } from "@/db/location";
+import { deferred } from "@/lib/protocol/deferred";
+import { invalid } from "@/lib/protocol/errors";
+import { DEMO_PROVIDER } from "@/lib/protocol/resources";
+import { errorCode } from "@/lib/protocol/text";
+import { boot } from "@/lib/server/boot";
+import type { Config } from "@/lib/server/process/config";
+import type { Runtime } from "@/lib/server/runtime";
+
+const SHUTDOWN_MS = 4000;
+
+export async function serve(config: Config, { dev, open }: { dev: boolean; open: boolean }): Promise<void> {
+  // The port comes first, so that a taken one is reported before any task is claimed.
+  const ready = deferred<RequestListener>();
+  const server = createServer(async (request, response) => (await ready.promise)(request, response));
+  // Longer than a proxy's, so that it never sends a request into a connection that is closing.
+  server.keepAliveTimeout = 75_000;
+  const port = await listen(server, config);
+
+  const runtime = await boot(config);
+  globalThis.weftRuntime = runtime;
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => shutDown(server, runtime));
+
+  Object.assign(process.env, { NODE_ENV: dev ? "development" : "production", NEXT_TELEMETRY_DISABLED: "1" });
+  const { default: next } = await import("next");
+  const app = next({ dev, dir: PACKAGE_ROOT, hostname: "localhost", port, httpServer: server });
+  await app.prepare();
+  ready.resolve(app.getRequestHandler());
+
+  const link = `${addressOf(config, port)}/?token=${encodeURIComponent(runtime.access.token)}`;
+  console.log(await banner(runtime, link));
+  if (open) openBrowser(link);
+}
+
+async function listen(server: Server, { PORT, WEFT_HOST }: Config): Promise<number> {
+  await once(server.listen({ port: PORT, host: WEFT_HOST, backlog: 2048 }), "listening").catch(
+    (error: unknown) => {
+      if (errorCode(error) === "EADDRINUSE")
+        throw invalid(`Port ${PORT} is already in use: stop what is using it, or set PORT to another.`);
+      throw invalid(
+        `Weft can't listen on ${WEFT_HOST}, port ${PORT} (${errorCode(error)}): change WEFT_HOST or PORT.`,
+      );
+    },
+  );
+  const address = server.address();
+  return typeof address === "object" && address ? address.port : PORT;
+}
+
+let shuttingDown = false;
+
+function shutDown(server: Server, runtime: Runtime): void {
+  if (shuttingDown) return;
+  shuttingDown = true;
+  setTimeout(() => process.exit(0), SHUTDOWN_MS);
+  server.close();
+  runtime.close().finally(() => process.exit(0));
+}
+
+function addressOf({ WEFT_PUBLIC_URL, WEFT_HOST }: Config, port: number): string {
+  if (WEFT_PUBLIC_URL) return new URL(WEFT_PUBLIC_URL).origin;
+  const host = /^(0\.0\.0\.0|::)$/.test(WEFT_HOST) ? "127.0.0.1" : WEFT_HOST;
+  return `http://${host.includes(":") ? `[${host}]` : host}:${port}`;
+}
+
+async function banner({ core, providers }: Runtime, link: string): Promise<string> {
+  const { config, sandbox } = core;
+  const catalog = await providers.catalog();
+  const { provider, model_id } = catalog.defaultChoice();
+  const lacksModel = catalog.providers.some(
+    ({ source, models }) => source === "environment" && models.length === 0,
+  );
+  const demo = lacksModel
+    ? "the scripted demo, because WEFT_MODEL isn't set"
+    : "the scripted demo; add a real one in Settings";
+  const isHidden = !config.WEFT_PUBLIC_URL && !/^(localhost|127\.|::1$)/.test(config.WEFT_HOST);
+  return [
+    "",
+    `Weft is ready. Sign in at ${link}`,
+    "",
+    `  Model     ${provider === DEMO_PROVIDER ? demo : `${model_id} (${provider})`}`,
+    `  Database  ${config.DATABASE_URL ? "PostgreSQL" : `embedded, in ${join(config.WEFT_DATA_DIR, "db")}`}`,
+    `  Commands  ${sandbox.active ? "sandboxed with bubblewrap" : `not sandboxed (${sandbox.problem})`}`,
+    ...(isHidden
+      ? ["  Network   only loopback host names are answered; set WEFT_PUBLIC_URL for another"]
+      : []),
+    "",
+  ].join("\n");
+}
+
+function openBrowser(link: string): void {
+  const { DISPLAY, WAYLAND_DISPLAY, SSH_CONNECTION, CI } = process.env;
+  const isDesktop = process.platform !== "linux" || DISPLAY || WAYLAND_DISPLAY;
+  if (!isDesktop || SSH_CONNECTION || CI || !process.stdout.isTTY) return;
+  const [program, ...args]: [string, ...string[]] =
+    process.platform === "darwin"
+      ? ["open"]
+      : process.platform === "win32"
+        ? ["rundll32", "url.dll,FileProtocolHandler"]
+        : ["xdg-open"];
+  // Without an opener, the printed link still works.
+  spawn(program, [...args, link], { stdio: "ignore", detached: true })
+    .on("error", () => {})
+    .unref();
+}

@@ -1,0 +1,82 @@
+import { z } from "zod";
+import { notFound } from "@/lib/protocol/errors";
+import manifest from "@/package.json";
+import * as files from "./files";
+import { type Operation, operation, type Spec } from "./operation";
+import * as records from "./records";
+import * as sessions from "./sessions";
+import * as setup from "./setup";
+import * as system from "./system";
+import * as tasks from "./tasks";
+
+const errorBody = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
+
+export const getOpenApi: Operation = operation(
+  { method: "GET", path: "/api/openapi.json", summary: "This document" },
+  () => {
+    const operations = { ...sessions, ...tasks, ...records, ...files, ...setup, ...system, getOpenApi };
+    const paths: Record<string, Record<string, unknown>> = {};
+    for (const [operationId, { spec }] of Object.entries(operations)) {
+      paths[spec.path] = {
+        ...paths[spec.path],
+        [spec.method.toLowerCase()]: { operationId, ...describe(spec) },
+      };
+    }
+    return {
+      openapi: "3.1.0",
+      info: { title: "Weft", version: manifest.version },
+      security: [{ token: [] }],
+      components: {
+        securitySchemes: { token: { type: "http", scheme: "bearer" } },
+        schemas: { Error: schemaOf(errorBody) },
+      },
+      paths,
+    };
+  },
+);
+
+/** Answers every other path below /api in the API's own form. */
+export const unknownRoute = operation({ method: "GET", path: "/api/*", summary: "Not found" }, () => {
+  throw notFound("route");
+});
+
+function schemaOf(schema: z.core.$ZodType): Record<string, unknown> {
+  const { $schema: _, ...rest } = z.toJSONSchema(schema, { io: "input" });
+  return rest;
+}
+
+function describe({
+  summary,
+  params = {},
+  query = {},
+  body,
+  status = 200,
+  produces = "application/json",
+  open,
+}: Spec): object {
+  const parameters = (shape: z.ZodRawShape, place: "path" | "query"): object[] =>
+    Object.entries(shape).map(([name, schema]) => ({
+      name,
+      in: place,
+      required: !z.safeParse(schema, undefined).success,
+      schema: schemaOf(schema),
+    }));
+  return {
+    summary,
+    ...(open && { security: [] }),
+    parameters: [...parameters(params, "path"), ...parameters(query, "query")],
+    ...(body && {
+      requestBody: {
+        required: !body.safeParse({}).success,
+        content: { "application/json": { schema: schemaOf(body) } },
+      },
+    }),
+    responses: {
+      [status]: { description: "Success", ...(status !== 204 && { content: { [produces]: {} } }) },
+      default: {
+        description: "An error that names its cause",
+        content: { "application/json": { schema: { $ref: "#/components/schemas/Error" } } },
+      },
+    },
+  };
+}

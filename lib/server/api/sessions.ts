@@ -1,0 +1,67 @@
+import { z } from "zod";
+import { fork, newSession, sessionChanges } from "@/lib/protocol/requests";
+import { session, wholeNumber } from "./fields";
+import { operation } from "./operation";
+
+export const listSessions = operation(
+  {
+    method: "GET",
+    path: "/api/sessions",
+    summary: "List chats, or search their titles and messages",
+    query: {
+      q: z.string().max(500).optional(),
+      limit: wholeNumber(1, 500).default(50),
+      before: z.string().optional(),
+    },
+  },
+  ({ query }, { chats }) => chats.list(query),
+);
+
+export const createSession = operation(
+  { method: "POST", path: "/api/sessions", summary: "Make a chat", body: newSession, status: 201 },
+  ({ body }, { chats }) => chats.create(body),
+);
+
+export const getSession = operation(
+  {
+    method: "GET",
+    path: "/api/sessions/{id}",
+    summary: "Read a chat's settings, state and waiting prompts",
+    params: session,
+  },
+  ({ params }, { chats }) => chats.read(params.id),
+);
+
+export const updateSession = operation(
+  {
+    method: "PATCH",
+    path: "/api/sessions/{id}",
+    summary: "Change a chat's settings",
+    params: session,
+    body: sessionChanges,
+  },
+  ({ params, body }, { chats }) => chats.update(params.id, body),
+);
+
+export const deleteSession = operation(
+  {
+    method: "DELETE",
+    path: "/api/sessions/{id}",
+    summary: "Delete a chat, with its subagents and attachments",
+    params: session,
+    status: 204,
+  },
+  ({ params }, { chats }) => chats.delete(params.id),
+);
+
+export const forkSession = operation(
+  {
+    method: "POST",
+    path: "/api/sessions/{id}/fork",
+    summary: "Copy a chat up to a message",
+    params: session,
+    body: fork,
+    status: 201,
+  },
+  ({ params, body }, { chats }) => chats.fork(params.id, body.before),
+);

@@ -1,0 +1,69 @@
+import { answer, label, newTask, noBody } from "@/lib/protocol/requests";
+import { session } from "./fields";
+import { operation } from "./operation";
+
+export const createTask = operation(
+  {
+    method: "POST",
+    path: "/api/sessions/{id}/tasks",
+    summary: "Send a prompt",
+    params: session,
+    body: newTask,
+    status: 202,
+  },
+  async ({ params, body }, { tasks }) => ({ task: await tasks.submit(params.id, body) }),
+);
+
+export const takeBackTask = operation(
+  {
+    method: "DELETE",
+    path: "/api/sessions/{id}/tasks/{task_id}",
+    summary: "Take back a prompt that is waiting",
+    params: { ...session, task_id: label },
+  },
+  async ({ params }, { tasks }) => ({ prompt: await tasks.takeBack(params.id, params.task_id) }),
+);
+
+export const answerApproval = operation(
+  {
+    method: "POST",
+    path: "/api/sessions/{id}/approvals/{tool_call_id}",
+    summary: "Allow or deny a pending call, a subagent's too",
+    params: { ...session, tool_call_id: label },
+    body: answer,
+    status: 204,
+  },
+  ({ params, body }, { tasks }) => tasks.answer(params.id, params.tool_call_id, body),
+);
+
+export const listApprovals = operation(
+  { method: "GET", path: "/api/approvals", summary: "List the pending approvals of all chats" },
+  async (_, { tasks }) => ({ approvals: await tasks.pendingApprovals() }),
+);
+
+export const abortTask = operation(
+  {
+    method: "POST",
+    path: "/api/sessions/{id}/abort",
+    summary: "Stop the task; 204 if there is none",
+    params: session,
+    body: noBody,
+    status: 202,
+  },
+  async ({ params }, { tasks }) => {
+    const returned = await tasks.stop(params.id);
+    return returned ? { returned } : new Response(null, { status: 204 });
+  },
+);
+
+export const compactSession = operation(
+  {
+    method: "POST",
+    path: "/api/sessions/{id}/compact",
+    summary: "Replace the model's context with a summary",
+    params: session,
+    body: noBody,
+    status: 202,
+  },
+  ({ params }, { tasks }) => tasks.compact(params.id),
+);

@@ -1,0 +1,119 @@
+import { mkdir, rm } from "node:fs/promises";
+import { invalid } from "@/lib/protocol/errors";
+import { LIMITS } from "@/lib/protocol/limits";
+import type { NewSession, SessionChanges } from "@/lib/protocol/requests";
+import type { SessionDetail, SessionInfo, SessionPage } from "@/lib/protocol/resources";
+import { forkSession } from "@/lib/store/fork";
+import { waitingPrompts } from "@/lib/store/prompts";
+import { type ListedSession, type ListRequest, listSessions } from "@/lib/store/session-list";
+import {
+  deleteSession,
+  insertSession,
+  isWorkspaceInUse,
+  readSession,
+  updateSession,
+} from "@/lib/store/sessions";
+import type { Core } from "../core";
+import type { Providers } from "../setup/providers";
+import type { Supervisor } from "../tasks/supervisor";
+import { chosenFolder, workspacePath } from "./workspaces";
+
+const PAGE_KEY = /^([01])\.(\d{1,14})\.([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/;
+
+/** Root sessions: listing, making, changing, forking and deleting them. */
+export class Chats {
+  constructor(
+    private readonly core: Core,
+    private readonly providers: Providers,
+    private readonly supervisor: Supervisor,
+  ) {}
+
+  async list({ q, limit, before }: { q?: string; limit: number; before?: string }): Promise<SessionPage> {
+    const rows = await listSessions(this.core.db, {
+      q,
+      limit: limit + 1,
+      before: before ? parsePageKey(before) : undefined,
+    });
+    const last = rows.length > limit ? rows[limit - 1] : undefined;
+    return {
+      sessions: rows.slice(0, limit).map((row) => this.infoOf(row)),
+      before: last ? `${Number(last.pinned)}.${last.updated_at.getTime()}.${last.id}` : null,
+    };
+  }
+
+  async read(id: string): Promise<SessionDetail> {
+    const [row, waiting_prompts] = await Promise.all([
+      readSession(this.core.db, id),
+      waitingPrompts(this.core.db, id),
+    ]);
+    return { session: this.infoOf(row), waiting_prompts };
+  }
+
+  async create(wanted: NewSession): Promise<SessionDetail> {
+    const { db, config } = this.core;
+    const id = crypto.randomUUID();
+    const session = {
+      id,
+      title: wanted.title ?? "New chat",
+      title_source: wanted.title ? ("user" as const) : ("none" as const),
+      ...(await this.providers.catalog()).choose(wanted),
+      effort: wanted.effort,
+      approval_mode: wanted.approval_mode ?? "ask-writes",
+      max_turns: wanted.max_turns ?? LIMITS.turns,
+      workspace: wanted.workspace === undefined ? null : await chosenFolder(config, wanted.workspace),
+      workspace_id: id,
+    };
+    if (!session.workspace) await mkdir(workspacePath(config, session), { recursive: true });
+    await insertSession(db, session);
+    return this.changed(id);
+  }
+
+  async update(id: string, changes: SessionChanges): Promise<SessionDetail> {
+    const session = await readSession(this.core.db, id);
+    const model =
+      changes.provider || changes.model_id ? (await this.providers.catalog()).choose(changes, session) : {};
+    await updateSession(this.core.db, id, { ...changes, ...model });
+    await this.supervisor.tellOwner(id);
+    return this.changed(id);
+  }
+
+  async fork(id: string, before: string | undefined): Promise<SessionDetail> {
+    return this.changed(await forkSession(this.core.db, id, before));
+  }
+
+  /** Removes the folder that Weft made once no chat uses it, and never one that a person chose. */
+  async delete(id: string): Promise<void> {
+    const { db, config, signals } = this.core;
+    const session = await readSession(db, id);
+    await deleteSession(db, id);
+    await this.supervisor.tellOwner(id);
+    signals.send("log", id);
+    signals.send("session", id);
+    if (session.workspace || (await isWorkspaceInUse(db, session.workspace_id))) return;
+    await rm(workspacePath(config, session), { recursive: true, force: true, maxRetries: 3 }).catch(
+      (error: unknown) => this.core.logger.warn({ session_id: id, error }, "removing a workspace failed"),
+    );
+  }
+
+  private changed(id: string): Promise<SessionDetail> {
+    this.core.signals.send("session", id);
+    return this.read(id);
+  }
+
+  private infoOf(row: ListedSession): SessionInfo {
+    const { digest, title_source: _source, workspace_id: _folder, ...shown } = row;
+    return {
+      ...shown,
+      pending_approvals: digest.approvals.length,
+      workspace: workspacePath(this.core.config, row),
+      created_at: row.created_at.toISOString(),
+      updated_at: row.updated_at.toISOString(),
+    };
+  }
+}
+
+function parsePageKey(key: string): ListRequest["before"] {
+  const [, pinned, time, id] = PAGE_KEY.exec(key) ?? [];
+  if (!id) throw invalid("before must be the `before` of an earlier page.");
+  return { pinned: pinned === "1", updated_at: new Date(Number(time)), id };
+}

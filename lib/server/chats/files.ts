@@ -1,0 +1,96 @@
+import { readdir, stat } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { notFound, Refused } from "@/lib/protocol/errors";
+import type { FileEntry, FilePreview, FolderListing } from "@/lib/protocol/resources";
+import { errorCode, headOf } from "@/lib/protocol/text";
+import { readAttachment, readSession } from "@/lib/store/sessions";
+import { decode } from "@/lib/tools/files/encoding";
+import type { Workspace } from "@/lib/tools/files/workspace";
+import type { Core } from "../core";
+import { downloadHeaders, imageTypeOf, streamOf } from "./downloads";
+import { chosenFolder, openWorkspace } from "./workspaces";
+
+const MAX_ENTRIES = 2000;
+const PREVIEW_BYTES = 256 * 1024;
+
+type Opened = NonNullable<Awaited<ReturnType<Workspace["openFile"]>>> & { start: Buffer };
+
+/** What the page may see of the disk: a chat's workspace and attachments, and folders to choose from. */
+export class Files {
+  constructor(private readonly core: Core) {}
+
+  async list(rootId: string, path: string): Promise<{ entries: FileEntry[]; truncated: boolean }> {
+    const workspace = await this.workspaceOf(rootId);
+    const folder = await workspace.resolve(path);
+    const names = (await readdir(folder).catch(refuse("folder"))).sort((a, b) => a.localeCompare(b));
+    const entries: FileEntry[] = [];
+    for (const name of names.slice(0, MAX_ENTRIES)) {
+      const stats = await workspace
+        .resolve(join(folder, name))
+        .then((real) => stat(real))
+        .catch(() => undefined);
+      if (stats?.isFile() || stats?.isDirectory())
+        entries.push({ name, type: stats.isFile() ? "file" : "folder", size: stats.size });
+    }
+    return {
+      entries: entries.toSorted((a, b) => b.type.localeCompare(a.type)),
+      truncated: names.length > MAX_ENTRIES,
+    };
+  }
+
+  async preview(rootId: string, path: string): Promise<FilePreview> {
+    const { file, stats, start } = await this.open(rootId, path);
+    await file.close();
+    if (imageTypeOf(start)) return { type: "image" };
+    const text = decode(start)?.text;
+    if (text === undefined) return { type: "binary" };
+    const truncated = stats.size > start.length;
+    // The cut may have fallen inside a character.
+    return { type: "text", text: truncated ? headOf(text, text.length - 3) : text, truncated };
+  }
+
+  async download(rootId: string, path: string): Promise<Response> {
+    const { file, start } = await this.open(rootId, path);
+    return new Response(streamOf(file.createReadStream({ start: 0 })), {
+      headers: downloadHeaders(basename(path), imageTypeOf(start)),
+    });
+  }
+
+  async attachment(rootId: string, id: string): Promise<Response> {
+    const { name, data } = await readAttachment(this.core.db, rootId, id);
+    return new Response(new Uint8Array(data), { headers: downloadHeaders(name, imageTypeOf(data)) });
+  }
+
+  async folders(typed: string): Promise<FolderListing> {
+    const path = await chosenFolder(this.core.config, typed);
+    const children = await readdir(path, { withFileTypes: true }).catch(refuse("folder"));
+    const names = children
+      .filter((child) => child.isDirectory() && !child.name.startsWith("."))
+      .map(({ name }) => name);
+    const folders = names
+      .sort((a, b) => a.localeCompare(b))
+      .slice(0, MAX_ENTRIES)
+      .map((name) => ({ name, path: join(path, name) }));
+    return { path, parent: dirname(path) === path ? null : dirname(path), folders };
+  }
+
+  private async workspaceOf(rootId: string): Promise<Workspace> {
+    return openWorkspace(this.core.config, await readSession(this.core.db, rootId));
+  }
+
+  private async open(rootId: string, path: string): Promise<Opened> {
+    const opened = await (await this.workspaceOf(rootId)).openFile(path).catch(refuse("file"));
+    if (!opened) throw notFound("file");
+    const { buffer, bytesRead } = await opened.file.read(Buffer.alloc(PREVIEW_BYTES), 0, PREVIEW_BYTES, 0);
+    return { ...opened, start: buffer.subarray(0, bytesRead) };
+  }
+}
+
+function refuse(what: string): (error: unknown) => never {
+  return (error) => {
+    const code = errorCode(error);
+    if (code === "EACCES" || code === "EPERM")
+      throw new Refused(403, "unreadable", `The server isn't permitted to read this ${what}.`);
+    throw code === "ENOENT" || code === "ENOTDIR" ? notFound(what) : error;
+  };
+}

@@ -1,0 +1,57 @@
+import type { History } from "@/lib/protocol/events";
+import type { OmniMessage } from "@/lib/protocol/messages";
+import type { RebuiltRequest } from "@/lib/protocol/resources";
+import { type PageRequest, readHistory } from "@/lib/store/history";
+import { readSession } from "@/lib/store/sessions";
+import { rootOf, tracePages } from "@/lib/store/traces";
+import type { Core } from "../core";
+import type { Providers } from "../setup/providers";
+import { downloadHeaders, streamOf } from "./downloads";
+import { toMarkdown } from "./markdown-export";
+import { rebuildRequest } from "./rebuild-request";
+
+const JSON_LINES = "application/x-ndjson; charset=utf-8";
+
+/** The ways to read what a chat has stored. */
+export class Records {
+  constructor(
+    private readonly core: Core,
+    private readonly providers: Providers,
+  ) {}
+
+  async history(rootId: string, page: PageRequest): Promise<Response> {
+    return new Response(await readHistory(this.core.db, rootId, page), {
+      headers: { "content-type": "application/json" },
+    });
+  }
+
+  async trace(sessionId: string): Promise<Response> {
+    const pages = tracePages(this.core.db, await rootOf(this.core.db, sessionId), sessionId);
+    async function* lines(): AsyncGenerator<string> {
+      for await (const page of pages) yield jsonLines(page);
+    }
+    return new Response(streamOf(lines()), { headers: { "content-type": JSON_LINES } });
+  }
+
+  async request(sessionId: string, messageId: string): Promise<RebuiltRequest> {
+    const trace: OmniMessage[] = [];
+    for await (const page of tracePages(this.core.db, await rootOf(this.core.db, sessionId), sessionId))
+      trace.push(...page);
+    return rebuildRequest(trace, messageId, await this.providers.catalog());
+  }
+
+  async export(rootId: string, format: "markdown" | "jsonl"): Promise<Response> {
+    const { title } = await readSession(this.core.db, rootId);
+    const { messages }: History = JSON.parse(await readHistory(this.core.db, rootId, {}));
+    const name = title.replace(/[^\p{L}\p{N}]+/gu, " ").trim() || "chat";
+    return format === "markdown"
+      ? new Response(toMarkdown(title, messages), {
+          headers: downloadHeaders(`${name}.md`, "text/markdown; charset=utf-8"),
+        })
+      : new Response(jsonLines(messages), { headers: downloadHeaders(`${name}.jsonl`, JSON_LINES) });
+  }
+}
+
+function jsonLines(messages: OmniMessage[]): string {
+  return messages.map((message) => `${JSON.stringify(message)}\n`).join("");
+}

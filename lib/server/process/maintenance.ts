@@ -1,0 +1,26 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { LIMITS } from "@/lib/protocol/limits";
+import { prunePartials, tidyEmbedded } from "@/lib/store/prune";
+import type { Core } from "../core";
+import { backUpDaily } from "./backups";
+
+const INTERVAL_MS = 60_000;
+
+/** Prunes partials, and does for the embedded database what a server does for itself. */
+export async function maintain({ connection, db, config, logger }: Core, closed: AbortSignal): Promise<void> {
+  const chores = [
+    async (): Promise<void> => {
+      const window = { ms: LIMITS.replayMs - INTERVAL_MS, events: config.WEFT_REPLAY_EVENTS };
+      await prunePartials(db, window);
+      await tidyEmbedded(connection);
+    },
+    async (): Promise<void> => {
+      if (connection.embedded) await backUpDaily(connection, config.WEFT_DATA_DIR);
+    },
+  ];
+  while (!closed.aborted) {
+    for (const chore of chores)
+      await chore().catch((error: unknown) => closed.aborted || logger.warn({ error }, "maintenance failed"));
+    await sleep(INTERVAL_MS, undefined, { signal: closed }).catch(() => {});
+  }
+}

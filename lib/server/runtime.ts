@@ -1,0 +1,36 @@
+import type { Access } from "./access";
+import type { Chats } from "./chats/chats";
+import type { Files } from "./chats/files";
+import type { Records } from "./chats/records";
+import type { Core } from "./core";
+import type { McpServers } from "./setup/mcp-servers";
+import type { Preferences } from "./setup/preferences";
+import type { Providers } from "./setup/providers";
+import type { Streams } from "./streams/streams";
+import type { Tasks } from "./tasks/tasks";
+
+/** The one living server, as route handlers see it. */
+export interface Runtime {
+  core: Core;
+  access: Access;
+  chats: Chats;
+  records: Records;
+  files: Files;
+  tasks: Tasks;
+  streams: Streams;
+  providers: Providers;
+  preferences: Preferences;
+  mcpServers: McpServers;
+  close(): Promise<void>;
+}
+
+declare global {
+  // Next gives each bundle its own copy of a module, and new ones on a hot reload.
+  var weftRuntime: Runtime | undefined;
+}
+
+export function runtime(): Runtime {
+  if (!globalThis.weftRuntime)
+    throw new Error("Start Weft with `npm start`, `npm run dev` or `weft`, not with `next`.");
+  return globalThis.weftRuntime;
+}

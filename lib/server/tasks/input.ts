@@ -1,0 +1,121 @@
+import { rm } from "node:fs/promises";
+import { dirname, extname, posix } from "node:path";
+import { invalid, Refused } from "@/lib/protocol/errors";
+import { LIMITS } from "@/lib/protocol/limits";
+import type { Attachment, PromptPayload } from "@/lib/protocol/messages";
+import type { NewTask } from "@/lib/protocol/requests";
+import { formatCount, headOf } from "@/lib/protocol/text";
+import { attachmentUrl } from "@/lib/store/fork";
+import type { NewPrompt } from "@/lib/store/prompts";
+import { writeAtomically } from "@/lib/tools/files/change";
+import type { Workspace } from "@/lib/tools/files/workspace";
+import { imageTypeOf } from "../chats/downloads";
+
+export interface Input extends Pick<NewPrompt, "input" | "files"> {
+  hasImage: boolean;
+}
+
+/** Checks a prompt against the limits, and splits it into payloads and the files that they refer to. */
+export function readInput(rootId: string, parts: NewTask["input"]): Input {
+  const text = parts.map((part) => (part.type === "text" ? part.text : "")).join("");
+  if (isLongerThan(text, LIMITS.promptChars)) {
+    throw new Refused(
+      413,
+      "prompt_too_long",
+      `The prompt is over the limit of ${formatCount(LIMITS.promptChars)} characters. Attach it as a file instead.`,
+    );
+  }
+  const files: NewPrompt["files"] = [];
+  const input = parts.flatMap((part): PromptPayload[] => {
+    if (part.type === "text")
+      return part.text.trim()
+        ? [{ type: "text", role: "user", text: part.text, stop_reason: "completed" }]
+        : [];
+    const data = decodeAttachment(part.name, part.data);
+    const attachment = describeAttachment(rootId, part.name, part.mime_type, data);
+    files.push({
+      id: attachment.attachment_id,
+      name: attachment.name,
+      mime_type: attachment.mime_type,
+      data,
+    });
+    return [attachment];
+  });
+  if (input.length === 0) throw invalid("input holds only blank text.");
+  return { input, files, hasImage: input.some((part) => part.type === "attachment" && !part.path) };
+}
+
+/** Writes the files that aren't images into the workspace. Returns a way to take them out again. */
+export async function placeFiles(
+  workspace: Workspace,
+  { input, files }: Input,
+): Promise<() => Promise<void>> {
+  const folders: string[] = [];
+  const undo = async (): Promise<void> => {
+    for (const folder of folders) await rm(folder, { recursive: true, force: true });
+  };
+  for (const { id, name, data } of files) {
+    const path = input.find(
+      (part): part is Attachment => part.type === "attachment" && part.attachment_id === id,
+    )?.path;
+    if (!path) continue;
+    try {
+      const real = await workspace.resolve(path);
+      folders.push(dirname(real));
+      await writeAtomically(workspace, real, data);
+    } catch {
+      await undo().catch(() => {});
+      throw new Refused(409, "workspace_unwritable", `${name} can't be written to ${path} in the workspace.`);
+    }
+  }
+  return undo;
+}
+
+function isLongerThan(text: string, characters: number): boolean {
+  return text.length > characters && (text.length > 2 * characters || [...text].length > characters);
+}
+
+function decodeAttachment(name: string, base64: string): Buffer {
+  if (/[^\w+/=\s-]/.test(base64)) throw invalid(`The data of ${JSON.stringify(name)} isn't base64.`);
+  const data = Buffer.from(base64, "base64");
+  if (data.length <= LIMITS.attachmentBytes) return data;
+  throw new Refused(
+    413,
+    "attachment_too_large",
+    `${JSON.stringify(name)} is over the limit of ${LIMITS.attachmentBytes / 2 ** 20} MB for an attachment.`,
+  );
+}
+
+/** The bytes say what is an image; the name and the declared type can say anything. */
+function describeAttachment(
+  rootId: string,
+  given: string,
+  declared: string | undefined,
+  data: Buffer,
+): Attachment {
+  const attachment_id = crypto.randomUUID();
+  const name = fileNameOf(given);
+  const imageType = imageTypeOf(data);
+  return {
+    type: "attachment",
+    role: "user",
+    attachment_id,
+    name,
+    mime_type:
+      imageType ??
+      (declared && /^[\w.+-]+\/[\w.+-]+$/.test(declared) ? declared : "application/octet-stream"),
+    size: data.length,
+    url: attachmentUrl(rootId, attachment_id),
+    ...(!imageType && { path: posix.join("uploads", attachment_id.slice(0, 8), name) }),
+    stop_reason: "completed",
+  };
+}
+
+function fileNameOf(given: string): string {
+  const name = (given.split(/[\\/]/).at(-1) ?? "")
+    .toWellFormed()
+    .replace(/\p{Cc}/gu, "_")
+    .trim();
+  if (/^\.*$/.test(name)) return "file";
+  return Buffer.byteLength(name) <= 240 ? name : headOf(name, 60) + headOf(extname(name), 16);
+}

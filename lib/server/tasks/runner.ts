@@ -1,0 +1,223 @@
+import { mkdir } from "node:fs/promises";
+import { unlessAborted } from "@/lib/engine/abort";
+import { systemClock } from "@/lib/engine/clock";
+import type { Llm, Trace } from "@/lib/engine/ports";
+import { createEngine } from "@/lib/engine/run";
+import { deferred } from "@/lib/protocol/deferred";
+import type { Entry, MessageEntry } from "@/lib/protocol/entries";
+import type { Preview } from "@/lib/protocol/events";
+import type { OmniMessage, ToolCall } from "@/lib/protocol/messages";
+import { type GroupCommit, LeaseLost } from "@/lib/store/group-commit";
+import { postVerdict, readInbox, STOP } from "@/lib/store/inbox";
+import { holdsLease, type Lease } from "@/lib/store/leases";
+import { openEnds } from "@/lib/store/log-reader";
+import { OwnedLog } from "@/lib/store/owned-log";
+import { openingPrompt, takeSteers } from "@/lib/store/prompts";
+import { untilAvailable } from "@/lib/store/retry";
+import { rulesFor } from "@/lib/store/rules";
+import { readAttachment, readSession, type SessionRow } from "@/lib/store/sessions";
+import { ownMessage, readTraceTail } from "@/lib/store/traces";
+import { ToolEnvironment } from "@/lib/tools/environment";
+import { DEFAULT_SYSTEM_PROMPT } from "@/lib/tools/system-prompt";
+import { openWorkspace, workspacePath } from "../chats/workspaces";
+import type { Core } from "../core";
+import type { Catalog } from "../setup/catalog";
+import type { McpServers } from "../setup/mcp-servers";
+import type { Providers } from "../setup/providers";
+import { ApprovalDesk, type Standing } from "./approval-desk";
+import { generate } from "./llm";
+import { nameChat } from "./titles";
+
+/** A confirmation of the lease that took longer may be from before a freeze. */
+const FRESH_MS = 1000;
+
+export interface RunnerParts {
+  core: Core;
+  providers: Providers;
+  mcpServers: McpServers;
+  writer: GroupCommit;
+}
+
+/** What can change while a task runs. */
+interface Situation extends Standing {
+  session: SessionRow;
+  catalog: Catalog;
+}
+
+/** Runs one task under one lease: connects the engine's ports to the log, the providers and the tools. */
+export class Runner {
+  /** Resolves when the first entries are stored, or when the runner ends without any. */
+  readonly started = deferred();
+  private readonly stopper = new AbortController();
+  private readonly halter = new AbortController();
+  private refreshing: Promise<unknown> = Promise.resolve();
+  private latest: Situation | undefined;
+  private log: OwnedLog | undefined;
+  private desk: ApprovalDesk | undefined;
+  private untitledPrompt: OmniMessage[] = [];
+
+  constructor(
+    private readonly parts: RunnerParts,
+    readonly lease: Lease,
+  ) {}
+
+  async run({ compact }: { compact: boolean }): Promise<void> {
+    const { core, writer } = this.parts;
+    const { db } = core;
+    const id = this.lease.root_id;
+    await this.refresh();
+    const [open, prompts] = await this.patiently(() =>
+      Promise.all([openEnds(db, this.lease), openingPrompt(db, id)]),
+    );
+    const environment = await this.createEnvironment();
+    this.halter.signal.throwIfAborted();
+    if (this.situation.session.title_source === "prompt") this.untitledPrompt = prompts;
+
+    const log = new OwnedLog(this.lease, open, writer);
+    const desk = new ApprovalDesk({
+      log,
+      standing: () => this.situation,
+      preview: (call, signal) => environment.preview(call, signal),
+      post: (toolCallId, verdict) => this.patiently(() => postVerdict(db, id, toolCallId, verdict)),
+    });
+    this.log = log;
+    this.desk = desk;
+    const trace: Trace = {
+      read: async (sessionId) => [
+        ...(await this.patiently(() => readTraceTail(db, id, sessionId))),
+        ...open.partials
+          .filter(({ body }) => (JSON.parse(body).origin?.at(-1) ?? id) === sessionId)
+          .map(ownMessage),
+      ],
+      append: (entries) => this.append(log, entries),
+    };
+    const run = createEngine(id, { llm: this.llm(), environment, trace, clock: systemClock }).run(prompts, {
+      approve: (call, signal) => desk.approve(call, signal),
+      policy: (call) => desk.policy(call),
+      takeSteers: () => this.patiently(() => takeSteers(db, id)),
+      signal: this.stopper.signal,
+      maxTurns: this.situation.session.max_turns,
+      compact,
+    });
+    // Clients read the log, so what the engine yields has no reader here.
+    for await (const _ of run);
+  }
+
+  /** Reads the inbox and the settings again, and acts on them. */
+  refresh(): Promise<void> {
+    const done = this.refreshing.then(async () => {
+      this.latest = await this.patiently(() => this.readSituation());
+      if (this.latest.mail.some(({ key }) => key === STOP)) this.stopper.abort();
+      else await this.desk?.review();
+    });
+    this.refreshing = done.catch(() => {});
+    return done;
+  }
+
+  giveUp(reason: string): void {
+    this.stopper.abort(reason);
+  }
+
+  /** Ends all work and writes nothing more. To the log it looks like a crash. */
+  halt(): void {
+    this.log?.close();
+    this.halter.abort(new LeaseLost("The task was handed over."));
+    this.stopper.abort();
+  }
+
+  get halted(): boolean {
+    return this.halter.signal.aborted;
+  }
+
+  patiently<T>(work: () => Promise<T>): Promise<T> {
+    return untilAvailable(work, this.halter.signal);
+  }
+
+  private get situation(): Situation {
+    if (!this.latest) throw new Error("The runner hasn't read its session yet.");
+    return this.latest;
+  }
+
+  private async readSituation(): Promise<Situation> {
+    const { core, providers } = this.parts;
+    const id = this.lease.root_id;
+    const [session, mail, rules, catalog] = await Promise.all([
+      readSession(core.db, id),
+      readInbox(core.db, id),
+      rulesFor(core.db, id),
+      providers.catalog(),
+    ]);
+    return { session, mode: session.approval_mode, mail, rules, catalog };
+  }
+
+  private async createEnvironment(): Promise<ToolEnvironment> {
+    const { core, mcpServers } = this.parts;
+    const { session, catalog } = this.situation;
+    // A restore brings back chats without their folders. If this fails, the tools will say why.
+    if (!session.workspace)
+      await mkdir(workspacePath(core.config, session), { recursive: true }).catch(() => {});
+    return new ToolEnvironment({
+      workspace: await openWorkspace(core.config, session),
+      sandbox: core.sandbox,
+      basePrompt: catalog.settings.system_prompt ?? DEFAULT_SYSTEM_PROMPT,
+      extraTools:
+        (await unlessAborted(
+          this.patiently(() => mcpServers.tools()),
+          this.stopper.signal,
+        )) ?? [],
+      clearToStart: (call) => this.clearToStart(call),
+    });
+  }
+
+  private async clearToStart(call: ToolCall): Promise<Preview | undefined> {
+    while (true) {
+      const asked = performance.now();
+      if (!(await this.patiently(() => holdsLease(this.parts.core.db, this.lease)))) this.halt();
+      this.halter.signal.throwIfAborted();
+      if (performance.now() - asked < FRESH_MS) return this.desk?.shownFor(call);
+    }
+  }
+
+  private llm(): Llm {
+    const loadImage = async (attachmentId: string): Promise<string> =>
+      (
+        await this.patiently(() => readAttachment(this.parts.core.db, this.lease.root_id, attachmentId))
+      ).data.toString("base64");
+    return {
+      currentModel: () => this.situation.catalog.model(this.situation.session),
+      streamGenerate: (request, signal) => generate(this.situation.catalog, request, signal, loadImage),
+    };
+  }
+
+  private async append(log: OwnedLog, entries: MessageEntry[]): Promise<void> {
+    await log.append(entries.flatMap((entry) => [entry, ...stateChangeAfter(entry.message)]));
+    this.started.resolve();
+    for (const { message } of entries) {
+      const { payload, origin } = message;
+      if (payload.type === "tool_call_output") this.desk?.finished(payload.tool_call_id);
+      if (payload.type === "request_end" && payload.status === "completed" && !origin) this.nameChatOnce();
+    }
+  }
+
+  /** After the first reply, so that it doesn't compete with it on a local model. */
+  private nameChatOnce(): void {
+    const prompt = this.untitledPrompt.splice(0).map(({ payload }) => payload);
+    if (prompt.length === 0) return;
+    const { core } = this.parts;
+    nameChat(core, this.situation.catalog, this.situation.session, prompt).catch((error: unknown) =>
+      core.logger.warn({ error }, "naming a chat failed"),
+    );
+  }
+}
+
+/** The root's compaction within a task shows in the task's state. One by hand is its own state. */
+function stateChangeAfter({ payload, origin }: OmniMessage): Entry[] {
+  const isCompaction = payload.type === "compaction_begin" || payload.type === "compaction_end";
+  if (origin || !isCompaction || payload.reason === "manual") return [];
+  return [
+    {
+      kind: "event",
+      event: { type: "task_state", state: payload.type === "compaction_begin" ? "compacting" : "running" },
+    },
+  ];
+}

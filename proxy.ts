@@ -1,0 +1,9 @@
+import type { NextRequest } from "next/server";
+import { guardPage } from "@/lib/server/pages";
+
+export function proxy(request: NextRequest): Promise<Response> {
+  return guardPage(request);
+}
+
+// Routes check access themselves: a proxy would cut their bodies off at 10 MB.
+export const config = { matcher: "/((?!api/|_next/static/|icon\\.svg$).*)" };
