@@ -1,0 +1,1 @@
+export { NewChatPage as default } from "@/components/chat/new-chat-page";

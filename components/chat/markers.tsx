@@ -1,0 +1,101 @@
+import { ChevronRight, CircleAlert, CirclePause, CircleStop } from "lucide-react";
+import Link from "next/link";
+import { type ReactNode, useState } from "react";
+import { attempt, sendPrompt } from "@/lib/client/actions";
+import type { Block, CompactionBlock } from "@/lib/view/types";
+import { Markdown } from "../markdown/markdown";
+import { Button, buttonStyle } from "../ui/button";
+import { Spinner } from "../ui/states";
+import { useAction } from "../ui/use-action";
+import type { RowProps } from "./blocks";
+import { useChat } from "./chat-context";
+
+export function Compaction({ block: { end } }: { block: CompactionBlock }): ReactNode {
+  const [open, setOpen] = useState(false);
+  const line = <span className="min-w-4 flex-1 border-t" />;
+  return (
+    <div className="mt-5 text-muted text-sm">
+      <div className="flex min-h-8 items-center gap-2 touch:min-h-11">
+        {line}
+        {!end && (
+          <>
+            <Spinner /> Compacting the context
+          </>
+        )}
+        {end?.summary && (
+          <Button variant="quiet" aria-expanded={open} onClick={() => setOpen(!open)}>
+            Context compacted <ChevronRight size={14} className={open ? "rotate-90" : ""} />
+          </Button>
+        )}
+        {end && !end.summary && (
+          <span className="text-center wrap-anywhere">
+            Not compacted, so the old context stays. {end.error}
+          </span>
+        )}
+        {line}
+      </div>
+      {open && end?.summary && (
+        <div className="mt-2 rounded-xl border bg-panel p-4 text-ink">
+          <Markdown text={end.summary} />
+        </div>
+      )}
+    </div>
+  );
+}
+
+export function TurnLimit({
+  block,
+  root,
+  nextType,
+  live,
+}: RowProps<Extract<Block, { type: "max_turns" }>>): ReactNode {
+  return (
+    <div className="mt-3 flex flex-wrap items-center gap-3 rounded-xl border px-3.5 py-2.5 text-sm">
+      <CirclePause size={16} className="text-muted" />
+      <p className="flex min-h-8 flex-1 items-center">{block.text}</p>
+      {root && !nextType && !live && <Nudge text="Continue" />}
+    </div>
+  );
+}
+
+export function Aborted({
+  block: { abort },
+  root,
+  nextType,
+  live,
+}: RowProps<Extract<Block, { type: "abort" }>>): ReactNode {
+  if (abort.cause === "stop") {
+    return (
+      <p className="mt-3 flex items-center gap-2 text-muted text-sm">
+        <CircleStop size={14} /> Stopped
+      </p>
+    );
+  }
+  return (
+    <div className="mt-3 flex gap-3 rounded-xl border border-danger/40 bg-danger/5 p-3.5 text-sm">
+      <CircleAlert size={16} className="mt-0.5 shrink-0 text-danger" />
+      <div className="min-w-0 space-y-3">
+        <p className="wrap-anywhere">{abort.reason}</p>
+        {root && !nextType && !live && (
+          <div className="flex flex-wrap gap-2">
+            <Nudge text="Try again" />
+            <Link href="/settings" prefetch={false} className={buttonStyle("quiet")}>
+              Open Settings
+            </Link>
+          </div>
+        )}
+      </div>
+    </div>
+  );
+}
+
+/** Sends its own label as the next prompt. */
+function Nudge({ text }: { text: string }): ReactNode {
+  const { id } = useChat();
+  const { run, busy } = useAction();
+  return (
+    <Button disabled={busy} onClick={() => run(() => attempt(sendPrompt(id, { text, files: [] })))}>
+      {text}
+    </Button>
+  );
+}

@@ -1,0 +1,141 @@
+import { ChevronRight, RotateCw } from "lucide-react";
+import { memo, type ReactNode, useEffect, useState } from "react";
+import type { RequestEnd } from "@/lib/protocol/messages";
+import { DEMO_PROVIDER } from "@/lib/protocol/resources";
+import type { Part, ProsePart, TurnBlock } from "@/lib/view/types";
+import { Markdown } from "../markdown/markdown";
+import { ToolCard } from "../tools/tool-card";
+import { Badge, Spinner } from "../ui/states";
+import type { RowProps } from "./blocks";
+
+export function Turn({ block, nextType, live }: RowProps<TurnBlock>): ReactNode {
+  const { begin, parts, end } = block;
+  const wasRetried = end !== undefined && (end.retry !== undefined || end.error_code === "interrupted");
+  return (
+    <article
+      aria-label="Assistant"
+      data-status={end?.status ?? "streaming"}
+      className={wasRetried && parts.length > 0 ? "mt-3 border-l-2 pl-4 text-muted" : ""}
+    >
+      {begin.provider === DEMO_PROVIDER && begin.turn === 1 && (
+        <p className="pt-2">
+          <Badge>Scripted demo</Badge>
+        </p>
+      )}
+      {parts.map((part) => (
+        <PartView key={part.id} part={part} />
+      ))}
+      {!end && parts.length === 0 && (
+        <Note>
+          <Spinner /> Waiting for the model
+        </Note>
+      )}
+      {end && wasRetried && (
+        <Retry end={end} endedAt={block.endedAt ?? ""} waiting={live} givenUp={nextType === "abort"} />
+      )}
+      {end && !wasRetried && <Ending end={end} isEmpty={parts.length === 0} nextType={nextType} />}
+    </article>
+  );
+}
+
+const PartView = memo(function PartView({ part }: { part: Part }): ReactNode {
+  return (
+    <div data-anchor data-message-id={part.id} className="mt-3 rounded-lg data-hit:bg-accent/10">
+      {part.type === "call" ? (
+        <ToolCard call={part} />
+      ) : part.type === "thinking" ? (
+        <Thinking part={part} />
+      ) : (
+        <Markdown text={part.content} streaming={part.status === "streaming"} />
+      )}
+    </div>
+  );
+});
+
+function Thinking({ part }: { part: ProsePart }): ReactNode {
+  const [open, setOpen] = useState(false);
+  const streaming = part.status === "streaming";
+  if (!part.content.trim())
+    return <p className="text-muted text-sm">{streaming ? "Thinking…" : "Thought privately"}</p>;
+  const closed = streaming ? "flex max-h-lh flex-col justify-end overflow-hidden" : "line-clamp-1";
+  return (
+    <div className="text-muted text-sm">
+      <button
+        type="button"
+        aria-expanded={open}
+        onClick={() => setOpen(!open)}
+        className="flex h-7 items-center gap-1 rounded font-medium hover:text-ink touch:h-11"
+      >
+        Thinking {streaming && <Spinner />}
+        <ChevronRight size={14} className={open ? "rotate-90" : ""} />
+      </button>
+      <div
+        dir="auto"
+        className={`border-l-2 pl-3 leading-relaxed wrap-anywhere ${open ? "whitespace-pre-wrap" : closed}`}
+      >
+        {part.content.trim()}
+      </div>
+    </div>
+  );
+}
+
+function Note({ tone = "text-muted", children }: { tone?: string; children: ReactNode }): ReactNode {
+  return <p className={`mt-3 flex min-h-6 items-center gap-2 text-sm wrap-anywhere ${tone}`}>{children}</p>;
+}
+
+function Retry({
+  end,
+  endedAt,
+  waiting,
+  givenUp,
+}: {
+  end: RequestEnd;
+  endedAt: string;
+  waiting: boolean;
+  givenUp: boolean;
+}): ReactNode {
+  const { retry, error } = end;
+  const count = retry ? ` (${retry.attempt} of ${retry.max_attempts})` : "";
+  return (
+    <Note tone={waiting ? "text-warn" : "text-muted"}>
+      <RotateCw size={14} className="shrink-0" />
+      <span>
+        {waiting ? (
+          <Countdown since={endedAt} ms={retry?.delay_ms ?? 0} />
+        ) : givenUp ? (
+          "Not retried"
+        ) : (
+          "Retried"
+        )}
+        {count}: {error}
+      </span>
+    </Note>
+  );
+}
+
+function Countdown({ since, ms }: { since: string; ms: number }): ReactNode {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), 250);
+    return () => clearInterval(timer);
+  }, []);
+  const seconds = Math.ceil(Math.min(ms, Date.parse(since) + ms - now) / 1000);
+  return seconds > 0 ? `Retrying in ${seconds} s` : "Retrying";
+}
+
+function Ending({
+  end,
+  isEmpty,
+  nextType,
+}: {
+  end: RequestEnd;
+  isEmpty: boolean;
+  nextType: RowProps["nextType"];
+}): ReactNode {
+  if (end.finish_reason === "length")
+    return <Note tone="text-warn">The reply was cut off at the model's length limit.</Note>;
+  if (end.finish_reason === "refusal") return <Note tone="text-warn">The model refused to answer.</Note>;
+  if (end.error_code === "context_overflow" && nextType !== "abort")
+    return <Note>The chat outgrew the model's context window.</Note>;
+  return end.status === "completed" && isEmpty ? <Note>The model sent an empty reply.</Note> : null;
+}

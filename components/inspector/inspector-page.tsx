@@ -1,0 +1,130 @@
+"use client";
+
+import { ArrowLeft, CircleAlert, CircleCheck, RefreshCw } from "lucide-react";
+import Link from "next/link";
+import { type ReactNode, useEffect, useMemo, useState } from "react";
+import { api, send, url } from "@/lib/client/api";
+import { isRefused } from "@/lib/protocol/errors";
+import type { History } from "@/lib/protocol/events";
+import { isPrompt, type OmniMessage } from "@/lib/protocol/messages";
+import { checkOrder, checkTrace, type Violation } from "@/lib/protocol/order-checker";
+import { describeError } from "@/lib/protocol/text";
+import { splitTasks, summaryOf } from "@/lib/view/timeline";
+import { NotFound } from "../shell/not-found";
+import { PageHeader } from "../shell/page-header";
+import { buttonStyle, IconButton } from "../ui/button";
+import { Select } from "../ui/fields";
+import { Empty, Loading } from "../ui/states";
+import { Detail } from "./detail";
+import { Lanes } from "./lanes";
+import { StreamList } from "./stream-list";
+
+interface Inspected {
+  messages: OmniMessage[];
+  violations: Violation[];
+}
+
+async function inspect(id: string): Promise<Inspected> {
+  const { messages, state } = await api<History>("GET", url`/api/sessions/${id}/messages`);
+  const lines = (await (await send("GET", url`/api/sessions/${id}/trace`)).text())
+    .split("\n")
+    .filter(Boolean);
+  const trace = lines.map((line): OmniMessage => JSON.parse(line));
+  // The Trace was read later, so it may go on past the history.
+  const lastId = messages.findLast(({ origin }) => !origin)?.id;
+  const covered = trace.slice(0, trace.findIndex((message) => message.id === lastId) + 1);
+  return {
+    messages,
+    violations: [...checkOrder(messages, { running: state !== "idle" }), ...checkTrace(covered, messages)],
+  };
+}
+
+export function InspectorPage({ id }: { id: string }): ReactNode {
+  const [loaded, setLoaded] = useState<Inspected | { error: unknown }>();
+  const load = useMemo(
+    () => () => void inspect(id).then(setLoaded, (error: unknown) => setLoaded({ error })),
+    [id],
+  );
+  useEffect(load, [load]);
+  return (
+    <>
+      <PageHeader title="Trace inspector">
+        <IconButton icon={RefreshCw} label="Read again" onClick={load} />
+        <Link href={`/chat/${id}`} prefetch={false} className={buttonStyle("quiet")}>
+          <ArrowLeft size={15} /> Back to the chat
+        </Link>
+      </PageHeader>
+      {!loaded ? (
+        <Loading what="the Trace" />
+      ) : "error" in loaded ? (
+        <Failure error={loaded.error} />
+      ) : (
+        <Inspector id={id} {...loaded} />
+      )}
+    </>
+  );
+}
+
+function Failure({ error }: { error: unknown }): ReactNode {
+  if (isRefused(error) && error.status === 404) return <NotFound title="There is no such chat" />;
+  return <Empty title="The Trace can't be loaded" text={describeError(error)} />;
+}
+
+function Inspector({ id, messages, violations }: Inspected & { id: string }): ReactNode {
+  const tasks = useMemo(() => splitTasks(messages), [messages]);
+  const [chosenTask, setChosenTask] = useState(-1);
+  const [chosenId, setChosenId] = useState<string>();
+  const task = tasks.at(chosenTask);
+  if (!task) return <Empty title="The Trace is empty" text="It begins with the chat's first prompt." />;
+  const selected =
+    task.find((message) => message.id === chosenId) ??
+    task.findLast(({ payload, origin }) => payload.type === "request_begin" && !origin);
+
+  return (
+    <div className="relative flex-1 overflow-y-auto">
+      <div className="mx-auto max-w-6xl space-y-5 px-4 pb-8 md:px-5">
+        <div className="flex flex-wrap items-center justify-between gap-3 pt-1">
+          <Verdict violations={violations} count={messages.length} />
+          <Select
+            aria-label="Task"
+            className="sm:max-w-sm"
+            value={tasks.indexOf(task)}
+            onChange={(event) => setChosenTask(Number(event.target.value))}
+          >
+            {tasks.map((members, index) => (
+              <option key={members[0]?.id} value={index}>
+                Task {index + 1}: {members.filter(isPrompt).slice(0, 1).map(summaryOf)}
+              </option>
+            ))}
+          </Select>
+        </div>
+        <Lanes messages={task} selectedId={selected?.id} onSelect={setChosenId} />
+        <div className="grid gap-5 lg:grid-cols-2">
+          <StreamList messages={task} selectedId={selected?.id} onSelect={setChosenId} />
+          {selected && <Detail key={selected.id} rootId={id} message={selected} />}
+        </div>
+      </div>
+    </div>
+  );
+}
+
+function Verdict({ violations, count }: { violations: Violation[]; count: number }): ReactNode {
+  if (violations.length === 0) {
+    return (
+      <p role="status" className="flex items-center gap-2 text-sm">
+        <CircleCheck size={16} className="shrink-0 text-accent" /> Order check passed: {count} stored messages
+        break no guarantee.
+      </p>
+    );
+  }
+  return (
+    <ul role="alert" className="text-danger text-sm">
+      {violations.slice(0, 20).map(({ guarantee, index, problem }) => (
+        <li key={`${index} ${problem}`} className="flex items-center gap-2">
+          <CircleAlert size={16} className="shrink-0" /> {guarantee} is broken at message {index + 1}:{" "}
+          {problem}
+        </li>
+      ))}
+    </ul>
+  );
+}

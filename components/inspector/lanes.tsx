@@ -1,0 +1,67 @@
+import { type ReactNode, useMemo } from "react";
+import type { OmniMessage } from "@/lib/protocol/messages";
+import { formatDuration } from "@/lib/view/format";
+import { type Lane, lanesOf } from "@/lib/view/timeline";
+
+export interface Selection {
+  messages: OmniMessage[];
+  selectedId: string | undefined;
+  onSelect(id: string): void;
+}
+
+const FILLS: Record<Lane["kind"], string> = {
+  request: "bg-accent",
+  wait: "bg-warn",
+  tool: "bg-muted",
+  subagent: "bg-accent/40",
+};
+const TICKS = [0, 0.25, 0.5, 0.75, 1];
+const GRID = "grid grid-cols-[7.5rem_1fr] items-center gap-3 sm:grid-cols-[12rem_1fr]";
+
+export function Lanes({ messages, selectedId, onSelect }: Selection): ReactNode {
+  const lanes = useMemo(() => lanesOf(messages), [messages]);
+  const start = Date.parse(messages[0]?.timestamp ?? "");
+  const length = Math.max(1, Date.parse(messages.at(-1)?.timestamp ?? "") - start);
+  const percent = (ms: number): string => `${(ms / length) * 100}%`;
+  return (
+    <section
+      aria-label="Timeline"
+      className="max-h-[45dvh] overflow-y-auto rounded-xl border py-3 pr-5 pl-3 text-xs"
+    >
+      <div className={`${GRID} pb-1 text-muted`}>
+        <span>Time</span>
+        <div className="flex justify-between max-sm:*:even:hidden">
+          {TICKS.map((tick) => (
+            <span key={tick}>{formatDuration(tick * length)}</span>
+          ))}
+        </div>
+      </div>
+      {lanes.map((lane) => (
+        <div key={lane.key} data-lane={lane.kind} className={`${GRID} border-t`}>
+          <span className="truncate" style={{ paddingLeft: `${lane.depth * 0.9}rem` }}>
+            {lane.label}
+          </span>
+          <div className="relative h-7 touch:h-11">
+            {lane.spans.map(({ message, start: from, end = start + length, status }) => {
+              const label = `${lane.label}: ${formatDuration(end - from)}, ${status ?? "open"}`;
+              return (
+                <button
+                  key={message.id}
+                  type="button"
+                  aria-label={label}
+                  title={label}
+                  aria-pressed={message.id === selectedId}
+                  onClick={() => onSelect(message.id)}
+                  style={{ left: percent(from - start), width: percent(end - from) }}
+                  className={`absolute inset-y-1.5 min-w-1.5 rounded-sm border-page border-r aria-pressed:ring-2 aria-pressed:ring-ink ${
+                    status && status !== "completed" ? "bg-danger" : FILLS[lane.kind]
+                  }`}
+                />
+              );
+            })}
+          </div>
+        </div>
+      ))}
+    </section>
+  );
+}

@@ -1,0 +1,69 @@
+import { type ReactNode, useState } from "react";
+import { attempt } from "@/lib/client/actions";
+import { api } from "@/lib/client/api";
+import { notificationsAreOn, setNotifications } from "@/lib/client/notifications";
+import { Button } from "../ui/button";
+import { Field, Select } from "../ui/fields";
+import { ErrorText } from "../ui/states";
+import { useAction } from "../ui/use-action";
+import { Section } from "./section";
+
+const YEAR_SECONDS = 365 * 24 * 3600;
+
+export function BrowserSection(): ReactNode {
+  const [notifying, setNotifying] = useState(notificationsAreOn);
+  const { run, error } = useAction();
+
+  function setTheme(theme: string): void {
+    document.documentElement.dataset.theme = theme;
+    // biome-ignore lint/suspicious/noDocumentCookie: the Cookie Store API needs HTTPS, and the server reads this to avoid a flash
+    document.cookie = `weft_theme=${theme}; Path=/; Max-Age=${YEAR_SECONDS}; SameSite=Lax`;
+  }
+
+  async function toggleNotifications(wanted: boolean): Promise<void> {
+    setNotifying(wanted);
+    const on = await setNotifications(wanted);
+    setNotifying(on);
+    if (wanted && !on)
+      throw new Error(
+        "The browser blocks notifications here. Allow them for this site; they need HTTPS or localhost.",
+      );
+  }
+
+  const signOut = (everywhere: boolean): Promise<void> =>
+    attempt(api("POST", "/api/sign-out", { everywhere }).then(() => location.assign("/")));
+
+  return (
+    <Section title="This browser">
+      <Field label="Theme">
+        {(control) => (
+          <Select
+            {...control}
+            defaultValue={document.documentElement.dataset.theme}
+            onChange={(event) => setTheme(event.target.value)}
+          >
+            <option value="system">Like the system</option>
+            <option value="light">Light</option>
+            <option value="dark">Dark</option>
+          </Select>
+        )}
+      </Field>
+      <label className="flex min-h-9 items-center gap-2.5 text-sm touch:min-h-11">
+        <input
+          type="checkbox"
+          className="size-4 shrink-0 accent-accent"
+          checked={notifying}
+          onChange={({ target }) => run(() => toggleNotifications(target.checked))}
+        />
+        Notify me when a chat needs me or has finished
+      </label>
+      <ErrorText>{error}</ErrorText>
+      <div className="flex gap-2">
+        <Button onClick={() => signOut(false)}>Sign out</Button>
+        <Button variant="quiet" onClick={() => signOut(true)}>
+          Sign out everywhere
+        </Button>
+      </div>
+    </Section>
+  );
+}

@@ -1,0 +1,35 @@
+import type { ReactNode } from "react";
+import { attempt } from "@/lib/client/actions";
+import { api, url } from "@/lib/client/api";
+import { useApp } from "@/lib/client/app-store";
+import type { Rule } from "@/lib/protocol/resources";
+import { RuleText } from "../tools/approval-panel";
+import { Button } from "../ui/button";
+import { ErrorText } from "../ui/states";
+import { useFetched } from "../ui/use-fetched";
+import { Item, List, Section } from "./section";
+
+export function RulesSection(): ReactNode {
+  const { data, error, reload } = useFetched<{ rules: Rule[] }>(
+    "/api/rules",
+    useApp((app) => app.approvals),
+  );
+  return (
+    <Section title="Always allowed" text="Calls that run without asking, because you said so on an approval.">
+      <List empty={data ? "No rules." : "Loading…"}>
+        {(data?.rules ?? []).map((rule) => (
+          <Item
+            key={rule.id}
+            title={<RuleText rule={rule} />}
+            detail={rule.session_id ? `In “${rule.session_title}”` : "In all chats"}
+          >
+            <Button onClick={() => attempt(api("DELETE", url`/api/rules/${rule.id}`).then(reload))}>
+              Revoke
+            </Button>
+          </Item>
+        ))}
+      </List>
+      <ErrorText>{error}</ErrorText>
+    </Section>
+  );
+}

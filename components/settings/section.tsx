@@ -1,0 +1,52 @@
+import type { ReactNode } from "react";
+
+export function Section({
+  title,
+  text,
+  action,
+  children,
+}: {
+  title: string;
+  text?: string;
+  action?: ReactNode;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <section aria-label={title} className="space-y-3">
+      <div className="flex flex-wrap items-start justify-between gap-x-4 gap-y-2">
+        <div className="flex-1 basis-56">
+          <h2 className="font-semibold">{title}</h2>
+          {text && <p className="text-muted text-sm">{text}</p>}
+        </div>
+        {action}
+      </div>
+      {children}
+    </section>
+  );
+}
+
+export function List({ empty, children }: { empty: string; children: ReactNode[] }): ReactNode {
+  if (children.length === 0)
+    return <p className="rounded-xl border border-dashed p-4 text-muted text-sm">{empty}</p>;
+  return <ul className="divide-y rounded-xl border">{children}</ul>;
+}
+
+export function Item({
+  title,
+  detail,
+  children,
+}: {
+  title: ReactNode;
+  detail: ReactNode;
+  children?: ReactNode;
+}): ReactNode {
+  return (
+    <li className="flex items-center gap-1 py-2.5 pr-2 pl-4 text-sm">
+      <div className="min-w-0 flex-1 wrap-anywhere">
+        <p className="font-medium">{title}</p>
+        <p className="text-muted">{detail}</p>
+      </div>
+      {children}
+    </li>
+  );
+}

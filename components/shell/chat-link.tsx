@@ -1,0 +1,48 @@
+import { GitBranch, Hand } from "lucide-react";
+import Link from "next/link";
+import { usePathname } from "next/navigation";
+import type { ReactNode } from "react";
+import type { SessionInfo } from "@/lib/protocol/resources";
+import { Spinner } from "../ui/states";
+import { ChatMenu } from "./chat-menu";
+import { closeOverlay } from "./overlay";
+
+export function ChatLink({ session }: { session: SessionInfo }): ReactNode {
+  const href = `/chat/${session.id}`;
+  const isCurrent = usePathname().startsWith(href);
+  return (
+    <li className={`group flex items-center rounded-lg hover:bg-tint ${isCurrent ? "bg-tint" : ""}`}>
+      <Link
+        href={href}
+        prefetch={false}
+        onClick={closeOverlay}
+        aria-current={isCurrent ? "page" : undefined}
+        className="flex h-9 min-w-0 flex-1 items-center gap-2 rounded-lg pl-2.5 text-sm touch:h-11"
+      >
+        {session.forked_from && (
+          <GitBranch size={13} role="img" aria-label="Fork" className="shrink-0 text-muted" />
+        )}
+        <span dir="auto" className="mr-auto truncate">
+          {session.title}
+        </span>
+        <LiveState session={session} />
+      </Link>
+      <ChatMenu
+        session={session}
+        label="Chat actions"
+        className="opacity-0 focus-visible:opacity-100 group-hover:opacity-100 aria-expanded:opacity-100 touch:opacity-100"
+      />
+    </li>
+  );
+}
+
+function LiveState({ session }: { session: SessionInfo }): ReactNode {
+  if (session.pending_approvals > 0)
+    return <Hand size={14} role="img" aria-label="Needs you" className="shrink-0 text-warn" />;
+  if (session.state === "idle") return null;
+  return (
+    <span role="img" aria-label="Running" className="text-accent">
+      <Spinner />
+    </span>
+  );
+}

@@ -1,0 +1,105 @@
+import { Inbox, type LucideIcon, Search, Settings, SquarePen } from "lucide-react";
+import Link from "next/link";
+import { usePathname } from "next/navigation";
+import type { ReactNode } from "react";
+import { loadOlderSessions, useApp } from "@/lib/client/app-store";
+import type { SessionInfo } from "@/lib/protocol/resources";
+import { dateGroup } from "@/lib/view/format";
+import { Button } from "../ui/button";
+import { Badge, Loading } from "../ui/states";
+import { ChatLink } from "./chat-link";
+import { closeOverlay, openOverlay } from "./overlay";
+
+const ROW =
+  "flex h-9 w-full items-center gap-2.5 rounded-lg px-2.5 text-sm hover:bg-tint aria-[current=page]:bg-tint touch:h-11";
+
+export function Sidebar(): ReactNode {
+  const pending = useApp((app) => app.approvals?.length ?? 0);
+  return (
+    <nav aria-label="Chats" className="flex min-h-0 min-w-0 flex-1 flex-col">
+      <p className="flex h-13 shrink-0 items-center gap-2 px-4 font-semibold">
+        <img src="/icon.svg" alt="" width={22} height={22} /> Weft
+      </p>
+      <div className="px-2">
+        <NavLink href="/" icon={SquarePen} label="New chat" />
+        <button
+          type="button"
+          className={ROW}
+          aria-keyshortcuts="Control+K Meta+K"
+          onClick={() => openOverlay("search")}
+        >
+          <Search size={16} className="text-muted" /> Search
+          <kbd aria-hidden className="ml-auto font-sans text-muted text-xs touch:hidden">
+            Ctrl K
+          </kbd>
+        </button>
+        <NavLink href="/approvals" icon={Inbox} label="Approvals">
+          {pending > 0 && <Badge tone="ml-auto text-warn">{pending}</Badge>}
+        </NavLink>
+      </div>
+      <div className="min-h-0 flex-1 overflow-y-auto px-2 pb-2">
+        <ChatList />
+      </div>
+      <div className="border-t p-2">
+        <NavLink href="/settings" icon={Settings} label="Settings" />
+      </div>
+    </nav>
+  );
+}
+
+function NavLink({
+  href,
+  icon: Icon,
+  label,
+  children,
+}: {
+  href: string;
+  icon: LucideIcon;
+  label: string;
+  children?: ReactNode;
+}): ReactNode {
+  const isCurrent = usePathname() === href;
+  return (
+    <Link
+      href={href}
+      prefetch={false}
+      onClick={closeOverlay}
+      aria-current={isCurrent ? "page" : undefined}
+      className={ROW}
+    >
+      <Icon size={16} className="text-muted" /> {label} {children}
+    </Link>
+  );
+}
+
+function ChatList(): ReactNode {
+  const sessions = useApp((app) => app.sessions);
+  const hasOlder = useApp((app) => app.hasOlderSessions);
+  if (!sessions) return <Loading what="chats" />;
+  if (sessions.length === 0) return <p className="px-2.5 pt-5 text-muted text-sm">No chats yet.</p>;
+
+  const groups = new Map<string, SessionInfo[]>();
+  for (const session of sessions) {
+    const heading = session.pinned ? "Pinned" : dateGroup(session.updated_at, new Date());
+    groups.set(heading, [...(groups.get(heading) ?? []), session]);
+  }
+  return (
+    <>
+      {[...groups].map(([heading, members]) => (
+        <div key={heading}>
+          <h2 className="px-2.5 pt-5 pb-1 font-medium text-muted text-xs">{heading}</h2>
+          <ul aria-label={heading}>
+            {members.map((session) => (
+              <ChatLink key={session.id} session={session} />
+            ))}
+          </ul>
+        </div>
+      ))}
+      {hasOlder && (
+        <Button variant="quiet" className="mt-2 w-full" onClick={loadOlderSessions}>
+          Show older chats
+        </Button>
+      )}
+    </>
+  );
+}

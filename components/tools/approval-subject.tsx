@@ -1,0 +1,71 @@
+import { Globe, ShieldCheck, TriangleAlert } from "lucide-react";
+import type { ReactNode } from "react";
+import type { ApprovalRequest } from "@/lib/protocol/events";
+import { argumentsOf } from "@/lib/view/text";
+import { Badge } from "../ui/states";
+import { CallArguments } from "./call-arguments";
+import { Diff } from "./diff";
+import { CODE, Revealed, STORED_ORDER } from "./revealed";
+
+/** Exactly what a person is asked to agree to. Nothing of a command is ever cut off or scrolled away. */
+export function ApprovalSubject({
+  request: { tool_call, preview },
+}: {
+  request: ApprovalRequest;
+}): ReactNode {
+  const input = argumentsOf(tool_call.payload.arguments);
+  if (preview?.type === "command") {
+    return (
+      <>
+        {typeof input.description === "string" && (
+          <p className="text-muted text-sm wrap-anywhere">
+            <Revealed text={input.description} />
+          </p>
+        )}
+        <pre className={`rounded-lg border bg-page px-3 py-2 ${CODE} ${STORED_ORDER}`}>
+          <Revealed text={String(input.cmd)} />
+        </pre>
+        {preview.sandboxed && (
+          <p className="flex flex-wrap gap-2">
+            <Badge>
+              <ShieldCheck size={12} /> sandboxed
+            </Badge>
+            <Badge tone={preview.network ? "text-warn" : undefined}>
+              <Globe size={12} /> {preview.network ? "uses the network" : "no network"}
+            </Badge>
+          </p>
+        )}
+      </>
+    );
+  }
+  if (preview?.type === "diff") {
+    return (
+      <>
+        <p className="text-sm">
+          {preview.creates ? "Creates " : "Changes "}
+          <code className={`${CODE} ${STORED_ORDER}`}>
+            <Revealed text={String(input.file_path)} />
+          </code>
+        </p>
+        <Diff diff={preview.diff} />
+      </>
+    );
+  }
+  return (
+    <>
+      <CallArguments input={input} />
+      {preview && (
+        <p className="text-danger text-sm wrap-anywhere">This call is going to fail: {preview.message}</p>
+      )}
+    </>
+  );
+}
+
+export function NotSandboxed(): ReactNode {
+  return (
+    <p className="flex items-center gap-2 text-sm text-warn">
+      <TriangleAlert size={14} className="shrink-0" /> Commands are not sandboxed here: they can use all your
+      files and the network.
+    </p>
+  );
+}

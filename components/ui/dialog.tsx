@@ -1,0 +1,91 @@
+import { X } from "lucide-react";
+import { Dialog as Radix } from "radix-ui";
+import { type ReactNode, useState } from "react";
+import { Button, IconButton } from "./button";
+import { isComposing } from "./fields";
+import { ErrorText } from "./states";
+import { useAction } from "./use-action";
+
+const PLACES = {
+  center: "top-[8dvh] left-1/2 max-h-[84dvh] w-[min(36rem,94vw)] -translate-x-1/2 rounded-2xl border bg-page",
+  left: "inset-y-0 left-0 w-[min(19rem,88vw)] border-r bg-panel",
+  right: "inset-y-0 right-0 w-[min(36rem,100vw)] border-l bg-page",
+};
+
+interface DialogProps {
+  title: string;
+  place?: keyof typeof PLACES;
+  /** Leaves out the title bar and the padding. */
+  bare?: boolean;
+  onClose(): void;
+  children: ReactNode;
+}
+
+/** Open for as long as it is mounted. */
+export function Dialog({ title, place = "center", bare, onClose, children }: DialogProps): ReactNode {
+  const [opener] = useState(() => document.activeElement);
+  return (
+    <Radix.Root open onOpenChange={onClose}>
+      <Radix.Portal>
+        <Radix.Overlay className="fixed inset-0 z-30 bg-veil" />
+        <Radix.Content
+          aria-describedby={undefined}
+          onEscapeKeyDown={(event) => isComposing(event) && event.preventDefault()}
+          onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
+          className={`fixed z-30 flex flex-col overflow-hidden shadow-xl outline-none ${PLACES[place]}`}
+        >
+          <Radix.Title className={bare ? "sr-only" : "py-4 pr-14 pl-5 font-semibold text-base"}>
+            {title}
+          </Radix.Title>
+          {bare ? children : <div className="min-h-0 flex-1 overflow-y-auto px-5 pt-1 pb-5">{children}</div>}
+          {!bare && (
+            <IconButton
+              icon={X}
+              label="Close"
+              onClick={onClose}
+              className="absolute top-3 right-3 touch:top-1.5"
+            />
+          )}
+        </Radix.Content>
+      </Radix.Portal>
+    </Radix.Root>
+  );
+}
+
+interface FormDialogProps extends Pick<DialogProps, "title" | "onClose" | "children"> {
+  action: string;
+  danger?: boolean;
+  onSubmit(): Promise<unknown>;
+}
+
+/** Closes when its action succeeds, and keeps what was typed when it fails. */
+export function FormDialog({
+  title,
+  action,
+  danger,
+  onSubmit,
+  onClose,
+  children,
+}: FormDialogProps): ReactNode {
+  const { run, busy, error } = useAction();
+  return (
+    <Dialog title={title} onClose={onClose}>
+      <form
+        className="space-y-4"
+        onSubmit={(event) => {
+          event.preventDefault();
+          void run(() => onSubmit().then(onClose));
+        }}
+      >
+        {children}
+        <ErrorText>{error}</ErrorText>
+        <div className="flex justify-end gap-2">
+          <Button onClick={onClose}>Cancel</Button>
+          <Button type="submit" variant={danger ? "danger" : "primary"} disabled={busy}>
+            {action}
+          </Button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}

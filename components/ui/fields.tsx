@@ -1,0 +1,60 @@
+import { type ComponentProps, type KeyboardEvent, type ReactNode, useId } from "react";
+
+const CONTROL = "w-full min-w-0 rounded-lg border bg-raised px-2.5 text-sm touch:text-base";
+
+/** Safari ends the composition before the key that ends it arrives, and marks that key as 229. */
+export function isComposing({ isComposing, keyCode }: globalThis.KeyboardEvent): boolean {
+  return isComposing || keyCode === 229;
+}
+
+/** Enter as a command, not as a new line or an input method's "take this word". */
+export function isEnter(event: KeyboardEvent): boolean {
+  return event.key === "Enter" && !event.shiftKey && !isComposing(event.nativeEvent);
+}
+
+export function Input({ className = "", onKeyDown, ...props }: ComponentProps<"input">): ReactNode {
+  function guard(event: KeyboardEvent<HTMLInputElement>): void {
+    if (!isComposing(event.nativeEvent)) onKeyDown?.(event);
+    else if (event.key === "Enter") event.preventDefault();
+  }
+  return (
+    <input
+      autoComplete="off"
+      spellCheck={false}
+      onKeyDown={guard}
+      className={`${CONTROL} h-9 touch:h-11 ${className}`}
+      {...props}
+    />
+  );
+}
+
+export function Textarea({ className = "", ...props }: ComponentProps<"textarea">): ReactNode {
+  return <textarea className={`${CONTROL} block py-2 leading-relaxed ${className}`} {...props} />;
+}
+
+export function Select({ className = "", ...props }: ComponentProps<"select">): ReactNode {
+  return <select className={`${CONTROL} h-9 touch:h-11 ${className}`} {...props} />;
+}
+
+interface FieldProps {
+  label: string;
+  hint?: ReactNode;
+  children(control: { id: string; "aria-describedby"?: string }): ReactNode;
+}
+
+export function Field({ label, hint, children }: FieldProps): ReactNode {
+  const id = useId();
+  return (
+    <div className="min-w-0 space-y-1.5">
+      <label htmlFor={id} className="block font-medium text-sm">
+        {label}
+      </label>
+      {children({ id, "aria-describedby": hint ? `${id}-hint` : undefined })}
+      {hint && (
+        <p id={`${id}-hint`} className="text-muted text-xs">
+          {hint}
+        </p>
+      )}
+    </div>
+  );
+}

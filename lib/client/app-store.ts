@@ -1,0 +1,92 @@
+import { create } from "zustand";
+import type {
+  PendingApproval,
+  PresetInfo,
+  ProviderInfo,
+  SessionInfo,
+  SessionPage,
+  SettingsInfo,
+} from "@/lib/protocol/resources";
+import { api, url } from "./api";
+import { coalesced } from "./coalesce";
+import { Connection } from "./connection";
+
+const PAGE = 50;
+const MAX_PAGE = 500;
+
+export interface AppState {
+  online: boolean;
+  /** Each is `undefined` until it has loaded. */
+  sessions?: SessionInfo[];
+  approvals?: PendingApproval[];
+  setup?: { providers: ProviderInfo[]; presets: PresetInfo[] } & SettingsInfo;
+  hasOlderSessions: boolean;
+  /** The last failure of an action that has no place of its own to show it. */
+  problem?: string;
+}
+
+/** What all pages share. It is read again whenever the stream says that it changed. */
+export const useApp = create<AppState>(() => ({ online: true, hasOlderSessions: false }));
+
+let wantedSessions = PAGE;
+
+const refreshLists = coalesced(async () => {
+  const [{ approvals }, list] = await Promise.all([
+    api<{ approvals: PendingApproval[] }>("GET", "/api/approvals"),
+    readSessions(),
+  ]);
+  useApp.setState({ approvals, ...list });
+});
+
+async function readSessions(): Promise<Pick<AppState, "sessions" | "hasOlderSessions">> {
+  const sessions: SessionInfo[] = [];
+  let before: string | null = "";
+  while (before !== null && sessions.length < wantedSessions) {
+    const limit = Math.min(wantedSessions - sessions.length, MAX_PAGE);
+    const page: SessionPage = await api("GET", url`/api/sessions?limit=${limit}&before=${before}`);
+    sessions.push(...page.sessions);
+    before = page.before;
+  }
+  return { sessions, hasOlderSessions: before !== null };
+}
+
+export function loadOlderSessions(): void {
+  wantedSessions += PAGE;
+  refreshLists();
+}
+
+export const refreshSetup = coalesced(async () => {
+  const [providers, settings] = await Promise.all([
+    api<{ providers: ProviderInfo[]; presets: PresetInfo[] }>("GET", "/api/providers"),
+    api<SettingsInfo>("GET", "/api/settings"),
+  ]);
+  useApp.setState({ setup: { ...providers, ...settings } });
+});
+
+const changeListeners = new Set<(sessionId: string | null) => void>();
+
+/** `null` means that anything may have changed. */
+export function onChange(listener: (sessionId: string | null) => void): () => void {
+  changeListeners.add(listener);
+  return () => changeListeners.delete(listener);
+}
+
+let connection: Connection | undefined;
+
+/** This tab's connection, opened on first use. */
+export function connect(): Connection {
+  if (connection) return connection;
+  connection = new Connection({
+    onStatus(online): void {
+      if (useApp.getState().online !== online) useApp.setState({ online });
+    },
+    onChange(sessionId): void {
+      refreshLists();
+      if (sessionId === null) refreshSetup();
+      for (const listener of changeListeners) listener(sessionId);
+    },
+  });
+  refreshLists();
+  refreshSetup();
+  return connection;
+}

@@ -1,0 +1,64 @@
+import { type AppState, useApp } from "./app-store";
+import { recall, remember } from "./preferences";
+
+const KEY = "notifications";
+
+export function notificationsAreOn(): boolean {
+  return recall(KEY) === "on" && "Notification" in window && Notification.permission === "granted";
+}
+
+/** Returns whether they are on afterwards, since the browser may refuse. */
+export async function setNotifications(on: boolean): Promise<boolean> {
+  if (on && "Notification" in window) await Notification.requestPermission();
+  remember(KEY, on ? "on" : "");
+  return notificationsAreOn();
+}
+
+/** Tells of chats that need an answer or have finished, unless the person is looking at that chat. */
+export function watchForNews(open: (path: string) => void): () => void {
+  return useApp.subscribe((now, before) => {
+    if (now.sessions === before.sessions || !notificationsAreOn()) return;
+    for (const { tag, heading, sessionId, title } of newsBetween(before, now)) {
+      const path = `/chat/${sessionId}`;
+      if (document.hasFocus() && location.pathname === path) continue;
+      try {
+        // Every tab sees the same news; the tag makes it one notification.
+        new Notification(heading, { body: title, tag }).onclick = () => {
+          window.focus();
+          open(path);
+        };
+      } catch {
+        // Some phones allow notifications only from a service worker.
+      }
+    }
+  });
+}
+
+function newsBetween(
+  before: AppState,
+  now: AppState,
+): { tag: string; heading: string; sessionId: string; title: string }[] {
+  if (!before.sessions) return [];
+  const known = new Set(before.approvals?.map(({ request }) => request.tool_call.id));
+  const quiet = new Map(
+    before.sessions.map(({ id, state, updated_at }) => [id, state === "idle" ? updated_at : undefined]),
+  );
+  const asked = (now.approvals ?? []).filter(({ request }) => !known.has(request.tool_call.id));
+  const finished = (now.sessions ?? []).filter(
+    ({ id, state, updated_at }) => state === "idle" && quiet.has(id) && quiet.get(id) !== updated_at,
+  );
+  return [
+    ...asked.map(({ session_id, title, request }) => ({
+      tag: request.tool_call.id,
+      heading: "Weft needs you",
+      sessionId: session_id,
+      title,
+    })),
+    ...finished.map(({ id, title, updated_at }) => ({
+      tag: id + updated_at,
+      heading: "Weft has finished",
+      sessionId: id,
+      title,
+    })),
+  ];
+}

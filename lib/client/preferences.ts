@@ -1,0 +1,16 @@
+// Storage may be full or switched off, and the page must work all the same.
+
+export function recall(key: string): string {
+  try {
+    return localStorage.getItem(`weft:${key}`) ?? "";
+  } catch {
+    return "";
+  }
+}
+
+export function remember(key: string, value: string): void {
+  try {
+    if (value) localStorage.setItem(`weft:${key}`, value);
+    else localStorage.removeItem(`weft:${key}`);
+  } catch {}
+}

@@ -1,0 +1,55 @@
+import { type ApprovalRequest, type History, isMessage, type StreamItem } from "@/lib/protocol/events";
+import { isPartial, type OmniMessage } from "@/lib/protocol/messages";
+import { addToTotals, NO_TOTALS } from "@/lib/protocol/usage";
+import { addMessage } from "./blocks";
+import type { ChatView } from "./types";
+
+export const EMPTY_VIEW: ChatView = {
+  blocks: [],
+  state: "idle",
+  approvals: [],
+  totals: NO_TOTALS,
+  held: new Set(),
+};
+
+/** The one function from events to what a page shows, for history and the live stream alike. */
+export function reduce(view: ChatView, items: StreamItem[]): ChatView {
+  let { blocks, state, approvals, totals } = view;
+  const added = new Set<string>();
+  const without = (toolCallId: string): ApprovalRequest[] =>
+    approvals.filter(({ tool_call }) => tool_call.payload.tool_call_id !== toolCallId);
+
+  function takeMessage(message: OmniMessage): void {
+    const { id, payload } = message;
+    if (view.held.has(id) || added.has(id) || payload.type === "session_meta") return;
+    if (!isPartial(message)) added.add(id);
+    if (payload.type === "token_usage") totals = addToTotals(totals, payload);
+    if (payload.type === "approval_decision") approvals = without(payload.tool_call_id);
+    blocks = addMessage(blocks, message);
+  }
+
+  for (const item of items) {
+    if (isMessage(item)) takeMessage(item);
+    else if (item.type === "prompt") takeMessage(item.message);
+    else if (item.type === "task_state") state = item.state;
+    else if (item.type === "approval_request")
+      approvals = [...without(item.tool_call.payload.tool_call_id), item];
+  }
+  return {
+    blocks,
+    state,
+    approvals,
+    totals,
+    held: added.size > 0 ? new Set([...view.held, ...added]) : view.held,
+  };
+}
+
+export function viewOf({ messages, partials, state, approvals, totals }: History): ChatView {
+  return { ...reduce(EMPTY_VIEW, [...messages, ...partials]), state, approvals, totals };
+}
+
+/** Pages are cut between root turns, so an older one stands by itself. */
+export function withOlder(view: ChatView, { messages }: History): ChatView {
+  const older = reduce({ ...EMPTY_VIEW, held: view.held }, messages);
+  return { ...view, blocks: [...older.blocks, ...view.blocks], held: older.held };
+}

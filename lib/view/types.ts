@@ -1,0 +1,77 @@
+import type { ApprovalRequest, TaskState } from "@/lib/protocol/events";
+import type {
+  Abort,
+  CompactionEnd,
+  PromptPayload,
+  RequestBegin,
+  RequestEnd,
+  Status,
+  TokenUsage,
+  Verdict,
+} from "@/lib/protocol/messages";
+import type { Totals } from "@/lib/protocol/usage";
+
+export interface Streamed {
+  content: string;
+  status: Status | "streaming";
+}
+
+export interface ProsePart extends Streamed {
+  type: "text" | "thinking";
+  id: string;
+}
+
+/** A tool call. Its `content` is the arguments. */
+export interface CallPart extends Streamed {
+  type: "call";
+  id: string;
+  tool_call_id: string;
+  name: string;
+  verdict?: Verdict;
+  output?: Streamed;
+  child?: { session_id: string; blocks: Block[] };
+}
+
+export type Part = ProsePart | CallPart;
+
+export interface PromptBlock {
+  type: "prompt";
+  /** The id of its first message. */
+  id: string;
+  input: PromptPayload[];
+  messageIds: string[];
+}
+
+export interface TurnBlock {
+  type: "turn";
+  id: string;
+  begin: RequestBegin;
+  /** Complete parts in the order of completion, then open ones, which is how history has them too. */
+  parts: Part[];
+  usage?: TokenUsage;
+  end?: RequestEnd;
+  endedAt?: string;
+}
+
+export interface CompactionBlock {
+  type: "compaction";
+  id: string;
+  usage?: TokenUsage;
+  end?: CompactionEnd;
+}
+
+export type Block =
+  | PromptBlock
+  | TurnBlock
+  | CompactionBlock
+  | { type: "max_turns"; id: string; text: string }
+  | { type: "abort"; id: string; abort: Abort };
+
+export interface ChatView {
+  blocks: Block[];
+  state: TaskState;
+  approvals: ApprovalRequest[];
+  totals: Totals;
+  /** The ids of the complete messages taken in so far. */
+  held: ReadonlySet<string>;
+}
