@@ -85,9 +85,13 @@ export class StreamReader {
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
     for (let next = await reader.read(); !next.done && !signal.aborted; next = await reader.read()) {
       heard();
-      parser.feed(next.value);
-      this.tell({ type: "events", events });
-      events = [];
+      try {
+        parser.feed(next.value);
+      } finally {
+        // The cursors have passed these events, so they go out even if the next was unreadable.
+        this.tell({ type: "events", events });
+        events = [];
+      }
     }
   }
 }

@@ -1,3 +1,5 @@
+import { setMaxListeners } from "node:events";
+
 /** Calls `listener` when the signal aborts, at once if it has. Returns a way to stop listening. */
 export function onAbort(signal: AbortSignal, listener: () => void): () => void {
   if (signal.aborted) listener();
@@ -33,4 +35,11 @@ export function consume<T, R>(
     return undefined;
   }
   return unlessAborted(pump(), signal);
+}
+
+/** A controller whose signal may have many listeners without Node taking that for a leak. */
+export function sharedAbortController(): AbortController {
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  return controller;
 }

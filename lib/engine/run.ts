@@ -1,7 +1,6 @@
-import { setMaxListeners } from "node:events";
 import { isSeenBy } from "@/lib/protocol/entries";
 import type { OmniMessage } from "@/lib/protocol/messages";
-import { onAbort } from "./abort";
+import { onAbort, sharedAbortController } from "./abort";
 import { compact } from "./compaction";
 import type { Ports, RunOptions } from "./ports";
 import { Session } from "./session";
@@ -18,8 +17,7 @@ export interface Engine {
 export function createEngine(sessionId: string, ports: Ports): Engine {
   return {
     async *run(newMessages, options) {
-      const work = new AbortController();
-      setMaxListeners(0, work.signal);
+      const work = sharedAbortController();
       const stopListening = onAbort(options.signal, () => work.abort(options.signal.reason));
       try {
         const session = await Session.load({ ports, options, runningSubagents: 0, runTask }, sessionId, []);

@@ -2,7 +2,7 @@ import { LIMITS } from "@/lib/protocol/limits";
 import { isType, type OmniMessage, type RequestEnd, type ToolCall } from "@/lib/protocol/messages";
 import { describeError } from "@/lib/protocol/text";
 import { contextOf, type Task } from "@/lib/trace/state";
-import { consume, onAbort } from "./abort";
+import { consume, onAbort, sharedAbortController } from "./abort";
 import { ApprovalGate, type Refusal } from "./approvals";
 import { MergeQueue } from "./merge-queue";
 import type { Fault, ToolResult } from "./ports";
@@ -30,7 +30,7 @@ export class Turn {
   private readonly queue = new MergeQueue();
   private readonly gate: ApprovalGate;
   /** Aborts after the request has closed, so that a Stop closes things in a fixed order. */
-  private readonly tools = new AbortController();
+  private readonly tools = sharedAbortController();
   private readonly children: Promise<unknown>[] = [];
 
   constructor(

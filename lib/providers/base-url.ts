@@ -25,6 +25,11 @@ export function normaliseBaseUrl(typed: string, api: Api): string {
   if (api === "anthropic") return url.origin + base.replace(/\/v1$/, "");
   const preset = presetFor(null, url.origin);
   if (preset?.api !== "anthropic" && preset?.base_url.startsWith(url.origin + base)) return preset.base_url;
-  // A pasted route says exactly where the API is; a bare host almost always means /v1.
-  return url.origin + (path === "" ? "/v1" : base);
+  // A bare host almost always means /v1, so an API at the very root keeps the route that says so.
+  return url.origin + (base || path || "/v1");
+}
+
+export function routeUrl(baseUrl: string, route: string): string {
+  const { origin, pathname } = new URL(baseUrl);
+  return origin + pathname.replace(/\/$/, "").replace(ROUTE_SUFFIX, "") + route;
 }

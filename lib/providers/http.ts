@@ -1,5 +1,6 @@
 import { Agent, type Dispatcher, request } from "undici";
 import { parseJson } from "@/lib/protocol/json";
+import { routeUrl } from "./base-url";
 import type { Endpoint } from "./wire";
 
 const dispatcher = new Agent();
@@ -11,7 +12,7 @@ export function send(
   signal: AbortSignal,
   body?: unknown,
 ): Promise<Dispatcher.ResponseData> {
-  return request(endpoint.base_url + path, {
+  return request(routeUrl(endpoint.base_url, path), {
     dispatcher,
     signal,
     method: body ? "POST" : "GET",

@@ -18,6 +18,7 @@ const LOOKS_LIKE_TEX = /[\\^_=<>+{]/;
 const blockMath: TokenizerExtension = {
   name: "math",
   level: "block",
+  start: (source) => /\n {0,3}(\$\$|\\\[) *\n/.exec(source)?.index,
   tokenizer(source): MathToken | undefined {
     const [raw, dollars, brackets] = BLOCK_MATH.exec(source) ?? [];
     return raw ? { type: "math", raw, text: dollars ?? brackets ?? "", display: true } : undefined;
@@ -36,7 +37,7 @@ const inlineMath: TokenizerExtension = {
       dollars !== undefined &&
       /^[a-z\d(][a-z\d(),.'|/*-]*$/i.test(text.trim()) &&
       !/^ [a-z]{2,} $/i.test(text);
-    if (raw && (parentheses || isSymbol || LOOKS_LIKE_TEX.test(text))) {
+    if (raw && (parentheses || isSymbol || text.startsWith("\n") || LOOKS_LIKE_TEX.test(text))) {
       return { type: "math", raw, text, display: brackets !== undefined || text.startsWith("\n") };
     }
     const dollarRun = /^\${2,}/.exec(source)?.[0];

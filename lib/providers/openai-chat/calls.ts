@@ -133,7 +133,7 @@ export class CallAssembler {
 
 function startsAnother(call: Call, { index, id, name, piece }: Fragment): boolean {
   if (!name) return false;
-  if (call.whole || (index !== undefined && index !== call.index)) return true;
+  if ((call.whole && call.name) || (index !== undefined && index !== call.index)) return true;
   if (!id || !call.id || id === call.id) return false;
   return name !== call.name || !call.arguments.trim() || piece.trimStart().startsWith("{");
 }

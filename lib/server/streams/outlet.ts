@@ -1,10 +1,11 @@
+import { sharedAbortController } from "@/lib/engine/abort";
 import { type Deferred, deferred } from "@/lib/protocol/deferred";
 import { LIMITS } from "@/lib/protocol/limits";
 
 /** The body of one SSE response. Writers ask for room first, so a client that doesn't read costs little. */
 export class Outlet {
   readonly body: ReadableStream<Uint8Array>;
-  private readonly closer = new AbortController();
+  private readonly closer = sharedAbortController();
   private controller: ReadableStreamDefaultController<Uint8Array> | undefined;
   private drained: Deferred<void> | undefined;
 

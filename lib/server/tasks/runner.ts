@@ -1,5 +1,5 @@
 import { mkdir } from "node:fs/promises";
-import { unlessAborted } from "@/lib/engine/abort";
+import { sharedAbortController, unlessAborted } from "@/lib/engine/abort";
 import { systemClock } from "@/lib/engine/clock";
 import type { Llm, Trace } from "@/lib/engine/ports";
 import { createEngine } from "@/lib/engine/run";
@@ -49,7 +49,7 @@ export class Runner {
   /** Resolves when the first entries are stored, or when the runner ends without any. */
   readonly started = deferred();
   private readonly stopper = new AbortController();
-  private readonly halter = new AbortController();
+  private readonly halter = sharedAbortController();
   private refreshing: Promise<unknown> = Promise.resolve();
   private latest: Situation | undefined;
   private log: OwnedLog | undefined;

@@ -1,0 +1,270 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync, gzipSync } from "node:zlib";
+import fc from "fast-check";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { connect } from "@/db/connection";
+import { migrate } from "@/db/migrate";
+import { entryOf } from "@/lib/protocol/entries";
+import { createMessage } from "@/lib/protocol/messages";
+import { checkOrder } from "@/lib/protocol/order-checker";
+import { DATABASES, freshInstallation } from "@/lib/testing/databases";
+import { prompt } from "@/lib/testing/engine-rig";
+import { scratchFolder } from "@/lib/testing/machine";
+import { scenarios, simulate } from "@/lib/testing/simulation";
+import { stateOf } from "@/lib/trace/state";
+import { viewOf, withOlder } from "@/lib/view/reducer";
+import { commitAppends } from "./append";
+import { restoreBackup } from "./backup/restore";
+import { writeBackup } from "./backup/write";
+import { forkSession } from "./fork";
+import { GroupCommit } from "./group-commit";
+import { readHistory } from "./history";
+import { claimOrphans, renewInstance } from "./leases";
+import { canReplay, readAfter, readHead } from "./log-reader";
+import { OwnedLog } from "./owned-log";
+import { beginCompaction, finishTask, submitPrompt } from "./prompts";
+import { prunePartials } from "./prune";
+import { rowOf } from "./rows";
+import { listSessions } from "./session-list";
+import { deleteSession, insertSession } from "./sessions";
+import { readTraceTail, rootOf } from "./traces";
+
+const ODD = 'NUL \0, lone \ud83d, \x1b[31mred, "quote" \\u0000 {a,b} 😀 \u2028';
+const owner = crypto.randomUUID();
+const partial = (id, event_type, text = "") =>
+  entryOf(createMessage({ type: "partial_text", event_type, role: "assistant", text }, 0, id));
+const complete = (id, text) =>
+  entryOf(createMessage({ type: "text", role: "assistant", text, stop_reason: "completed" }, 0, id));
+
+async function open(kind) {
+  const { DATABASE_URL: url, WEFT_DATA_DIR } = await freshInstallation(kind);
+  const connection = await connect(url ? { url } : { folder: join(WEFT_DATA_DIR, "db") });
+  await Promise.all([migrate(connection.db), migrate(connection.db)]);
+  return connection;
+}
+
+describe.each(DATABASES)("the store on %s", (kind) => {
+  let store: Awaited<ReturnType<typeof open>>;
+  let writer: GroupCommit;
+  beforeAll(async () => {
+    store = await open(kind);
+    writer = new GroupCommit(store.sql, () => {});
+  });
+  afterAll(() => store.close());
+
+  async function newSession(title = "Chat") {
+    const id = crypto.randomUUID();
+    await insertSession(store.db, {
+      id,
+      title,
+      title_source: "user",
+      provider: "p",
+      model_id: "m",
+      approval_mode: "allow-all",
+      max_turns: 9,
+      workspace_id: id,
+    });
+    return id;
+  }
+  async function owned(title) {
+    const id = await newSession(title);
+    const { lease } = await beginCompaction(store.db, id, owner);
+    return { id, lease, log: new OwnedLog(lease, { approvals: [], partials: [] }, writer) };
+  }
+  const history = async (id, page = {}) => JSON.parse(await readHistory(store.db, id, page));
+  const recorded = (numRuns) =>
+    Promise.all(
+      fc
+        .sample(scenarios, { numRuns, seed: 3 })
+        .map(async (scenario) => (await simulate(scenario, { onRequest() {} })).log),
+    );
+
+  test("any string survives, in deltas, messages and prompts", async () => {
+    const { id, log } = await owned(ODD);
+    const entries = [entryOf(prompt(ODD)), partial("s", "start"), partial("s", "delta", ODD)];
+    await log.append(entries);
+    const { messages, partials } = await history(id);
+    expect([...messages, ...partials]).toEqual(entries.map(({ message }) => message));
+  });
+
+  test("history at every cursor is what was appended, and a Trace's tail gives the whole Trace's state", async () => {
+    for (const memory of await recorded(8)) {
+      const { id, log } = await owned();
+      for (const [index, entry] of memory.entries.entries()) {
+        await log.append([entry]);
+        if (index % 5 > 0) continue;
+        const { messages, partials, totals } = memory.history(index + 1);
+        expect(await history(id)).toMatchObject({ messages, partials, totals, cursor: index + 2 });
+      }
+      expect(stateOf(await readTraceTail(store.db, id, id))).toEqual(stateOf(memory.trace()));
+    }
+  });
+
+  test("pages join up to the whole, and a fork at any message is in order and outlives its original", async () => {
+    const memory = (await recorded(12)).findLast((log) => log.entries.some(({ message }) => message.origin));
+    const { id, log, lease } = await owned();
+    await log.append(memory.entries);
+    await finishTask(store.db, lease);
+    const whole = await history(id);
+    let page = await history(id, { limit: 3 });
+    let view = viewOf(page);
+    expect(page.before).not.toBeNull();
+    while (page.before) {
+      page = await history(id, { limit: 3, before: Number(page.before) });
+      view = withOlder(view, page);
+    }
+    expect(view).toEqual(viewOf(whole));
+
+    for (const message of whole.messages.filter(({ origin }) => !origin)) {
+      const { messages } = await history(await forkSession(store.db, id, message.id));
+      expect(checkOrder(messages)).toEqual([]);
+      expect(messages.map((copy) => copy.id)).toEqual(
+        whole.messages.slice(0, messages.length).map((original) => original.id),
+      );
+      expect(messages.length).toBeLessThanOrEqual(whole.messages.indexOf(message));
+    }
+    const fork = await forkSession(store.db, id, undefined);
+    await deleteSession(store.db, id);
+    const { messages } = await history(fork);
+    expect(messages).toHaveLength(whole.messages.length);
+    expect(await rootOf(store.db, messages.find(({ origin }) => origin).origin[0])).toBe(fork);
+  });
+
+  test("a former owner can't write, a repeated write stores once, and one log's bad row fails no other", async () => {
+    const [stale, bad, good] = [await owned(), await owned(), await owned()];
+    await renewInstance(store.db, owner);
+    expect(await claimOrphans(store.db, crypto.randomUUID(), { fromExpired: true, dropped: [] })).toEqual([]);
+    await claimOrphans(store.db, owner, { fromExpired: false, dropped: [stale.id] });
+    const results = await Promise.allSettled([
+      stale.log.append([complete("a", "")]),
+      bad.log.append([complete("\0", "")]),
+      good.log.append([complete("a", "")]),
+    ]);
+    expect(results.map(({ status }) => status)).toEqual(["rejected", "rejected", "fulfilled"]);
+
+    const append = {
+      ...good.lease,
+      rootId: good.id,
+      previous: 2,
+      rows: [rowOf(good.id, 3, complete("b", ""))],
+    };
+    for (const _ of [1, 2]) expect(await commitAppends(store.sql, [append])).toEqual(new Set([good.id]));
+    expect([(await history(stale.id)).messages.length, (await history(good.id)).messages.length]).toEqual([
+      0, 2,
+    ]);
+  });
+
+  test("of racing starts one wins, and the same id is one task", async () => {
+    const id = await newSession();
+    const submit = (task) =>
+      submitPrompt(store.db, id, { id: task, input: [], files: [], title: "" }, owner).then(
+        ({ status }) => status,
+        ({ code }) => code,
+      );
+    expect((await Promise.all(["a", "a", "a"].map(submit))).sort()).toEqual([
+      "duplicate",
+      "duplicate",
+      "started",
+    ]);
+    expect(await submit("b")).toBe("task_in_progress");
+  });
+
+  test("pruning takes closed segments only, and ends their replay", async () => {
+    const { id, log } = await owned();
+    await log.append([
+      partial("open", "start"),
+      partial("s", "start"),
+      partial("s", "delta", "x"),
+      partial("s", "stop"),
+      complete("s", "x"),
+    ]);
+    await prunePartials(store.db, { ms: 60_000, events: 1000 });
+    const replays = async (after, events = 1000) =>
+      canReplay(store.db, await readHead(store.db, id), after, events);
+    expect([await replays(0), await replays(0, 6), await replays(0, 5), await replays(7)]).toEqual([
+      true,
+      true,
+      false,
+      false,
+    ]);
+    await prunePartials(store.db, { ms: 0, events: 1000 });
+    expect([await replays(4), await readAfter(store.db, id, 4), await replays(5)]).toEqual([
+      false,
+      undefined,
+      true,
+    ]);
+    expect((await history(id)).partials.map((message) => message.id)).toEqual(["open"]);
+  });
+
+  test.each([
+    ["NEEDL", "A needle"],
+    ["eedle a", "A needle"],
+    ["ÉCOLE", "l'école"],
+    ["数据", "我的数据库坏了"],
+    ["库", "我的数据库坏了"],
+    ["ﾃｽﾄ", "これはテストです"],
+    ["100%_", "at 100%_ now"],
+  ])("a search for %j finds %j", async (q, text) => {
+    const { id, log } = await owned();
+    const message = prompt(text);
+    await log.append([entryOf(message)]);
+    for (const limit of [1, 50])
+      expect((await listSessions(store.db, { q, limit }))[0]).toMatchObject({
+        id,
+        match: { message_id: message.id, excerpt: text },
+      });
+    expect(await listSessions(store.db, { q: `${q} 1%0`, limit: 50 })).toEqual([]);
+  });
+
+  test("a backup moves everything to either database, and a damaged or newer one changes nothing", async () => {
+    const { id, log } = await owned("Kept");
+    await log.append([entryOf(prompt(ODD)), partial("s", "start")]);
+    await submitPrompt(
+      store.db,
+      id,
+      {
+        id: "q",
+        input: [prompt(ODD).payload],
+        files: [{ id, name: "a", mime_type: "x", data: Buffer.from([0, 255]) }],
+        title: "",
+        whenBusy: "queue",
+      },
+      owner,
+    );
+    const file = join(scratchFolder(), "backup");
+    await writeBackup(store, file);
+    const dump = async ({ sql }) =>
+      Promise.all(
+        ["sessions", "entries", "partials", "prompts", "attachments"].map((table) =>
+          sql.unsafe(`select t::text from ${table} t order by t::text collate "C"`).values(),
+        ),
+      );
+
+    for (const targetKind of DATABASES) {
+      const target = await open(targetKind);
+      await restoreBackup(target, file, () => true);
+      expect(await readHistory(target.db, id, {})).toBe(await readHistory(store.db, id, {}));
+      const restored = await dump(target);
+      expect(restored.map((rows) => rows.length)).toEqual((await dump(store)).map((rows) => rows.length));
+
+      const text = gunzipSync(readFileSync(file)).toString();
+      const damaged = {
+        "cut short": readFileSync(file).subarray(0, -40),
+        checksum: gzipSync(text.replace("Kept", "Kelp")),
+        newer: gzipSync(text.replace('"schema":1', '"schema":999')),
+      };
+      for (const [cause, bytes] of Object.entries(damaged)) {
+        writeFileSync(`${file}.bad`, bytes);
+        await expect(restoreBackup(target, `${file}.bad`, () => true)).rejects.toThrow(cause);
+      }
+      expect(await dump(target)).toEqual(restored);
+      await target.close();
+    }
+  });
+
+  test("a database from a newer release is refused", async () => {
+    await store.sql`insert into schema_versions values (999)`;
+    await expect(migrate(store.db)).rejects.toThrow("newer release");
+  });
+});

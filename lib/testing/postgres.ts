@@ -1,0 +1,68 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import postgres from "postgres";
+import { findProgram, freePort } from "./machine";
+
+const DEBIAN = "/usr/lib/postgresql";
+const initdb = findProgram(
+  "initdb",
+  existsSync(DEBIAN) ? readdirSync(DEBIAN).map((version) => join(DEBIAN, version, "bin")) : [],
+);
+
+export const HAS_POSTGRES = initdb !== undefined;
+
+/** A throwaway PostgreSQL on a free loopback port. */
+export class Cluster {
+  private readonly folder = mkdtempSync("/tmp/weft-pg-");
+
+  private constructor(readonly port: number) {}
+
+  static async create(): Promise<Cluster> {
+    const cluster = new Cluster(await freePort());
+    if (process.getuid?.() === 0) execFileSync("chown", ["postgres", cluster.folder]);
+    cluster.run("initdb", ["-A", "trust", "-U", "postgres", "-E", "UTF8", "--locale=C", "--no-sync"]);
+    cluster.start();
+    return cluster;
+  }
+
+  get url(): string {
+    return `postgres://postgres@127.0.0.1:${this.port}/postgres`;
+  }
+
+  start(): void {
+    this.run("pg_ctl", [
+      "start",
+      "-w",
+      "-l",
+      join(this.folder, "log"),
+      "-o",
+      `-p ${this.port} -h 127.0.0.1 -k ${this.folder}`,
+    ]);
+  }
+
+  stop(): void {
+    this.run("pg_ctl", ["stop", "-w", "-m", "fast"]);
+  }
+
+  remove(): void {
+    if (existsSync(join(this.folder, "data", "postmaster.pid"))) this.stop();
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+
+  /** PostgreSQL refuses to run as root. */
+  private run(program: string, args: string[]): void {
+    const path = join(dirname(realpathSync(initdb ?? "initdb")), program);
+    const all = ["-D", join(this.folder, "data"), ...args];
+    const options = { cwd: this.folder, stdio: "pipe" } as const;
+    if (process.getuid?.() === 0) execFileSync("runuser", ["-u", "postgres", "--", path, ...all], options);
+    else execFileSync(path, all, options);
+  }
+}
+
+export async function createDatabase(clusterUrl: string): Promise<string> {
+  const name = `weft_${crypto.randomUUID().replaceAll("-", "")}`;
+  const sql = postgres(clusterUrl);
+  await sql.unsafe(`create database ${name}`).finally(() => sql.end());
+  return new URL(name, clusterUrl).href;
+}
