@@ -12,11 +12,15 @@ import type { Config } from "@/lib/server/process/config";
 import type { Runtime } from "@/lib/server/runtime";
 
 const SHUTDOWN_MS = 4000;
+const BAD_PATH = { code: "invalid_request", message: "The path holds a percent escape that isn't UTF-8." };
 
 export async function serve(config: Config, { dev, open }: { dev: boolean; open: boolean }): Promise<void> {
   // The port comes first, so that a taken one is reported before any task is claimed.
   const ready = deferred<RequestListener>();
-  const server = createServer(async (request, response) => (await ready.promise)(request, response));
+  const server = createServer(async (request, response) => {
+    if (isDecodable(request.url)) (await ready.promise)(request, response);
+    else response.writeHead(400, { "content-type": "application/json" }).end(JSON.stringify({ error: BAD_PATH }));
+  });
   // Longer than a proxy's, so that it never sends a request into a connection that is closing.
   server.keepAliveTimeout = 75_000;
   const port = await listen(server, config);
@@ -34,6 +38,16 @@ export async function serve(config: Config, { dev, open }: { dev: boolean; open:
   const link = `${addressOf(config, port)}/?token=${encodeURIComponent(runtime.access.token)}`;
   console.log(await banner(runtime, link));
   if (open) openBrowser(link);
+}
+
+/** Next answers 500 to a path that it can't decode. */
+function isDecodable(url = ""): boolean {
+  try {
+    decodeURIComponent(url.split("?")[0] ?? "");
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 async function listen(server: Server, { PORT, WEFT_HOST }: Config): Promise<number> {

@@ -5,12 +5,13 @@ import {
   isPartial,
   isType,
   type OmniMessage,
+  type Shortening,
 } from "@/lib/protocol/messages";
 import { type ContextItem, shortenContext, userItem } from "@/lib/trace/context";
 import { contextTokens, summarisable } from "@/lib/trace/plan";
 import { estimateContext, estimatePreamble } from "@/lib/trace/tokens";
 import type { Model } from "./ports";
-import { type ReplyEnd, readReply } from "./reply";
+import { backoffMs, type ReplyEnd, readReply } from "./reply";
 import type { Batches, Session } from "./session";
 
 export const SUMMARY_INSTRUCTION =
@@ -19,7 +20,8 @@ export const SUMMARY_INSTRUCTION =
 const MAX_REQUESTS = 3;
 /** The share of the window that a shortened context aims for; the rest is for the summary. */
 const SHORTENED_SHARE = 0.7;
-const PIECE_LENGTHS = [16_000, 8000, 4000, 2000, 1000, 500, 250, 100, 25];
+const SHORTEST_PIECE = 25;
+const PIECE_LENGTHS = [16_000, 8000, 4000, 2000, 1000, 500, 250, 100, SHORTEST_PIECE];
 
 type Result = Omit<CompactionEnd, "type" | "reason">;
 
@@ -39,7 +41,7 @@ export async function* compact(session: Session, reason: CompactionReason, signa
 
   let budget = firstBudget(session, model, old);
   for (let requests = 1; ; requests++) {
-    const { context, shortened_to } = fit(old, budget);
+    const { context, shortened } = fit(old, budget);
     const reply: OmniMessage[] = [];
     const began = ports.clock.now();
     const end = await readReply(
@@ -54,8 +56,12 @@ export async function* compact(session: Session, reason: CompactionReason, signa
       budget = estimateContext(context) / 3;
       continue;
     }
+    if (end.type === "fault" && end.fault.kind === "timeout" && requests < MAX_REQUESTS) {
+      await ports.clock.sleep(backoffMs(end.fault, requests - 1), signal);
+      continue;
+    }
     const usage = end.type === "finish" ? [session.usagePayload(end, model, began)] : [];
-    const result = { ...judge(end, reply), ...(shortened_to && { shortened_to }) };
+    const result = { ...judge(end, reply), ...(shortened && { shortened }) };
     yield [...forTraceOnly(reply), ...session.say(...usage, { type: "compaction_end", reason, ...result })];
     return;
   }
@@ -63,7 +69,7 @@ export async function* compact(session: Session, reason: CompactionReason, signa
 
 export function closeCrashedCompaction(session: Session, reason: CompactionReason): MessageEntry[] {
   const error = "The server restarted during the compaction.";
-  return session.say({ type: "compaction_end", reason, status: "failed", error });
+  return session.say({ type: "compaction_end", reason, status: "failed", error, error_code: "interrupted" });
 }
 
 /** After an overflow the old context is known not to fit, whatever the configured window says. */
@@ -75,11 +81,14 @@ function firstBudget(session: Session, model: Model, old: ContextItem[]): number
   return contextTokens(state) > model.context_window * 0.95 ? room : Number.POSITIVE_INFINITY;
 }
 
-function fit(old: ContextItem[], budget: number): { context: ContextItem[]; shortened_to?: number } {
+/** Shortens pieces as far as needed. If that isn't enough, the older half goes, again and again. */
+function fit(old: ContextItem[], budget: number): { context: ContextItem[]; shortened?: Shortening } {
+  const steps = PIECE_LENGTHS.map((length) => ({ length, dropped: 0 }));
+  for (let kept = old.length >> 1; kept > 0; kept >>= 1) steps.push({ length: SHORTEST_PIECE, dropped: old.length - 1 - kept });
   let fitted: ReturnType<typeof fit> = { context: old };
-  for (const length of PIECE_LENGTHS) {
+  for (const shortened of steps) {
     if (estimateContext(fitted.context) <= budget) break;
-    fitted = { context: shortenContext(old, length), shortened_to: length };
+    fitted = { context: shortenContext(old, shortened), shortened };
   }
   return fitted;
 }

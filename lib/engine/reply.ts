@@ -35,6 +35,10 @@ export function statusOf(fault: Fault): Status {
   return fault.kind === "timeout" || fault.kind === "malformed" ? fault.kind : "failed";
 }
 
+export function backoffMs(fault: Fault, retriesSoFar: number): number {
+  return Math.max(fault.retryAfterMs ?? 0, LIMITS.firstBackoffMs * 2 ** retriesSoFar);
+}
+
 /**
  * Reads one reply, and emits its partials and complete messages.
  * However the stream ends, no segment is left open.

@@ -15,6 +15,7 @@ export async function* runTask(session: Session, prompts: OmniMessage[], signal:
   if (state.compaction) yield closeCrashedCompaction(session, state.compaction.reason);
   if (hasOpenTurn(state)) yield* new Turn(session, signal).recover();
   if (prompts.length > 0) yield session.record([...(await changedMeta(session, signal)), ...prompts]);
+  await backOff(session, signal);
 
   while (state.task) {
     if (signal.aborted) {
@@ -34,10 +35,14 @@ export async function* runTask(session: Session, prompts: OmniMessage[], signal:
     else if (step.type === "compact") yield* compact(session, "context", signal);
     else {
       yield* new Turn(session, signal).request(state.task);
-      const retry = state.task.failure?.retry;
-      if (retry) await ports.clock.sleep(retry.delay_ms, signal);
+      await backOff(session, signal);
     }
   }
+}
+
+async function backOff({ state: { task }, tree }: Session, signal: AbortSignal): Promise<void> {
+  const { clock } = tree.ports;
+  if (task?.retryAt && !task.outcome) await clock.sleep(Math.max(0, task.retryAt - clock.now()), signal);
 }
 
 /** The system prompt and the tools are fixed for a task; a change is recorded before the next. */

@@ -1,3 +1,4 @@
+import { estimateContext } from "@/lib/trace/tokens";
 import { describe, expect, test } from "vitest";
 import { LIMITS } from "@/lib/protocol/limits";
 import { ALLOW, engineRig, fault, finish, never, outline, payloads, prompt } from "@/lib/testing/engine-rig";
@@ -171,6 +172,21 @@ describe("compaction", () => {
     expect(rig.started).toEqual(["read", "read"]);
   });
 
+  test("leaves out old turns when shortening isn't enough, and waits out a passing fault", async () => {
+    const turns = Array.from({ length: 80 }, () => ["word ".repeat(60), call("read")]);
+    const rig = engineRig({ window: 2000, replies: [...turns, ["Read."], [fault("overflow")], [fault("timeout")], ["The gist."]] });
+    await rig.run("One");
+    expect(outline(await rig.run("Two"))).toContain("compaction_end:completed");
+    expect(estimateContext(rig.requests.at(-2).context)).toBeLessThan(2000);
+    expect(rig.requests.at(-2).context[0].content.text).toBe("One");
+  });
+
+  test("keeps a prompt word for word across a failed task", async () => {
+    const rig = engineRig({ replies: [["Hi"], [fault("permanent")], [fault("overflow")], ["The gist."]] });
+    for (const text of ["One", "Exactly this", "Try again"]) await rig.run(text);
+    expect(rig.lastContext().slice(1)).toEqual(["Exactly this", "Try again"]);
+  });
+
   test("gives a clear error for a window that nothing fits, and the chat recovers", async () => {
     const rig = engineRig({ replies: [[fault("overflow")], [fault("overflow")], ["The gist."], ["Fine."]] });
     expect((await rig.run("Huge")).at(-1).payload.reason).toContain("context window is too small");
@@ -244,6 +260,12 @@ describe("after a crash", () => {
     expect(payloads(stream, "tool_call_output")[0].output).toMatch(/^so far\n.*outcome is unknown/);
     expect(rig.started).toEqual([]);
     expect(rig.lastContext()[1]).toContain("You said: Half a");
+  });
+
+  test("a compaction that an overflow called for fails, and is done again", async () => {
+    const log = await crashed({ replies: [[call("read")], [fault("overflow")], [never()]] }, {}, "compaction_begin", 1);
+    const ends = outline(await engineRig({ log }).run()).filter((line) => /_end|abort/.test(line));
+    expect(ends).toEqual(["compaction_end:failed", "compaction_end:completed", "request_end:completed"]);
   });
 
   test("a subagent carries on, and its pending approval can still be answered", async () => {

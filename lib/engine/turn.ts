@@ -6,7 +6,7 @@ import { consume, onAbort, sharedAbortController } from "./abort";
 import { ApprovalGate, type Refusal } from "./approvals";
 import { MergeQueue } from "./merge-queue";
 import type { Fault, ToolResult } from "./ports";
-import { readReply, statusOf } from "./reply";
+import { backoffMs, readReply, statusOf } from "./reply";
 import type { Batches, Session } from "./session";
 import { RUN_SUBAGENT, runSubagent, type SubagentResult } from "./subagent";
 import { ToolOutput } from "./tool-output";
@@ -173,6 +173,6 @@ function endAfterFault(fault: Fault, retriesSoFar: number): RequestEnd {
   const end: RequestEnd = { type: "request_end", status: statusOf(fault), error: fault.message };
   if (fault.kind === "overflow") return { ...end, error_code: "context_overflow" };
   if (fault.kind === "permanent" || retriesSoFar >= LIMITS.retries) return end;
-  const delay_ms = Math.max(fault.retryAfterMs ?? 0, LIMITS.firstBackoffMs * 2 ** retriesSoFar);
+  const delay_ms = backoffMs(fault, retriesSoFar);
   return { ...end, retry: { attempt: retriesSoFar + 1, max_attempts: LIMITS.retries, delay_ms } };
 }

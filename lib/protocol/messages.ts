@@ -155,8 +155,16 @@ export interface CompactionEnd {
   status: Status;
   summary?: string;
   error?: string;
-  /** The length that the request's context was shortened to, piece by piece, if it had to be. */
-  shortened_to?: number;
+  error_code?: "interrupted";
+  /** How the request's context was cut down, if it had to be. */
+  shortened?: Shortening;
+}
+
+export interface Shortening {
+  /** The characters kept of each tool output. */
+  length: number;
+  /** How many of the oldest items after the first were left out. */
+  dropped: number;
 }
 
 export interface Subagent {

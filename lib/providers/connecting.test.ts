@@ -108,14 +108,13 @@ test("a rejected image gets a clear message, and doesn't block the chat afterwar
     content: { type: "attachment", attachment_id: "pic", name: "a.png", mime_type: "image/png" },
   };
   const rejection = [{ status: 400, message: "unknown variant image_url" }];
-  provider.script("Go", rejection, rejection, ["Hi"]);
+  provider.script("Go", rejection, rejection, ["Hi"], [{ status: 503, message: "The vision model is busy" }]);
   expect((await lastEvent({}, [image, userItem("prompt", "Go")])).fault.message).toContain(
     "m didn't accept the image",
   );
   expect(provider.requests[0].messages[0].content[0].image_url.url).toBe("data:image/png;base64,AAAA");
-  expect((await lastEvent({}, [image, userItem("turn_aborted", "…"), userItem("prompt", "Go")])).type).toBe(
-    "finish",
-  );
+  expect((await lastEvent({}, [image, userItem("turn_aborted", "…"), userItem("prompt", "Go")])).type).toBe("finish");
+  expect((await lastEvent({}, [image, userItem("prompt", "Go")])).fault.kind).toBe("timeout");
 });
 
 test.each([

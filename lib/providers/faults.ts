@@ -11,7 +11,7 @@ export interface ErrorReply {
 }
 
 const OVERFLOW =
-  /context[_ ]length[_ ]exceeded|exceed_context_size|context_window_exceeded|prompt (is )?too long|maximum (context|prompt) length|exceeds? (the )?(model's )?(available |max(imum)? )?context|input token count.*exceeds|reduce the length|greater than the context length|too large for model|request_too_large/i;
+  /context[_ ]length[_ ]exceeded|exceed_context_size|context_window_exceeded|prompt (is )?too long|maximum (context|prompt|model) length|context length of only|exceeds? (the )?(model's )?(available |max(imum)? )?context|input token count.*exceeds|reduce the length|greater than the context length|too large for model|request_too_large/i;
 const NO_CREDIT =
   /insufficient_quota|enforced_spend_limit|billing_hard_limit|credit balance is too low|insufficient (balance|credits)/i;
 const BAD_KEY =

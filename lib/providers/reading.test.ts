@@ -111,8 +111,9 @@ describe("openai-chat", () => {
       [fragment(0, "i", "a", '{"s":"}\\""}}<end>')],
       { calls: [{ name: "a", arguments: { s: '}"' } }] },
     ],
-    [
-      "a cut-off copy after a whole call",
+    ["a call said again with other spacing", [fragment(0, "i", "a", '{"x": 1}'), fragment(0, "i", "a", '{"x":1}')], { calls: [A] }],
+    ["an empty function_call beside tool_calls", [delta({ function_call: { name: "", arguments: "" }, ...fragment(0, "i", "a", '{"x":1}').choices[0].delta })], { calls: [A] }],
+    ["a cut-off copy after a whole call",
       [fragment(0, "i", "a", '{"x":1}'), fragment(1, "j", "a", '{"x"')],
       { calls: [A, { name: "a", arguments: null }] },
     ],
@@ -148,8 +149,8 @@ describe("openai-chat", () => {
       '{"error":{"code":"insufficient_quota","message":"Pay"}}',
       { status: "failed" },
     ],
-    [
-      "a web page",
+    ["an error inside a choice", sse(hi, done("error", { error: { code: 402, message: "Pay" } })), { status: "failed" }],
+    ["a web page",
       "<!doctype html>",
       { status: "malformed", error: expect.stringContaining("API's address") },
     ],
@@ -297,6 +298,15 @@ describe("replaying", () => {
     expect(JSON.stringify(bodyOf("openai-responses", next, { model_id: "other" }).input)).not.toContain(
       "final",
     );
+  });
+
+  test("Responses takes a call once, wherever its closing list has it, and also if only that has it", async () => {
+    const whole = { ...item, arguments: '{"x":1}' };
+    const completed = { type: "response.completed", response: { output: [{ type: "reasoning" }, whole] } };
+    const added = { type: "response.output_item.added", output_index: 0, item };
+    for (const events of [[added, { ...added, type: "response.output_item.done", item: whole }], [added], []]) {
+      expect((await replay("openai-responses", sse(...events, completed))).calls).toEqual([A]);
+    }
   });
 
   test.each([

@@ -30,7 +30,8 @@ const DISPENSABLE: Record<string, RegExp> = {
   include: /encrypted[ _]content is not supported|"param":"include"/i,
   prompt_cache_key: /prompt_cache_key/,
 };
-const ABOUT_IMAGES = /image|vision|multimodal/i;
+const ABOUT_IMAGES = /(?<![a-z-])(image|vision|multimodal)/i;
+const NO_IMAGES = /image input is not supported|support image input/i;
 const ERROR_BYTES = 64 * 1024;
 /** JSON may spell a character in six. */
 const MAX_EVENT_CHARS = LIMITS.modelMessageChars * 7;
@@ -58,7 +59,7 @@ export async function* streamFrom(
       const isBadRequest = status === 400 || status === 422;
       const rejected = Object.keys(body).find((name) => isBadRequest && DISPENSABLE[name]?.test(text));
       const rejectsImages =
-        fault.kind !== "overflow" && status !== 429 && wanted.images.size > 0 && ABOUT_IMAGES.test(text);
+        wanted.images.size > 0 && fault.kind !== "overflow" && ((isBadRequest && ABOUT_IMAGES.test(text)) || NO_IMAGES.test(text));
       if (rejected) omitted.add(rejected);
       // An old image must not block the chat for good; a new one is worth telling the person about.
       else if (rejectsImages && !endsWithImage(wanted)) wanted = { ...wanted, images: new Map() };

@@ -51,6 +51,8 @@ async function cutPoint(db: Db, rootId: string, beforeId: string | undefined): P
   const betweenTurns = or(
     inArray(entries.kind, ["prompt", "meta"]),
     inArray(entries.type, ["request_begin", "compaction_begin", "abort"]),
+    // Inside a JSON string, these quotes would be escaped.
+    sql`type = 'text' and strpos(body, '"notice":"max_turns"') > 0`,
   );
   const [boundary] = await db
     .select({ seq: entries.seq })

@@ -33,6 +33,8 @@ function taskInProgress(hint: string): Refused {
 export function submitPrompt(db: Db, rootId: string, prompt: NewPrompt, owner: string): Promise<Submitted> {
   return db.transaction(async (tx): Promise<Submitted> => {
     const log = await lockLog(tx, rootId);
+    // A prompt that a Stop handed back never ran, so its id may be sent again.
+    await tx.delete(prompts).where(of(rootId, eq(prompts.id, prompt.id), eq(prompts.status, "returned")));
     if (await tx.$count(prompts, of(rootId, eq(prompts.id, prompt.id)))) return { status: "duplicate" };
     const idle = log.state === "idle";
     if (!idle && !prompt.whenBusy) throw taskInProgress('Wait, or set when_busy to "steer" or "queue".');

@@ -6,6 +6,7 @@ import type {
   ReplyPayload,
   RequestBegin,
   RequestEnd,
+  Shortening,
   ToolCall,
   ToolCallOutput,
 } from "@/lib/protocol/messages";
@@ -105,9 +106,10 @@ export function withChangedPrefix(item: ContextItem): ContextItem {
   return item.role === "assistant" ? { ...item, prefix_changed: true } : item;
 }
 
-/** Cuts every long piece to `length` characters, so that an overflowing context can be summarised. */
-export function shortenContext(context: ContextItem[], length: number): ContextItem[] {
-  return context.map((item) => {
+/** Cuts long pieces and leaves out old turns, so that an overflowing context can be summarised. */
+export function shortenContext(context: ContextItem[], { length, dropped }: Shortening): ContextItem[] {
+  const gap = dropped > 0 ? [userItem("summary", `[${dropped} earlier messages are left out here.]`)] : [];
+  return context.toSpliced(1, dropped, ...gap).map((item) => {
     if (item.role === "user") {
       if (item.source === "summary") return item;
       const { content } = item;

@@ -33,7 +33,9 @@ export interface Task {
   failure?: RequestEnd;
   retries: number;
   overflows: number;
-  /** How the compaction that followed `failure` ended. */
+  /** When the retry of `failure` is due. */
+  retryAt?: number;
+  /** How the compaction that followed `failure` ended, unless a crash ended it. */
   relief?: CompactionEnd;
   compactionFailed: boolean;
   outcome?: Outcome;
@@ -118,6 +120,7 @@ export function advance(state: SessionState, message: OmniMessage): void {
       break;
     case "request_end":
       takeRequestEnd(state, payload);
+      if (state.task) state.task.retryAt = payload.retry && Date.parse(message.timestamp) + payload.retry.delay_ms;
       break;
     case "compaction_begin":
       settle(state, "turn_retried");
@@ -127,6 +130,7 @@ export function advance(state: SessionState, message: OmniMessage): void {
       takeCompactionEnd(state, payload);
       break;
     case "abort":
+      if (payload.cause === "stop" || didNotFit(state.task)) state.unanswered = [];
       endTask(state, { type: "aborted", text: payload.reason });
       break;
   }
@@ -195,7 +199,7 @@ function takeRequestEnd(state: SessionState, end: RequestEnd): void {
 function takeCompactionEnd(state: SessionState, end: CompactionEnd): void {
   state.compaction = undefined;
   if (state.task) {
-    state.task.relief = end;
+    state.task.relief = end.error_code === "interrupted" ? undefined : end;
     state.task.compactionFailed = end.status !== "completed";
   }
   if (end.summary === undefined) return;
@@ -204,9 +208,12 @@ function takeCompactionEnd(state: SessionState, end: CompactionEnd): void {
   state.justCompacted = true;
 }
 
-/** A prompt that a task gave up on becomes history, or one too long would block the chat for good. */
+/** A prompt that is too long by itself must become history, or it would block the chat for good. */
+function didNotFit(task: Task | undefined): boolean {
+  return task?.failure?.error_code === "context_overflow" && task.relief?.status !== "failed";
+}
+
 function endTask(state: SessionState, outcome: Outcome): void {
   settle(state, "turn_aborted");
-  state.unanswered = [];
   if (state.task) state.task.outcome = outcome;
 }

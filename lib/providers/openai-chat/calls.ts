@@ -141,5 +141,6 @@ function startsAnother(call: Call, { index, id, name, piece }: Fragment): boolea
 /** Without an id, equal arguments may be a second call; only a bare repeat of the name is none. */
 function isRepetition({ repeats, id, arguments: soFar }: Call): boolean {
   if (!repeats) return false;
-  return id ? repeats.arguments.startsWith(soFar) : soFar === "";
+  const compact = (json: string): string => json.replace(/("(?:[^"\\]|\\.)*"?)|\s+/g, "$1");
+  return id ? compact(repeats.arguments).startsWith(compact(soFar)) : soFar === "";
 }

@@ -37,7 +37,7 @@ const deltaSchema = z.object({
 
 const chunkSchema = z.object({
   choices: maybe(
-    z.array(z.object({ delta: maybe(deltaSchema), finish_reason: text, native_finish_reason: text })),
+    z.array(z.object({ delta: maybe(deltaSchema), finish_reason: text, native_finish_reason: text, error: z.unknown().optional() })),
   ),
   usage: maybe(usageSchema),
   x_groq: maybe(z.object({ usage: maybe(usageSchema) })),
@@ -89,8 +89,9 @@ export class ChatReader implements StreamReader {
     if (usage) this.usage = usageFrom(usage);
     const choice = chunk.choices?.[0];
     if (choice?.delta) this.readDelta(choice.delta);
+    if (choice?.error) this.fail(choice);
     if (!choice?.finish_reason) return;
-    if (/^(error|insufficient_system_resource)$/.test(choice.finish_reason)) {
+    if (/^(error|abort|insufficient_system_resource)$/.test(choice.finish_reason)) {
       this.sink.error({ message: `The reply broke off (${choice.finish_reason}).` });
     }
     const reasons = `${choice.finish_reason} ${choice.native_finish_reason}`;
@@ -120,7 +121,9 @@ export class ChatReader implements StreamReader {
     this.write("text", delta.refusal);
     if (isRecord(delta.extra_content)) this.sink.fidelity(undefined, { extra_content: delta.extra_content });
 
-    const fragments = delta.function_call ? [{ function: delta.function_call }] : (delta.tool_calls ?? []);
+    const { tool_calls, function_call } = delta;
+    const isLegacy = !tool_calls?.length && (function_call?.name || function_call?.arguments);
+    const fragments = isLegacy ? [{ function: function_call }] : (tool_calls ?? []);
     for (const fragment of fragments) {
       this.tags.flush();
       this.closeProse();

@@ -47,6 +47,8 @@ type Item = z.infer<typeof itemSchema>;
 
 interface Block {
   id: number;
+  type: string;
+  callId: string | undefined;
   streamed: boolean;
   done: boolean;
   summaryIndex: number;
@@ -62,6 +64,8 @@ const DELTA_ITEMS = new Map([
 
 export class ResponsesReader implements StreamReader {
   private readonly blocks = new Map<number, Block>();
+  /** The ids of finished items, whose place in the closing list may differ from that in the stream. */
+  private readonly finished = new Set<string>();
   private refused = false;
 
   constructor(private readonly sink: EventSink) {}
@@ -100,7 +104,7 @@ export class ResponsesReader implements StreamReader {
     else if (item.type === "reasoning") id = this.sink.open({ kind: "thinking" });
     else return undefined;
     if (item.call_id) this.sink.fidelity(id, { call_id: item.call_id });
-    const block = { id, streamed: false, done: false, summaryIndex: 0 };
+    const block = { id, type: item.type, callId: item.call_id ?? undefined, streamed: false, done: false, summaryIndex: 0 };
     this.blocks.set(index, block);
     return block;
   }
@@ -122,6 +126,7 @@ export class ResponsesReader implements StreamReader {
     const block = this.blockFor(index, item);
     if (!block || block.done) return;
     block.done = true;
+    for (const id of [item.id, item.call_id]) if (id) this.finished.add(id);
     this.refused ||= item.content?.some((part) => part.refusal) ?? false;
     if (!block.streamed) this.sink.delta(block.id, contentOf(item));
     if (item.phase) this.sink.fidelity(block.id, { phase: item.phase });
@@ -135,7 +140,14 @@ export class ResponsesReader implements StreamReader {
   }
 
   private finish(response: z.infer<typeof responseSchema>): void {
-    for (const [index, item] of (response.output ?? []).entries()) this.complete(index, item);
+    // Some servers send items only here. Once any has streamed, only a call that is surely new counts.
+    const streamed = [...this.blocks.values()];
+    for (const [index, item] of (response.output ?? []).entries()) {
+      if ([item.id, item.call_id].some((id) => id && this.finished.has(id))) continue;
+      const open = [...this.blocks].find(([, block]) => !block.done && block.type === item.type && block.callId === (item.call_id ?? undefined));
+      const isNew = streamed.length === 0 || (item.call_id && !streamed.some(({ type, callId }) => type === item.type && (!callId || callId === item.call_id)));
+      if (open || isNew) this.complete(open?.[0] ?? -1 - index, item);
+    }
     const cause = response.incomplete_details?.reason;
     const refused = this.refused || cause === "content_filter";
     const reason = refused ? "refusal" : cause || response.status === "incomplete" ? "length" : "stop";

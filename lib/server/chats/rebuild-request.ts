@@ -37,8 +37,8 @@ export async function rebuildRequest(
 }
 
 function compactionContext(old: ContextItem[], rest: OmniMessage[]): ContextItem[] {
-  const length = rest.find((message) => isType(message, "compaction_end"))?.payload.shortened_to;
-  return [...(length ? shortenContext(old, length) : old), userItem("instruction", SUMMARY_INSTRUCTION)];
+  const shortened = rest.find((message) => isType(message, "compaction_end"))?.payload.shortened;
+  return [...(shortened ? shortenContext(old, shortened) : old), userItem("instruction", SUMMARY_INSTRUCTION)];
 }
 
 function piecesOf(item: ContextItem): ContextPiece[] {

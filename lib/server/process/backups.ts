@@ -49,13 +49,14 @@ export async function restore(
     ? undefined
     : join(await backupFolder(dataDir), backupName("before-restore"));
   if (saved) await writeBackup(connection, saved);
-  const { chats, lostSecrets } = await restoreBackup(
+  const { chats, busy, lostSecrets } = await restoreBackup(
     connection,
     file,
     (sealed) => vault.unseal(sealed) !== undefined,
   );
   return [
     `Restored ${chats} ${chats === 1 ? "chat" : "chats"} from ${file}.`,
+    busy > 0 && `In ${busy} of them a task was running, which goes on as after a crash.`,
     saved && `What the database held before is in ${saved}.`,
     lostSecrets.length > 0 &&
       `The backup was made with another WEFT_SECRET, so the keys of ${lostSecrets.join(", ")} were not restored: enter them again in Settings.`,

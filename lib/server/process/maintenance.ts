@@ -4,15 +4,15 @@ import { prunePartials, tidyEmbedded } from "@/lib/store/prune";
 import type { Core } from "../core";
 import { backUpDaily } from "./backups";
 
-const INTERVAL_MS = 60_000;
+/** Often, so that each round is short: the embedded database does nothing else meanwhile. */
+const INTERVAL_MS = 15_000;
 
 /** Prunes partials, and does for the embedded database what a server does for itself. */
 export async function maintain({ connection, db, config, logger }: Core, closed: AbortSignal): Promise<void> {
   const chores = [
     async (): Promise<void> => {
       const window = { ms: LIMITS.replayMs - INTERVAL_MS, events: config.WEFT_REPLAY_EVENTS };
-      await prunePartials(db, window);
-      await tidyEmbedded(connection);
+      if ((await prunePartials(db, window)) > 0) await tidyEmbedded(connection);
     },
     async (): Promise<void> => {
       if (connection.embedded) await backUpDaily(connection, config.WEFT_DATA_DIR);

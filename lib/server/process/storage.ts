@@ -51,6 +51,6 @@ export async function openVault(
   const { id, secret_check } = await ensureInstallation(db, vault.seal("weft"));
   if (vault.unseal(secret_check) === "weft") return { vault, installationId: id };
   const message =
-    "This WEFT_SECRET isn't the one that the database was set up with, so stored keys couldn't be read: give every instance the same WEFT_SECRET.";
+    "This WEFT_SECRET isn't the one that the database was set up with, so stored keys couldn't be read: give every instance the same WEFT_SECRET, or if it is lost, run `weft backup` and restore that into a new database.";
   throw new Refused(409, "wrong_secret", message);
 }

@@ -19,7 +19,8 @@ const BEAT_MS = 1500;
 const MAX_CRASHES = 5;
 /** If even closing the task crashes this often, the log is released as it is. */
 const MAX_CRASHES_CLOSING = MAX_CRASHES + 2;
-const FORGIVE_AFTER_MS = 60_000;
+/** Longer than any tool may run. */
+const FORGIVE_AFTER_MS = 60 * 60_000;
 
 /** This instance's running tasks and their leases: starts, wakes, takes over and hands over. */
 export class Supervisor {

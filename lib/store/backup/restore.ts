@@ -8,6 +8,8 @@ const BATCH_CHARS = 1024 * 1024;
 
 export interface Restored {
   chats: number;
+  /** How many of them had a task running, which goes on. */
+  busy: number;
   /** The providers and MCP servers whose secrets couldn't be unsealed. */
   lostSecrets: string[];
 }
@@ -35,8 +37,9 @@ export function restoreBackup(
       ...(await dropUnreadable(tx, "providers", "sealed_key", canUnseal)),
       ...(await dropUnreadable(tx, "mcp_servers", "sealed_config", canUnseal)),
     ];
-    const [counted] = await tx<{ count: number }[]>`select count(*)::int from sessions`;
-    return { chats: counted?.count ?? 0, lostSecrets };
+    const [counted] = await tx<{ chats: number; busy: number }[]>`
+      select count(*)::int as chats, (count(*) filter (where state <> 'idle'))::int as busy from logs`;
+    return { chats: 0, busy: 0, ...counted, lostSecrets };
   });
 }
 

@@ -1,0 +1,204 @@
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { DATABASES, freshInstallation } from "@/lib/testing/databases";
+import { freePort, scratchFolder } from "@/lib/testing/machine";
+import { call } from "@/lib/testing/mock-provider";
+import { TOKEN, weftCommand } from "@/lib/testing/server";
+import { ChatApi, payloads } from "../support/api-client";
+import { expect, signIn, test } from "../support/fixtures";
+
+test("a taken port, a folder in use, an unreachable database and a bad flag each get one sentence", async ({
+  server,
+}) => {
+  const PORT = String(await freePort());
+  const cases = [
+    [[], { WEFT_DATA_DIR: scratchFolder(), PORT: server.variables.PORT }, /^Port \d+ is already in use: .*$/],
+    [
+      ["--data-dir", server.variables.WEFT_DATA_DIR],
+      { PORT },
+      /^The data folder .* is in use by another Weft: .*$/,
+    ],
+    [
+      [],
+      {
+        WEFT_DATA_DIR: scratchFolder(),
+        PORT,
+        DATABASE_URL: `postgres://me:hush@127.0.0.1:${await freePort()}/x`,
+      },
+      /^The database at 127.0.0.1:\d+ can't be used (?!.*hush).*$/,
+    ],
+    [["--prot", "1"], {}, /^Unknown option '--prot': see weft --help\.$/],
+  ];
+  for (const [args, variables, sentence] of cases)
+    expect(await weftCommand(args, variables)).toEqual({ code: 1, output: expect.stringMatching(sentence) });
+  expect((await weftCommand(["--help"])).output).toContain("restore <file>");
+  expect((await weftCommand(["--version"])).output).toBe(
+    JSON.parse(readFileSync("package.json", "utf8")).version,
+  );
+});
+
+test("weft check passes a Trace, an export and a captured stream, and names what a damaged one breaks", async ({
+  api,
+  provider,
+}) => {
+  const chat = await api.chat();
+  const live = await chat.watch();
+  await chat.run(provider.script("Check", [call("search_files", { glob: "*" })], ["Last words"]));
+  await expect.poll(() => live.events.at(-1).data.state).toBe("idle");
+  const file = join(scratchFolder(), "capture");
+  const check = (content) => {
+    writeFileSync(file, content);
+    return weftCommand(["check", file]);
+  };
+  const trace = await chat.ok("GET", "/trace");
+  for (const content of [
+    trace,
+    `\ufeff${trace.replaceAll("\n", "\r\n")}`,
+    await chat.ok("GET", "/export?format=jsonl"),
+    live.raw,
+  ]) {
+    expect(await check(content)).toEqual({
+      code: 0,
+      output: expect.stringMatching(/^\d+ messages, in order\.$/),
+    });
+  }
+  expect(await check(trace.replace(/.*"tool_call_output".*\n/, ""))).toEqual({
+    code: 1,
+    output: expect.stringMatching(/^G3 .* no output/),
+  });
+  expect(await check(live.raw.replace("Last words", "Last"))).toEqual({
+    code: 1,
+    output: expect.stringMatching(/^G1 .* don't add up/),
+  });
+  expect(await check(`${trace}{}`)).toEqual({
+    code: 1,
+    output: expect.stringMatching(/^Line \d+ isn't a Weft message/),
+  });
+});
+
+for (const kind of DATABASES) {
+  test(`backup and restore work while the server runs on ${kind}, and into another installation`, async ({
+    startServer,
+    provider,
+  }) => {
+    const server = await startServer(await freshInstallation(kind));
+    const { api, variables } = server;
+    await api.ok("POST", "/api/providers", {
+      name: "keyed",
+      api: "openai-chat",
+      base_url: provider.url,
+      api_key: "sk-kept",
+      models: [{ id: "m" }],
+    });
+    const chat = await api.chat();
+    const kept = await chat.run("Before the backup");
+    const file = join(scratchFolder(), "weft.jsonl.gz");
+    expect((await weftCommand(["backup", file], variables)).output).toBe(`Backed up 1 chat to ${file}.`);
+    expect(gunzipSync(readFileSync(file)).toString()).not.toContain("sk-kept");
+
+    await chat.run("After the backup");
+    const live = await chat.watch();
+    expect((await weftCommand(["restore", file], variables)).output).toMatch(
+      /^Restored 1 chat .*\nWhat the database held before is in .*$/,
+    );
+    await live.until("resync_required");
+    expect((await chat.history()).messages).toEqual(kept);
+    await chat.run("After the restore");
+
+    const elsewhere = await freshInstallation(DATABASES.at(-1));
+    expect((await weftCommand(["restore", file], elsewhere)).output).toContain(
+      "the keys of keyed were not restored",
+    );
+    const moved = (await startServer(elsewhere)).api;
+    expect((await chat.through(moved).history()).messages).toEqual(kept);
+    expect((await moved.ok("GET", "/api/providers")).providers).toContainEqual(
+      expect.objectContaining({ name: "keyed", has_key: false }),
+    );
+  });
+
+  // This test and its file stand for what people have stored. They never change.
+  test(`a backup from release 0.1.0 restores on ${kind}, and its chats go on`, async ({
+    startServer,
+    provider,
+  }) => {
+    const installation = { ...(await freshInstallation(kind)), WEFT_SECRET: "fixture-secret" };
+    expect(
+      (await weftCommand(["restore", resolve("e2e/fixtures/backup-0.1.0.jsonl.gz")], installation)).code,
+    ).toBe(0);
+    const { api } = await startServer(installation);
+    const { sessions } = await api.ok("GET", "/api/sessions");
+    const chatTitled = (title) => new ChatApi(api, sessions.find((session) => session.title === title).id);
+    expect((await api.ok("GET", "/api/providers")).providers).toContainEqual(
+      expect.objectContaining({ name: "stored", has_key: true }),
+    );
+    expect((await api.ok("GET", "/api/rules")).rules).toMatchObject([{ command_prefix: "echo" }]);
+    expect((await api.ok("GET", "/api/sessions?q=数据库")).sessions.map(({ title }) => title).sort()).toEqual(
+      ["Finished", "Forked"],
+    );
+
+    for (const title of ["Finished", "Forked"]) {
+      const { messages } = await chatTitled(title).history();
+      expect(payloads(messages, "text").map(({ text }) => text)).toEqual([
+        "Remember 数据库 \0 \ud83d",
+        "From the child.",
+        "Remembered.",
+      ]);
+      expect(await api.ok("GET", payloads(messages, "attachment")[0].url)).toBe("attached");
+      await chatTitled(title).run(provider.script(`Go on with ${title}`, ["Going on."]));
+      expect(JSON.stringify(provider.requests.at(-1).messages)).toContain(
+        title === "Finished" ? "The summary." : "From the child.",
+      );
+    }
+    provider.script("Write it", ["Written."]);
+    provider.script("Then this", ["And this."]);
+    await chatTitled("Pending").approve();
+    expect(payloads(await chatTitled("Pending").idle(), "text").map(({ text }) => text)).toEqual([
+      "Write it",
+      "Written.",
+      "Then this",
+      "And this.",
+    ]);
+  });
+}
+
+test("the API page's curl walk-through works as written", async ({ startServer }) => {
+  const { url } = await startServer(await freshInstallation());
+  const walkThrough = /## A walk-through[\s\S]*?(?=\n## )/.exec(readFileSync("docs/api.md", "utf8"))[0];
+  const script = [...walkThrough.matchAll(/```sh\n([\s\S]*?)```/g)].map(([, code]) => code).join("\n");
+  const output = execFileSync("bash", ["-eu", "-c", script], {
+    env: { ...process.env, WEFT_URL: url, WEFT_TOKEN: TOKEN },
+    encoding: "utf8",
+    cwd: scratchFolder(),
+    timeout: 60_000,
+  });
+  expect(output).toMatch(
+    /"type":"approval_decision".*"decision":"allow"[\s\S]*This is what the file holds[\s\S]*the shuttle crosses the warp/,
+  );
+});
+
+test("installed from its tarball, it runs a task with a tool call and serves the pages", async ({
+  startServer,
+  page,
+}) => {
+  test.slow();
+  const folder = scratchFolder();
+  execFileSync("npm", ["pack", "--ignore-scripts", "--pack-destination", folder], { stdio: "pipe" });
+  const [tarball] = readdirSync(folder);
+  writeFileSync(join(folder, "package.json"), "{}");
+  execFileSync("npm", ["install", "--ignore-scripts", "--prefer-offline", `./${tarball}`], {
+    cwd: folder,
+    stdio: "pipe",
+  });
+  const server = await startServer(
+    { WEFT_DATA_DIR: scratchFolder(), OPENAI_BASE_URL: "" },
+    join(folder, "node_modules/.bin/weft"),
+  );
+  await signIn(page, server);
+  await page.getByRole("button", { name: "Decide on a tool call" }).click();
+  await page.getByRole("button", { name: "Approve" }).click();
+  await expect(page.getByRole("figure", { name: "Code" })).toContainText("nothing is let fall");
+  await page.getByRole("link", { name: "Settings" }).click();
+  await expect(page.getByRole("heading", { name: "Providers" })).toBeVisible();
+});

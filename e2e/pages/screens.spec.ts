@@ -1,0 +1,149 @@
+import axe from "axe-core";
+import { freshInstallation } from "@/lib/testing/databases";
+import { call } from "@/lib/testing/mock-provider";
+import { writeFiles } from "@/lib/testing/tool-rig";
+import { ChatPage } from "../support/chat-page";
+import { expect, never, signIn, test } from "../support/fixtures";
+
+const exec = (cmd) => call("exec_command", { cmd });
+const SIZES = { desktop: { width: 1280, height: 900 }, phone: { width: 360, height: 760 } };
+
+/** Controls under 44 px. Links within a sentence and bars on a time axis take the size of what they stand for. */
+function smallTargets() {
+  const controls = [
+    ...document.querySelectorAll("button, a, select, summary, [role^=menuitem], input:not([type=checkbox])"),
+  ];
+  return controls
+    .filter((control) => control.checkVisibility() && !control.closest("p > a, [data-lane], .sr-only"))
+    .filter((control) => Math.min(control.offsetWidth, control.offsetHeight) < 44)
+    .map((control) => control.ariaLabel ?? control.textContent);
+}
+
+for (const colorScheme of ["light", "dark"]) {
+  for (const [size, viewport] of Object.entries(SIZES)) {
+    test(`every screen passes axe and fits, ${colorScheme} on a ${size}`, async ({
+      startServer,
+      provider,
+      page,
+    }, info) => {
+      test.slow();
+      await page.setViewportSize(viewport);
+      await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
+      const server = await startServer(await freshInstallation());
+      const ui = new ChatPage(page);
+      async function check(name, ready) {
+        await expect(ready).toBeVisible();
+        await page.screenshot({ path: info.outputPath(`${name}.png`) });
+        await page.evaluate(axe.source);
+        const { violations } = await page.evaluate(() => window.axe.run());
+        const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+        expect
+          .soft(
+            serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
+            name,
+          )
+          .toEqual([]);
+        expect
+          .soft(
+            await page.evaluate(() => [
+              document.documentElement.scrollWidth - innerWidth,
+              document.getAnimations().length,
+            ]),
+            name,
+          )
+          .toEqual([0, 0]);
+        if (size === "phone") expect.soft(await page.evaluate(smallTargets), name).toEqual([]);
+      }
+      async function checkDialog(name, open, ready = page.getByRole("dialog")) {
+        await open();
+        await check(name, ready);
+        await page.keyboard.press("Escape");
+      }
+
+      await page.goto(server.url);
+      await check("sign-in", page.getByLabel("Access token"));
+      await signIn(page, server);
+      await check("new", page.getByRole("button", { name: "Model" }));
+      await checkDialog(
+        "workspace",
+        () => page.getByRole("button", { name: "Workspace" }).click(),
+        ui.button("Up one folder"),
+      );
+      await checkDialog(
+        "model-menu",
+        () => page.getByRole("button", { name: "Model" }).click(),
+        page.getByRole("menu"),
+      );
+
+      const chat = await server.api.chat({ approval_mode: "allow-all" });
+      writeFiles(chat.workspace, { "sum.js": "// Adds two numbers.\nexports.sum = (a, b) => a - b;\n" });
+      await chat.run(
+        provider.script(
+          "Why does the test fail?",
+          [
+            { think: "The sum is off, so I will read it." },
+            call("read_file", { file_path: "sum.js" }),
+            exec("echo 'expected 5, got -1'; exit 1"),
+          ],
+          [
+            "It **subtracts**:\n\n```js\nexports.sum = (a, b) => a - b; // here\n```\n\n| Input | Result |\n|---|---|\n| 2, 3 | $$-1$$ |",
+          ],
+        ),
+      );
+      await page.goto(`${server.url}/chat/${chat.id}`);
+      await check("chat", page.locator(".katex"));
+      await chat.ok("PATCH", "", { approval_mode: "ask-writes" });
+      await chat.send(
+        provider.script("Mend it", [
+          exec("rm sum.js"),
+          exec("sleep 100"),
+          call("edit_file", { file_path: "sum.js", old_string: "a - b", new_string: "a + b" }),
+          exec("npm test"),
+          never(),
+        ]),
+      );
+      await ui.button("Deny", ui.cards.nth(2)).click();
+      await ui.button("Approve", ui.cards.nth(3)).click();
+      await chat.send("Then update the docs", { when_busy: "queue" });
+      await check("approval", page.getByRole("figure", { name: "Diff" }));
+      await checkDialog(
+        "files",
+        () => ui.button("Files").click(),
+        page.getByRole("button", { name: "sum.js" }),
+      );
+      await checkDialog("search", () => page.keyboard.press("Control+k"), page.getByRole("option"));
+      if (size === "phone") await checkDialog("sidebar", () => ui.button("Open the chat list").click());
+      await page.goto(`${server.url}/approvals`);
+      await check("inbox", ui.button("Approve"));
+      await chat.ok("POST", "/abort");
+      await chat.idle();
+      await chat.run(
+        provider.script(
+          "Once again",
+          [{ status: 503, message: "Overloaded" }],
+          [{ status: 401, message: "Incorrect key" }],
+        ),
+      );
+      await page.goto(`${server.url}/chat/${chat.id}`);
+      await check("failure", ui.button("Try again"));
+      await page.getByRole("link", { name: "Trace inspector" }).click();
+      await page.getByLabel("Task").selectOption({ index: 0 });
+      await check("inspector", page.getByText("System prompt"));
+      await page.goto(`${server.url}/settings`);
+      await check("settings", page.getByText("No servers."));
+      await checkDialog("provider", async () => {
+        await ui.button("Add a provider").click();
+        await page.getByLabel("Model id").fill("gpt-5.4");
+        await ui.button("Add").click();
+      });
+      await checkDialog("mcp", () => ui.button("Add a server").click());
+
+      const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+      const system = await background();
+      await page.getByLabel("Theme").selectOption(colorScheme === "light" ? "Dark" : "Light");
+      await page.goto(`${server.url}/chat/junk`);
+      expect(await background()).not.toBe(system);
+      await check("not-found", page.getByText("There is no such chat"));
+    });
+  }
+}

@@ -1,0 +1,36 @@
+import { expect } from "@playwright/test";
+
+/** A chat's page, by the names that people and screen readers know. */
+export class ChatPage {
+  constructor(readonly page) {
+    this.box = page.getByRole("textbox", { name: "Message" });
+    this.conversation = page.getByRole("region", { name: "Conversation" });
+    this.cards = page.locator("[data-tool-call-id]");
+    this.subagents = page.locator("[data-session-id]");
+  }
+
+  button = (name, within = this.page) => within.getByRole("button", { name, exact: true });
+
+  async open(chat) {
+    await this.page.goto(`/chat/${chat.id}`);
+    await expect(this.conversation).toBeVisible();
+  }
+
+  async send(text) {
+    await this.box.fill(text);
+    await this.button("Send").click();
+    await expect(this.box).toHaveValue("");
+  }
+
+  async choose(menu, item) {
+    await this.page.getByRole("button", { name: menu }).first().click();
+    await this.page.getByRole("menu").getByText(item, { exact: true }).click();
+  }
+
+  /** The page after a reload shows what it showed before. */
+  async expectSameAfterReload() {
+    const before = await this.conversation.textContent();
+    await this.page.reload();
+    await expect(this.conversation).toHaveText(before);
+  }
+}
