@@ -27,11 +27,9 @@ const NOT_SHIPPED = /\.test\.ts$|^lib[\\/]testing/;
  * @param {Record<string, string>} [env]
  */
 export function run(program, args, env = {}) {
-  const shell = process.platform === "win32" && program !== process.execPath;
   const { status, error } = spawnSync(program, args, {
     cwd: ROOT,
     stdio: "inherit",
-    shell,
     env: { ...process.env, ...env },
   });
   if (error) console.error(`${program} couldn't be run: ${error.message}`);
@@ -103,7 +101,7 @@ export async function bundle(entry, name) {
     outdir: "dist",
     outExtension: { ".js": ".mjs" },
     bundle: true,
-    splitting: true,
+    splitting: name === "cli",
     packages: "external",
     platform: "node",
     format: "esm",

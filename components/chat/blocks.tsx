@@ -33,7 +33,8 @@ const Row = memo(function Row(props: RowProps): ReactNode {
   const { block, root } = props;
   const endsTask = isAnswer(block) || block.type === "abort" || block.type === "max_turns";
   return (
-    <div data-anchor className="group/row relative flow-root">
+    // A tap focuses the row, which shows its actions where nothing hovers.
+    <div data-anchor tabIndex={-1} className="group/row relative flow-root outline-none">
       <Content {...props} />
       {root && endsTask && <TaskActions block={block} />}
       {root && !endsTask && block.type === "turn" && props.nextType && <TurnActions block={block} />}

@@ -1,24 +1,35 @@
 import { useEffect } from "react";
 import { create } from "zustand";
 import { attempt } from "@/lib/client/actions";
+import { foldForSearch, searchTerms } from "@/lib/protocol/search";
 import { useChat } from "./chat-context";
 
 /** The search hit that its chat's page is to scroll to. */
-export const useJump = create<{ target?: { sessionId: string; messageId: string } }>(() => ({}));
+export const useJump = create<{ target?: { sessionId: string; messageId: string; query: string } }>(
+  () => ({}),
+);
 
 export function useJumpToHit(reveal: (element: Element) => void): void {
   const chat = useChat();
-  const messageId = useJump(({ target }) => (target?.sessionId === chat.id ? target.messageId : undefined));
+  const hit = useJump(({ target }) => (target?.sessionId === chat.id ? target : undefined));
   useEffect(() => {
-    if (!messageId) return;
+    if (!hit) return;
+    const { messageId, query } = hit;
     const show = (): void => {
       const element = document.querySelector(`[data-message-id~="${CSS.escape(messageId)}"]`);
       useJump.setState({ target: undefined });
       if (!element) return;
-      reveal(element);
-      element.setAttribute("data-hit", "");
-      setTimeout(() => element.removeAttribute("data-hit"), 3000);
+      const place = placeOf(searchTerms(query)[0] ?? "", element);
+      reveal(place);
+      place.setAttribute("data-hit", "");
+      setTimeout(() => place.removeAttribute("data-hit"), 3000);
     };
     void attempt(chat.seek(messageId).then(() => requestAnimationFrame(show)));
-  }, [chat, messageId, reveal]);
+  }, [chat, hit, reveal]);
+}
+
+/** The innermost element that holds the term, since a message may be many screens long. */
+function placeOf(term: string, element: Element): Element {
+  const child = [...element.children].find(({ textContent }) => foldForSearch(textContent).includes(term));
+  return child ? placeOf(term, child) : element;
 }

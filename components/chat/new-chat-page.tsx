@@ -4,11 +4,12 @@ import { Folder } from "lucide-react";
 import dynamic from "next/dynamic";
 import Link from "next/link";
 import { useRouter } from "next/navigation";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import { createSession, sendPrompt } from "@/lib/client/actions";
 import { api, url } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
 import type { Draft } from "@/lib/client/drafts";
+import { recall, remember } from "@/lib/client/preferences";
 import { STARTERS } from "@/lib/protocol/demo";
 import { isRefused } from "@/lib/protocol/errors";
 import type { NewSession } from "@/lib/protocol/requests";
@@ -25,13 +26,20 @@ const WorkspacePicker = dynamic(
   { loading: () => null },
 );
 
+const CHOICES = "new-chat";
+
 export function NewChatPage(): ReactNode {
   const router = useRouter();
   const defaultModel = useApp((app) => app.setup?.effective_model);
   const [chosen, setChosen] = useState<NewSession>({});
   const [picking, setPicking] = useState(false);
   const starter = useAction();
-  const choose = (changes: NewSession): void => setChosen({ ...chosen, ...changes });
+  // The choices belong to the draft: it must not come back after a reload under looser ones.
+  useEffect(() => setChosen(JSON.parse(recall(CHOICES) || "{}")), []);
+  function choose(changes: NewSession): void {
+    setChosen({ ...chosen, ...changes });
+    remember(CHOICES, JSON.stringify({ ...chosen, ...changes }));
+  }
   const model = defaultModel && { ...defaultModel, effort: null, ...chosen };
 
   async function start(draft: Draft): Promise<void> {
@@ -42,6 +50,7 @@ export function NewChatPage(): ReactNode {
         await api("DELETE", url`/api/sessions/${id}`);
       throw error;
     });
+    remember(CHOICES, "");
     router.push(`/chat/${id}`);
   }
 
@@ -56,7 +65,7 @@ export function NewChatPage(): ReactNode {
         >
           <Folder size={15} className="shrink-0" />
           <span className="truncate">
-            Workspace:{" "}
+            <span className="max-sm:sr-only">Workspace: </span>
             {chosen.workspace?.split(/[\\/]/).findLast(Boolean) ?? chosen.workspace ?? "new folder"}
           </span>
         </Button>

@@ -6,7 +6,8 @@ import { formatBytes } from "@/lib/view/format";
 import type { PromptBlock } from "@/lib/view/types";
 import { Button, buttonStyle, IconButton } from "../ui/button";
 import { CopyButton } from "../ui/copy-button";
-import { isEnter, Textarea } from "../ui/fields";
+import { isComposing, isEnter, Textarea } from "../ui/fields";
+import { keepFocus } from "../ui/focus";
 import { ErrorText, Scrollable } from "../ui/states";
 import { useAction } from "../ui/use-action";
 import { useFork } from "./actions";
@@ -26,7 +27,7 @@ export function Prompt({ block }: { block: PromptBlock }): ReactNode {
     <article
       aria-label="You"
       data-message-id={block.messageIds.join(" ")}
-      className="mt-6 flex flex-col items-end gap-1.5 rounded-lg data-hit:bg-accent/10"
+      className="mt-6 flex flex-col items-end gap-1.5"
     >
       {attachments.length > 0 && (
         <div className="flex flex-wrap justify-end gap-2">
@@ -85,15 +86,21 @@ function Editor({ block, onCancel }: { block: PromptBlock; onCancel(): void }): 
   const { run, busy, error } = useAction();
   const submit = (): Promise<void> =>
     run(async () => fork(block.id, { ...(await draftOf(block.input)), text }));
+  function cancel(): void {
+    keepFocus();
+    onCancel();
+  }
   return (
     <div className="w-full space-y-2">
       <Textarea
         aria-label="Edited prompt"
         autoFocus
         rows={3}
+        onFocus={({ target }) => target.setSelectionRange(text.length, text.length)}
         value={text}
         onChange={(event) => setText(event.target.value)}
         onKeyDown={(event) => {
+          if (event.key === "Escape" && !isComposing(event.nativeEvent)) cancel();
           if (!isEnter(event)) return;
           event.preventDefault();
           if (text.trim()) void submit();
@@ -103,7 +110,7 @@ function Editor({ block, onCancel }: { block: PromptBlock; onCancel(): void }): 
       <ErrorText>{error}</ErrorText>
       <div className="flex flex-wrap items-center justify-end gap-2">
         <span className="mr-auto text-muted text-xs">This opens a fork. The original stays as it is.</span>
-        <Button onClick={onCancel}>Cancel</Button>
+        <Button onClick={cancel}>Cancel</Button>
         <Button variant="primary" disabled={busy || !text.trim()} onClick={submit}>
           Resend
         </Button>

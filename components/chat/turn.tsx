@@ -40,7 +40,7 @@ export function Turn({ block, nextType, live }: RowProps<TurnBlock>): ReactNode 
 
 const PartView = memo(function PartView({ part }: { part: Part }): ReactNode {
   return (
-    <div data-anchor data-message-id={part.id} className="mt-3 rounded-lg data-hit:bg-accent/10">
+    <div data-anchor data-message-id={part.id} className="mt-3">
       {part.type === "call" ? (
         <ToolCard call={part} />
       ) : part.type === "thinking" ? (

@@ -6,6 +6,7 @@ import type { WhenBusy } from "@/lib/protocol/resources";
 import { describeError } from "@/lib/protocol/text";
 import { IconButton } from "../ui/button";
 import { isEnter } from "../ui/fields";
+import { keepFocus } from "../ui/focus";
 import { ErrorText } from "../ui/states";
 import { useAction } from "../ui/use-action";
 import { DraftFiles } from "./draft-files";
@@ -85,6 +86,7 @@ export function Composer({ draftKey, onSend, onStop, children }: ComposerProps):
         <DraftFiles draftKey={draftKey} files={draft.files} />
         <textarea
           ref={box}
+          id="composer"
           aria-label="Message"
           dir="auto"
           rows={1}
@@ -129,7 +131,10 @@ export function Composer({ draftKey, onSend, onStop, children }: ComposerProps):
               icon={Square}
               label="Stop"
               variant="outline"
-              onClick={onStop}
+              onClick={() => {
+                keepFocus();
+                onStop();
+              }}
               className="[&>svg]:size-3 [&>svg]:fill-current"
             />
           )}

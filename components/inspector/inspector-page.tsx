@@ -51,7 +51,7 @@ export function InspectorPage({ id }: { id: string }): ReactNode {
       <PageHeader title="Trace inspector">
         <IconButton icon={RefreshCw} label="Read again" onClick={load} />
         <Link href={`/chat/${id}`} prefetch={false} className={buttonStyle("quiet")}>
-          <ArrowLeft size={15} /> Back to the chat
+          <ArrowLeft size={15} /> Chat
         </Link>
       </PageHeader>
       {!loaded ? (

@@ -74,7 +74,7 @@ export function ModelList({ models, offered, typed, onTyped, onChange }: ModelLi
           <div className="flex items-center gap-2">
             <Input
               {...control}
-              placeholder={offered ? "Filter the list, or type an id" : "Type an id, or list the models"}
+              placeholder={offered ? "Filter, or type an id" : "Type an id"}
               value={typed}
               onChange={(event) => onTyped(event.target.value)}
               onKeyDown={(event) => {

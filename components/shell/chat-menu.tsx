@@ -74,7 +74,7 @@ export function ChatMenu({ session, label, className, children }: ChatMenuProps)
         <FormDialog title="Delete this chat?" action="Delete" danger onSubmit={remove} onClose={close}>
           <p className="text-sm wrap-anywhere">
             “{session.title}” goes for good, with its subagents and attachments. So does a workspace that Weft
-            made for it, unless a fork uses it. A folder that you chose stays.
+            made for it, unless a fork uses it. A folder that you chose stays, with all that is in it.
           </p>
         </FormDialog>
       )}

@@ -19,7 +19,7 @@ export function SearchDialog(): ReactNode {
 
   function open({ id, match }: SessionInfo): void {
     closeOverlay();
-    useJump.setState({ target: match && { sessionId: id, messageId: match.message_id } });
+    useJump.setState({ target: match && { sessionId: id, messageId: match.message_id, query } });
     router.push(`/chat/${id}`);
   }
 

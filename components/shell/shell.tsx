@@ -1,7 +1,6 @@
 "use client";
 
 import { X } from "lucide-react";
-import dynamic from "next/dynamic";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useEffect } from "react";
 import { connect, useApp } from "@/lib/client/app-store";
@@ -10,9 +9,8 @@ import { IconButton } from "../ui/button";
 import { Dialog } from "../ui/dialog";
 import { Spinner } from "../ui/states";
 import { closeOverlay, openOverlay, useOverlay } from "./overlay";
+import { SearchDialog } from "./search-dialog";
 import { Sidebar } from "./sidebar";
-
-const SearchDialog = dynamic(() => import("./search-dialog").then((module) => module.SearchDialog));
 
 export function Shell({ children }: { children: ReactNode }): ReactNode {
   const router = useRouter();

@@ -6,6 +6,7 @@ import type { ApprovalRequest, RuleScope } from "@/lib/protocol/events";
 import type { Answer } from "@/lib/protocol/requests";
 import { Button } from "../ui/button";
 import { Input } from "../ui/fields";
+import { keepFocus } from "../ui/focus";
 import { Menu, MenuItem } from "../ui/menu";
 import { ErrorText } from "../ui/states";
 import { useAction } from "../ui/use-action";
@@ -13,8 +14,9 @@ import { ApprovalSubject, NotSandboxed } from "./approval-subject";
 import { toolLabel } from "./labels";
 import { CODE, Revealed } from "./revealed";
 
-/** A shortcut does nothing until the request has been on the page for this long. */
+/** How long a new request ignores shortcuts, and clicks if it follows an answer: it may appear under the pointer. */
 const ARMED_AFTER_MS = 600;
+let lastAnswerAt = Number.NEGATIVE_INFINITY;
 
 interface ApprovalPanelProps {
   sessionId: string;
@@ -33,9 +35,14 @@ export function ApprovalPanel({
   const { tool_call, preview, rule } = request;
   const serverIsSandboxed = useApp((app) => app.setup?.sandboxed ?? true);
   const [reason, setReason] = useState("");
-  const { run, busy, error } = useAction();
-  const answer = (given: Answer): Promise<void> =>
-    run(() => answerApproval(sessionId, tool_call.payload.tool_call_id, given));
+  const workspace = useApp((app) => app.sessions?.find(({ id }) => id === sessionId)?.workspace);
+  const { run, busy: answering, error } = useAction();
+  const busy = useJustAnswered() || answering;
+  function answer(given: Answer): Promise<void> {
+    lastAnswerAt = performance.now();
+    keepFocus();
+    return run(() => answerApproval(sessionId, tool_call.payload.tool_call_id, given));
+  }
   const allow = (remember?: Answer["remember"]): Promise<void> => answer({ decision: "allow", remember });
   const deny = (): Promise<void> => answer({ decision: "deny", reason: reason.trim() || undefined });
   useShortcuts(shortcuts, { y: allow, x: deny });
@@ -47,6 +54,11 @@ export function ApprovalPanel({
     >
       {heading && <p className="font-medium text-sm">{heading}</p>}
       <ApprovalSubject request={request} />
+      {preview && workspace && (
+        <p title={workspace} className="truncate text-muted text-xs">
+          In {workspace}
+        </p>
+      )}
       {!(preview?.type === "command" ? preview.sandboxed : serverIsSandboxed) && <NotSandboxed />}
       <div className="flex flex-wrap items-center gap-2">
         <Button
@@ -62,7 +74,7 @@ export function ApprovalPanel({
         </Button>
         <Input
           aria-label="Reason for a denial"
-          placeholder="Reason, if you deny"
+          placeholder="Reason"
           maxLength={10_000}
           value={reason}
           onChange={(event) => setReason(event.target.value)}
@@ -103,6 +115,15 @@ export function RuleText({ rule: { tool, command_prefix, network } }: { rule: Ru
       {network && ", with the network"}
     </span>
   );
+}
+
+function useJustAnswered(): boolean {
+  const [justAnswered, setJustAnswered] = useState(() => performance.now() - lastAnswerAt < ARMED_AFTER_MS);
+  useEffect(() => {
+    const timer = setTimeout(() => setJustAnswered(false), ARMED_AFTER_MS);
+    return () => clearTimeout(timer);
+  }, []);
+  return justAnswered;
 }
 
 function shortcutProps(key: string): { title: string; "aria-keyshortcuts": string } {

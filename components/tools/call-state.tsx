@@ -5,7 +5,7 @@ import { Spinner } from "../ui/states";
 
 const LOOKS: Record<CallState, { label: string; tone: string; icon: ReactNode; border?: string }> = {
   writing: { label: "Writing", tone: "text-muted", icon: <Spinner /> },
-  queued: { label: "In line", tone: "text-muted", icon: <Clock size={14} /> },
+  queued: { label: "Up next", tone: "text-muted", icon: <Clock size={14} /> },
   waiting: {
     label: "Waiting for you",
     tone: "text-warn",

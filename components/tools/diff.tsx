@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
+import { plural } from "@/lib/view/format";
 import { Scrollable } from "../ui/states";
-import { CODE, Revealed, STORED_ORDER } from "./revealed";
+import { CODE, Revealed } from "./revealed";
 
 const TONES: Record<string, string> = {
   "+": "bg-added",
@@ -21,13 +22,19 @@ export function Diff({ diff }: { diff: string }): ReactNode {
     if (runs.at(-1)?.sign !== line.charAt(0)) runs.push({ start, sign: line.charAt(0), lines: [] });
     runs.at(-1)?.lines.push(isCrlf ? line.replace(/\r$/, "") : line);
   }
+  const count = (sign: string): number => lines.filter((line) => line.startsWith(sign)).length;
   return (
-    <Scrollable label="Diff" className="max-h-[50dvh] rounded-lg border bg-page py-1.5">
-      {runs.map((run) => (
-        <pre key={run.start} className={`px-3 ${CODE} ${STORED_ORDER} ${TONES[run.sign] ?? ""}`}>
-          <Revealed text={run.lines.join("\n")} />
-        </pre>
-      ))}
-    </Scrollable>
+    <>
+      <Scrollable label="Diff" className="max-h-[50dvh] rounded-lg border bg-page py-1.5">
+        {runs.map((run) => (
+          <pre key={run.start} className={`px-3 ${CODE} ${TONES[run.sign] ?? ""}`}>
+            <Revealed text={run.lines.join("\n")} />
+          </pre>
+        ))}
+      </Scrollable>
+      <p className="text-muted text-xs">
+        {plural(count("+"), "line")} added, {count("-")} removed
+      </p>
+    </>
   );
 }

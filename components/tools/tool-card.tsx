@@ -151,7 +151,7 @@ function Details({ call, input }: Pick<HeaderProps, "call" | "input">): ReactNod
       )}
       {verdict && (
         <p className="px-3 py-2 text-muted text-xs">
-          {verdict.decision === "allow" ? "Allowed" : "Refused"} by{" "}
+          {verdict.decision === "allow" ? "Allowed" : "Denied"} by{" "}
           {{ user: "you", mode: "the approval mode", rule: "a rule", engine: "Weft" }[verdict.by]}
         </p>
       )}

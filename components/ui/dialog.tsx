@@ -3,6 +3,7 @@ import { Dialog as Radix } from "radix-ui";
 import { type ReactNode, useState } from "react";
 import { Button, IconButton } from "./button";
 import { isComposing } from "./fields";
+import { keepFocus } from "./focus";
 import { ErrorText } from "./states";
 import { useAction } from "./use-action";
 
@@ -31,7 +32,11 @@ export function Dialog({ title, place = "center", bare, onClose, children }: Dia
         <Radix.Content
           aria-describedby={undefined}
           onEscapeKeyDown={(event) => isComposing(event) && event.preventDefault()}
-          onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
+          onCloseAutoFocus={() =>
+            opener instanceof HTMLElement && opener.isConnected && opener !== document.body
+              ? opener.focus()
+              : keepFocus()
+          }
           className={`fixed z-30 flex flex-col overflow-hidden shadow-xl outline-none ${PLACES[place]}`}
         >
           <Radix.Title className={bare ? "sr-only" : "py-4 pr-14 pl-5 font-semibold text-base"}>

@@ -173,6 +173,8 @@ test("behind nginx, a browser's task outlives a killed owner and a rolling resta
     expect(await servers[1].stop("SIGTERM")).toBe(0);
     await poll(recoveries).toBe(before + 1);
     await servers[1].restart();
+    // By default nginx shuns a server for ten seconds after a refusal, and here both have refused.
+    await poll(async () => (await fetch(`${nginx.url}/api/health`)).status).toBe(200);
     await ui.button("Approve").click();
     await expect(ui.conversation).toContainText(/Alpha.*Retried.*rolled.*Omega.*tokens/s);
     await ui.expectSameAfterReload();

@@ -311,4 +311,5 @@ test("a whole task can be done by keyboard, and screen readers are told of it", 
     await page.keyboard.press("Shift+Tab");
   await page.keyboard.press("Enter");
   await expect(announced).toHaveAccessibleName("Reply: All done.");
+  await expect(ui.box).toBeFocused();
 });

@@ -35,6 +35,7 @@ test("a model mends a failing test in a chosen folder: search, read, edits with 
   await page.getByLabel("Folder on the server").fill(` "${repository}" `);
   await ui.button("Use this folder").click();
   await expect(page.getByRole("dialog")).toBeHidden();
+  await page.reload();
   await ui.send("Mend");
   for (const [index, shown] of [
     [2, /-exports.sum = \(a, b\) => a - b;\s*\+exports.sum = \(a, b\) => a \+ b;/],
@@ -93,6 +94,23 @@ test("always allow spells out its prefix, covers only such commands, and can be 
   await chat.send(provider.script("Once more", [exec("echo three")]));
   await chat.pending();
   await chat.ok("POST", "/abort");
+});
+
+test("a repeated click doesn't approve the next call unseen", async ({ ui, api, provider, page }) => {
+  const chat = await api.chat();
+  await chat.send(provider.script("Twice", [exec("echo first"), exec("echo second")]));
+  await ui.open(chat);
+  await expect(ui.button("Approve")).toBeEnabled();
+  await page.clock.install();
+  await page.clock.pauseAt(Date.now() + 1000);
+  await ui.button("Approve").click();
+  await expect(async () => {
+    await page.clock.runFor(50);
+    await expect(ui.button("Approve", ui.cards.nth(1))).toBeDisabled({ timeout: 500 });
+  }).toPass({ intervals: [500] });
+  await page.clock.resume();
+  await ui.button("Approve").click();
+  await chat.idle();
 });
 
 test("one inbox has all approvals, counted and notified, and says when nothing is sandboxed", async ({

@@ -8,7 +8,7 @@ import { ChatPage } from "./chat-page";
 export { expect };
 
 export const never = () => new Promise(() => {});
-export const usingMock = (provider) => ({ OPENAI_BASE_URL: provider.url, WEFT_MODEL: "mock" });
+const usingMock = (provider) => ({ OPENAI_BASE_URL: provider.url, WEFT_MODEL: "mock" });
 
 /** Opens the sign-in link of a server of the test's own. */
 export const signIn = (page, server) => page.goto(`${server.url}/?token=${TOKEN}`);

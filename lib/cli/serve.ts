@@ -19,7 +19,10 @@ export async function serve(config: Config, { dev, open }: { dev: boolean; open:
   const ready = deferred<RequestListener>();
   const server = createServer(async (request, response) => {
     if (isDecodable(request.url)) (await ready.promise)(request, response);
-    else response.writeHead(400, { "content-type": "application/json" }).end(JSON.stringify({ error: BAD_PATH }));
+    else
+      response
+        .writeHead(400, { "content-type": "application/json" })
+        .end(JSON.stringify({ error: BAD_PATH }));
   });
   // Longer than a proxy's, so that it never sends a request into a connection that is closing.
   server.keepAliveTimeout = 75_000;
@@ -109,14 +112,8 @@ function openBrowser(link: string): void {
   const { DISPLAY, WAYLAND_DISPLAY, SSH_CONNECTION, CI } = process.env;
   const isDesktop = process.platform !== "linux" || DISPLAY || WAYLAND_DISPLAY;
   if (!isDesktop || SSH_CONNECTION || CI || !process.stdout.isTTY) return;
-  const [program, ...args]: [string, ...string[]] =
-    process.platform === "darwin"
-      ? ["open"]
-      : process.platform === "win32"
-        ? ["rundll32", "url.dll,FileProtocolHandler"]
-        : ["xdg-open"];
   // Without an opener, the printed link still works.
-  spawn(program, [...args, link], { stdio: "ignore", detached: true })
+  spawn(process.platform === "darwin" ? "open" : "xdg-open", [link], { stdio: "ignore", detached: true })
     .on("error", () => {})
     .unref();
 }

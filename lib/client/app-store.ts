@@ -55,7 +55,7 @@ export function loadOlderSessions(): void {
   refreshLists();
 }
 
-export const refreshSetup = coalesced(async () => {
+const refreshSetup = coalesced(async () => {
   const [providers, settings] = await Promise.all([
     api<{ providers: ProviderInfo[]; presets: PresetInfo[] }>("GET", "/api/providers"),
     api<SettingsInfo>("GET", "/api/settings"),

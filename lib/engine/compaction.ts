@@ -84,7 +84,8 @@ function firstBudget(session: Session, model: Model, old: ContextItem[]): number
 /** Shortens pieces as far as needed. If that isn't enough, the older half goes, again and again. */
 function fit(old: ContextItem[], budget: number): { context: ContextItem[]; shortened?: Shortening } {
   const steps = PIECE_LENGTHS.map((length) => ({ length, dropped: 0 }));
-  for (let kept = old.length >> 1; kept > 0; kept >>= 1) steps.push({ length: SHORTEST_PIECE, dropped: old.length - 1 - kept });
+  for (let kept = old.length >> 1; kept > 0; kept >>= 1)
+    steps.push({ length: SHORTEST_PIECE, dropped: old.length - 1 - kept });
   let fitted: ReturnType<typeof fit> = { context: old };
   for (const shortened of steps) {
     if (estimateContext(fitted.context) <= budget) break;

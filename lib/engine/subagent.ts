@@ -16,7 +16,7 @@ export const subagentArguments = z.object({
   description: z.string().optional().describe("A few words that name the task for the user"),
 });
 
-export const SUBAGENT_NOTE =
+const SUBAGENT_NOTE =
   "You are a subagent: another agent gave you this task and sees only your final message, so put everything it needs there.";
 
 export function nestingProblem(call: ToolCall, depth: number): string | undefined {

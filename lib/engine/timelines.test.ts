@@ -1,9 +1,9 @@
-import { estimateContext } from "@/lib/trace/tokens";
 import { describe, expect, test } from "vitest";
 import { LIMITS } from "@/lib/protocol/limits";
 import { ALLOW, engineRig, fault, finish, never, outline, payloads, prompt } from "@/lib/testing/engine-rig";
 import { MemoryLog } from "@/lib/testing/memory-log";
 import { call, gate } from "@/lib/testing/mock-provider";
+import { estimateContext } from "@/lib/trace/tokens";
 
 async function* deaf() {
   yield "so far";
@@ -174,7 +174,10 @@ describe("compaction", () => {
 
   test("leaves out old turns when shortening isn't enough, and waits out a passing fault", async () => {
     const turns = Array.from({ length: 80 }, () => ["word ".repeat(60), call("read")]);
-    const rig = engineRig({ window: 2000, replies: [...turns, ["Read."], [fault("overflow")], [fault("timeout")], ["The gist."]] });
+    const rig = engineRig({
+      window: 2000,
+      replies: [...turns, ["Read."], [fault("overflow")], [fault("timeout")], ["The gist."]],
+    });
     await rig.run("One");
     expect(outline(await rig.run("Two"))).toContain("compaction_end:completed");
     expect(estimateContext(rig.requests.at(-2).context)).toBeLessThan(2000);
@@ -263,7 +266,12 @@ describe("after a crash", () => {
   });
 
   test("a compaction that an overflow called for fails, and is done again", async () => {
-    const log = await crashed({ replies: [[call("read")], [fault("overflow")], [never()]] }, {}, "compaction_begin", 1);
+    const log = await crashed(
+      { replies: [[call("read")], [fault("overflow")], [never()]] },
+      {},
+      "compaction_begin",
+      1,
+    );
     const ends = outline(await engineRig({ log }).run()).filter((line) => /_end|abort/.test(line));
     expect(ends).toEqual(["compaction_end:failed", "compaction_end:completed", "request_end:completed"]);
   });

@@ -1,4 +1,4 @@
-import type { ServerEvent, StreamItem } from "./events";
+import type { ServerEvent } from "./events";
 import { isPartial, isPrompt, type OmniMessage } from "./messages";
 
 export type MessageKind = "partial" | "message" | "prompt" | "meta" | "private";
@@ -46,10 +46,4 @@ export function forwarded({ kind, message }: MessageEntry, childId: string): Mes
     kind: kind === "prompt" ? "private" : kind === "meta" ? "message" : kind,
     message: { ...message, origin: [childId, ...(message.origin ?? [])] },
   };
-}
-
-export function streamItemOf(entry: Entry): StreamItem | undefined {
-  if (!isSeenBy("stream", entry.kind)) return undefined;
-  if (entry.kind === "event") return entry.event;
-  return entry.kind === "prompt" ? { type: "prompt", message: entry.message } : entry.message;
 }

@@ -15,7 +15,7 @@ export function contentOf(payload: StreamedPayload | PartialPayload): string {
   return payload.output;
 }
 
-export function withContent<P extends StreamedPayload | PartialPayload>(payload: P, content: string): P {
+function withContent<P extends StreamedPayload | PartialPayload>(payload: P, content: string): P {
   if ("text" in payload) return { ...payload, text: content };
   if ("thinking" in payload) return { ...payload, thinking: content };
   if ("arguments" in payload) return { ...payload, arguments: content };

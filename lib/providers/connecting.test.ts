@@ -113,7 +113,9 @@ test("a rejected image gets a clear message, and doesn't block the chat afterwar
     "m didn't accept the image",
   );
   expect(provider.requests[0].messages[0].content[0].image_url.url).toBe("data:image/png;base64,AAAA");
-  expect((await lastEvent({}, [image, userItem("turn_aborted", "…"), userItem("prompt", "Go")])).type).toBe("finish");
+  expect((await lastEvent({}, [image, userItem("turn_aborted", "…"), userItem("prompt", "Go")])).type).toBe(
+    "finish",
+  );
   expect((await lastEvent({}, [image, userItem("prompt", "Go")])).fault.kind).toBe("timeout");
 });
 

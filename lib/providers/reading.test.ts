@@ -111,9 +111,23 @@ describe("openai-chat", () => {
       [fragment(0, "i", "a", '{"s":"}\\""}}<end>')],
       { calls: [{ name: "a", arguments: { s: '}"' } }] },
     ],
-    ["a call said again with other spacing", [fragment(0, "i", "a", '{"x": 1}'), fragment(0, "i", "a", '{"x":1}')], { calls: [A] }],
-    ["an empty function_call beside tool_calls", [delta({ function_call: { name: "", arguments: "" }, ...fragment(0, "i", "a", '{"x":1}').choices[0].delta })], { calls: [A] }],
-    ["a cut-off copy after a whole call",
+    [
+      "a call said again with other spacing",
+      [fragment(0, "i", "a", '{"x": 1}'), fragment(0, "i", "a", '{"x":1}')],
+      { calls: [A] },
+    ],
+    [
+      "an empty function_call beside tool_calls",
+      [
+        delta({
+          function_call: { name: "", arguments: "" },
+          ...fragment(0, "i", "a", '{"x":1}').choices[0].delta,
+        }),
+      ],
+      { calls: [A] },
+    ],
+    [
+      "a cut-off copy after a whole call",
       [fragment(0, "i", "a", '{"x":1}'), fragment(1, "j", "a", '{"x"')],
       { calls: [A, { name: "a", arguments: null }] },
     ],
@@ -149,8 +163,13 @@ describe("openai-chat", () => {
       '{"error":{"code":"insufficient_quota","message":"Pay"}}',
       { status: "failed" },
     ],
-    ["an error inside a choice", sse(hi, done("error", { error: { code: 402, message: "Pay" } })), { status: "failed" }],
-    ["a web page",
+    [
+      "an error inside a choice",
+      sse(hi, done("error", { error: { code: 402, message: "Pay" } })),
+      { status: "failed" },
+    ],
+    [
+      "a web page",
       "<!doctype html>",
       { status: "malformed", error: expect.stringContaining("API's address") },
     ],
@@ -304,7 +323,11 @@ describe("replaying", () => {
     const whole = { ...item, arguments: '{"x":1}' };
     const completed = { type: "response.completed", response: { output: [{ type: "reasoning" }, whole] } };
     const added = { type: "response.output_item.added", output_index: 0, item };
-    for (const events of [[added, { ...added, type: "response.output_item.done", item: whole }], [added], []]) {
+    for (const events of [
+      [added, { ...added, type: "response.output_item.done", item: whole }],
+      [added],
+      [],
+    ]) {
       expect((await replay("openai-responses", sse(...events, completed))).calls).toEqual([A]);
     }
   });

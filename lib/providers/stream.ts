@@ -59,7 +59,9 @@ export async function* streamFrom(
       const isBadRequest = status === 400 || status === 422;
       const rejected = Object.keys(body).find((name) => isBadRequest && DISPENSABLE[name]?.test(text));
       const rejectsImages =
-        wanted.images.size > 0 && fault.kind !== "overflow" && ((isBadRequest && ABOUT_IMAGES.test(text)) || NO_IMAGES.test(text));
+        wanted.images.size > 0 &&
+        fault.kind !== "overflow" &&
+        ((isBadRequest && ABOUT_IMAGES.test(text)) || NO_IMAGES.test(text));
       if (rejected) omitted.add(rejected);
       // An old image must not block the chat for good; a new one is worth telling the person about.
       else if (rejectsImages && !endsWithImage(wanted)) wanted = { ...wanted, images: new Map() };

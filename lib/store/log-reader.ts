@@ -39,7 +39,7 @@ export async function entriesAt(db: Db, rootId: string, seqs: number[]): Promise
     .orderBy(entries.seq);
 }
 
-export async function openPartials(db: Db, log: Lease): Promise<{ seq: number; body: string }[]> {
+async function openPartials(db: Db, log: Lease): Promise<{ seq: number; body: string }[]> {
   const from = log.digest.open_from;
   if (from === null) return [];
   const closed = db

@@ -1,6 +1,7 @@
 import type { entries } from "@/db/schema";
 import type { Entry, EntryKind } from "@/lib/protocol/entries";
-import { foldForSearch, gramsOf } from "./search-text";
+import { foldForSearch } from "@/lib/protocol/search";
+import { gramsOf } from "./grams";
 
 /** An entry as readers get it: `body` is the JSON of its message or event, as it goes on the wire. */
 export interface StoredEntry {

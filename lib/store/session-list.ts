@@ -4,9 +4,10 @@ import { entries, logs, sessions } from "@/db/schema";
 import type { ApprovalRequest } from "@/lib/protocol/events";
 import type { OmniMessage, Text } from "@/lib/protocol/messages";
 import type { PendingApproval, SessionInfo } from "@/lib/protocol/resources";
+import { foldForSearch, searchTerms } from "@/lib/protocol/search";
 import { headOf, tailOf } from "@/lib/protocol/text";
+import { queryGrams } from "./grams";
 import { entriesAt } from "./log-reader";
-import { foldForSearch, queryGrams, searchTerms } from "./search-text";
 import { SESSION_ROW, type SessionRow } from "./sessions";
 
 export interface ListRequest {

@@ -3,9 +3,10 @@ import type { Db } from "@/db/connection";
 import { attachments, type Digest, entries, logs, partials, sessions } from "@/db/schema";
 import { notFound } from "@/lib/protocol/errors";
 import type { TaskState } from "@/lib/protocol/events";
+import { foldForSearch, storable } from "@/lib/protocol/search";
 import { NO_TOTALS } from "@/lib/protocol/usage";
+import { gramsOf } from "./grams";
 import { lockLog } from "./leases";
-import { foldForSearch, gramsOf, storable } from "./search-text";
 
 type Columns = typeof sessions.$inferSelect;
 

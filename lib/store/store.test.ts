@@ -200,7 +200,7 @@ describe.each(DATABASES)("the store on %s", (kind) => {
   test.each([
     ["NEEDL", "A needle"],
     ["eedle a", "A needle"],
-    ["ÉCOLE", "l'école"],
+    ["ECOLE", "l'école"],
     ["数据", "我的数据库坏了"],
     ["库", "我的数据库坏了"],
     ["ﾃｽﾄ", "これはテストです"],

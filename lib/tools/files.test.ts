@@ -183,3 +183,12 @@ test("bad arguments say what to mend, and AGENTS.md joins the system prompt", as
   expect(rig.problem("constructor", {})).toContain("The tools are: read_file");
   expect((await rig.environment.describe()).system_prompt).toMatch(/^Be brief\.[\s\S]*\nUse tabs\.$/);
 });
+
+test("search takes a folder or parentheses as a glob, and names what is too large", async () => {
+  const rig = await toolRig({ "app/(app)/a.ts": "needle", big: "x".repeat(9e6) });
+  for (const glob of ["app/(app)/**", "app", "./app/"])
+    expect((await rig.run("search_files", { glob })).output).toBe("app/(app)/a.ts\n");
+  expect((await rig.run("search_files", { pattern: "needle" })).output).toMatch(
+    /a.ts:1: needle\n\[Too large.*big\]$/,
+  );
+});

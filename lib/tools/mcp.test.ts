@@ -50,3 +50,12 @@ test("a server that is missing, crashes, hangs or returns rubbish fails only its
   expect(statuses).toEqual(["failed", "failed", "timeout", "completed"]);
   expect(rig.names.at(-1)).toMatch(/^mcp__bad__fine_tool_\w{8}$/);
 });
+
+test("a server that won't start is quoted, without its secrets", async () => {
+  const script =
+    'console.error("Bad token", process.env.TOKEN); process.stdin.once("data", () => process.exit(1))';
+  const { pool } = await rigWith({
+    shy: { command: process.execPath, args: ["-e", script], env: { TOKEN: "very-secret" } },
+  });
+  expect(pool.get("shy").error).toMatch(/It said: Bad token \[secret\]$/);
+});

@@ -30,6 +30,12 @@ export const readFile = defineTool({
       last++;
     }
     yield page;
+    if (page.length > LIMITS.toolOutputChars) {
+      return {
+        status: "completed",
+        note: `[Line ${last} of ${lines.length} is too long to show whole. Use search_files or exec_command for its middle.]`,
+      };
+    }
     if (last === lines.length) return undefined;
     return {
       status: "completed",

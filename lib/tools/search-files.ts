@@ -33,26 +33,48 @@ export const searchFiles = defineTool({
     .refine(({ glob, pattern }) => glob || pattern, "Give a glob, a pattern, or both"),
   traits: ["read_only", "files"],
   async *run({ glob, pattern, ignore_case }, { workspace, signal }): ToolRun {
-    const relative = (glob || "**").replace(`${workspace.root}/`, "").replace(/\/$/, "/**");
-    const matchesGlob = picomatch(relative.normalize(), { dot: true, basename: !relative.includes("/") });
+    const matchesGlob = globMatcher((glob || "**").replace(`${workspace.root}/`, ""));
+    const tooLarge: string[] = [];
     const regex = pattern ? new RegExp(pattern, ignore_case ? "i" : "") : undefined;
     let count = 0;
     for await (const paths of walk(workspace)) {
       for (const path of withinTime(() => paths.filter((candidate) => matchesGlob(candidate.normalize())))) {
         signal.throwIfAborted();
-        for (const result of regex ? await matchingLines(workspace, path, regex) : [path]) {
+        for (const result of regex ? await matchingLines(workspace, path, regex, tooLarge) : [path]) {
           if (++count > MAX_RESULTS)
             return { status: "completed", note: `[Stopped at ${MAX_RESULTS} results. Narrow the search.]` };
           yield `${result}\n`;
         }
       }
     }
-    return count > 0 ? undefined : { status: "completed", note: "No matches." };
+    const notes = [
+      count === 0 && "No matches.",
+      tooLarge.length > 0 && `[Too large to search; use exec_command: ${tooLarge.slice(0, 10).join(", ")}]`,
+    ];
+    return { status: "completed", note: notes.filter(Boolean).join("\n") };
   },
 });
 
-async function matchingLines(workspace: Workspace, path: string, regex: RegExp): Promise<string[]> {
-  const content = await readBytes(workspace, path, MAX_SEARCHED_BYTES).catch(() => undefined);
+/** A glob also matches all below a folder that it names, and its parentheses are parts of names. */
+function globMatcher(glob: string): (path: string) => boolean {
+  const literal = glob
+    .normalize()
+    .replace(/^\.\/|\/$/g, "")
+    .replace(/^\.?$/, "**")
+    .replace(/(?<!\\)[()]/g, "\\$&");
+  const anywhere = literal.includes("/") ? literal : `**/${literal}`;
+  return picomatch([anywhere, `${anywhere}/**`], { dot: true });
+}
+
+async function matchingLines(
+  workspace: Workspace,
+  path: string,
+  regex: RegExp,
+  tooLarge: string[],
+): Promise<string[]> {
+  const content = await readBytes(workspace, path, MAX_SEARCHED_BYTES).catch((error: unknown) => {
+    if (errorCode(error) === "file_too_large") tooLarge.push(path);
+  });
   const lines = withLineFeeds((content && decode(content.bytes)?.text) ?? "").split("\n");
   if (lines.at(-1) === "") lines.pop();
   return withinTime(() =>

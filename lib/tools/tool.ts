@@ -55,4 +55,8 @@ function withoutNulls(input: unknown): unknown {
   return Object.fromEntries(Object.entries(Object(input)).filter(([, value]) => value !== null));
 }
 
-export const filePath = z.string().min(1).describe("A path in the workspace, relative to it or absolute");
+export const filePath = z
+  .string()
+  .min(1)
+  .refine((path) => !/^~\/|\/$/.test(path), "must name a file, without ~")
+  .describe("A path in the workspace, relative to it or absolute");

@@ -120,7 +120,8 @@ export function advance(state: SessionState, message: OmniMessage): void {
       break;
     case "request_end":
       takeRequestEnd(state, payload);
-      if (state.task) state.task.retryAt = payload.retry && Date.parse(message.timestamp) + payload.retry.delay_ms;
+      if (state.task)
+        state.task.retryAt = payload.retry && Date.parse(message.timestamp) + payload.retry.delay_ms;
       break;
     case "compaction_begin":
       settle(state, "turn_retried");

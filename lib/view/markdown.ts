@@ -11,7 +11,7 @@ export interface MathToken {
 export type MarkdownToken = MarkedToken | MathToken;
 
 const BLOCK_MATH =
-  /^ {0,3}(?:\$\$(?!\$)((?:(?!\$\$|\n\n)[\s\S])+?)\$\$|\\\[((?:(?!\\\])[\s\S])+?)\\\])[ \t]*(?:\n+|$)/;
+  /^ {0,3}(?:\$\$(?!\$)( *\n(?:(?!\$\$)[\s\S])+?|(?:(?!\$\$|\n\n)[\s\S])+?)\$\$|\\\[((?:(?!\\\])[\s\S])+?)\\\])[ \t]*(?:\n+|$)/;
 const INLINE_MATH = /^(?:\$\$(?!\$)([^$]+?)\$\$(?![$\d])|\\\(([\s\S]+?)\\\)|\\\[([\s\S]+?)\\\])/;
 const LOOKS_LIKE_TEX = /[\\^_=<>+{]/;
 
@@ -33,11 +33,8 @@ const inlineMath: TokenizerExtension = {
   tokenizer(source): MathToken | Token | undefined {
     const [raw, dollars, parentheses, brackets] = INLINE_MATH.exec(source) ?? [];
     const text = dollars ?? parentheses ?? brackets ?? "";
-    const isSymbol =
-      dollars !== undefined &&
-      /^[a-z\d(][a-z\d(),.'|/*-]*$/i.test(text.trim()) &&
-      !/^ [a-z]{2,} $/i.test(text);
-    if (raw && (parentheses || isSymbol || text.startsWith("\n") || LOOKS_LIKE_TEX.test(text))) {
+    const isFormula = dollars !== undefined && /^[^\s,.;:)，。、](.*\S)?$|^ \S $|^\n/s.test(text);
+    if (raw && (parentheses || isFormula || LOOKS_LIKE_TEX.test(text))) {
       return { type: "math", raw, text, display: brackets !== undefined || text.startsWith("\n") };
     }
     const dollarRun = /^\${2,}/.exec(source)?.[0];
@@ -45,14 +42,38 @@ const inlineMath: TokenizerExtension = {
   },
 };
 
-/** `3~5` is a range and `2*3*4` a product, so neither is markup. */
+/** `3~5` is a range, `2*3*4` a product and `__init__.py` a name, so none is markup. */
 const plainPunctuation: TokenizerExtension = {
   name: "plain",
   level: "inline",
   tokenizer(source, before): Token | undefined {
-    const previous = before.at(-1)?.raw.at(-1) ?? "";
-    const isPlain = /^~(?!~)/.test(source) || (/^\*\d/.test(source) && /\d/.test(previous));
-    return isPlain ? { type: "text", raw: source.charAt(0), text: source.charAt(0) } : undefined;
+    const afterDigit = /\d/.test(before.at(-1)?.raw.at(-1) ?? "");
+    const [raw] =
+      /^(~(?!~)|__[a-z]+__(?=\.\w|\())/.exec(source) ?? (afterDigit ? /^\*(?=\d)/.exec(source) : null) ?? [];
+    return raw ? { type: "text", raw, text: raw } : undefined;
+  },
+};
+
+/** Models write `<br>` in table cells, which have no other line break. */
+const cellBreak: TokenizerExtension = {
+  name: "cellBreak",
+  level: "inline",
+  tokenizer(source): Token | undefined {
+    const [raw] = /^<br ?\/?>/.exec(source) ?? [];
+    return raw ? { type: "br", raw } : undefined;
+  },
+};
+
+/** A bare address ends at Chinese or Japanese punctuation, which no space follows. */
+const denseLink: TokenizerExtension = {
+  name: "denseLink",
+  level: "inline",
+  tokenizer(source): Token | undefined {
+    const [raw] =
+      (!this.lexer.state.inLink && /^https?:\/\/[!-~]+(?=[\u3000-\u303f\uff00-\uff20])/.exec(source)) || [];
+    return raw
+      ? { type: "link", raw, href: raw, text: raw, tokens: [{ type: "text", raw, text: raw }] }
+      : undefined;
   },
 };
 
@@ -72,9 +93,16 @@ const denseStrong: TokenizerExtension = {
 const marked = new Marked({
   gfm: true,
   breaks: true,
-  extensions: [blockMath, inlineMath, plainPunctuation, denseStrong],
+  extensions: [blockMath, inlineMath, plainPunctuation, cellBreak, denseLink, denseStrong],
   // HTML is never recognised, so it stays text, and Markdown around it still works.
-  tokenizer: { html: () => undefined, tag: () => undefined },
+  // A footnote would be taken for a link's definition and vanish; `false` means "as usual".
+  tokenizer: {
+    html: () => undefined,
+    tag: () => undefined,
+    // An `=` on a line of a formula doesn't underline a heading.
+    lheading: (source) => (/^(.+\n)+? {0,3}(\$\$|\\\[) *\n/.test(source) ? undefined : false),
+    def: (source) => (/^ *\[\^/.test(source) ? undefined : false),
+  },
 });
 
 /** Marked's own type allows any token; with these extensions there are only these. */
@@ -83,7 +111,16 @@ export function known(tokens: Token[] | undefined): MarkdownToken[] {
 }
 
 export function parseMarkdown(text: string): MarkdownToken[] {
-  return known(marked.lexer(text));
+  return known(marked.lexer(normalised(text)));
+}
+
+/** In a table's row, a bar inside a formula would end the cell. */
+function normalised(text: string): string {
+  const spelled = (formula: string): string =>
+    formula.replace(/\\?\|/g, (bar) => (bar === "|" ? "\\vert " : "\\Vert "));
+  return text
+    .replace(/\r\n?/g, "\n")
+    .replace(/^\|.*/gm, (row) => row.replace(/\\\(.+?\\\)|\$\$[^\s$](?:[^$]*[^\s$])?\$\$/g, spelled));
 }
 
 /** Parses a growing text. Blocks that more text can't change are parsed once, and keep their identity. */
@@ -92,7 +129,7 @@ export class StreamingMarkdown {
   private source = "";
 
   parse(full: string): MarkdownToken[] {
-    const text = full.replace(/\r\n?/g, "\n");
+    const text = normalised(full);
     if (!text.startsWith(this.source)) Object.assign(this, { settled: [], source: "" });
     const fresh = parseMarkdown(text.slice(this.source.length));
     // The last block is unfinished, and may yet turn out to continue the one before it.
@@ -106,7 +143,9 @@ export class StreamingMarkdown {
     const last = fresh.at(-1);
     if (!last || last.type === "code" || last.type === "math") return [...this.settled, ...fresh];
     const mended = remend(last.raw, {
-      linkMode: "text-only",
+      links: false,
+      images: false,
+      italic: false,
       katex: false,
       htmlTags: false,
       singleTilde: false,

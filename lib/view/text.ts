@@ -1,4 +1,4 @@
-import { parseJson, parseObject } from "@/lib/protocol/json";
+import { parseObject } from "@/lib/protocol/json";
 
 const ESC = "\x1b";
 const BELL = "\x07";
@@ -44,9 +44,4 @@ export function argumentsOf(json: string): Record<string, unknown> {
 
 function wholePairs(json: string): Record<string, unknown> {
   return parseObject(`${json.slice(0, json.lastIndexOf(","))}}`) ?? {};
-}
-
-export function prettyJson(json: string): string {
-  const value = parseJson(json);
-  return value === undefined ? json : JSON.stringify(value, null, 2);
 }

@@ -14,7 +14,8 @@ test.each([
   "Prices run from $$ to $$$, so $$ is cheap.",
   "Zwischen 5 $ und 10 $, also 3~5 Tage oder 6~8.",
   "価格は$5から$10、3~5日と6~8日。",
-  "2*3*4 and snake_case_name",
+  "2*3*4 and snake_case_name in __init__.py",
+  "[^1]: A footnote",
   "<script>alert(1)</script> and <b>bold</b>",
 ])("%j stays as written", (text) => {
   expect(
@@ -26,6 +27,8 @@ test.each([
 
 test.each([
   ["so $$x^2$$ here", "x^2", false],
+  ["so $$f(α, 2 x)!$$ here", "f(α, 2 x)!", false],
+  ["So:\n$$\nx\n=\n\ny\n$$", "\nx\n=\n\ny\n", true],
   ["so \\(a_1\\) here", "a_1", false],
   ["\\[\na = b\n\\]", "\na = b\n", true],
   ["Thus:\n$$\na * b * c\n$$", "\na * b * c\n", true],
@@ -133,4 +136,13 @@ test("an MCP form takes a command line or an address", () => {
     headers: { Authorization: "Bearer k" },
   });
   expect(() => parseMcpJson('{"command": "x"}')).toThrow("No named server");
+});
+
+test("a table's cell keeps its formula's bars, and a bare link ends at Chinese punctuation", () => {
+  expect(parseMarkdown("| a |\n|---|\n| \\(|x|\\)<br>b |")[0].rows[0][0].tokens).toMatchObject([
+    { text: "\\vert x\\vert " },
+    { type: "br" },
+    { text: "b" },
+  ]);
+  expect(inline("见 https://a.example/b。然后")[1].href).toBe("https://a.example/b");
 });

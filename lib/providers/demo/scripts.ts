@@ -119,7 +119,14 @@ export const SCRIPTS = new Map<string, Script>([
     LIST_FILES,
     [
       () => [{ call: "search_files", with: { glob: "**/*" } }],
-      ([files]) => [{ say: `The search of the workspace gave:${quote(files)}`.trim() }],
+      ([files]) => [
+        {
+          say:
+            files?.output === "No matches."
+              ? "The workspace has no files yet."
+              : `The workspace holds:${quote(files)}`.trim(),
+        },
+      ],
     ],
   ],
 ]);

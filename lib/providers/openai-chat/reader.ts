@@ -37,7 +37,14 @@ const deltaSchema = z.object({
 
 const chunkSchema = z.object({
   choices: maybe(
-    z.array(z.object({ delta: maybe(deltaSchema), finish_reason: text, native_finish_reason: text, error: z.unknown().optional() })),
+    z.array(
+      z.object({
+        delta: maybe(deltaSchema),
+        finish_reason: text,
+        native_finish_reason: text,
+        error: z.unknown().optional(),
+      }),
+    ),
   ),
   usage: maybe(usageSchema),
   x_groq: maybe(z.object({ usage: maybe(usageSchema) })),

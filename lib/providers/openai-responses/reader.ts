@@ -104,7 +104,14 @@ export class ResponsesReader implements StreamReader {
     else if (item.type === "reasoning") id = this.sink.open({ kind: "thinking" });
     else return undefined;
     if (item.call_id) this.sink.fidelity(id, { call_id: item.call_id });
-    const block = { id, type: item.type, callId: item.call_id ?? undefined, streamed: false, done: false, summaryIndex: 0 };
+    const block = {
+      id,
+      type: item.type,
+      callId: item.call_id ?? undefined,
+      streamed: false,
+      done: false,
+      summaryIndex: 0,
+    };
     this.blocks.set(index, block);
     return block;
   }
@@ -144,8 +151,14 @@ export class ResponsesReader implements StreamReader {
     const streamed = [...this.blocks.values()];
     for (const [index, item] of (response.output ?? []).entries()) {
       if ([item.id, item.call_id].some((id) => id && this.finished.has(id))) continue;
-      const open = [...this.blocks].find(([, block]) => !block.done && block.type === item.type && block.callId === (item.call_id ?? undefined));
-      const isNew = streamed.length === 0 || (item.call_id && !streamed.some(({ type, callId }) => type === item.type && (!callId || callId === item.call_id)));
+      const open = [...this.blocks].find(
+        ([, block]) =>
+          !block.done && block.type === item.type && block.callId === (item.call_id ?? undefined),
+      );
+      const isNew =
+        streamed.length === 0 ||
+        (item.call_id &&
+          !streamed.some(({ type, callId }) => type === item.type && (!callId || callId === item.call_id)));
       if (open || isNew) this.complete(open?.[0] ?? -1 - index, item);
     }
     const cause = response.incomplete_details?.reason;

@@ -38,7 +38,10 @@ export async function rebuildRequest(
 
 function compactionContext(old: ContextItem[], rest: OmniMessage[]): ContextItem[] {
   const shortened = rest.find((message) => isType(message, "compaction_end"))?.payload.shortened;
-  return [...(shortened ? shortenContext(old, shortened) : old), userItem("instruction", SUMMARY_INSTRUCTION)];
+  return [
+    ...(shortened ? shortenContext(old, shortened) : old),
+    userItem("instruction", SUMMARY_INSTRUCTION),
+  ];
 }
 
 function piecesOf(item: ContextItem): ContextPiece[] {

@@ -1,6 +1,5 @@
-import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { mkdirSync, readdirSync, realpathSync, rmSync, symlinkSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { createServer, type Server } from "node:http";
 import { connect } from "node:net";
 import { tmpdir } from "node:os";
@@ -27,8 +26,6 @@ async function atSocket<T>(
   generation: number,
   use: (path: string) => Promise<T>,
 ): Promise<T> {
-  if (process.platform === "win32")
-    return use(`\\\\.\\pipe\\weft-${createHash("sha256").update(realpathSync(folder)).digest("hex")}`);
   if (Buffer.byteLength(folder) + 12 < MAX_SOCKET_PATH) return use(join(folder, String(generation)));
   const link = join(tmpdir(), `weft-${crypto.randomUUID().slice(0, 13)}`);
   symlinkSync(folder, link);

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { McpServerInfo } from "@/lib/protocol/resources";
+import { storable } from "@/lib/protocol/search";
 import { deleteMcpServer, listMcpServers, saveMcpServers } from "@/lib/store/configuration";
-import { storable } from "@/lib/store/search-text";
 import type { McpConfig } from "@/lib/tools/mcp/config";
 import { McpPool } from "@/lib/tools/mcp/pool";
 import type { Tool } from "@/lib/tools/tool";
@@ -40,13 +40,15 @@ export class McpServers {
 
   /** Adds or replaces servers, and connects to all that aren't connected. */
   async save(configs: Record<string, McpConfig>): Promise<McpServerInfo[]> {
-    const rows = Object.entries(configs).map(([name, config]) => ({
-      name,
-      sealed_config: this.core.vault.seal(JSON.stringify(config)),
-      ...("command" in config
-        ? { transport: "stdio" as const, target: storable(basename(config.command.split(" ")[0] ?? "")) }
-        : { transport: "http" as const, target: new URL(config.url).host }),
-    }));
+    const rows = Object.entries(configs)
+      .filter(([, config]) => !config.disabled)
+      .map(([name, config]) => ({
+        name,
+        sealed_config: this.core.vault.seal(JSON.stringify(config)),
+        ...("command" in config
+          ? { transport: "stdio" as const, target: storable(basename(config.command.split(" ")[0] ?? "")) }
+          : { transport: "http" as const, target: new URL(config.url).host }),
+      }));
     await saveMcpServers(this.core.db, rows);
     await this.tools({ retry: true });
     return this.list();

@@ -7,7 +7,7 @@ import type { Catalog } from "../setup/catalog";
 import { askOnce } from "./llm";
 
 const TITLE_CHARS = 60;
-export const TITLE_INSTRUCTION =
+const TITLE_INSTRUCTION =
   "Write a title of at most six words for a chat that begins with the message below, in that message's language. Reply with the title alone.";
 
 function textOf(prompt: Payload[]): string {

@@ -43,7 +43,6 @@ export async function writeBackup({ sql }: Connection, file: string): Promise<nu
 }
 
 async function syncFolder(path: string): Promise<void> {
-  if (process.platform === "win32") return;
   const folder = await open(path);
   await folder.sync().finally(() => folder.close());
 }

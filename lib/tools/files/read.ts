@@ -1,3 +1,4 @@
+import { Refused } from "@/lib/protocol/errors";
 import { formatCount } from "@/lib/protocol/text";
 import { type Decoded, decode } from "./encoding";
 import type { Workspace } from "./workspace";
@@ -21,7 +22,9 @@ export async function readBytes(
   const { size, mode, uid, gid } = opened.stats;
   try {
     if (size > maxBytes)
-      throw new Error(
+      throw new Refused(
+        413,
+        "file_too_large",
         `${path} has ${formatCount(size)} bytes, over the limit of ${formatCount(maxBytes)}. Use exec_command on it.`,
       );
     return { bytes: await opened.file.readFile(), mode, uid, gid };

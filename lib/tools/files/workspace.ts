@@ -13,7 +13,7 @@ export function isInside(path: string, folder: string): boolean {
 }
 
 /** Where a path really leads, even if its last parts don't exist yet or it ends in a dangling link. */
-export async function realLocation(path: string, links = 0): Promise<string> {
+async function realLocation(path: string, links = 0): Promise<string> {
   try {
     return await realpath(path);
   } catch (error) {

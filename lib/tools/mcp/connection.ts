@@ -43,14 +43,20 @@ export class McpConnection {
   private async open(): Promise<Client> {
     const { config } = this;
     const client = new Client({ name: "weft", version: "1" });
+    let complaint = "";
     const options = { signal: AbortSignal.timeout(CONNECT_MS) };
     try {
       const transport =
         "command" in config
-          ? new StdioClientTransport({ ...config, stderr: "ignore" })
+          ? new StdioClientTransport({ ...config, stderr: "pipe" })
           : new StreamableHTTPClientTransport(new URL(config.url), {
               requestInit: { headers: config.headers, redirect: "error" },
             });
+      if (transport instanceof StdioClientTransport) {
+        transport.stderr?.on("data", (chunk: Buffer) => {
+          complaint = (complaint + chunk).slice(-4000);
+        });
+      }
       await client.connect(transport, options);
       const listed: McpTool[] = [];
       for (
@@ -62,14 +68,21 @@ export class McpConnection {
         listed.push(...reply.tools);
         cursor = reply.nextCursor;
       }
-      this.tools = listed.map((tool) => this.adapt(tool));
+      this.tools = listed
+        .filter((tool) => tool.execution?.taskSupport !== "required")
+        .map((tool) => this.adapt(tool));
       this.status = "connected";
       this.error = undefined;
       client.onclose = () => this.fail("The connection closed.");
       return client;
     } catch (error) {
       void client.close().catch(() => {});
-      throw this.fail(error);
+      if (errorCode(error) === "ENOENT") throw this.fail("Its program or folder wasn't found (ENOENT).");
+      throw this.fail(
+        complaint.trim()
+          ? `${describeError(error)}. It said: ${complaint.trim().split("\n").slice(-3).join(" ")}`
+          : error,
+      );
     }
   }
 

@@ -1,20 +1,6 @@
 const DENSE_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}ー]/u;
 const MAX_QUERY_GRAMS = 16;
 
-/** Text that a `text` column accepts. */
-export function storable(text: string): string {
-  return text.toWellFormed().replaceAll("\0", " ");
-}
-
-/** Folded here, because what `lower()` does beyond ASCII depends on the database's locale. */
-export function foldForSearch(text: string): string {
-  return storable(text).normalize("NFKC").toLowerCase();
-}
-
-export function searchTerms(query: string): string[] {
-  return foldForSearch(query).split(/\s+/).filter(Boolean);
-}
-
 /**
  * Hashes of every three characters within a word, and of every one and two in scripts that
  * write a word with so few. They narrow a search; the text itself confirms it.
