@@ -2,7 +2,7 @@ import { LIMITS } from "@/lib/protocol/limits";
 import type { OmniMessage, Status, ToolCall, Verdict } from "@/lib/protocol/messages";
 import { keepEnds } from "@/lib/protocol/text";
 import { unlessAborted } from "./abort";
-import type { MergeQueue } from "./merge-queue";
+import type { Producers } from "./producers";
 import type { Session } from "./session";
 import { nestingProblem } from "./subagent";
 
@@ -16,19 +16,18 @@ type CallMessage = OmniMessage<ToolCall>;
 
 /** Decides a turn's calls one at a time, in call order, and starts those that are allowed. */
 export class ApprovalGate {
-  private readonly undecided: { call: CallMessage; stored: Promise<void> }[] = [];
+  private readonly undecided: CallMessage[] = [];
   private asking: AbortController | undefined;
   private closedWith: Refusal | undefined;
 
   constructor(
     private readonly session: Session,
-    private readonly queue: MergeQueue,
+    private readonly producers: Producers,
     private readonly start: (call: ToolCall) => Promise<void>,
   ) {}
 
-  /** `stored` resolves once the call is committed; nobody is asked about it before that. */
-  admit(call: CallMessage, stored: Promise<void>): void {
-    this.undecided.push({ call, stored });
+  admit(call: CallMessage): void {
+    this.undecided.push(call);
     this.advance();
   }
 
@@ -44,7 +43,7 @@ export class ApprovalGate {
     while (!this.asking) {
       const first = this.undecided[0];
       if (!first) return;
-      const call = first.call.payload;
+      const call = first.payload;
       const refusal = this.closedWith ?? this.findRefusal(call);
       if (refusal) {
         this.deny(call, { decision: "deny", by: "engine", reason: refusal.reason }, refusal);
@@ -52,7 +51,7 @@ export class ApprovalGate {
       }
       const verdict = this.session.tree.options.policy?.(call);
       if (verdict) this.decide(call, verdict);
-      else this.ask(first.call, first.stored);
+      else this.ask(first);
     }
   }
 
@@ -63,12 +62,13 @@ export class ApprovalGate {
     return { status: "failed", reason: keepEnds(problem, LIMITS.toolOutputChars / 10) };
   }
 
-  private ask(call: CallMessage, stored: Promise<void>): void {
+  private ask(call: CallMessage): void {
     const { origin, tree } = this.session;
     this.asking = new AbortController();
     const { signal } = this.asking;
-    this.queue.spawn(async () => {
-      await stored;
+    this.producers.spawn(async () => {
+      // Nobody is asked about a call that is not yet committed.
+      await this.session.stored();
       if (signal.aborted) return;
       const shown = origin.length > 0 ? { ...call, origin } : call;
       const verdict = await unlessAborted(tree.options.approve(shown, signal), signal);
@@ -87,17 +87,15 @@ export class ApprovalGate {
     }
     this.undecided.shift();
     const { tool_call_id } = call;
-    const stored = this.queue.push(this.session.say({ type: "approval_decision", tool_call_id, ...verdict }));
-    this.queue.spawn(() => stored.then(() => this.start(call)));
+    this.session.say({ type: "approval_decision", tool_call_id, ...verdict });
+    this.producers.spawn(() => this.session.stored().then(() => this.start(call)));
   }
 
   private deny({ tool_call_id }: ToolCall, verdict: Verdict, { status, reason }: Refusal): void {
     this.undecided.shift();
-    void this.queue.push(
-      this.session.say(
-        { type: "approval_decision", tool_call_id, ...verdict },
-        { type: "tool_call_output", tool_call_id, output: reason, stop_reason: status },
-      ),
+    this.session.say(
+      { type: "approval_decision", tool_call_id, ...verdict },
+      { type: "tool_call_output", tool_call_id, output: reason, stop_reason: status },
     );
   }
 }

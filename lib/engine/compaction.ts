@@ -1,4 +1,3 @@
-import type { MessageEntry } from "@/lib/protocol/entries";
 import {
   type CompactionEnd,
   type CompactionReason,
@@ -12,7 +11,7 @@ import { contextTokens, summarisable } from "@/lib/trace/plan";
 import { estimateContext, estimatePreamble } from "@/lib/trace/tokens";
 import type { Model } from "./ports";
 import { backoffMs, type ReplyEnd, readReply } from "./reply";
-import type { Batches, Session } from "./session";
+import type { Session } from "./session";
 
 export const SUMMARY_INSTRUCTION =
   "Summarise the conversation so far. The summary will replace it, so keep all that is needed to carry on: what the user asked for and ruled out, what was done and found, names of files and commands, and what is left to do. Reply with the summary alone, and call no tool.";
@@ -25,19 +24,24 @@ const PIECE_LENGTHS = [16_000, 8000, 4000, 2000, 1000, 500, 250, 100, SHORTEST_P
 
 type Result = Omit<CompactionEnd, "type" | "reason">;
 
-export async function* compact(session: Session, reason: CompactionReason, signal: AbortSignal): Batches {
+export async function compact(
+  session: Session,
+  reason: CompactionReason,
+  signal: AbortSignal,
+): Promise<void> {
   const { ports } = session.tree;
   const model = ports.llm.currentModel();
   const old = summarisable(session.state);
   const instruction = userItem("instruction", SUMMARY_INSTRUCTION);
   const { provider, model_id, effort } = model;
-  const begin = session.say({ type: "compaction_begin", reason, provider, model_id, effort });
+  session.say({ type: "compaction_begin", reason, provider, model_id, effort });
   if (old.length === 0) {
     const error = "There is nothing to compact yet.";
-    yield [...begin, ...session.say({ type: "compaction_end", reason, status: "failed", error })];
+    session.say({ type: "compaction_end", reason, status: "failed", error });
     return;
   }
-  yield [...begin, ...forTraceOnly([session.message(instruction.content)])];
+  session.keepInTrace([session.message(instruction.content)]);
+  await session.stored();
 
   let budget = firstBudget(session, model, old);
   for (let requests = 1; ; requests++) {
@@ -62,14 +66,15 @@ export async function* compact(session: Session, reason: CompactionReason, signa
     }
     const usage = end.type === "finish" ? [session.usagePayload(end, model, began)] : [];
     const result = { ...judge(end, reply), ...(shortened && { shortened }) };
-    yield [...forTraceOnly(reply), ...session.say(...usage, { type: "compaction_end", reason, ...result })];
+    session.keepInTrace(reply.map(neverRun));
+    session.say(...usage, { type: "compaction_end", reason, ...result });
     return;
   }
 }
 
-export function closeCrashedCompaction(session: Session, reason: CompactionReason): MessageEntry[] {
+export function closeCrashedCompaction(session: Session, reason: CompactionReason): void {
   const error = "The server restarted during the compaction.";
-  return session.say({ type: "compaction_end", reason, status: "failed", error, error_code: "interrupted" });
+  session.say({ type: "compaction_end", reason, status: "failed", error, error_code: "interrupted" });
 }
 
 /** After an overflow the old context is known not to fit, whatever the configured window says. */
@@ -107,11 +112,8 @@ function judge(end: ReplyEnd, reply: OmniMessage[]): Result {
 }
 
 /** A call in a compaction's reply never runs, so it isn't stored as one that must be paired. */
-function forTraceOnly(messages: OmniMessage[]): MessageEntry[] {
-  return messages.map((message) => ({
-    kind: "private",
-    message: isType(message, "tool_call")
-      ? { ...message, payload: { ...message.payload, stop_reason: "aborted" } }
-      : message,
-  }));
+function neverRun(message: OmniMessage): OmniMessage {
+  return isType(message, "tool_call")
+    ? { ...message, payload: { ...message.payload, stop_reason: "aborted" } }
+    : message;
 }

@@ -2,60 +2,62 @@ import { type Deferred, deferred } from "@/lib/protocol/deferred";
 import type { MessageEntry } from "@/lib/protocol/entries";
 import { mergeDeltas } from "@/lib/protocol/segments";
 
-function emptyBatch(): { entries: MessageEntry[]; taken: Deferred<void> } {
-  return { entries: [], taken: deferred() };
-}
-
 /**
  * Many producers, one consumer, arrival order. The consumer gets all that is waiting as one batch,
  * so whatever is pushed without an `await` in between stays together.
  */
 export class MergeQueue {
-  private waiting = emptyBatch();
-  private producers = 0;
-  private crash: { error: unknown } | undefined;
-  private wake = (): void => {};
+  private waiting: MessageEntry[] = [];
+  /** For those who wait on the batch that is being filled, and on the one that the consumer has. */
+  private filling: Deferred<void> | undefined;
+  private taken: Deferred<void> | undefined;
+  private consumerIsBusy = false;
+  private closed = false;
+  private wake: (() => void) | undefined;
 
-  /** Resolves when the consumer has dealt with these entries and come back for more. */
-  push(entries: MessageEntry[]): Promise<void> {
-    const queued = this.waiting.entries;
+  push(entries: MessageEntry[]): void {
+    const { waiting } = this;
     for (const entry of entries) {
-      const last = queued.at(-1);
+      const last = waiting.at(-1);
       const merged = last && mergeDeltas(last.message, entry.message);
-      if (merged) queued[queued.length - 1] = { ...entry, message: merged };
-      else queued.push(entry);
+      if (merged) waiting[waiting.length - 1] = { ...entry, message: merged };
+      else waiting.push(entry);
     }
-    this.wake();
-    return this.waiting.taken.promise;
+    this.wake?.();
   }
 
-  /** Keeps the queue open until the producer is done. If it throws, the consumer does. */
-  spawn(producer: () => Promise<unknown>): void {
-    this.producers++;
-    producer()
-      .catch((error: unknown) => {
-        this.crash ??= { error };
-      })
-      .finally(() => {
-        this.producers--;
-        this.wake();
+  /** Resolves when the consumer has dealt with all that was pushed so far, and come back for more. */
+  drained(): Promise<void> {
+    if (this.waiting.length > 0) {
+      this.filling ??= deferred();
+      return this.filling.promise;
+    }
+    if (!this.consumerIsBusy) return Promise.resolve();
+    this.taken ??= deferred();
+    return this.taken.promise;
+  }
+
+  close(): void {
+    this.closed = true;
+    this.wake?.();
+  }
+
+  /** The next batch, or `undefined` once the queue is closed and empty. */
+  async take(): Promise<MessageEntry[] | undefined> {
+    this.consumerIsBusy = false;
+    this.taken?.resolve();
+    while (this.waiting.length === 0) {
+      if (this.closed) return undefined;
+      await new Promise<void>((resolve) => {
+        this.wake = resolve;
       });
-  }
-
-  async *drain(): AsyncGenerator<MessageEntry[], void> {
-    while (true) {
-      if (this.crash) throw this.crash.error;
-      const batch = this.waiting;
-      if (batch.entries.length > 0) {
-        this.waiting = emptyBatch();
-        yield batch.entries;
-        batch.taken.resolve();
-      } else if (this.producers === 0) return;
-      else {
-        await new Promise<void>((resolve) => {
-          this.wake = resolve;
-        });
-      }
+      this.wake = undefined;
     }
+    const batch = this.waiting;
+    this.waiting = [];
+    this.taken = this.filling;
+    this.filling = undefined;
+    this.consumerIsBusy = true;
+    return batch;
   }
 }

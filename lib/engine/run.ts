@@ -2,6 +2,7 @@ import { isSeenBy } from "@/lib/protocol/entries";
 import type { OmniMessage } from "@/lib/protocol/messages";
 import { onAbort, sharedAbortController } from "./abort";
 import { compact } from "./compaction";
+import { MergeQueue } from "./merge-queue";
 import type { Ports, RunOptions } from "./ports";
 import { Session } from "./session";
 import { runTask } from "./task";
@@ -17,20 +18,24 @@ export interface Engine {
 export function createEngine(sessionId: string, ports: Ports): Engine {
   return {
     async *run(newMessages, options) {
+      const queue = new MergeQueue();
       const work = sharedAbortController();
       const stopListening = onAbort(options.signal, () => work.abort(options.signal.reason));
       try {
-        const session = await Session.load({ ports, options, runningSubagents: 0, runTask }, sessionId, []);
-        const batches = options.compact
+        const session = await Session.load(
+          { ports, options, queue, runningSubagents: 0, runTask },
+          sessionId,
+          [],
+        );
+        const task = options.compact
           ? compact(session, "manual", work.signal)
           : runTask(session, newMessages, work.signal);
-        for await (const entries of batches) {
-          await ports.trace.append(entries).catch((error: unknown) => {
-            work.abort();
-            throw error;
-          });
-          for (const { kind, message } of entries) if (isSeenBy("run", kind)) yield message;
+        task.finally(() => queue.close()).catch(() => {});
+        for (let batch = await queue.take(); batch; batch = await queue.take()) {
+          await ports.trace.append(batch);
+          for (const { kind, message } of batch) if (isSeenBy("run", kind)) yield message;
         }
+        await task;
       } finally {
         // Nothing may run on that can no longer be recorded.
         work.abort();

@@ -1,22 +1,21 @@
-import { entryOf, type MessageEntry } from "@/lib/protocol/entries";
+import { entryOf, forwarded, type MessageEntry } from "@/lib/protocol/entries";
 import { createMessage, type OmniMessage, type Payload, type SessionMeta } from "@/lib/protocol/messages";
 import { addUsage, costOf } from "@/lib/protocol/usage";
 import type { ContextItem } from "@/lib/trace/context";
 import { advance, type SessionState, stateOf } from "@/lib/trace/state";
+import type { MergeQueue } from "./merge-queue";
 import type { LlmRequest, Model, Ports, RunOptions } from "./ports";
 import type { ReplyEnd } from "./reply";
 import { Segment } from "./segment";
-
-/** The engine's output. Resuming it says that the last batch is committed. */
-export type Batches = AsyncGenerator<MessageEntry[], void>;
 
 /** What a root and all its subagents share for the length of a run. */
 export interface Tree {
   ports: Ports;
   options: RunOptions;
+  queue: MergeQueue;
   runningSubagents: number;
   /** The task loop, through which a session runs its children. */
-  runTask(session: Session, prompts: OmniMessage[], signal: AbortSignal): Batches;
+  runTask(session: Session, prompts: OmniMessage[], signal: AbortSignal): Promise<void>;
 }
 
 /** One session during one run. */
@@ -49,13 +48,28 @@ export class Session {
   }
 
   /** Every message passes through here on its way out, so `state` is always the Trace's fold. */
-  record(messages: OmniMessage[]): MessageEntry[] {
+  emit(messages: OmniMessage[]): void {
     for (const message of messages) advance(this.state, message);
-    return messages.map(entryOf);
+    this.push(messages.map(entryOf));
   }
 
-  say(...payloads: Payload[]): MessageEntry[] {
-    return this.record(payloads.map((payload) => this.message(payload)));
+  say(...payloads: Payload[]): void {
+    this.emit(payloads.map((payload) => this.message(payload)));
+  }
+
+  /** Stores messages that are no part of the stream or the state. */
+  keepInTrace(messages: OmniMessage[]): void {
+    this.push(messages.map((message) => ({ kind: "private", message })));
+  }
+
+  /** Resolves once all that was emitted so far is committed. */
+  stored(): Promise<void> {
+    return this.tree.queue.drained();
+  }
+
+  private push(entries: MessageEntry[]): void {
+    const { origin } = this;
+    this.tree.queue.push(origin.length > 0 ? entries.map((entry) => forwarded(entry, origin)) : entries);
   }
 
   request(model: Model, context: ContextItem[]): LlmRequest {

@@ -1,8 +1,6 @@
 import { z } from "zod";
-import { forwarded } from "@/lib/protocol/entries";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { ToolCall } from "@/lib/protocol/messages";
-import type { MergeQueue } from "./merge-queue";
 import type { ToolResult } from "./ports";
 import { Session } from "./session";
 
@@ -28,11 +26,10 @@ export interface SubagentResult extends ToolResult {
   text?: string;
 }
 
-/** Runs a child session as one of the parent's producers. After a crash, the child carries on. */
+/** Runs a child session as one of its parent's producers. After a crash, the child carries on. */
 export async function runSubagent(
   parent: Session,
   call: ToolCall,
-  queue: MergeQueue,
   signal: AbortSignal,
 ): Promise<SubagentResult> {
   const { tree } = parent;
@@ -46,21 +43,18 @@ export async function runSubagent(
   tree.runningSubagents++;
   try {
     const id = known ?? crypto.randomUUID();
-    if (!known) void queue.push(parent.say({ type: "subagent", session_id: id, tool_call_id }));
+    if (!known) parent.say({ type: "subagent", session_id: id, tool_call_id });
     const child = await Session.load(tree, id, [...parent.origin, id]);
     if (!child.state.task) {
       const { prompt } = subagentArguments.pick({ prompt: true }).parse(JSON.parse(call.arguments));
-      const opening = child.say(childMeta(parent, child), {
+      child.say(childMeta(parent, child), {
         type: "text",
         role: "user",
         text: prompt,
         stop_reason: "completed",
       });
-      await queue.push(opening.map((entry) => forwarded(entry, id)));
     }
-    for await (const batch of tree.runTask(child, [], signal)) {
-      await queue.push(batch.map((entry) => forwarded(entry, id)));
-    }
+    await tree.runTask(child, [], signal);
     return resultOf(child, signal);
   } finally {
     tree.runningSubagents--;

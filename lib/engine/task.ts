@@ -3,38 +3,39 @@ import { type Abort, isType, type OmniMessage, type SessionMeta, type Text } fro
 import { hasOpenTurn, nextStep } from "@/lib/trace/plan";
 import { unlessAborted } from "./abort";
 import { closeCrashedCompaction, compact } from "./compaction";
-import type { Batches, Session } from "./session";
+import type { Session } from "./session";
 import { Turn } from "./turn";
 
 /** Closes what a crash left open, takes in the prompts, and steps until the task has ended. */
-export async function* runTask(session: Session, prompts: OmniMessage[], signal: AbortSignal): Batches {
+export async function runTask(session: Session, prompts: OmniMessage[], signal: AbortSignal): Promise<void> {
   const { state } = session;
   const { ports, options } = session.tree;
   const maxTurns = options.maxTurns ?? LIMITS.turns;
 
-  if (state.compaction) yield closeCrashedCompaction(session, state.compaction.reason);
-  if (hasOpenTurn(state)) yield* new Turn(session, signal).recover();
-  if (prompts.length > 0) yield session.record([...(await changedMeta(session, signal)), ...prompts]);
+  if (state.compaction) closeCrashedCompaction(session, state.compaction.reason);
+  if (hasOpenTurn(state)) await new Turn(session, signal).recover();
+  if (prompts.length > 0) session.emit([...(await changedMeta(session, signal)), ...prompts]);
   await backOff(session, signal);
 
   while (state.task) {
+    await session.stored();
     if (signal.aborted) {
-      if (!state.task.outcome) yield session.say(abortFor(signal));
+      if (!state.task.outcome) session.say(abortFor(signal));
       return;
     }
     const step = nextStep(state, { maxTurns, contextWindow: ports.llm.currentModel().context_window });
     if (step.type === "give_up") {
-      yield session.say({ type: "abort", reason: step.reason, cause: "failure" });
+      session.say({ type: "abort", reason: step.reason, cause: "failure" });
       return;
     }
     const steers = await takeSteers(session);
-    if (steers.length > 0) yield session.record(steers);
+    if (steers.length > 0) session.emit(steers);
     else if (step.type === "done") return;
     else if (signal.aborted) continue;
-    else if (step.type === "max_turns") yield session.say(maxTurnsNotice(maxTurns));
-    else if (step.type === "compact") yield* compact(session, "context", signal);
+    else if (step.type === "max_turns") session.say(maxTurnsNotice(maxTurns));
+    else if (step.type === "compact") await compact(session, "context", signal);
     else {
-      yield* new Turn(session, signal).request(state.task);
+      await new Turn(session, signal).request(state.task);
       await backOff(session, signal);
     }
   }

@@ -4,10 +4,10 @@ import { describeError } from "@/lib/protocol/text";
 import { contextOf, type Task } from "@/lib/trace/state";
 import { consume, onAbort, sharedAbortController } from "./abort";
 import { ApprovalGate, type Refusal } from "./approvals";
-import { MergeQueue } from "./merge-queue";
 import type { Fault, ToolResult } from "./ports";
+import { Producers } from "./producers";
 import { backoffMs, readReply, statusOf } from "./reply";
-import type { Batches, Session } from "./session";
+import type { Session } from "./session";
 import { RUN_SUBAGENT, runSubagent, type SubagentResult } from "./subagent";
 import { ToolOutput } from "./tool-output";
 
@@ -27,7 +27,7 @@ const INTERRUPTED: RequestEnd = {
 
 /** One request and the tools that it calls, merged into one stream. */
 export class Turn {
-  private readonly queue = new MergeQueue();
+  private readonly producers = new Producers();
   private readonly gate: ApprovalGate;
   /** Aborts after the request has closed, so that a Stop closes things in a fixed order. */
   private readonly tools = sharedAbortController();
@@ -37,30 +37,31 @@ export class Turn {
     private readonly session: Session,
     private readonly signal: AbortSignal,
   ) {
-    this.gate = new ApprovalGate(session, this.queue, (call) => this.execute(call));
+    this.gate = new ApprovalGate(session, this.producers, (call) => this.execute(call));
   }
 
-  request(task: Task): Batches {
+  request(task: Task): Promise<void> {
     return this.merge(() => this.drive(task));
   }
 
   /** Takes up the turn that a crash cut off. */
-  recover(): Batches {
+  recover(): Promise<void> {
     return this.merge(async () => this.closeWhatCrashLeft());
   }
 
-  private async *merge(driver: () => Promise<void>): Batches {
+  private async merge(driver: () => Promise<void>): Promise<void> {
     let stopListening = (): void => {};
     const stop = (): void => {
       this.gate.close(STOPPED);
       this.tools.abort(this.signal.reason);
     };
-    this.queue.spawn(async () => {
+    this.producers.spawn(async () => {
       await driver();
       stopListening = onAbort(this.signal, stop);
     });
     try {
-      yield* this.queue.drain();
+      await this.producers.done;
+      await this.session.stored();
     } finally {
       stopListening();
       stop();
@@ -68,63 +69,57 @@ export class Turn {
   }
 
   private emit(messages: OmniMessage[]): void {
-    const stored = this.queue.push(this.session.record(messages));
+    this.session.emit(messages);
     for (const message of messages) {
       if (isType(message, "tool_call") && message.payload.stop_reason === "completed") {
-        this.gate.admit(message, stored);
+        this.gate.admit(message);
       }
     }
   }
 
   private async drive(task: Task): Promise<void> {
-    const { session, queue } = this;
+    const { session } = this;
     const { ports } = session.tree;
     const model = ports.llm.currentModel();
     const { provider, model_id, effort } = model;
     const request = session.request(model, contextOf(session.state));
     const turn = task.turns + 1;
-    void queue.push(
-      session.say({ type: "request_begin", task_id: task.id, turn, provider, model_id, effort }),
-    );
+    session.say({ type: "request_begin", task_id: task.id, turn, provider, model_id, effort });
 
     const began = ports.clock.now();
     const end = await readReply(ports, request, this.signal, (messages) => this.emit(messages));
     if (end.type === "finish") {
-      void queue.push(
-        session.say(session.usagePayload(end, model, began), {
-          type: "request_end",
-          status: "completed",
-          finish_reason: end.reason,
-          ...(end.late && { fidelity: end.late }),
-        }),
-      );
+      session.say(session.usagePayload(end, model, began), {
+        type: "request_end",
+        status: "completed",
+        finish_reason: end.reason,
+        ...(end.late && { fidelity: end.late }),
+      });
     } else if (end.type === "fault") {
-      void queue.push(session.say(endAfterFault(end.fault, task.retries)));
+      session.say(endAfterFault(end.fault, task.retries));
       this.gate.close(REQUEST_FAILED);
     } else {
-      void queue.push(
-        session.say({ type: "request_end", status: "aborted", error: "The reply was stopped." }),
-      );
+      session.say({ type: "request_end", status: "aborted", error: "The reply was stopped." });
     }
   }
 
   private closeWhatCrashLeft(): void {
-    const { session, queue } = this;
+    const { session } = this;
     const { attempt } = session.state;
     if (!attempt) return;
     const leftOpen = session.leftOpen.splice(0);
     for (const segment of leftOpen) {
       if (segment.head.type !== "partial_tool_call_output") this.emit(segment.close("timeout"));
     }
-    if (!attempt.end) void queue.push(session.say(INTERRUPTED));
+    if (!attempt.end) session.say(INTERRUPTED);
     if (attempt.end?.status !== "completed") this.gate.close(REQUEST_FAILED);
     else if (this.signal.aborted) this.gate.close(STOPPED);
 
     for (const { message, decision, output } of attempt.calls) {
       const call = message.payload;
       if (output) continue;
-      if (!decision) this.gate.admit(message, Promise.resolve());
-      else if (call.name === RUN_SUBAGENT) queue.spawn(() => this.execute(call));
+      if (!decision) this.gate.admit(message);
+      else if (call.name === RUN_SUBAGENT) this.producers.spawn(() => this.execute(call));
       else {
         const segment = leftOpen.find(
           ({ head }) => head.type === "partial_tool_call_output" && head.tool_call_id === call.tool_call_id,
@@ -148,7 +143,7 @@ export class Turn {
   }
 
   private runChild(call: ToolCall): Promise<SubagentResult> {
-    const child = runSubagent(this.session, call, this.queue, this.tools.signal);
+    const child = runSubagent(this.session, call, this.tools.signal);
     this.children.push(child);
     return child;
   }

@@ -40,10 +40,10 @@ export function entryOf(message: OmniMessage): MessageEntry {
   return { kind: message.payload.type === "session_meta" ? "meta" : "message", message };
 }
 
-/** A child's entry as its parent passes it on: the prompt stays behind, the meta is streamed. */
-export function forwarded({ kind, message }: MessageEntry, childId: string): MessageEntry {
+/** A child's entry as the root's log has it: the prompt stays behind, the meta is streamed. */
+export function forwarded({ kind, message }: MessageEntry, origin: string[]): MessageEntry {
   return {
     kind: kind === "prompt" ? "private" : kind === "meta" ? "message" : kind,
-    message: { ...message, origin: [childId, ...(message.origin ?? [])] },
+    message: { ...message, origin },
   };
 }

@@ -226,12 +226,20 @@ export const MESSAGE_TYPES: Record<Payload["type"], OmniMessage["type"]> = {
   abort: "event_msg",
 };
 
+let lastStamp = { now: Number.NaN, iso: "" };
+
+/** Under load, many messages share a millisecond. */
+function timestampOf(now: number): string {
+  if (now !== lastStamp.now) lastStamp = { now, iso: new Date(now).toISOString() };
+  return lastStamp.iso;
+}
+
 export function createMessage<P extends Payload>(
   payload: P,
   now: number = Date.now(),
   id: string = crypto.randomUUID(),
 ): OmniMessage<P> {
-  return { id, timestamp: new Date(now).toISOString(), type: MESSAGE_TYPES[payload.type], payload };
+  return { id, timestamp: timestampOf(now), type: MESSAGE_TYPES[payload.type], payload };
 }
 
 export function isType<T extends Payload["type"]>(

@@ -15,19 +15,28 @@ export function contentOf(payload: StreamedPayload | PartialPayload): string {
   return payload.output;
 }
 
-function withContent<P extends StreamedPayload | PartialPayload>(payload: P, content: string): P {
-  if ("text" in payload) return { ...payload, text: content };
-  if ("thinking" in payload) return { ...payload, thinking: content };
-  if ("arguments" in payload) return { ...payload, arguments: content };
-  return { ...payload, output: content };
-}
-
 export function partialOf(
   start: PartialPayload,
   event_type: SegmentEvent,
   piece: string = "",
 ): PartialPayload {
-  return { ...withContent(start, piece), event_type };
+  // Spelled out, because this runs for every delta and a spread is several times slower.
+  switch (start.type) {
+    case "partial_text":
+      return { type: start.type, event_type, role: start.role, text: piece };
+    case "partial_thinking":
+      return { type: start.type, event_type, thinking: piece };
+    case "partial_tool_call":
+      return {
+        type: start.type,
+        event_type,
+        tool_call_id: start.tool_call_id,
+        name: start.name,
+        arguments: piece,
+      };
+    case "partial_tool_call_output":
+      return { type: start.type, event_type, tool_call_id: start.tool_call_id, output: piece };
+  }
 }
 
 export function completeOf(start: PartialPayload, content: string, stop_reason: Status): StreamedPayload {
@@ -54,5 +63,5 @@ export function mergeDeltas(first: OmniMessage, second: OmniMessage): OmniMessag
     return undefined;
   }
   const joined = contentOf(first.payload) + contentOf(second.payload);
-  return { ...first, payload: withContent(first.payload, joined) };
+  return { ...first, payload: partialOf(first.payload, "delta", joined) };
 }

@@ -1,9 +1,12 @@
+import type { Readable } from "node:stream";
+import { finished } from "node:stream/promises";
 import { StringDecoder } from "node:string_decoder";
 import { createParser } from "eventsource-parser";
 import type { Fault, LlmEvent } from "@/lib/engine/ports";
 import { isRecord, parseJson } from "@/lib/protocol/json";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { Api } from "@/lib/protocol/resources";
+import { describeError } from "@/lib/protocol/text";
 import { AnthropicReader } from "./anthropic/reader";
 import { anthropicBody } from "./anthropic/request";
 import { type ErrorReply, sortError, sortNetworkError } from "./faults";
@@ -37,11 +40,33 @@ const ERROR_BYTES = 64 * 1024;
 const MAX_EVENT_CHARS = LIMITS.modelMessageChars * 7;
 
 /** Sends one request and reads the reply. Every failure is an event; nothing is thrown or retried. */
-export async function* streamFrom(
+export function streamFrom(
+  endpoint: Endpoint,
+  request: WireRequest | Promise<WireRequest>,
+  signal: AbortSignal,
+): AsyncIterable<LlmEvent> {
+  return eventsFrom(endpoint, async (sink) => {
+    const opened = await connect(endpoint, await request, signal);
+    if ("kind" in opened) sink.fault(opened);
+    else await readInto(sink, endpoint, opened);
+  });
+}
+
+export function readStream(endpoint: Endpoint, body: Readable): AsyncIterable<LlmEvent> {
+  return eventsFrom(endpoint, (sink) => readInto(sink, endpoint, body));
+}
+
+function eventsFrom(endpoint: Endpoint, fill: (sink: EventSink) => Promise<void>): EventSink {
+  const sink = new EventSink((error) => sortError({ body: error }, endpoint));
+  fill(sink).catch((error: unknown) => sink.fault({ kind: "malformed", message: describeError(error) }));
+  return sink;
+}
+
+async function connect(
   endpoint: Endpoint,
   request: WireRequest,
   signal: AbortSignal,
-): AsyncGenerator<LlmEvent> {
+): Promise<Readable | Fault> {
   const format = FORMATS[endpoint.api];
   const omitted = new Set<string>();
   let wanted = request;
@@ -50,7 +75,7 @@ export async function* streamFrom(
       const body = format.body(wanted, endpoint.quirks);
       for (const name of omitted) delete body[name];
       const response = await send(endpoint, format.path, signal, body);
-      if (response.statusCode < 300) return yield* readStream(endpoint, response.body);
+      if (response.statusCode < 300) return response.body;
 
       const { statusCode: status, headers } = response;
       const reply: ErrorReply = { status, headers, body: await readBody(response, ERROR_BYTES) };
@@ -65,10 +90,10 @@ export async function* streamFrom(
       if (rejected) omitted.add(rejected);
       // An old image must not block the chat for good; a new one is worth telling the person about.
       else if (rejectsImages && !endsWithImage(wanted)) wanted = { ...wanted, images: new Map() };
-      else return yield { type: "fault", fault: rejectsImages ? imageFault(fault, wanted) : fault };
+      else return rejectsImages ? imageFault(fault, wanted) : fault;
     }
   } catch (error) {
-    yield { type: "fault", fault: sortNetworkError(error, endpoint) };
+    return sortNetworkError(error, endpoint);
   }
 }
 
@@ -89,11 +114,7 @@ function imageFault({ message }: Fault, { model }: WireRequest): Fault {
   };
 }
 
-export async function* readStream(
-  endpoint: Endpoint,
-  body: AsyncIterable<Uint8Array>,
-): AsyncGenerator<LlmEvent> {
-  const sink = new EventSink((error) => sortError({ body: error }, endpoint));
+async function readInto(sink: EventSink, endpoint: Endpoint, body: Readable): Promise<void> {
   const reader = FORMATS[endpoint.api].reader(sink);
   const decoder = new StringDecoder();
   /** The body so far, until it turns out to be an event stream. */
@@ -108,22 +129,23 @@ export async function* readStream(
     },
   });
 
-  let lost: Fault | undefined;
-  try {
-    for await (const chunk of body) {
-      const text = decoder.write(chunk);
-      if (plain !== undefined && plain.length < ERROR_BYTES) plain += text;
+  body.on("data", (chunk: Buffer) => {
+    const text = decoder.write(chunk);
+    if (plain !== undefined && plain.length < ERROR_BYTES) plain += text;
+    try {
       parser.feed(text);
-      for (const event of sink.take()) yield event;
-      if (sink.ended) return;
+    } catch {
+      sink.unreadable();
     }
-    parser.feed("\n\n");
-  } catch (error) {
-    lost = sortNetworkError(error, endpoint);
-  }
+    // A body that has ended by then keeps its connection for the next request.
+    if (sink.ended) setImmediate(() => body.destroy());
+  });
+  const lost = await finished(body).then(
+    () => parser.feed("\n\n"),
+    (error: unknown) => sortNetworkError(error, endpoint),
+  );
   reader.end();
   sink.fault(lost ?? faultAtEnd(endpoint, plain));
-  yield* sink.take();
 }
 
 function faultAtEnd(endpoint: Endpoint, plain: string | undefined): Fault {

@@ -33,9 +33,13 @@ export interface StreamReader {
   end(): void;
 }
 
-/** Collects what a reader makes of one network chunk. Nothing counts after the reply's end. */
-export class EventSink {
-  private events: LlmEvent[] = [];
+/**
+ * Where a reader puts a reply's events, and the engine takes them from. Nothing counts after the
+ * reply's end. It is an iterator by hand, since each generator in between costs every delta.
+ */
+export class EventSink implements AsyncIterableIterator<LlmEvent> {
+  private wake: (() => void) | undefined;
+  private readonly events: LlmEvent[] = [];
   private blocks = 0;
   ended = false;
 
@@ -78,15 +82,25 @@ export class EventSink {
     this.push({ type: "fault", fault });
   }
 
-  take(): LlmEvent[] {
-    const { events } = this;
-    this.events = [];
-    return events;
+  async next(): Promise<IteratorResult<LlmEvent>> {
+    if (this.events.length === 0 && !this.ended) {
+      await new Promise<void>((resolve) => {
+        this.wake = resolve;
+      });
+      this.wake = undefined;
+    }
+    const value = this.events.shift();
+    return value ? { value } : { value, done: true };
+  }
+
+  [Symbol.asyncIterator](): this {
+    return this;
   }
 
   private push(event: LlmEvent): void {
     if (this.ended) return;
     this.events.push(event);
     this.ended = event.type === "finish" || event.type === "fault";
+    this.wake?.();
   }
 }

@@ -26,6 +26,9 @@ export async function commitAppends(sql: Sql, appends: Append[]): Promise<Set<st
   const whole = rows.filter((row) => row.kind !== "partial");
   const ids = appends.map((append) => append.rootId);
 
+  // JSON holds no line break, so this spares escaping every quote for an array's literal.
+  const lines = (texts: string[]) => sql`string_to_array(${texts.join("\n")}, chr(10))`;
+
   const storeWhole = sql`
     , stored as (
       insert into entries (root_id, seq, session_id, kind, type, status, message_id, tool_call_id,
@@ -51,7 +54,7 @@ export async function commitAppends(sql: Sql, appends: Append[]): Promise<Set<st
         ${appends.map((append) => append.previous)}::bigint[],
         ${appends.map(headOf)}::bigint[],
         ${appends.map((append) => append.state)}::text[],
-        ${appends.map((append) => JSON.stringify(append.digest))}::text[]
+        ${lines(appends.map((append) => JSON.stringify(append.digest)))}
       ) as next(root_id, epoch, previous, head, state, digest)
       where logs.root_id = next.root_id and logs.epoch = next.epoch and logs.head = next.previous
       returning logs.root_id
@@ -61,7 +64,7 @@ export async function commitAppends(sql: Sql, appends: Append[]): Promise<Set<st
         ${partials.map((row) => row.root_id)}::uuid[],
         ${partials.map((row) => row.seq)}::bigint[],
         ${partials.map((row) => row.message_id)}::text[],
-        ${partials.map((row) => row.body)}::text[]
+        ${lines(partials.map((row) => row.body))}
       ) as row(root_id, seq, message_id, body)
       where root_id in (select root_id from accepted)
     ) ${whole.length > 0 ? storeWhole : sql``}

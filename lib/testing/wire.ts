@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import { presetFor, quirksOf } from "@/lib/providers/presets";
 import { FORMATS, readStream } from "@/lib/providers/stream";
 import { engineRig, payloads } from "./engine-rig";
@@ -32,7 +33,7 @@ export function splitAt(text, cuts) {
 export async function replay(api, body, cuts = []) {
   const rig = engineRig({
     async *llm() {
-      if (rig.requests.length === 1) yield* readStream(endpointOf(api), splitAt(body, cuts));
+      if (rig.requests.length === 1) yield* readStream(endpointOf(api), Readable.from(splitAt(body, cuts)));
       else yield { type: "finish", reason: "stop" };
     },
   });

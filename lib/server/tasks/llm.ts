@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import type { LlmEvent, LlmRequest } from "@/lib/engine/ports";
 import type { ModelChoice } from "@/lib/protocol/resources";
 import { streamDemo } from "@/lib/providers/demo/model";
@@ -33,20 +34,20 @@ export async function toWire(
 }
 
 /** Sends a request to the provider that it names. The demo never stands in for one that is gone. */
-export async function* generate(
+export function generate(
   catalog: Catalog,
   request: LlmRequest,
   signal: AbortSignal,
   loadImage?: ImageLoader,
-): AsyncGenerator<LlmEvent> {
+): AsyncIterable<LlmEvent> {
   const provider = catalog.find(request.model.provider);
   if (!provider) {
     const message = `The provider ${JSON.stringify(request.model.provider)} isn't set up any more: choose another model, or add it again in Settings.`;
-    return yield { type: "fault", fault: { kind: "permanent", message } };
+    return Readable.from([{ type: "fault", fault: { kind: "permanent", message } } satisfies LlmEvent]);
   }
   const endpoint = catalog.endpoint(provider);
-  yield* endpoint
-    ? streamFrom(endpoint, await toWire(catalog, request, loadImage), signal)
+  return endpoint
+    ? streamFrom(endpoint, toWire(catalog, request, loadImage), signal)
     : streamDemo(request, signal);
 }
 

@@ -89,7 +89,8 @@ export class Runner {
           .filter(({ body }) => (JSON.parse(body).origin?.at(-1) ?? id) === sessionId)
           .map(ownMessage),
       ],
-      append: (entries) => this.append(log, entries),
+      append: (entries) =>
+        entries.every(({ kind }) => kind === "partial") ? log.append(entries) : this.append(log, entries),
     };
     const run = createEngine(id, { llm: this.llm(), environment, trace, clock: systemClock }).run(prompts, {
       approve: (call, signal) => desk.approve(call, signal),
