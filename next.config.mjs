@@ -2,6 +2,8 @@
 const config = {
   poweredByHeader: false,
   devIndicators: false,
+  // Loading every page at the start would cost memory that a server used by its API never needs.
+  experimental: { preloadEntriesOnStart: false },
   images: { unoptimized: true },
   allowedDevOrigins: ["127.0.0.1"],
   // `npm run lint` checks the types; a person who starts Weft needn't wait for that.

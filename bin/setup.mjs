@@ -106,8 +106,6 @@ export async function bundle(entry, name) {
     platform: "node",
     format: "esm",
     target: "node20",
-    sourcemap: true,
-    sourcesContent: false,
   });
 }
 

@@ -1,13 +1,16 @@
 import type { PgDatabase } from "drizzle-orm/pg-core";
 import { drizzle, type PostgresJsQueryResultHKT } from "drizzle-orm/postgres-js";
-import postgres, { type Sql } from "postgres";
+import postgres, { type Sql, type TransactionSql } from "postgres";
 import { EmbeddedServer } from "./embedded";
 
 /** The database, or a transaction on it. */
 export type Db = PgDatabase<PostgresJsQueryResultHKT>;
 
 export interface Connection {
+  /** Keeps every statement prepared, which saves a round trip and the planning. */
   db: Db;
+  /** For statements whose text or best plan changes with their input. */
+  unprepared: Db;
   sql: Sql;
   /** The embedded database is one connection: inside a transaction, using any other deadlocks. */
   embedded: boolean;
@@ -24,7 +27,8 @@ export async function connect(location: DatabaseLocation): Promise<Connection> {
 
 function connectionOf(sql: Sql, server?: EmbeddedServer): Connection {
   return {
-    db: drizzle(sql),
+    db: drizzle(preparing(sql)),
+    unprepared: drizzle(sql),
     sql,
     embedded: server !== undefined,
     async close(): Promise<void> {
@@ -34,6 +38,19 @@ function connectionOf(sql: Sql, server?: EmbeddedServer): Connection {
   };
 }
 
+/** Drizzle sends its statements through `unsafe`, which doesn't prepare them unless told to. */
+function preparing<Client extends Sql | TransactionSql>(client: Client): Client {
+  return new Proxy(client, {
+    get(target, property): unknown {
+      if (property === "unsafe")
+        return (query: string, values: never[]) => target.unsafe(query, values, { prepare: true });
+      const member = Reflect.get(target, property);
+      if (property !== "begin" || typeof member !== "function") return member;
+      return (work: (tx: TransactionSql) => unknown) => member((tx: TransactionSql) => work(preparing(tx)));
+    },
+  });
+}
+
 const COMMON = { onnotice: (): void => {}, backoff: (): number => 0.2 };
 
 function connectToServer(url: string): Sql {
@@ -41,8 +58,14 @@ function connectToServer(url: string): Sql {
     ...COMMON,
     connect_timeout: 3,
     keep_alive: 10,
-    // A frozen instance must not keep a log's row locked.
-    connection: { application_name: "weft", idle_in_transaction_session_timeout: 5000 },
+    // A frozen instance must not keep a log's row locked. A plan made while a table was small
+    // stays in use as it grows, so none may count on scanning it.
+    connection: {
+      application_name: "weft",
+      enable_seqscan: "off",
+      jit: "off",
+      idle_in_transaction_session_timeout: 5000,
+    },
   });
 }
 

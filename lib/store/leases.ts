@@ -126,3 +126,7 @@ export async function retireInstance(db: Db, id: string): Promise<void> {
 export async function forgetInstances(db: Db): Promise<void> {
   await db.delete(instances);
 }
+
+export async function isAnyBusy(db: Db): Promise<boolean> {
+  return (await db.$count(logs, sql`${logs.state} <> 'idle'`)) > 0;
+}

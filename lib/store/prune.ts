@@ -41,9 +41,8 @@ export async function prunePartials(db: Db, window: ReplayWindow): Promise<numbe
   return deleted;
 }
 
-/** The embedded database has no autovacuum and no background checkpoints. */
+/** The embedded database has no autovacuum. */
 export async function tidyEmbedded({ sql: client, embedded }: Connection): Promise<void> {
   if (!embedded) return;
-  await client`vacuum (analyze) partials, logs, instances, inbox, prompts, sessions`;
-  await client`checkpoint`;
+  await client`vacuum partials, logs, instances, inbox, prompts, sessions, entries`;
 }

@@ -29,7 +29,7 @@ export class Chats {
   ) {}
 
   async list({ q, limit, before }: { q?: string; limit: number; before?: string }): Promise<SessionPage> {
-    const rows = await listSessions(this.core.db, {
+    const rows = await listSessions(this.core.connection.unprepared, {
       q,
       limit: limit + 1,
       before: before ? parsePageKey(before) : undefined,
@@ -78,7 +78,7 @@ export class Chats {
   }
 
   async fork(id: string, before: string | undefined): Promise<SessionDetail> {
-    return this.changed(await forkSession(this.core.db, id, before));
+    return this.changed(await forkSession(this.core.connection.unprepared, id, before));
   }
 
   /** Removes the folder that Weft made once no chat uses it, and never one that a person chose. */

@@ -1,21 +1,28 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { LIMITS } from "@/lib/protocol/limits";
+import { isAnyBusy } from "@/lib/store/leases";
 import { prunePartials, tidyEmbedded } from "@/lib/store/prune";
 import type { Core } from "../core";
 import { backUpDaily } from "./backups";
 
 /** Often, so that each round is short: the embedded database does nothing else meanwhile. */
 const INTERVAL_MS = 15_000;
+const BACKUP_PATIENCE_MS = 60 * 60_000;
 
 /** Prunes partials, and does for the embedded database what a server does for itself. */
 export async function maintain({ connection, db, config, logger }: Core, closed: AbortSignal): Promise<void> {
+  let lastChance = performance.now();
   const chores = [
     async (): Promise<void> => {
       const window = { ms: LIMITS.replayMs - INTERVAL_MS, events: config.WEFT_REPLAY_EVENTS };
       if ((await prunePartials(db, window)) > 0) await tidyEmbedded(connection);
     },
     async (): Promise<void> => {
-      if (connection.embedded) await backUpDaily(connection, config.WEFT_DATA_DIR);
+      if (!connection.embedded) return;
+      // A backup holds up every stream, so it waits for a quiet moment, though not for ever.
+      if ((await isAnyBusy(db)) && performance.now() - lastChance < BACKUP_PATIENCE_MS) return;
+      lastChance = performance.now();
+      await backUpDaily(connection, config.WEFT_DATA_DIR);
     },
   ];
   while (!closed.aborted) {

@@ -43,7 +43,10 @@ export class Hub {
   async poll(closed: AbortSignal): Promise<void> {
     while (await sleep(POLL_MS, true, { signal: closed }).catch(() => false)) {
       const ids = [...this.watchers.keys()];
-      const heads = ids.length > 0 ? await readHeads(this.core.db, ids).catch(() => undefined) : undefined;
+      const heads =
+        ids.length > 0
+          ? await readHeads(this.core.connection.unprepared, ids).catch(() => undefined)
+          : undefined;
       for (const id of heads ? ids : []) {
         const head = heads?.get(id) ?? Number.POSITIVE_INFINITY;
         for (const watcher of this.watchers.get(id) ?? []) if (watcher.cursor < head) watcher.wake();

@@ -1,0 +1,47 @@
+import { rmSync } from "node:fs";
+import { cpus } from "node:os";
+import { lacks, scratchFolder } from "@/lib/testing/machine";
+import { Cluster, HAS_POSTGRES } from "@/lib/testing/postgres";
+import { instances } from "./instances";
+import { printTable } from "./measure";
+import { page } from "./page";
+import { startProvider } from "./provider";
+import { startRelay } from "./relay";
+import { longChats, longWork, manyChats } from "./scaling";
+import { crowd, levelling, streaming } from "./streaming";
+
+const SCENARIOS = { streaming, crowd, longChats, manyChats, longWork, levelling, instances, page };
+const DATABASES = ["Embedded", "PostgreSQL"];
+
+const named = process.argv.slice(2);
+const known = [...Object.keys(SCENARIOS), ...DATABASES];
+const unknown = named.find((name) => !known.includes(name));
+if (unknown) throw new Error(`There is no scenario ${unknown}. Choose from: ${known.join(", ")}.`);
+const chosen = (all: string[]): string[] =>
+  all.some((name) => named.includes(name)) ? all.filter((name) => named.includes(name)) : all;
+
+const folder = scratchFolder();
+process.env.WEFT_TEST_FOLDER = folder;
+const cluster = lacks("PostgreSQL", HAS_POSTGRES) ? undefined : await Cluster.create();
+const databases = chosen(DATABASES).filter((name) => name === "Embedded" || cluster);
+const provider = await startProvider();
+const relay = await startRelay(provider.url);
+try {
+  for (const [name, scenario] of Object.entries(SCENARIOS)) {
+    for (const database of chosen(Object.keys(SCENARIOS)).includes(name) ? databases : []) {
+      await scenario({
+        database,
+        clusterUrl: database === "Embedded" ? undefined : cluster?.url,
+        provider,
+        relayUrl: relay.url,
+      });
+    }
+  }
+} finally {
+  console.log(`\n${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.versions.node}\n`);
+  printTable(databases);
+  relay.close();
+  provider.close();
+  cluster?.remove();
+  rmSync(folder, { recursive: true, force: true });
+}

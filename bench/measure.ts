@@ -1,0 +1,51 @@
+import { execFileSync } from "node:child_process";
+import type { Server } from "@/lib/testing/server";
+
+export function percentile(values: number[], share: number): number {
+  return (
+    Float64Array.from(values).sort()[Math.min(values.length - 1, Math.floor(values.length * share))] ??
+    Number.NaN
+  );
+}
+
+export async function timed(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+/** The median of some runs, after one to warm up. */
+export async function median(runs: number, measure: () => Promise<number>): Promise<number> {
+  const values: number[] = [];
+  for (let run = 0; run <= runs; run++) values.push(await measure());
+  return percentile(values.slice(1), 0.5);
+}
+
+export function memoryMb(server: Server): number {
+  return Number(execFileSync("ps", ["-o", "rss=", "-p", String(server.process?.pid)])) / 1024;
+}
+
+export function ratio(large: number, small: number, unit = "ms"): string {
+  return `${(large / small).toFixed(2)}× (${large.toFixed(1)} against ${small.toFixed(1)} ${unit})`;
+}
+
+const table = new Map<string, { target: string; results: Map<string, string> }>();
+
+export function record(work: string, target: string, column: string, result: string): void {
+  const row = table.get(work) ?? { target, results: new Map() };
+  table.set(work, row);
+  row.results.set(column, result);
+  console.error(`${column}: ${work}: ${result}`);
+}
+
+export function printTable(columns: string[]): void {
+  const rows = [...table].map(([work, { target, results }]) => [
+    work,
+    target,
+    ...columns.map((column) => results.get(column) ?? ""),
+  ]);
+  const header = ["Work", "Target", ...columns];
+  console.log(
+    [header, header.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n"),
+  );
+}

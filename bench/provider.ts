@@ -1,0 +1,102 @@
+import { createServer, type ServerResponse } from "node:http";
+import { json } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
+import { SUMMARY_INSTRUCTION } from "@/lib/engine/compaction";
+import { listenOnLoopback } from "@/lib/testing/machine";
+
+/** What a prompt asks of the mock provider. Each is the prompt's whole text, as JSON. */
+export type Order =
+  | { burst: number }
+  /** Fifty deltas a second, each holding the time at which it was written. */
+  | { seconds: number }
+  | { turns: number; key: string }
+  | { text: string; seconds: number };
+
+export const DELTAS_PER_SECOND = 50;
+
+const requestSchema = z.object({
+  tools: z.unknown().optional(),
+  messages: z.array(z.object({ role: z.string(), content: z.string().nullable() })),
+});
+
+function chunk(delta: object, finish_reason: string | null = null): string {
+  const envelope = {
+    id: "chatcmpl-bench",
+    object: "chat.completion.chunk",
+    created: 1_700_000_000,
+    model: "bench",
+  };
+  return `data: ${JSON.stringify({ ...envelope, choices: [{ index: 0, delta, finish_reason }] })}\n\n`;
+}
+
+export interface Provider {
+  url: string;
+  /** When the last request with tools arrived. */
+  askedAt: number;
+  close(): void;
+}
+
+/** It runs in the client's process, so both ends of a latency read one clock. */
+export async function startProvider(): Promise<Provider> {
+  const turnsTaken = new Map<string, number>();
+  const server = createServer(async (request, response) => {
+    const { tools, messages } = requestSchema.parse(await json(request));
+    const said = messages.findLast(({ role }) => role === "user")?.content ?? "";
+    const orderText = /{"(burst|seconds|turns|text)".*}/.exec(said)?.[0];
+    if (tools) provider.askedAt = performance.now();
+    response.writeHead(200, { "content-type": "text/event-stream" });
+
+    if (!tools || !orderText || said.includes(SUMMARY_INSTRUCTION))
+      response.write(chunk({ content: tools ? (orderText ?? "OK") : "Benchmark" }));
+    else {
+      const order: Order = JSON.parse(orderText);
+      if ("burst" in order) await burst(response, order.burst);
+      else if ("text" in order)
+        await paced(response, order.seconds, (index, count) =>
+          order.text.slice((index * order.text.length) / count, ((index + 1) * order.text.length) / count),
+        );
+      else if ("seconds" in order)
+        await paced(response, order.seconds, () => `${performance.now().toFixed(2)};`);
+      else {
+        const taken = (turnsTaken.get(order.key) ?? 0) + 1;
+        turnsTaken.set(order.key, taken);
+        response.write(chunk({ content: "Looking again. ".repeat(40) }));
+        const call = {
+          index: 0,
+          id: `call_${taken}`,
+          function: { name: "read_file", arguments: '{"file_path":"none"}' },
+        };
+        if (taken < order.turns) response.write(chunk({ tool_calls: [call] }));
+      }
+    }
+    response.end(`${chunk({}, "stop")}data: [DONE]\n\n`);
+  });
+  const provider: Provider = {
+    url: `http://127.0.0.1:${await listenOnLoopback(server)}/v1`,
+    askedAt: 0,
+    close: () => server.close().closeAllConnections(),
+  };
+  return provider;
+}
+
+async function burst(response: ServerResponse, count: number): Promise<void> {
+  const hundred = chunk({ content: "abc " }).repeat(100);
+  for (let sent = 0; sent < count; sent += 100) {
+    if (!response.write(hundred)) await new Promise((drained) => response.once("drain", drained));
+  }
+}
+
+async function paced(
+  response: ServerResponse,
+  seconds: number,
+  piece: (index: number, count: number) => string,
+): Promise<void> {
+  const count = seconds * DELTAS_PER_SECOND;
+  const start = performance.now();
+  for (let index = 0; index < count && !response.destroyed; index++) {
+    const wait = start + (index * 1000) / DELTAS_PER_SECOND - performance.now();
+    if (wait > 0) await sleep(wait);
+    response.write(chunk({ content: piece(index, count) }));
+  }
+}
