@@ -44,6 +44,7 @@ export async function page(stage: Stage): Promise<void> {
     const tab = await browser.newPage();
     await tab.request.get(`${server.url}/?token=${TOKEN}`);
     const open = async (id: string): Promise<number> => {
+      await tab.goto("about:blank");
       await tab.goto(`${server.url}/chat/${id}`, { waitUntil: "commit" });
       const shown = await tab.waitForFunction(() => document.querySelector("article") && performance.now());
       return Number(await shown.jsonValue());
@@ -60,6 +61,7 @@ export async function page(stage: Stage): Promise<void> {
       ratio(await median(11, () => open(large)), await median(11, () => open(small))),
     );
     await open(large);
+    await tab.waitForFunction(() => document.querySelectorAll("article").length > 80);
     note(
       "streaming 28 KB of Markdown into it",
       "25% of the main thread, no task over 100 ms",

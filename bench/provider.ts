@@ -34,6 +34,7 @@ export interface Provider {
   url: string;
   /** When the last request with tools arrived. */
   askedAt: number;
+  turnsTaken: Map<string, number>;
   close(): void;
 }
 
@@ -42,7 +43,8 @@ export async function startProvider(): Promise<Provider> {
   const turnsTaken = new Map<string, number>();
   const server = createServer(async (request, response) => {
     const { tools, messages } = requestSchema.parse(await json(request));
-    const said = messages.findLast(({ role }) => role === "user")?.content ?? "";
+    // A summary repeats the order, so that a task goes on after a compaction.
+    const said = messages.flatMap(({ role, content }) => (role === "user" ? content : [])).join("\n");
     const orderText = /{"(burst|seconds|turns|text)".*}/.exec(said)?.[0];
     if (tools) provider.askedAt = performance.now();
     response.writeHead(200, { "content-type": "text/event-stream" });
@@ -75,6 +77,7 @@ export async function startProvider(): Promise<Provider> {
   const provider: Provider = {
     url: `http://127.0.0.1:${await listenOnLoopback(server)}/v1`,
     askedAt: 0,
+    turnsTaken,
     close: () => server.close().closeAllConnections(),
   };
   return provider;

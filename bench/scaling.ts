@@ -101,6 +101,7 @@ export async function longWork(stage: Stage): Promise<void> {
       base_url: stage.provider.url,
       models: [{ id: "bench", context_window: 8000 }],
     });
+    const { turnsTaken } = stage.provider;
     const turns = (count: number): Order => ({ turns: count, key: crypto.randomUUID() });
     const pairs = [
       {
@@ -120,6 +121,8 @@ export async function longWork(stage: Stage): Promise<void> {
         await costOf(server, order(1), settings),
         await costOf(server, order(10), settings),
       ];
+      if ("provider" in settings && [...turnsTaken.values()].at(-1) !== 1000)
+        throw new Error("The long task ended early.");
       record(
         work,
         "12× in time and memory",

@@ -44,7 +44,7 @@ function preparing<Client extends Sql | TransactionSql>(client: Client): Client 
     get(target, property): unknown {
       if (property === "unsafe")
         return (query: string, values: never[]) => target.unsafe(query, values, { prepare: true });
-      const member = Reflect.get(target, property);
+      const member: unknown = Reflect.get(target, property);
       if (property !== "begin" || typeof member !== "function") return member;
       return (work: (tx: TransactionSql) => unknown) => member((tx: TransactionSql) => work(preparing(tx)));
     },

@@ -1,4 +1,4 @@
-import { memo, type ReactNode } from "react";
+import { memo, type ReactNode, useState } from "react";
 import { isAnswer } from "@/lib/view/selectors";
 import type { Block } from "@/lib/view/types";
 import { TaskActions, TurnActions } from "./actions";
@@ -12,12 +12,14 @@ interface BlocksProps {
   live: boolean;
   /** Only the root's blocks have actions. */
   root?: boolean;
+  /** The type of the block that follows the last of these. */
+  followedBy?: Block["type"];
 }
 
-export function Blocks({ blocks, live, root = false }: BlocksProps): ReactNode {
+export function Blocks({ blocks, live, root = false, followedBy }: BlocksProps): ReactNode {
   return blocks.map((block, index) => {
-    const next = blocks[index + 1];
-    return <Row key={block.id} block={block} root={root} nextType={next?.type} live={live && !next} />;
+    const nextType = blocks[index + 1]?.type ?? followedBy;
+    return <Row key={block.id} block={block} root={root} nextType={nextType} live={live && !nextType} />;
   });
 }
 
@@ -56,3 +58,38 @@ function Content({ block, ...place }: RowProps): ReactNode {
       return <Aborted block={block} {...place} />;
   }
 }
+
+/** The newest pages are always laid out; the browser skips older ones while they are out of sight. */
+const EAGER_PAGES = 2;
+
+/** The root's blocks, grouped as they were loaded, so that a delta costs the same however much is loaded. */
+export function PagedBlocks({ blocks, live }: Pick<BlocksProps, "blocks" | "live">): ReactNode {
+  const [pageStarts] = useState(() => new Set<string>());
+  if (blocks[0]) pageStarts.add(blocks[0].id);
+  const pages: Block[][] = [];
+  for (const block of blocks) {
+    if (pageStarts.has(block.id)) pages.push([]);
+    pages.at(-1)?.push(block);
+  }
+  return pages.map((page, index) => {
+    const followedBy = pages[index + 1]?.[0]?.type;
+    return (
+      <div
+        key={page[0]?.id}
+        className={
+          index < pages.length - EAGER_PAGES
+            ? "-mx-4 px-4 [contain-intrinsic-size:auto_8000px] [content-visibility:auto]"
+            : "contain-layout"
+        }
+      >
+        <Page blocks={page} live={live && !followedBy} followedBy={followedBy} root />
+      </div>
+    );
+  });
+}
+
+/** Only the last block of a list ever changes. */
+const Page = memo(
+  Blocks,
+  (a, b) => a.blocks.at(-1) === b.blocks.at(-1) && a.live === b.live && a.followedBy === b.followedBy,
+);

@@ -11,12 +11,15 @@ import {
 import { Button, IconButton } from "../ui/button";
 import { Empty, Spinner } from "../ui/states";
 import { useAction } from "../ui/use-action";
-import { Blocks } from "./blocks";
+import { PagedBlocks } from "./blocks";
 import { useChat, useChatState } from "./chat-context";
 import { useJumpToHit } from "./jump";
 import { ScrollKeeper } from "./scroll-keeper";
 
+const SECOND_PAGE_AFTER_MS = 150;
+
 export function Transcript({ keeper }: { keeper: RefObject<ScrollKeeper | null> }): ReactNode {
+  const chat = useChat();
   const viewport = useRef<HTMLElement>(null);
   const content = useRef<HTMLDivElement>(null);
   const [following, setFollowing] = useState(true);
@@ -28,6 +31,15 @@ export function Transcript({ keeper }: { keeper: RefObject<ScrollKeeper | null> 
     keeper.current = created;
     return () => created.close();
   }, [keeper]);
+  // The first page is small so that it shows quickly. The second makes most chats whole.
+  const [hasPainted, setHasPainted] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => {
+      setHasPainted(true);
+      chat.loadOlder().catch(() => {});
+    }, SECOND_PAGE_AFTER_MS);
+    return () => clearTimeout(timer);
+  }, [chat]);
   useJumpToHit(useCallback((element) => keeper.current?.reveal(element), [keeper]));
 
   return (
@@ -40,7 +52,7 @@ export function Transcript({ keeper }: { keeper: RefObject<ScrollKeeper | null> 
         className="relative min-w-0 flex-1 overflow-y-auto -outline-offset-2 [overflow-anchor:none] [scrollbar-gutter:stable_both-edges]"
       >
         <div ref={content} className="mx-auto max-w-3xl px-4 pb-4">
-          {before !== null && <OlderMessages key={before} viewport={viewport} />}
+          {before !== null && <OlderMessages key={before} viewport={viewport} watching={hasPainted} />}
           <RootBlocks />
         </div>
       </section>
@@ -61,11 +73,17 @@ function RootBlocks(): ReactNode {
   const blocks = useChatState((chat) => chat.view.blocks);
   const isIdle = useChatState((chat) => chat.view.state === "idle");
   if (blocks.length === 0 && isIdle) return <Empty title="Nothing here yet" text="Write below to begin." />;
-  return <Blocks blocks={blocks} live={!isIdle} root />;
+  return <PagedBlocks blocks={blocks} live={!isIdle} />;
 }
 
 /** Loads the next older page as the reader nears it. */
-function OlderMessages({ viewport }: { viewport: RefObject<HTMLElement | null> }): ReactNode {
+function OlderMessages({
+  viewport,
+  watching,
+}: {
+  viewport: RefObject<HTMLElement | null>;
+  watching: boolean;
+}): ReactNode {
   const chat = useChat();
   const button = useRef<HTMLButtonElement>(null);
   const { run, busy, error } = useAction();
@@ -75,9 +93,9 @@ function OlderMessages({ viewport }: { viewport: RefObject<HTMLElement | null> }
       (entries) => entries.some((entry) => entry.isIntersecting) && button.current?.click(),
       near,
     );
-    if (button.current) observer.observe(button.current);
+    if (watching && button.current) observer.observe(button.current);
     return () => observer.disconnect();
-  }, [viewport]);
+  }, [viewport, watching]);
   return (
     <div className="flex justify-center py-2">
       <Button ref={button} variant="quiet" onClick={() => run(() => chat.loadOlder())}>

@@ -41,7 +41,7 @@ function LiveState({ session }: { session: SessionInfo }): ReactNode {
     return <Hand size={14} role="img" aria-label="Needs you" className="shrink-0 text-warn" />;
   if (session.state === "idle") return null;
   return (
-    <span role="img" aria-label="Running" className="text-accent">
+    <span role="img" aria-label="Running" className="flex text-accent">
       <Spinner />
     </span>
   );

@@ -2,7 +2,12 @@ import { LoaderCircle } from "lucide-react";
 import type { ReactNode } from "react";
 
 export function Spinner(): ReactNode {
-  return <LoaderCircle size={14} className="shrink-0 animate-spin" />;
+  // Browsers turn a span off the main thread, but not an SVG.
+  return (
+    <span className="inline-flex shrink-0 animate-spin">
+      <LoaderCircle size={14} />
+    </span>
+  );
 }
 
 export function Loading({ what }: { what: string }): ReactNode {

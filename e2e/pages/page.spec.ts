@@ -238,6 +238,7 @@ test("the page follows only at the bottom; otherwise what is being read stays pu
   last.open();
   await expect(page.getByText("Late 39.")).toBeInViewport();
 
+  await poll(() => page.getByRole("article").count()).toBeGreaterThan(80);
   const older = gate();
   await page.route("**/messages?*before*", (route) => older.then(() => route.continue()));
   await Promise.all([

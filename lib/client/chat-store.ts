@@ -7,7 +7,8 @@ import { connect, onChange } from "./app-store";
 import { ChatSync, type SyncState } from "./chat-sync";
 import { coalesced } from "./coalesce";
 
-const PAGE_MESSAGES = 120;
+const FIRST_PAGE_MESSAGES = 25;
+const PAGE_MESSAGES = 200;
 const SEEK_MESSAGES = 2000;
 const SESSION_ID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
@@ -26,7 +27,7 @@ export class Chat {
     }));
     this.sync = new ChatSync(id, {
       ...this.store,
-      fetchHistory: ({ before, limit = PAGE_MESSAGES }) =>
+      fetchHistory: ({ before, limit = before ? PAGE_MESSAGES : FIRST_PAGE_MESSAGES }) =>
         api("GET", url`/api/sessions/${id}/messages?limit=${limit}` + (before ? url`&before=${before}` : "")),
     });
   }

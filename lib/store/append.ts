@@ -9,7 +9,8 @@ export interface Append {
   epoch: number;
   previous: number;
   state: TaskState;
-  digest: Digest;
+  /** Left out if it is as before. */
+  digest?: Digest;
   rows: Row[];
 }
 
@@ -47,14 +48,14 @@ export async function commitAppends(sql: Sql, appends: Append[]): Promise<Set<st
 
   const accepted = await sql<{ root_id: string }[]>`
     with accepted as (
-      update logs set head = next.head, state = next.state, digest = next.digest::json
+      update logs set head = next.head, state = next.state, digest = coalesce(nullif(next.digest, '')::json, logs.digest)
       from unnest(
         ${ids}::uuid[],
         ${appends.map((append) => append.epoch)}::integer[],
         ${appends.map((append) => append.previous)}::bigint[],
         ${appends.map(headOf)}::bigint[],
         ${appends.map((append) => append.state)}::text[],
-        ${lines(appends.map((append) => JSON.stringify(append.digest)))}
+        ${lines(appends.map((append) => (append.digest ? JSON.stringify(append.digest) : "")))}
       ) as next(root_id, epoch, previous, head, state, digest)
       where logs.root_id = next.root_id and logs.epoch = next.epoch and logs.head = next.previous
       returning logs.root_id

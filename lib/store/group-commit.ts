@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Sql } from "postgres";
 import { type Append, commitAppends } from "./append";
 import { untilAvailable } from "./retry";
@@ -37,31 +38,39 @@ export class GroupCommit {
     await this.writing;
   }
 
+  /** The next statement goes out before the last is published, so that the two overlap. */
   private async writeAll(): Promise<void> {
-    do {
-      // Lets the rest of this turn of the event loop join the batch.
-      await new Promise(setImmediate);
+    // Lets the rest of this turn of the event loop join the first batch.
+    await nextTurn();
+    let settle = (): void => {};
+    while (this.waiting.size > 0) {
       const writes = [...this.waiting].flatMap((log) => log.takeWaiting() ?? []);
       this.waiting.clear();
-      if (writes.length > 0) await this.write(writes);
-    } while (this.waiting.size > 0);
+      const written = this.write(writes);
+      await nextTurn();
+      settle();
+      settle = await written;
+    }
     this.writing = undefined;
+    settle();
   }
 
-  private async write(writes: Write[]): Promise<void> {
-    let stored: Set<string>;
+  /** Resolves to the function that publishes the writes and tells their owners. */
+  private async write(writes: Write[]): Promise<() => void> {
+    const appends = writes.map((write) => write.append);
     try {
-      const appends = writes.map((write) => write.append);
-      stored = await untilAvailable(() => commitAppends(this.sql, appends), this.closed.signal);
+      const stored = await untilAvailable(() => commitAppends(this.sql, appends), this.closed.signal);
+      return () => {
+        for (const { append, settle } of writes) {
+          if (stored.has(append.rootId)) this.onCommit(append);
+          settle(stored.has(append.rootId) ? undefined : new LeaseLost("Another owner has taken this log."));
+        }
+      };
     } catch (error) {
+      if (writes.length === 1) return () => writes[0]?.settle(error);
       // One log's bad row must not fail the others.
-      if (writes.length === 1) writes[0]?.settle(error);
-      else for (const write of writes) await this.write([write]);
-      return;
-    }
-    for (const { append, settle } of writes) {
-      if (stored.has(append.rootId)) this.onCommit(append);
-      settle(stored.has(append.rootId) ? undefined : new LeaseLost("Another owner has taken this log."));
+      for (const write of writes) (await this.write([write]))();
+      return () => {};
     }
   }
 }

@@ -18,6 +18,7 @@ export class OwnedLog implements Appender {
   private rows: Row[] = [];
   private waiters: { resolve(): void; reject(error: unknown): void }[] = [];
   private failure: unknown;
+  private digestChanged = false;
 
   constructor(
     private readonly lease: Lease,
@@ -60,7 +61,7 @@ export class OwnedLog implements Appender {
     this.waiters = [];
     const previous = this.head - rows.length;
     return {
-      append: { rootId: lease.root_id, epoch: lease.epoch, previous, state, digest: this.digest(), rows },
+      append: { rootId: lease.root_id, epoch: lease.epoch, previous, state, digest: this.takeDigest(), rows },
       settle: (error) => {
         if (error) this.close(error);
         for (const waiter of waiters) error ? waiter.reject(error) : waiter.resolve();
@@ -68,12 +69,15 @@ export class OwnedLog implements Appender {
     };
   }
 
-  private digest(): Digest {
+  private takeDigest(): Digest | undefined {
+    if (!this.digestChanged) return undefined;
+    this.digestChanged = false;
     const [open_from = null] = this.segmentStarts.values();
     return { approvals: [...this.approvals.values()].map(({ seq }) => seq), open_from, totals: this.totals };
   }
 
   private track(seq: number, entry: Entry): void {
+    this.digestChanged ||= entry.kind !== "partial";
     if (entry.kind !== "event") this.trackMessage(seq, entry.message);
     else if (entry.event.type === "task_state") this.state = entry.event.state;
     else if (entry.event.type === "approval_request") {
@@ -83,7 +87,9 @@ export class OwnedLog implements Appender {
 
   private trackMessage(seq: number, message: OmniMessage): void {
     if (isPartial(message)) {
-      if (message.payload.event_type === "start") this.segmentStarts.set(message.id, seq);
+      if (message.payload.event_type !== "start") return;
+      this.segmentStarts.set(message.id, seq);
+      this.digestChanged = true;
       return;
     }
     const { id, payload } = message;

@@ -1,4 +1,4 @@
-import { sql } from "drizzle-orm";
+import { type SQL, sql } from "drizzle-orm";
 import type { Connection, Db } from "@/db/connection";
 
 export interface ReplayWindow {
@@ -11,6 +11,11 @@ export interface ReplayWindow {
  * It works log by log, so that it never holds up appends for long. Returns the number deleted.
  */
 export async function prunePartials(db: Db, window: ReplayWindow): Promise<number> {
+  const expired = (root: SQL, after: SQL): SQL => sql`
+    select message_id from entries
+    where entries.root_id = ${root} and entries.seq > ${after}
+      and (created_at <= now() - make_interval(secs => ${window.ms / 1000})
+           or entries.seq < (select head from logs where logs.root_id = ${root}) - 2 * ${window.events}::bigint)`;
   const candidates = await db.execute<{ root_id: string; first: string }>(sql`
     with recursive roots as (
       (select root_id, seq from partials order by root_id, seq limit 1)
@@ -18,16 +23,14 @@ export async function prunePartials(db: Db, window: ReplayWindow): Promise<numbe
       select next.* from roots, lateral (
         select root_id, seq from partials where root_id > roots.root_id order by root_id, seq limit 1
       ) as next
-    ) select root_id, seq as first from roots`);
+    ) select root_id, seq as first from roots
+    where exists (${expired(sql`roots.root_id`, sql`roots.seq`)} offset 0)`);
 
   let deleted = 0;
   for (const { root_id, first } of candidates) {
     const [row] = await db.execute<{ count: number }>(sql`
       with expired as (
-        select message_id from entries
-        where root_id = ${root_id} and seq > ${first}
-          and (created_at <= now() - make_interval(secs => ${window.ms / 1000})
-               or seq < (select head from logs where root_id = ${root_id}) - 2 * ${window.events}::bigint)
+        ${expired(sql`${root_id}::uuid`, sql`${first}::bigint`)}
       ), gone as (
         delete from partials
         where root_id = ${root_id} and message_id in (select message_id from expired)
@@ -41,8 +44,9 @@ export async function prunePartials(db: Db, window: ReplayWindow): Promise<numbe
   return deleted;
 }
 
-/** The embedded database has no autovacuum. */
+/** The embedded database has no autovacuum and no timed checkpoints. */
 export async function tidyEmbedded({ sql: client, embedded }: Connection): Promise<void> {
   if (!embedded) return;
   await client`vacuum partials, logs, instances, inbox, prompts, sessions, entries`;
+  await client`checkpoint`;
 }
