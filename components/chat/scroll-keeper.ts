@@ -9,6 +9,8 @@ export class ScrollKeeper {
   private lastTop = 0;
   private anchor: { element: Element; offset: number } | undefined;
   private readonly observer = new ResizeObserver(() => this.onResize());
+  /** Catches a shrink that is followed by growth before the next frame, which would pass for a scroll up. */
+  private readonly mutations = new MutationObserver(() => this.onResize());
   private readonly listening = new AbortController();
 
   constructor(
@@ -21,12 +23,14 @@ export class ScrollKeeper {
     viewport.addEventListener("click", (event) => this.onClick(event), { signal, capture: true });
     this.observer.observe(content);
     this.observer.observe(viewport);
+    this.mutations.observe(content, { childList: true, subtree: true });
     this.follow();
   }
 
   close(): void {
     this.listening.abort();
     this.observer.disconnect();
+    this.mutations.disconnect();
   }
 
   follow(): void {

@@ -10,7 +10,10 @@ export function UsageLine(): ReactNode {
   const percent = use && Math.min(100, Math.round((use.tokens / use.window) * 100));
   return (
     <div className="flex h-7 items-center justify-between gap-3 px-3 text-muted text-xs">
-      <span className="truncate">{totals && `This chat: ${totals}`}</span>
+      <span className="truncate">
+        {totals && <span className="max-sm:hidden">This chat: </span>}
+        {totals}
+      </span>
       {use && percent !== undefined && (
         <span
           className="flex shrink-0 items-center gap-1.5"
@@ -23,7 +26,9 @@ export function UsageLine(): ReactNode {
               style={{ width: `${percent}%` }}
             />
           </span>
-          {percent}% of context
+          <span>
+            {percent}%<span className="max-sm:hidden"> of context</span>
+          </span>
         </span>
       )}
     </div>

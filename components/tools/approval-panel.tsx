@@ -16,6 +16,8 @@ import { CODE, Revealed } from "./revealed";
 
 /** How long a new request ignores shortcuts, and clicks if it follows an answer: it may appear under the pointer. */
 const ARMED_AFTER_MS = 600;
+/** A folder that a person chose is worth naming; one that Weft made is not. */
+const MADE_BY_WEFT = /\/workspaces\/[\da-f-]{36}$/;
 let lastAnswerAt = Number.NEGATIVE_INFINITY;
 
 interface ApprovalPanelProps {
@@ -54,7 +56,7 @@ export function ApprovalPanel({
     >
       {heading && <p className="font-medium text-sm">{heading}</p>}
       <ApprovalSubject request={request} />
-      {preview && workspace && (
+      {preview && workspace && !MADE_BY_WEFT.test(workspace) && (
         <p title={workspace} className="truncate text-muted text-xs">
           In {workspace}
         </p>

@@ -90,29 +90,26 @@ function Header({ call, input, state, open, onToggle }: HeaderProps): ReactNode 
   const Icon = toolIcon(call.name);
   const calls = call.child ? callsOf(call.child.blocks).length : 0;
   return (
-    <div className="flex items-center gap-3 pr-3">
+    <div className="relative flex items-center gap-2 pr-3">
       <button
         type="button"
         aria-expanded={open}
-        aria-label={toolLabel(call.name)}
         aria-describedby={subjectId}
         onClick={onToggle}
-        className="flex h-10 min-w-0 flex-1 items-center gap-2 rounded-xl pl-2.5 text-left text-sm touch:h-11"
+        className="flex h-10 max-w-[60%] shrink-0 items-center gap-2 rounded-xl pl-2.5 text-left text-sm after:absolute after:inset-0 touch:h-11"
       >
         <ChevronRight size={14} className={`shrink-0 text-muted ${open ? "rotate-90" : ""}`} />
         <Icon size={15} className="shrink-0 text-muted" />
-        <span
-          className={`max-w-full shrink-0 truncate font-medium ${call.name.startsWith("mcp__") ? "" : "max-sm:hidden"}`}
-        >
+        <span className={`truncate font-medium ${call.name.startsWith("mcp__") ? "" : "max-sm:sr-only"}`}>
           {toolLabel(call.name)}
         </span>
-        <span
-          id={subjectId}
-          className={`truncate text-muted ${call.name === "run_subagent" ? "" : "font-mono text-[12.5px]"}`}
-        >
-          <Revealed text={subjectOf(call.name, input)} />
-        </span>
       </button>
+      <span
+        id={subjectId}
+        className={`flex-1 truncate text-muted ${call.name === "run_subagent" ? "text-sm" : "font-mono text-[12.5px]"}`}
+      >
+        <Revealed text={subjectOf(call.name, input)} />
+      </span>
       {calls > 0 && (
         <span className="shrink-0 text-muted text-xs max-sm:hidden">{plural(calls, "call")}</span>
       )}

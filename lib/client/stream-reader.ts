@@ -82,11 +82,12 @@ export class StreamReader {
         events.push({ ...event, key });
       },
     });
-    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+    const reader = response.body.getReader();
+    const decoder = new TextDecoder();
     for (let next = await reader.read(); !next.done && !signal.aborted; next = await reader.read()) {
       heard();
       try {
-        parser.feed(next.value);
+        parser.feed(decoder.decode(next.value, { stream: true }));
       } finally {
         // The cursors have passed these events, so they go out even if the next was unreadable.
         this.tell({ type: "events", events });
