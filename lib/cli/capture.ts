@@ -52,6 +52,6 @@ function readEvents(text: string): Capture {
 
 function toMessage(value: unknown, where: string): OmniMessage {
   const { data } = message.safeParse(value);
-  if (!data) throw invalid(`${where} isn't a Weft message.`);
+  if (!data) throw invalid(`${where} isn't ${value === undefined ? "valid JSON" : "a Weft message"}.`);
   return data;
 }

@@ -1,4 +1,5 @@
 import type { BlockStart, Fault, LlmEvent, LlmRequest } from "@/lib/engine/ports";
+import { parseObject } from "@/lib/protocol/json";
 import type { Fidelity, FinishReason, Usage } from "@/lib/protocol/messages";
 import type { Api, ModelInfo } from "@/lib/protocol/resources";
 import type { Quirks } from "./presets";
@@ -103,4 +104,14 @@ export class EventSink implements AsyncIterableIterator<LlmEvent> {
     this.ended = event.type === "finish" || event.type === "fault";
     this.wake?.();
   }
+}
+
+/** For formats whose events have a `type`: the event, unless it is an error or unreadable, which ends the reply. */
+export function typedEventIn(data: string, sink: EventSink): Record<string, unknown> | undefined {
+  if (data === "[DONE]") return undefined;
+  const json = parseObject(data);
+  if (json && json.type !== "error" && !json.error) return json;
+  if (json) sink.error(json);
+  else sink.unreadable();
+  return undefined;
 }

@@ -4,7 +4,7 @@ import { entries } from "@/db/schema";
 import { kindsSeenBy } from "@/lib/protocol/entries";
 import type { History } from "@/lib/protocol/events";
 import { lastLandmark } from "./landmarks";
-import { inSnapshot, type OpenEnds, openEnds, readHead } from "./log-reader";
+import { inSnapshot, openEnds, readHead } from "./log-reader";
 
 export interface PageRequest {
   limit?: number;
@@ -22,7 +22,7 @@ export function readHistory(db: Db, rootId: string, { limit, before }: PageReque
       .from(entries)
       .where(and(shownBefore(rootId, end), gte(entries.seq, start)))
       .orderBy(entries.seq);
-    const open: OpenEnds = await openEnds(tx, log);
+    const open = await openEnds(tx, log);
     const rest: Omit<History, "messages" | "partials" | "approvals"> = {
       cursor: log.head,
       state: log.state,

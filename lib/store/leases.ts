@@ -1,4 +1,4 @@
-import { and, eq, gt, inArray, isNull, lt, ne, notExists, or, sql } from "drizzle-orm";
+import { and, eq, gt, inArray, isNull, lt, ne, notExists, or, type SQL, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
 import { entries, instances, logs } from "@/db/schema";
 import { notFound } from "@/lib/protocol/errors";
@@ -103,7 +103,8 @@ export function leasesOf(db: Db, owner: string): Promise<HeldLease[]> {
     .where(and(sql`${logs.state} <> 'idle'`, eq(logs.owner, owner)));
 }
 
-const held = (lease: Lease) => and(eq(logs.root_id, lease.root_id), eq(logs.epoch, lease.epoch));
+export const held = (lease: Lease): SQL | undefined =>
+  and(eq(logs.root_id, lease.root_id), eq(logs.epoch, lease.epoch));
 
 export async function holdsLease(db: Db, lease: Lease): Promise<boolean> {
   return (await db.$count(logs, held(lease))) > 0;

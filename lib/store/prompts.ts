@@ -1,11 +1,11 @@
-import { and, eq, inArray, isNotNull, isNull, ne, type SQL, sql } from "drizzle-orm";
+import { and, eq, exists, inArray, isNotNull, isNull, ne, type SQL, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
-import { attachments, inbox, prompts, sessions } from "@/db/schema";
+import { attachments, inbox, logs, prompts, sessions } from "@/db/schema";
 import { notFound, Refused } from "@/lib/protocol/errors";
 import { createMessage, type OmniMessage, type PromptPayload } from "@/lib/protocol/messages";
 import type { WaitingPrompt, WhenBusy } from "@/lib/protocol/resources";
 import { STOP } from "./inbox";
-import { type Lease, lockLog, type Transition, transition } from "./leases";
+import { held, type Lease, lockLog, type Transition, transition } from "./leases";
 import { retitle } from "./sessions";
 
 export interface NewPrompt {
@@ -118,11 +118,18 @@ export async function openingPrompt(db: Db, rootId: string): Promise<OmniMessage
 }
 
 /** A taken prompt can't be taken back. The append that logs it marks it delivered. */
-export async function takeSteers(db: Db, rootId: string): Promise<OmniMessage[]> {
+export async function takeSteers(db: Db, lease: Lease): Promise<OmniMessage[]> {
   const rows = await db
     .update(prompts)
     .set({ status: "taken" })
-    .where(of(rootId, undelivered, eq(prompts.when_busy, "steer")))
+    .where(
+      of(
+        lease.root_id,
+        undelivered,
+        eq(prompts.when_busy, "steer"),
+        exists(db.select().from(logs).where(held(lease))),
+      ),
+    )
     .returning();
   return inOrder(rows).flatMap(messagesOf);
 }

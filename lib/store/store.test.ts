@@ -23,7 +23,7 @@ import { readHistory } from "./history";
 import { claimOrphans, renewInstance } from "./leases";
 import { canReplay, readAfter, readHead } from "./log-reader";
 import { OwnedLog } from "./owned-log";
-import { beginCompaction, finishTask, submitPrompt } from "./prompts";
+import { beginCompaction, finishTask, submitPrompt, takeSteers } from "./prompts";
 import { prunePartials } from "./prune";
 import { rowOf } from "./rows";
 import { listSessions } from "./session-list";
@@ -142,6 +142,13 @@ describe.each(DATABASES)("the store on %s", (kind) => {
       good.log.append([complete("a", "")]),
     ]);
     expect(results.map(({ status }) => status)).toEqual(["rejected", "rejected", "fulfilled"]);
+
+    const steer = { id: "s", input: [prompt("Steer").payload], files: [], title: "", whenBusy: "steer" };
+    for (const { id } of [stale, good]) await submitPrompt(store.db, id, steer, owner);
+    expect([
+      (await takeSteers(store.db, stale.lease)).length,
+      (await takeSteers(store.db, good.lease)).length,
+    ]).toEqual([0, 1]);
 
     const append = {
       ...good.lease,

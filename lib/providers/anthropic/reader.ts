@@ -1,9 +1,8 @@
 import { z } from "zod";
-import { parseObject } from "@/lib/protocol/json";
 import type { FinishReason } from "@/lib/protocol/messages";
 import { usageOf } from "@/lib/protocol/usage";
 import { count, maybe, text } from "../lenient";
-import type { EventSink, StreamReader } from "../wire";
+import { type EventSink, type StreamReader, typedEventIn } from "../wire";
 
 const usageSchema = z.object({
   input_tokens: count,
@@ -53,11 +52,8 @@ export class AnthropicReader implements StreamReader {
   constructor(private readonly sink: EventSink) {}
 
   read(data: string): void {
-    if (data === "[DONE]") return;
-    const json = parseObject(data);
-    if (!json) this.sink.unreadable();
-    else if (json.type === "error" || json.error) this.sink.error(json);
-    else this.readEvent(eventSchema.parse(json));
+    const json = typedEventIn(data, this.sink);
+    if (json) this.readEvent(eventSchema.parse(json));
   }
 
   end(): void {

@@ -21,9 +21,10 @@ export function chatBody(request: WireRequest, quirks: Quirks): Record<string, u
   const effort = tools.length > 0 && quirks.toolsForbidThinking?.test(model.model_id) ? "none" : model.effort;
   return {
     model: model.model_id,
-    messages: [{ role: "system", content: request.system_prompt }, ...messagesOf(request, quirks)].filter(
-      (message) => message.role !== "system" || request.system_prompt,
-    ),
+    messages: [
+      ...(request.system_prompt ? [{ role: "system", content: request.system_prompt }] : []),
+      ...messagesOf(request, quirks),
+    ],
     ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: "function", function: tool })) }),
     stream: true,
     ...(quirks.asksForUsage && { stream_options: { include_usage: true } }),

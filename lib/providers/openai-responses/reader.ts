@@ -1,9 +1,8 @@
 import { z } from "zod";
-import { parseObject } from "@/lib/protocol/json";
 import type { Usage } from "@/lib/protocol/messages";
 import { usageOf } from "@/lib/protocol/usage";
 import { count, maybe, text } from "../lenient";
-import type { EventSink, StreamReader } from "../wire";
+import { type EventSink, type StreamReader, typedEventIn } from "../wire";
 
 const parts = maybe(z.array(z.looseObject({ text, refusal: text })));
 
@@ -71,11 +70,8 @@ export class ResponsesReader implements StreamReader {
   constructor(private readonly sink: EventSink) {}
 
   read(data: string): void {
-    if (data === "[DONE]") return;
-    const json = parseObject(data);
-    if (!json) this.sink.unreadable();
-    else if (json.type === "error" || json.error) this.sink.error(json);
-    else this.readEvent(eventSchema.parse(json));
+    const json = typedEventIn(data, this.sink);
+    if (json) this.readEvent(eventSchema.parse(json));
   }
 
   /** Only its closing event makes a response whole. */

@@ -29,6 +29,10 @@ const schema = z.object({
   WEFT_SECRET: z.string().optional(),
   WEFT_PUBLIC_URL: z
     .url({ protocol: /^https?$/, error: "must be an address such as https://weft.example.com" })
+    .refine(
+      (url) => (URL.parse(url)?.pathname ?? "/") === "/",
+      "can't have a path: give Weft a host name of its own",
+    )
     .optional(),
   OPENAI_API_KEY: headerValue.optional(),
   OPENAI_BASE_URL: z.string().optional(),

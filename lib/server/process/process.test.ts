@@ -32,6 +32,7 @@ test.each([
 
 test("a bad setting is named", () => {
   expect(() => configOf({ PORT: "eighty" })).toThrow("PORT must be a whole number from 0 to 65535.");
+  expect(() => configOf({ WEFT_PUBLIC_URL: "https://example.com/weft" })).toThrow("can't have a path");
   expect(() => environmentProviders(configOf({ OPENAI_BASE_URL: "a b" }))).toThrow("OPENAI_BASE_URL");
 });
 

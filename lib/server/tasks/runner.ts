@@ -95,7 +95,7 @@ export class Runner {
     const run = createEngine(id, { llm: this.llm(), environment, trace, clock: systemClock }).run(prompts, {
       approve: (call, signal) => desk.approve(call, signal),
       policy: (call) => desk.policy(call),
-      takeSteers: () => this.patiently(() => takeSteers(db, id)),
+      takeSteers: () => this.patiently(() => takeSteers(db, this.lease)),
       signal: this.stopper.signal,
       maxTurns: this.situation.session.max_turns,
       compact,

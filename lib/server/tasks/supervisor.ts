@@ -16,6 +16,7 @@ import type { Hub } from "../streams/hub";
 import { Runner, type RunnerParts } from "./runner";
 
 const BEAT_MS = 1500;
+const LATE_MS = 3 * BEAT_MS;
 const MAX_CRASHES = 5;
 /** If even closing the task crashes this often, the log is released as it is. */
 const MAX_CRASHES_CLOSING = MAX_CRASHES + 2;
@@ -28,8 +29,9 @@ export class Supervisor {
   private revisions = new Map<string, string>();
   /** Logs that were this instance's at the last beat, but had no runner. */
   private unattended: string[] = [];
-  /** After an outage, other instances get a whole lease's time to renew before they count as gone. */
+  /** After an outage or a stall, other instances get a whole lease's time to renew before they count as gone. */
   private patientUntil = 0;
+  private renewedAt: number | undefined;
   private closed = false;
 
   constructor(
@@ -128,7 +130,6 @@ export class Supervisor {
       } catch (error) {
         if (!away && !closed.aborted) logger.warn({ error }, "the database is away, so tasks are waiting");
         away = true;
-        this.patientUntil = performance.now() + LEASE_SECONDS * 1000;
       }
     }
   }
@@ -137,6 +138,9 @@ export class Supervisor {
     const { db, instanceId } = this.parts.core;
     const running = [...this.runners.values()];
     await renewInstance(db, instanceId);
+    const now = performance.now();
+    if (now - (this.renewedAt ?? now) > LATE_MS) this.patientUntil = now + LEASE_SECONDS * 1000;
+    this.renewedAt = now;
     const held = new Map(
       (await leasesOf(db, instanceId)).map((lease): [string, HeldLease] => [lease.root_id, lease]),
     );
@@ -160,8 +164,9 @@ export class Supervisor {
   private async claim(dropped: string[]): Promise<void> {
     const { db, instanceId, logger } = this.parts.core;
     if (this.closed) return;
+    const now = performance.now();
     for (const lease of await claimOrphans(db, instanceId, {
-      fromExpired: performance.now() >= this.patientUntil,
+      fromExpired: now >= this.patientUntil && now - (this.renewedAt ?? now) <= LATE_MS,
       dropped,
     })) {
       logger.info({ session_id: lease.root_id, crashes: lease.crashes }, "recovering a task");

@@ -1,5 +1,6 @@
 import type { Payload } from "@/lib/protocol/messages";
 import { DEMO_PROVIDER } from "@/lib/protocol/resources";
+import { storable } from "@/lib/protocol/search";
 import { ellipsize, headOf } from "@/lib/protocol/text";
 import { retitle, type SessionRow } from "@/lib/store/sessions";
 import type { Core } from "../core";
@@ -27,10 +28,12 @@ export async function nameChat(
   session: SessionRow,
   prompt: Payload[],
 ): Promise<void> {
+  // If the first task failed, this prompt may be no more than "Try again".
+  const opening = storable(firstWords(prompt)) === session.title ? textOf(prompt) : session.title;
   const reply =
     session.provider === DEMO_PROVIDER
       ? undefined
-      : await askOnce(catalog, session, `${TITLE_INSTRUCTION}\n\n${textOf(prompt)}`);
+      : await askOnce(catalog, session, `${TITLE_INSTRUCTION}\n\n${opening}`);
   const line = reply && "text" in reply ? (reply.text.trim().split("\n")[0] ?? "") : "";
   const title = line.replace(/^[\s#*"'“「]*(title:[\s*"'“]*)?|[\s*"'”」.。]+$/gi, "");
   const usable = title.length > 0 && title.length <= 2 * TITLE_CHARS;
