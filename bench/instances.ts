@@ -12,7 +12,11 @@ export async function instances(stage: Stage): Promise<void> {
   const variables = await installation(stage);
   await withServer(variables, (owner) =>
     withServer(variables, async ({ url }) => {
-      const times: Record<"Approve" | "Stop" | "Steer", number[]> = { Approve: [], Stop: [], Steer: [] };
+      const times: Record<"Approve" | "Stop" | "Steer (stored)", number[]> = {
+        Approve: [],
+        Stop: [],
+        "Steer (stored)": [],
+      };
       for (let run = 0; run < 21; run++) {
         const chat = await watch(url, await newChat(url, { approval_mode: "always-ask" }));
         const path = `/api/sessions/${chat.id}`;
@@ -30,7 +34,7 @@ export async function instances(stage: Stage): Promise<void> {
           ),
         );
         await askedAgain;
-        times.Steer.push(await timed(() => send(url, chat.id, "Steer", { when_busy: "steer" })));
+        times["Steer (stored)"].push(await timed(() => send(url, chat.id, "Steer", { when_busy: "steer" })));
         times.Stop.push(
           await timed(() => Promise.all([chat.next(is("abort")), call(url, "POST", `${path}/abort`)])),
         );
