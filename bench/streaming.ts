@@ -149,12 +149,12 @@ export async function levelling(stage: Stage): Promise<void> {
         .reduce((sum, value) => sum + Number(value), 0);
     await sleep(10_000);
     const before = ticks();
-    await sleep(15_000);
+    await sleep(60_000);
     record(
       "An idle server's share of a core",
       "1%",
       stage.database,
-      `${((ticks() - before) / 15).toFixed(2)}%`,
+      `${((ticks() - before) / 60).toFixed(2)}%`,
     );
   });
 }

@@ -7,7 +7,7 @@ import type { Watcher } from "./connection";
 import type { Delivery } from "./stream-reader";
 
 /** Deltas are applied in batches, so that a fast model doesn't mean a render for each. */
-const BATCH_MS = 80;
+const BATCH_MS = 100;
 const RETRY_MS = 1000;
 
 export interface SyncState {
