@@ -41,10 +41,13 @@ async function handle(input) {
     await database.exec("deallocate all");
   } else {
     unread = Buffer.concat([unread, input]);
+    /** @type {Buffer[]} */
     const replies = [];
-    for (const message of takeMessages()) {
-      replies.push(Buffer.from(await database.execProtocolRaw(message, { syncToFs: false })));
-    }
+    /** @param {Uint8Array} data */
+    const onRawData = (data) => void replies.push(Buffer.from(data));
+    // `execProtocolRaw` would also parse each reply, and keep it for good.
+    for (const message of takeMessages())
+      await database.execProtocolRawStream(message, { syncToFs: false, onRawData });
     const reply = Buffer.concat(replies);
     if (reply.length > 0) parentPort?.postMessage(new Uint8Array(reply));
   }
