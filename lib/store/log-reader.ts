@@ -26,7 +26,7 @@ export async function readHeads(db: Db, rootIds: string[]): Promise<Map<string, 
   const rows = await db
     .select({ id: logs.root_id, head: logs.head })
     .from(logs)
-    .where(inArray(logs.root_id, rootIds));
+    .where(sql`${logs.root_id} = any(string_to_array(${rootIds.join()}, ',')::uuid[])`);
   return new Map(rows.map((row) => [row.id, row.head]));
 }
 

@@ -3,7 +3,7 @@ import { readHeads } from "@/lib/store/log-reader";
 import type { Row, StoredEntry } from "@/lib/store/rows";
 import type { Core } from "../core";
 
-const POLL_MS = 2000;
+const POLL_MS = 1500;
 
 export interface Watcher {
   readonly cursor: number;
@@ -39,19 +39,29 @@ export class Hub {
     if (rows.some(changesLists)) this.core.signals.send("session", rootId);
   }
 
-  /** The slow poll behind the signals. */
+  /** The slow poll behind the signals. It skips moving watchers, which are always a little behind. */
   async poll(closed: AbortSignal): Promise<void> {
+    const cursors = new WeakMap<Watcher, number>();
     while (await sleep(POLL_MS, true, { signal: closed }).catch(() => false)) {
-      const ids = [...this.watchers.keys()];
-      const heads =
-        ids.length > 0
-          ? await readHeads(this.core.connection.unprepared, ids).catch(() => undefined)
-          : undefined;
-      for (const id of heads ? ids : []) {
-        const head = heads?.get(id) ?? Number.POSITIVE_INFINITY;
-        for (const watcher of this.watchers.get(id) ?? []) if (watcher.cursor < head) watcher.wake();
+      const still: [string, Watcher][] = [];
+      for (const [id, watchers] of this.watchers) {
+        for (const watcher of watchers) {
+          if (cursors.get(watcher) === watcher.cursor) still.push([id, watcher]);
+          cursors.set(watcher, watcher.cursor);
+        }
       }
+      if (still.length > 0) await this.wakeIfBehind(still).catch(() => {});
     }
+  }
+
+  private async wakeIfBehind(watchers: [rootId: string, Watcher][]): Promise<void> {
+    const heads = await readHeads(
+      this.core.db,
+      watchers.map(([id]) => id),
+    );
+    // A log without a head was deleted, which its watchers find out by reading.
+    for (const [id, watcher] of watchers)
+      if (watcher.cursor < (heads.get(id) ?? Number.POSITIVE_INFINITY)) watcher.wake();
   }
 
   private wake(rootId: string): void {
