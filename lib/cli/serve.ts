@@ -36,7 +36,11 @@ export async function serve(config: Config, { dev, open }: { dev: boolean; open:
   const { default: next } = await import("next");
   const app = next({ dev, dir: PACKAGE_ROOT, hostname: "localhost", port, httpServer: server });
   await app.prepare();
-  ready.resolve(app.getRequestHandler());
+  const handle = app.getRequestHandler();
+  ready.resolve((request, response) => {
+    runtime.responses.track(request, response);
+    void handle(request, response);
+  });
 
   const link = `${addressOf(config, port)}/?token=${encodeURIComponent(runtime.access.token)}`;
   console.log(await banner(runtime, link));

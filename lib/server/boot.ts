@@ -16,6 +16,7 @@ import { McpServers } from "./setup/mcp-servers";
 import { Preferences } from "./setup/preferences";
 import { Providers } from "./setup/providers";
 import { Hub } from "./streams/hub";
+import { Responses } from "./streams/responses";
 import { Streams } from "./streams/streams";
 import { Supervisor } from "./tasks/supervisor";
 import { Tasks } from "./tasks/tasks";
@@ -68,6 +69,7 @@ async function compose(config: Config, storage: Storage): Promise<Runtime> {
     files: new Files(core),
     tasks: new Tasks(core, providers, supervisor),
     streams,
+    responses: new Responses(),
     providers,
     preferences: new Preferences(core, providers),
     mcpServers,

@@ -6,6 +6,7 @@ import type { Core } from "./core";
 import type { McpServers } from "./setup/mcp-servers";
 import type { Preferences } from "./setup/preferences";
 import type { Providers } from "./setup/providers";
+import type { Responses } from "./streams/responses";
 import type { Streams } from "./streams/streams";
 import type { Tasks } from "./tasks/tasks";
 
@@ -18,6 +19,7 @@ export interface Runtime {
   files: Files;
   tasks: Tasks;
   streams: Streams;
+  responses: Responses;
   providers: Providers;
   preferences: Preferences;
   mcpServers: McpServers;

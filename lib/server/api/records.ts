@@ -8,8 +8,11 @@ import { operation } from "./operation";
 const SSE = "text/event-stream";
 const JSON_LINES = "application/x-ndjson";
 
-function callerOf({ signal, headers }: Request, { access }: Runtime): Caller {
-  return { signal, isStillAuthorised: () => access.isAuthorised(headers) };
+function callerOf(request: Request, { access, responses }: Runtime): Caller {
+  return {
+    response: responses.behind(request),
+    isStillAuthorised: () => access.isAuthorised(request.headers),
+  };
 }
 
 export const getHistory = operation(

@@ -1,32 +1,49 @@
-import { sharedAbortController } from "@/lib/engine/abort";
+import type { ServerResponse } from "node:http";
+import { onAbort, sharedAbortController } from "@/lib/engine/abort";
 import { type Deferred, deferred } from "@/lib/protocol/deferred";
 import { LIMITS } from "@/lib/protocol/limits";
 
-/** The body of one SSE response. Writers ask for room first, so a client that doesn't read costs little. */
+/** Half the limit, because the write that fills the buffer may overshoot. */
+const ROOM_BYTES = LIMITS.clientBufferBytes / 2;
+
+export interface Heartbeat {
+  text: string;
+  everyMs: number;
+}
+
+/**
+ * One SSE response. Writers ask for room first, so a client that doesn't read costs little.
+ *
+ * Next.js opens and ends the response through `body`. What lies between is written to the Node
+ * response directly, because a web stream costs each delta a dozen promises.
+ */
 export class Outlet {
   readonly body: ReadableStream<Uint8Array>;
   private readonly closer = sharedAbortController();
-  private controller: ReadableStreamDefaultController<Uint8Array> | undefined;
+  /** What was written before Next.js sent the headers. */
+  private early: Buffer[] | undefined = [];
   private drained: Deferred<void> | undefined;
 
-  constructor(heartbeat: { text: string; everyMs: number }) {
-    this.body = new ReadableStream<Uint8Array>(
-      {
-        start: (controller) => {
-          this.controller = controller;
-        },
-        pull: () => this.release(),
-        cancel: () => this.closer.abort(),
-      },
-      // Half the limit, because the write that fills the buffer may overshoot.
-      { highWaterMark: LIMITS.clientBufferBytes / 2, size: (chunk) => chunk.byteLength },
-    );
-    this.write(heartbeat.text);
+  constructor(
+    private readonly response: ServerResponse,
+    heartbeat: Heartbeat,
+  ) {
+    const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
+      // The headers wait for a first chunk.
+      if (!response.headersSent) return controller.enqueue(Buffer.from(heartbeat.text));
+      this.writeEarly();
+      await new Promise((ended) => onAbort(this.closed, () => ended(undefined)));
+      controller.close();
+    };
+    this.body = new ReadableStream({ pull }, { highWaterMark: 0 });
+
     const timer = setInterval(() => this.hasRoom && this.write(heartbeat.text), heartbeat.everyMs);
     this.closed.addEventListener("abort", () => {
       clearInterval(timer);
       this.release();
     });
+    response.on("drain", () => this.release()).on("close", () => this.close());
+    if (response.destroyed) this.close();
   }
 
   get closed(): AbortSignal {
@@ -34,7 +51,8 @@ export class Outlet {
   }
 
   get hasRoom(): boolean {
-    return (this.controller?.desiredSize ?? 0) > 0;
+    const waiting = this.early?.reduce((sum, chunk) => sum + chunk.length, 0);
+    return (waiting ?? this.response.writableLength) < ROOM_BYTES;
   }
 
   async room(): Promise<void> {
@@ -46,13 +64,19 @@ export class Outlet {
   }
 
   write(text: string): void {
-    if (text && !this.closed.aborted) this.controller?.enqueue(Buffer.from(text));
+    if (!text || this.closed.aborted) return;
+    if (this.early) this.early.push(Buffer.from(text));
+    else this.response.write(Buffer.from(text));
   }
 
   close(): void {
-    if (this.closed.aborted) return;
     this.closer.abort();
-    this.controller?.close();
+  }
+
+  private writeEarly(): void {
+    for (const chunk of this.early ?? []) this.response.write(chunk);
+    this.early = undefined;
+    this.release();
   }
 
   private release(): void {

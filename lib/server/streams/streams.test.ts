@@ -1,9 +1,11 @@
+import { once } from "node:events";
+import { createServer, get } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { LIMITS } from "@/lib/protocol/limits";
 import { checkEventIds } from "@/lib/protocol/order-checker";
 import { freshInstallation } from "@/lib/testing/databases";
-import { scratchFolder } from "@/lib/testing/machine";
+import { listenOnLoopback, scratchFolder } from "@/lib/testing/machine";
 import { startProvider } from "@/lib/testing/mock-provider";
 import { boot } from "../boot";
 import { loadConfig } from "../process/config";
@@ -18,29 +20,36 @@ test("a client that stops reading costs at most its buffer, slows nobody, and mi
   );
   onTestFinished(() => weft.close().then(provider.close));
   const { id } = (await weft.chats.create({})).session;
-  const stalled = await weft.streams.ofSession(id, "0", {
-    signal: new AbortController().signal,
-    isStillAuthorised: async () => true,
-  });
+  const server = createServer();
+  onTestFinished(() => server.close().closeAllConnections());
+  const client = get(`http://127.0.0.1:${await listenOnLoopback(server)}`);
+  const [, response] = await once(server, "request");
+  let mostBuffered = 0;
+  const write = response.write.bind(response);
+  response.write = (chunk) => {
+    const hasRoom = write(chunk);
+    mostBuffered = Math.max(mostBuffered, response.writableLength);
+    return hasRoom;
+  };
+  const { body } = await weft.streams.ofSession(id, "0", { response, isStillAuthorised: async () => true });
+  void body.pipeTo(new WritableStream({ write: (chunk) => void response.write(chunk) }));
+  const [stalled] = await once(client, "response");
 
+  // Much more than the kernel's socket buffers hold.
   const block = ["x".repeat(50_000), { think: "Hm" }];
-  provider.script("Go", Array(60).fill(block).flat());
+  provider.script("Go", Array(200).fill(block).flat());
   await weft.tasks.submit(id, { input: [{ type: "text", text: "Go" }] });
   await expect.poll(async () => (await weft.chats.read(id)).session.state).toBe("idle");
+  await expect.poll(() => mostBuffered).toBeGreaterThanOrEqual(LIMITS.clientBufferBytes / 2);
 
-  // What is buffered can be read without the event loop turning; the rest needs the database.
-  let [buffered, text] = [undefined, ""];
-  setImmediate(() => {
-    buffered = text.length;
-  });
-  for await (const chunk of stalled.body) {
-    text += Buffer.from(chunk);
-    if (
-      /id: \d+\nevent: server_event\ndata: {"type":"task_state","state":"idle"}\n\n$/.test(text.slice(-100))
-    )
-      break;
+  const chunks = [];
+  for await (const chunk of stalled.setEncoding("utf8")) {
+    chunks.push(chunk);
+    if (/id: \d+\nevent: server_event\ndata: [^\n]*"idle"}\n\n$/.test(chunks.slice(-2).join(""))) break;
   }
-  expect(buffered).toBeLessThanOrEqual(LIMITS.clientBufferBytes);
-  expect(text.match(/x/g).length).toBeGreaterThanOrEqual(2 * 60 * 50_000);
+  expect(mostBuffered).toBeLessThanOrEqual(LIMITS.clientBufferBytes);
+  const text = chunks.join("");
+  const streamed = text.match(/x{50000,}/g).join("");
+  expect(streamed.length).toBe(2 * 200 * 50_000);
   expect(checkEventIds([...text.matchAll(/^id: (\d+)/gm)].map(([, number]) => Number(number)))).toEqual([]);
 });

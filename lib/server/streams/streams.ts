@@ -1,10 +1,11 @@
+import type { ServerResponse } from "node:http";
 import { onAbort } from "@/lib/engine/abort";
 import { isRefused } from "@/lib/protocol/errors";
 import type { SharedEvent } from "@/lib/protocol/events";
 import { readHead } from "@/lib/store/log-reader";
 import type { Core } from "../core";
 import type { Hub } from "./hub";
-import { Outlet } from "./outlet";
+import { type Heartbeat, Outlet } from "./outlet";
 import { type Framing, type Resume, Subscription } from "./subscription";
 
 const SSE_HEADERS = {
@@ -17,8 +18,7 @@ const COMMENT = { text: ":\n\n", everyMs: 15_000 };
 const PING = { text: 'data: {"type":"ping"}\n\n', everyMs: 1000 };
 
 export interface Caller {
-  /** Aborts when the client has gone. */
-  signal: AbortSignal;
+  response: ServerResponse;
   isStillAuthorised(): Promise<boolean>;
 }
 
@@ -70,8 +70,8 @@ export class Streams {
     for (const outlet of this.open) outlet.close();
   }
 
-  private createOutlet(heartbeat: typeof COMMENT, { signal, isStillAuthorised }: Caller): Outlet {
-    const outlet = new Outlet(heartbeat);
+  private createOutlet(heartbeat: Heartbeat, { response, isStillAuthorised }: Caller): Outlet {
+    const outlet = new Outlet(response, heartbeat);
     const stopListening = this.core.signals.listen(async (topic) => {
       if (topic === "all" && !(await isStillAuthorised().catch(() => true))) outlet.close();
     });
@@ -80,7 +80,6 @@ export class Streams {
       this.open.delete(outlet);
       stopListening();
     });
-    onAbort(signal, () => outlet.close());
     return outlet;
   }
 
