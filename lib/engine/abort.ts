@@ -24,17 +24,22 @@ export function consume<T, R>(
   signal: AbortSignal,
   take: (value: T) => boolean,
 ): Promise<R | undefined> {
+  // A signal's own flag is slow to read, for something that is read twice for each delta.
+  let aborted = false;
+  const stopListening = onAbort(signal, () => {
+    aborted = true;
+  });
   async function pump(): Promise<R | undefined> {
-    while (!signal.aborted) {
+    while (!aborted) {
       const next = await source.next();
-      if (signal.aborted) break;
+      if (aborted) break;
       if (next.done) return next.value;
       if (take(next.value)) break;
     }
     source.return?.().catch(() => {});
     return undefined;
   }
-  return unlessAborted(pump(), signal);
+  return unlessAborted(pump().finally(stopListening), signal);
 }
 
 /** A controller whose signal may have many listeners without Node taking that for a leak. */

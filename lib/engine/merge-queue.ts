@@ -23,7 +23,7 @@ export class MergeQueue {
       if (merged) waiting[waiting.length - 1] = { ...entry, message: merged };
       else waiting.push(entry);
     }
-    this.wake?.();
+    if (waiting.length > 0) this.wake?.();
   }
 
   /** Resolves when the consumer has dealt with all that was pushed so far, and come back for more. */
@@ -42,22 +42,24 @@ export class MergeQueue {
     this.wake?.();
   }
 
-  /** The next batch, or `undefined` once the queue is closed and empty. */
-  async take(): Promise<MessageEntry[] | undefined> {
+  /** Resolves once something is waiting or the queue is closed. An async function would cost every delta. */
+  ready(): Promise<void> {
     this.consumerIsBusy = false;
     this.taken?.resolve();
-    while (this.waiting.length === 0) {
-      if (this.closed) return undefined;
-      await new Promise<void>((resolve) => {
-        this.wake = resolve;
-      });
-      this.wake = undefined;
-    }
+    if (this.waiting.length > 0 || this.closed) return Promise.resolve();
+    return new Promise((resolve) => {
+      this.wake = resolve;
+    });
+  }
+
+  /** All that is waiting. After `ready`, that is nothing only if the queue is closed. */
+  take(): MessageEntry[] {
     const batch = this.waiting;
     this.waiting = [];
+    this.wake = undefined;
     this.taken = this.filling;
     this.filling = undefined;
-    this.consumerIsBusy = true;
+    this.consumerIsBusy = batch.length > 0;
     return batch;
   }
 }

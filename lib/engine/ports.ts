@@ -100,4 +100,6 @@ export interface RunOptions {
   maxTurns?: number;
   /** Compacts the context by hand instead of running a task. */
   compact?: boolean;
+  /** Yields nothing, for a caller that reads the Trace instead. */
+  silent?: boolean;
 }

@@ -31,8 +31,12 @@ export function createEngine(sessionId: string, ports: Ports): Engine {
           ? compact(session, "manual", work.signal)
           : runTask(session, newMessages, work.signal);
         task.finally(() => queue.close()).catch(() => {});
-        for (let batch = await queue.take(); batch; batch = await queue.take()) {
+        while (true) {
+          await queue.ready();
+          const batch = queue.take();
+          if (batch.length === 0) break;
           await ports.trace.append(batch);
+          if (options.silent) continue;
           for (const { kind, message } of batch) if (isSeenBy("run", kind)) yield message;
         }
         await task;

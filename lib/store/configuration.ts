@@ -1,5 +1,6 @@
 import { eq, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
+import { prepared } from "@/db/prepared";
 import { mcpServers, providers, settings } from "@/db/schema";
 import { notFound } from "@/lib/protocol/errors";
 import type { Settings } from "@/lib/protocol/resources";
@@ -7,8 +8,14 @@ import type { Settings } from "@/lib/protocol/resources";
 export type ProviderRow = typeof providers.$inferSelect;
 export type McpServerRow = typeof mcpServers.$inferSelect;
 
+const allSettings = prepared((db) => db.select().from(settings));
+const allProviders = prepared((db) =>
+  db.select().from(providers).orderBy(providers.created_at, providers.name),
+);
+const allMcpServers = prepared((db) => db.select().from(mcpServers).orderBy(mcpServers.name));
+
 export async function readSettings(db: Db): Promise<Settings> {
-  const rows = await db.select().from(settings);
+  const rows = await allSettings(db).execute();
   const stored = Object.fromEntries(rows.map(({ key, value }) => [key, JSON.parse(value)]));
   return { default_model: null, system_prompt: null, ...stored };
 }
@@ -23,7 +30,7 @@ export async function writeSettings(db: Db, changes: Partial<Settings>): Promise
 }
 
 export function listProviders(db: Db): Promise<ProviderRow[]> {
-  return db.select().from(providers).orderBy(providers.created_at, providers.name);
+  return allProviders(db).execute();
 }
 
 /** Returns false if the name is taken. */
@@ -41,7 +48,7 @@ export async function deleteProvider(db: Db, name: string): Promise<void> {
 }
 
 export function listMcpServers(db: Db): Promise<McpServerRow[]> {
-  return db.select().from(mcpServers).orderBy(mcpServers.name);
+  return allMcpServers(db).execute();
 }
 
 export function saveMcpServers(db: Db, rows: (typeof mcpServers.$inferInsert)[]): Promise<void> {

@@ -1,10 +1,10 @@
-import { and, eq, inArray } from "drizzle-orm";
+import { and, eq, inArray, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
-import { entries, inbox } from "@/db/schema";
+import { entries, type inbox } from "@/db/schema";
 import { notFound, Refused } from "@/lib/protocol/errors";
 import type { ApprovalRequest } from "@/lib/protocol/events";
 import type { Verdict } from "@/lib/protocol/messages";
-import { lockLog } from "./leases";
+import { type Lease, lockLog } from "./leases";
 import { entriesAt } from "./log-reader";
 import { addRule } from "./rules";
 
@@ -12,22 +12,18 @@ export const STOP = "stop";
 
 export type InboxRow = typeof inbox.$inferSelect;
 
-export function readInbox(db: Db, rootId: string): Promise<InboxRow[]> {
-  return db.select().from(inbox).where(eq(inbox.root_id, rootId));
-}
-
-/** The first answer wins, whoever gives it. Returns whether this one was the first. */
+/** The first answer wins, whoever gives it, and a former owner's never does. Returns whether this one won. */
 export async function postVerdict(
   db: Db,
-  rootId: string,
+  log: Lease,
   toolCallId: string,
   verdict: Verdict,
 ): Promise<boolean> {
-  const inserted = await db
-    .insert(inbox)
-    .values({ root_id: rootId, key: toolCallId, verdict })
-    .onConflictDoNothing()
-    .returning({ key: inbox.key });
+  const inserted = await db.execute(sql`
+    insert into inbox (root_id, key, verdict)
+    select root_id, ${toolCallId}, ${JSON.stringify(verdict)}::text::json
+    from logs where root_id = ${log.root_id} and epoch = ${log.epoch}
+    on conflict do nothing returning key`);
   return inserted.length > 0;
 }
 
@@ -50,7 +46,7 @@ export function answerApproval(
       .map(({ body }): ApprovalRequest => JSON.parse(body))
       .find(({ tool_call }) => tool_call.payload.tool_call_id === toolCallId);
     if (!request) throw await whyNotPending(tx, rootId, toolCallId);
-    if (!(await postVerdict(tx, rootId, toolCallId, verdict))) throw alreadyDecided();
+    if (!(await postVerdict(tx, log, toolCallId, verdict))) throw alreadyDecided();
     if (!remember) return;
     if (!request.rule)
       throw new Refused(400, "no_rule", "No rule can cover this call, so approve it without remember.");

@@ -1,6 +1,5 @@
-import { and, desc, eq, lt, sql } from "drizzle-orm";
+import { sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
-import { entries } from "@/db/schema";
 
 type Landmark = "session_meta" | "request_begin" | "request_end" | "compaction_end";
 
@@ -9,21 +8,13 @@ export async function lastLandmark(
   db: Db,
   sessionId: string,
   type: Landmark,
-  { before, completed }: { before?: number; completed?: true } = {},
+  { before = Number.MAX_SAFE_INTEGER, completed }: { before?: number; completed?: true } = {},
 ): Promise<number | undefined> {
-  const [row] = await db
-    .select({ seq: entries.seq })
-    .from(entries)
-    .where(
-      and(
-        eq(entries.session_id, sessionId),
-        // Spelled out, because a partial index can't be matched against a parameter.
-        sql.raw(`type = '${type}'`),
-        before === undefined ? undefined : lt(entries.seq, before),
-        completed && eq(entries.status, "completed"),
-      ),
-    )
-    .orderBy(desc(entries.seq))
-    .limit(1);
-  return row?.seq;
+  // The type is spelled out, because a partial index can't be matched against a parameter.
+  const [row] = await db.execute<{ seq: string }>(sql`
+    select seq from entries
+    where session_id = ${sessionId} and type = ${sql.raw(`'${type}'`)} and seq < ${before}
+      ${sql.raw(completed ? "and status = 'completed'" : "")}
+    order by seq desc limit 1`);
+  return row && Number(row.seq);
 }

@@ -1,6 +1,6 @@
 import { and, eq, gt, inArray, isNull, lt, ne, notExists, or, type SQL, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
-import { entries, instances, logs } from "@/db/schema";
+import { instances, logs } from "@/db/schema";
 import { notFound } from "@/lib/protocol/errors";
 import type { TaskState } from "@/lib/protocol/events";
 import { type Row, rowOf } from "./rows";
@@ -26,9 +26,11 @@ export async function renewInstance(db: Db, id: string): Promise<void> {
 
 /** Every decision about a log's state is made under this lock, so races have one winner. */
 export async function lockLog(tx: Db, rootId: string): Promise<Lease> {
-  const [log] = await tx.select().from(logs).where(eq(logs.root_id, rootId)).for("update");
-  if (!log) throw notFound("session");
-  return log;
+  const [row] = await tx.execute<{ log: Lease }>(
+    sql`select to_json(logs) as log from logs where root_id = ${rootId} for update`,
+  );
+  if (!row) throw notFound("session");
+  return row.log;
 }
 
 /** Records the states in turn. `owner` gets the lease unless the last one is idle. */
@@ -42,7 +44,8 @@ export async function transition(
     rowOf(log.root_id, log.head + index + 1, { kind: "event", event: { type: "task_state", state } }),
   );
   const state = states.at(-1) ?? log.state;
-  const changes = {
+  const lease: Lease = {
+    ...log,
     head: log.head + rows.length,
     state,
     digest: { ...log.digest, approvals: [], open_from: null },
@@ -50,9 +53,17 @@ export async function transition(
     epoch: log.epoch + 1,
     crashes: 0,
   };
-  await tx.insert(entries).values(rows);
-  await tx.update(logs).set(changes).where(eq(logs.root_id, log.root_id));
-  return { lease: { ...log, ...changes }, rows };
+  await tx.execute(sql`
+    with recorded as (
+      insert into entries (root_id, seq, session_id, kind, type, body)
+      select root_id, seq, session_id, kind, type, body
+      from json_populate_recordset(null::entries, ${JSON.stringify(rows)}::text::json)
+    )
+    update logs set (head, state, digest, owner, epoch, crashes) = (
+      select head, state, digest, owner, epoch, crashes
+      from json_populate_record(null::logs, ${JSON.stringify(lease)}::text::json)
+    ) where root_id = ${log.root_id}`);
+  return { lease, rows };
 }
 
 /** Takes the busy logs that were handed over, those of expired instances, and the `dropped` of one's own. */
@@ -86,24 +97,25 @@ export function claimOrphans(
     .returning();
 }
 
+/** Changes whenever a log's session or its inbox does. */
+export const REVISION = sql<string>`
+  (select xmin::text from sessions where id = logs.root_id) || ' ' ||
+  (select count(*) from inbox where root_id = logs.root_id)`;
+
 export interface HeldLease {
   root_id: string;
   epoch: number;
-  /** Changes whenever the session's row or its inbox does. */
   revision: string;
 }
 
 export function leasesOf(db: Db, owner: string): Promise<HeldLease[]> {
-  const revision = sql<string>`
-    (select xmin::text from sessions where id = logs.root_id) || ' ' ||
-    (select count(*) from inbox where root_id = logs.root_id)`;
   return db
-    .select({ root_id: logs.root_id, epoch: logs.epoch, revision })
+    .select({ root_id: logs.root_id, epoch: logs.epoch, revision: REVISION })
     .from(logs)
     .where(and(sql`${logs.state} <> 'idle'`, eq(logs.owner, owner)));
 }
 
-export const held = (lease: Lease): SQL | undefined =>
+const held = (lease: Lease): SQL | undefined =>
   and(eq(logs.root_id, lease.root_id), eq(logs.epoch, lease.epoch));
 
 export async function holdsLease(db: Db, lease: Lease): Promise<boolean> {

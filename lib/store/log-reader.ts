@@ -1,5 +1,6 @@
 import { and, eq, gte, inArray, notInArray, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
+import { prepared } from "@/db/prepared";
 import { entries, logs, partials } from "@/db/schema";
 import { kindsSeenBy } from "@/lib/protocol/entries";
 import { notFound } from "@/lib/protocol/errors";
@@ -16,8 +17,15 @@ export function inSnapshot<T>(db: Db, read: (tx: Db) => Promise<T>): Promise<T> 
   return db.transaction(read, { isolationLevel: "repeatable read", accessMode: "read only" });
 }
 
+const logWithId = prepared((db) =>
+  db
+    .select()
+    .from(logs)
+    .where(eq(logs.root_id, sql.placeholder("rootId"))),
+);
+
 export async function readHead(db: Db, rootId: string): Promise<Lease> {
-  const [log] = await db.select().from(logs).where(eq(logs.root_id, rootId));
+  const [log] = await logWithId(db).execute({ rootId });
   if (!log) throw notFound("session");
   return log;
 }

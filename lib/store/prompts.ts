@@ -1,11 +1,12 @@
-import { and, eq, exists, inArray, isNotNull, isNull, ne, type SQL, sql } from "drizzle-orm";
+import { and, eq, inArray, isNotNull, isNull, ne, type Placeholder, type SQL, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
-import { attachments, inbox, logs, prompts, sessions } from "@/db/schema";
+import { prepared } from "@/db/prepared";
+import { attachments, entries, inbox, prompts } from "@/db/schema";
 import { notFound, Refused } from "@/lib/protocol/errors";
 import { createMessage, type OmniMessage, type PromptPayload } from "@/lib/protocol/messages";
 import type { WaitingPrompt, WhenBusy } from "@/lib/protocol/resources";
 import { STOP } from "./inbox";
-import { held, type Lease, lockLog, type Transition, transition } from "./leases";
+import { type Lease, lockLog, type Transition, transition } from "./leases";
 import { retitle } from "./sessions";
 
 export interface NewPrompt {
@@ -21,9 +22,9 @@ export type Submitted = { status: "duplicate" | "waiting" } | ({ status: "starte
 
 type PromptRow = typeof prompts.$inferSelect;
 
-const of = (rootId: string, ...more: (SQL | undefined)[]): SQL | undefined =>
+const of = (rootId: string | Placeholder, ...more: (SQL | undefined)[]): SQL | undefined =>
   and(eq(prompts.root_id, rootId), ...more);
-const undelivered = inArray(prompts.status, ["waiting", "taken"]);
+const undelivered = sql`status in ('waiting', 'taken')`;
 
 function taskInProgress(hint: string): Refused {
   return new Refused(409, "task_in_progress", `This chat is busy. ${hint}`);
@@ -33,24 +34,30 @@ function taskInProgress(hint: string): Refused {
 export function submitPrompt(db: Db, rootId: string, prompt: NewPrompt, owner: string): Promise<Submitted> {
   return db.transaction(async (tx): Promise<Submitted> => {
     const log = await lockLog(tx, rootId);
-    // A prompt that a Stop handed back never ran, so its id may be sent again.
-    await tx.delete(prompts).where(of(rootId, eq(prompts.id, prompt.id), eq(prompts.status, "returned")));
-    if (await tx.$count(prompts, of(rootId, eq(prompts.id, prompt.id)))) return { status: "duplicate" };
     const idle = log.state === "idle";
+    // A prompt that a Stop handed back never ran, so its id may be sent again.
+    const stored = await tx.execute(sql`
+      with stored as (
+        insert into prompts (root_id, id, position, when_busy, status, message_id, input)
+        values (
+          ${rootId}, ${prompt.id},
+          (select coalesce(max(position), 0) + 1 from prompts where root_id = ${rootId}),
+          ${idle ? null : (prompt.whenBusy ?? null)}, ${idle ? "taken" : "waiting"},
+          ${crypto.randomUUID()}, ${JSON.stringify(prompt.input)}::text::json
+        )
+        on conflict (root_id, id) do update
+        set (position, when_busy, status, message_id, input) =
+          (excluded.position, excluded.when_busy, excluded.status, excluded.message_id, excluded.input)
+        where prompts.status = 'returned'
+        returning root_id
+      )
+      update sessions set updated_at = now() from stored where id = stored.root_id returning title_source`);
+    if (!stored[0]) return { status: "duplicate" };
     if (!idle && !prompt.whenBusy) throw taskInProgress('Wait, or set when_busy to "steer" or "queue".');
 
-    await tx.insert(prompts).values({
-      root_id: rootId,
-      id: prompt.id,
-      position: sql`(select coalesce(max(position), 0) + 1 from prompts where root_id = ${rootId})`,
-      when_busy: idle ? null : prompt.whenBusy,
-      status: idle ? "taken" : "waiting",
-      message_id: crypto.randomUUID(),
-      input: prompt.input,
-    });
     for (const file of prompt.files) await tx.insert(attachments).values({ ...file, root_id: rootId });
-    await tx.update(sessions).set({ updated_at: sql`now()` }).where(eq(sessions.id, rootId));
-    await retitle(tx, rootId, prompt.title, { from: "none", to: "prompt" });
+    if (stored[0].title_source === "none")
+      await retitle(tx, rootId, prompt.title, { from: "none", to: "prompt" });
     return idle
       ? { status: "started", ...(await transition(tx, log, ["running"], owner)) }
       : { status: "waiting" };
@@ -65,31 +72,37 @@ export function beginCompaction(db: Db, rootId: string, owner: string): Promise<
   });
 }
 
+/** Whether a compaction by hand was asked for and has yet to begin, here or on an instance before this one. */
+export async function isCompactionDue(db: Db, { root_id, head, state }: Lease): Promise<boolean> {
+  if (state !== "compacting") return false;
+  // Within a task, the state is recorded right after the compaction's beginning.
+  const recent = await db
+    .select({ type: entries.type })
+    .from(entries)
+    .where(and(eq(entries.root_id, root_id), inArray(entries.seq, [head - 1, head])))
+    .orderBy(entries.seq);
+  return recent.at(-1)?.type === "task_state" && recent[0]?.type !== "compaction_begin";
+}
+
 /** Ends a task. If a prompt is waiting, the next task starts in the same transaction. */
 export function finishTask(db: Db, lease: Lease): Promise<Transition | undefined> {
   const rootId = lease.root_id;
   return db.transaction(async (tx) => {
     const log = await lockLog(tx, rootId);
     if (log.epoch !== lease.epoch || !log.owner) return undefined;
-    await tx.delete(inbox).where(eq(inbox.root_id, rootId));
-    // Only a task that was given up can have left its own prompt undelivered.
-    await tx
-      .update(prompts)
-      .set({ status: "returned" })
-      .where(of(rootId, undelivered, isNull(prompts.when_busy)));
-    const [next] = await tx
-      .select()
-      .from(prompts)
-      .where(of(rootId, undelivered))
-      .orderBy(prompts.position)
-      .limit(1)
-      .for("update");
-    if (!next) return transition(tx, log, ["idle"], log.owner);
-    await tx
-      .update(prompts)
-      .set({ status: "taken", when_busy: null })
-      .where(of(rootId, eq(prompts.id, next.id)));
-    return transition(tx, log, ["idle", "running"], log.owner);
+    // Only a task that was given up can have left its own prompt, which has no `when_busy`, undelivered.
+    const next = await tx.execute(sql`
+      with emptied as (
+        delete from inbox where root_id = ${rootId}
+      ), returned as (
+        update prompts set status = 'returned' where root_id = ${rootId} and ${undelivered} and when_busy is null
+      )
+      update prompts set status = 'taken', when_busy = null
+      where root_id = ${rootId} and id = (
+        select id from prompts where root_id = ${rootId} and ${undelivered} and when_busy is not null
+        order by position limit 1 for update
+      ) returning id`);
+    return transition(tx, log, next.length > 0 ? ["idle", "running"] : ["idle"], log.owner);
   });
 }
 
@@ -108,30 +121,31 @@ export function requestStop(db: Db, rootId: string): Promise<WaitingPrompt[] | u
   });
 }
 
-/** The prompt that starts the current task, unless the log has it already. */
-export async function openingPrompt(db: Db, rootId: string): Promise<OmniMessage[]> {
-  const rows = await db
+const unloggedOpening = prepared((db) =>
+  db
     .select()
     .from(prompts)
-    .where(of(rootId, undelivered, isNull(prompts.when_busy)));
-  return rows.flatMap(messagesOf);
+    .where(of(sql.placeholder("rootId"), undelivered, isNull(prompts.when_busy))),
+);
+
+/** The prompt that starts the current task, unless the log has it already. */
+export async function openingPrompt(db: Db, rootId: string): Promise<OmniMessage[]> {
+  return (await unloggedOpening(db).execute({ rootId })).flatMap(messagesOf);
 }
+
+const takingOfSteers = prepared((db) => {
+  const [rootId, epoch] = [sql.placeholder("root_id"), sql.placeholder("epoch")];
+  const isOwner = sql`exists (select from logs where root_id = ${rootId} and epoch = ${epoch})`;
+  return db
+    .update(prompts)
+    .set({ status: "taken" })
+    .where(of(rootId, undelivered, eq(prompts.when_busy, "steer"), isOwner))
+    .returning();
+});
 
 /** A taken prompt can't be taken back. The append that logs it marks it delivered. */
 export async function takeSteers(db: Db, lease: Lease): Promise<OmniMessage[]> {
-  const rows = await db
-    .update(prompts)
-    .set({ status: "taken" })
-    .where(
-      of(
-        lease.root_id,
-        undelivered,
-        eq(prompts.when_busy, "steer"),
-        exists(db.select().from(logs).where(held(lease))),
-      ),
-    )
-    .returning();
-  return inOrder(rows).flatMap(messagesOf);
+  return inOrder(await takingOfSteers(db).execute(lease)).flatMap(messagesOf);
 }
 
 export async function waitingPrompts(db: Db, rootId: string): Promise<WaitingPrompt[]> {

@@ -1,4 +1,4 @@
-import { eq, isNull, or } from "drizzle-orm";
+import { eq } from "drizzle-orm";
 import type { Db } from "@/db/connection";
 import { rules, sessions } from "@/db/schema";
 import { notFound } from "@/lib/protocol/errors";
@@ -7,13 +7,6 @@ import type { Rule } from "@/lib/protocol/resources";
 
 export async function addRule(db: Db, rootId: string | null, scope: RuleScope): Promise<void> {
   await db.insert(rules).values({ id: crypto.randomUUID(), root_id: rootId, ...scope });
-}
-
-export function rulesFor(db: Db, rootId: string): Promise<RuleScope[]> {
-  return db
-    .select()
-    .from(rules)
-    .where(or(isNull(rules.root_id), eq(rules.root_id, rootId)));
 }
 
 export function listRules(db: Db): Promise<Rule[]> {

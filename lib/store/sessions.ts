@@ -1,5 +1,6 @@
 import { and, eq, getTableColumns, or, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
+import { prepared } from "@/db/prepared";
 import { attachments, type Digest, entries, logs, partials, sessions } from "@/db/schema";
 import { notFound } from "@/lib/protocol/errors";
 import type { TaskState } from "@/lib/protocol/events";
@@ -34,12 +35,16 @@ export function insertSession(db: Db, session: NewSession): Promise<void> {
   });
 }
 
-export async function readSession(db: Db, id: string): Promise<SessionRow> {
-  const [row] = await db
+const sessionWithId = prepared((db) =>
+  db
     .select(SESSION_ROW)
     .from(sessions)
     .innerJoin(logs, eq(logs.root_id, sessions.id))
-    .where(eq(sessions.id, id));
+    .where(eq(sessions.id, sql.placeholder("id"))),
+);
+
+export async function readSession(db: Db, id: string): Promise<SessionRow> {
+  const [row] = await sessionWithId(db).execute({ id });
   if (!row) throw notFound("session");
   return row;
 }

@@ -20,14 +20,24 @@ import { writeBackup } from "./backup/write";
 import { forkSession } from "./fork";
 import { GroupCommit } from "./group-commit";
 import { readHistory } from "./history";
+import { postVerdict } from "./inbox";
 import { claimOrphans, renewInstance } from "./leases";
 import { canReplay, readAfter, readHead } from "./log-reader";
 import { OwnedLog } from "./owned-log";
-import { beginCompaction, finishTask, submitPrompt, takeSteers } from "./prompts";
+import {
+  beginCompaction,
+  finishTask,
+  isCompactionDue,
+  openingPrompt,
+  requestStop,
+  submitPrompt,
+  takeSteers,
+} from "./prompts";
 import { prunePartials } from "./prune";
 import { rowOf } from "./rows";
 import { listSessions } from "./session-list";
 import { deleteSession, insertSession } from "./sessions";
+import { readSituation } from "./situation";
 import { readTraceTail, rootOf } from "./traces";
 
 const ODD = 'NUL \0, lone \ud83d, \x1b[31mred, "quote" \\u0000 {a,b} 😀 \u2028';
@@ -149,6 +159,10 @@ describe.each(DATABASES)("the store on %s", (kind) => {
       (await takeSteers(store.db, stale.lease)).length,
       (await takeSteers(store.db, good.lease)).length,
     ]).toEqual([0, 1]);
+    const answer = ({ lease }) =>
+      postVerdict(store.db, lease, "call", { decision: "deny", by: "user", reason: ODD });
+    expect([await answer(stale), await answer(good), await answer(good)]).toEqual([false, true, false]);
+    expect((await readSituation(store.db, good.id)).mail).toMatchObject([{ verdict: { reason: ODD } }]);
 
     const append = {
       ...good.lease,
@@ -175,6 +189,43 @@ describe.each(DATABASES)("the store on %s", (kind) => {
       "started",
     ]);
     expect(await submit("b")).toBe("task_in_progress");
+  });
+
+  test("a prompt that a Stop handed back can be sent again, and then waits its turn", async () => {
+    const { id, lease } = await owned();
+    const queue = (task, text) =>
+      submitPrompt(
+        store.db,
+        id,
+        { id: task, input: [prompt(text).payload], files: [], title: "", whenBusy: "queue" },
+        owner,
+      );
+    await queue("a", "Returned");
+    await requestStop(store.db, id);
+    await queue("b", ODD);
+    expect(await queue("a", "Again")).toEqual({ status: "waiting" });
+
+    const opening = async () => (await openingPrompt(store.db, id)).map(({ payload }) => payload.text);
+    const second = await finishTask(store.db, lease);
+    expect(await opening()).toEqual([ODD]);
+    const third = await finishTask(store.db, second.lease);
+    expect(await opening()).toEqual(["Again"]);
+    expect((await finishTask(store.db, third.lease)).lease).toEqual(await readHead(store.db, id));
+    expect(await readHead(store.db, id)).toMatchObject({ state: "idle", owner: null });
+  });
+
+  test("a compaction is due only until it has begun", async () => {
+    const { id, log } = await owned();
+    const isDue = async () => isCompactionDue(store.db, await readHead(store.db, id));
+    const begin = (reason) => entryOf(createMessage({ type: "compaction_begin", reason }));
+    expect(await isDue()).toBe(true);
+    await log.append([begin("manual")]);
+    expect(await isDue()).toBe(false);
+    await log.append([
+      begin("context"),
+      { kind: "event", event: { type: "task_state", state: "compacting" } },
+    ]);
+    expect(await isDue()).toBe(false);
   });
 
   test("pruning takes closed segments only, and ends their replay", async () => {

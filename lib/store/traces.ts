@@ -1,5 +1,6 @@
-import { and, eq, gt, inArray, sql } from "drizzle-orm";
+import { and, eq, gt, inArray, type SQL, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
+import { prepared } from "@/db/prepared";
 import { entries } from "@/db/schema";
 import { kindsSeenBy } from "@/lib/protocol/entries";
 import type { OmniMessage } from "@/lib/protocol/messages";
@@ -25,6 +26,26 @@ export function ownMessage({ body }: { body: string }): OmniMessage {
   return message;
 }
 
+/** `index` is the condition that leads the plan to the right index. */
+const pageStatement = (index: SQL) =>
+  prepared((db) =>
+    db
+      .select(STORED_ENTRY)
+      .from(entries)
+      .where(
+        and(
+          index,
+          eq(entries.session_id, sql.placeholder("sessionId")),
+          gt(entries.seq, sql.placeholder("position")),
+          inArray(entries.kind, kindsSeenBy("trace")),
+        ),
+      )
+      .orderBy(entries.seq)
+      .limit(PAGE_ROWS),
+  );
+const pageOfRoot = pageStatement(eq(entries.root_id, sql.placeholder("sessionId")));
+const pageOfChild = pageStatement(sql`session_id <> root_id`);
+
 /** A session's Trace after a position, in pages. */
 export async function* tracePages(
   db: Db,
@@ -32,21 +53,9 @@ export async function* tracePages(
   sessionId: string,
   after = 0,
 ): AsyncGenerator<OmniMessage[]> {
-  const own = sessionId === rootId ? eq(entries.root_id, rootId) : sql`session_id <> root_id`;
+  const page = sessionId === rootId ? pageOfRoot(db) : pageOfChild(db);
   for (let position = after; ; ) {
-    const rows: StoredEntry[] = await db
-      .select(STORED_ENTRY)
-      .from(entries)
-      .where(
-        and(
-          own,
-          eq(entries.session_id, sessionId),
-          gt(entries.seq, position),
-          inArray(entries.kind, kindsSeenBy("trace")),
-        ),
-      )
-      .orderBy(entries.seq)
-      .limit(PAGE_ROWS);
+    const rows: StoredEntry[] = await page.execute({ sessionId, position });
     yield rows.map(ownMessage);
     const last = rows[PAGE_ROWS - 1];
     if (!last) return;

@@ -1,24 +1,13 @@
 import { once } from "node:events";
 import { createServer, get } from "node:http";
-import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { LIMITS } from "@/lib/protocol/limits";
 import { checkEventIds } from "@/lib/protocol/order-checker";
-import { freshInstallation } from "@/lib/testing/databases";
-import { listenOnLoopback, scratchFolder } from "@/lib/testing/machine";
-import { startProvider } from "@/lib/testing/mock-provider";
-import { boot } from "../boot";
-import { loadConfig } from "../process/config";
+import { listenOnLoopback } from "@/lib/testing/machine";
+import { bootWithProvider } from "@/lib/testing/runtime";
 
 test("a client that stops reading costs at most its buffer, slows nobody, and misses nothing", async () => {
-  const provider = await startProvider();
-  const weft = await boot(
-    loadConfig(
-      { ...(await freshInstallation()), OPENAI_BASE_URL: provider.url, WEFT_MODEL: "m" },
-      join(scratchFolder(), ".env"),
-    ),
-  );
-  onTestFinished(() => weft.close().then(provider.close));
+  const { weft, provider } = await bootWithProvider();
   const { id } = (await weft.chats.create({})).session;
   const server = createServer();
   onTestFinished(() => server.close().closeAllConnections());

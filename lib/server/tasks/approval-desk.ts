@@ -1,22 +1,15 @@
 import { onAbort } from "@/lib/engine/abort";
 import { type Deferred, deferred } from "@/lib/protocol/deferred";
-import type { Preview, RuleScope } from "@/lib/protocol/events";
+import type { Preview } from "@/lib/protocol/events";
 import type { OmniMessage, ToolCall, Verdict } from "@/lib/protocol/messages";
-import type { ApprovalMode } from "@/lib/protocol/resources";
-import type { InboxRow } from "@/lib/store/inbox";
 import type { OwnedLog } from "@/lib/store/owned-log";
+import type { Situation } from "@/lib/store/situation";
 import { BUILT_IN_TOOLS } from "@/lib/tools/built-in";
 import { decideAutomatically, offeredRule } from "@/lib/tools/policy";
 
-export interface Standing {
-  mode: ApprovalMode;
-  rules: RuleScope[];
-  mail: InboxRow[];
-}
-
 export interface DeskParts {
   log: OwnedLog;
-  standing(): Standing;
+  situation(): Situation;
   preview(call: ToolCall, signal: AbortSignal): Promise<Preview | undefined>;
   /** Enters the race for the first answer, and says whether it won. */
   post(toolCallId: string, verdict: Verdict): Promise<boolean>;
@@ -80,12 +73,12 @@ export class ApprovalDesk {
   }
 
   private answerTo(call: ToolCall): Verdict | undefined {
-    return this.parts.standing().mail.find(({ key }) => key === call.tool_call_id)?.verdict ?? undefined;
+    return this.parts.situation().mail.find(({ key }) => key === call.tool_call_id)?.verdict ?? undefined;
   }
 
   private automatic(call: ToolCall): Verdict | undefined {
-    const { mode, rules } = this.parts.standing();
-    return decideAutomatically(call, mode, rules);
+    const { session, rules } = this.parts.situation();
+    return decideAutomatically(call, session.approval_mode, rules);
   }
 
   private noted({ tool_call_id, name }: ToolCall, verdict: Verdict): Verdict {

@@ -8,14 +8,14 @@ import type { Entry, MessageEntry } from "@/lib/protocol/entries";
 import type { Preview } from "@/lib/protocol/events";
 import type { OmniMessage, ToolCall } from "@/lib/protocol/messages";
 import { type GroupCommit, LeaseLost } from "@/lib/store/group-commit";
-import { postVerdict, readInbox, STOP } from "@/lib/store/inbox";
+import { postVerdict, STOP } from "@/lib/store/inbox";
 import { holdsLease, type Lease } from "@/lib/store/leases";
 import { openEnds } from "@/lib/store/log-reader";
 import { OwnedLog } from "@/lib/store/owned-log";
-import { openingPrompt, takeSteers } from "@/lib/store/prompts";
+import { isCompactionDue, openingPrompt, takeSteers } from "@/lib/store/prompts";
 import { untilAvailable } from "@/lib/store/retry";
-import { rulesFor } from "@/lib/store/rules";
-import { readAttachment, readSession, type SessionRow } from "@/lib/store/sessions";
+import { readAttachment } from "@/lib/store/sessions";
+import { readSituation, type Situation } from "@/lib/store/situation";
 import { ownMessage, readTraceTail } from "@/lib/store/traces";
 import { ToolEnvironment } from "@/lib/tools/environment";
 import { DEFAULT_SYSTEM_PROMPT } from "@/lib/tools/system-prompt";
@@ -24,7 +24,7 @@ import type { Core } from "../core";
 import type { Catalog } from "../setup/catalog";
 import type { McpServers } from "../setup/mcp-servers";
 import type { Providers } from "../setup/providers";
-import { ApprovalDesk, type Standing } from "./approval-desk";
+import { ApprovalDesk } from "./approval-desk";
 import { generate } from "./llm";
 import { nameChat } from "./titles";
 
@@ -38,11 +38,8 @@ export interface RunnerParts {
   writer: GroupCommit;
 }
 
-/** What can change while a task runs. */
-interface Situation extends Standing {
-  session: SessionRow;
-  catalog: Catalog;
-}
+/** All that can change while a task runs. */
+type Surroundings = Situation & { catalog: Catalog };
 
 /** Runs one task under one lease: connects the engine's ports to the log, the providers and the tools. */
 export class Runner {
@@ -51,7 +48,7 @@ export class Runner {
   private readonly stopper = new AbortController();
   private readonly halter = sharedAbortController();
   private refreshing: Promise<unknown> = Promise.resolve();
-  private latest: Situation | undefined;
+  private latest: Surroundings | undefined;
   private log: OwnedLog | undefined;
   private desk: ApprovalDesk | undefined;
   private untitledPrompt: OmniMessage[] = [];
@@ -61,13 +58,13 @@ export class Runner {
     readonly lease: Lease,
   ) {}
 
-  async run({ compact }: { compact: boolean }): Promise<void> {
+  async run(): Promise<void> {
     const { core, writer } = this.parts;
     const { db } = core;
     const id = this.lease.root_id;
     await this.refresh();
-    const [open, prompts] = await this.patiently(() =>
-      Promise.all([openEnds(db, this.lease), openingPrompt(db, id)]),
+    const [open, prompts, compact] = await this.patiently(() =>
+      Promise.all([openEnds(db, this.lease), openingPrompt(db, id), isCompactionDue(db, this.lease)]),
     );
     const environment = await this.createEnvironment();
     this.halter.signal.throwIfAborted();
@@ -76,9 +73,9 @@ export class Runner {
     const log = new OwnedLog(this.lease, open, writer);
     const desk = new ApprovalDesk({
       log,
-      standing: () => this.situation,
+      situation: () => this.situation,
       preview: (call, signal) => environment.preview(call, signal),
-      post: (toolCallId, verdict) => this.patiently(() => postVerdict(db, id, toolCallId, verdict)),
+      post: (toolCallId, verdict) => this.patiently(() => postVerdict(db, this.lease, toolCallId, verdict)),
     });
     this.log = log;
     this.desk = desk;
@@ -99,15 +96,15 @@ export class Runner {
       signal: this.stopper.signal,
       maxTurns: this.situation.session.max_turns,
       compact,
+      silent: true,
     });
-    // Clients read the log, so what the engine yields has no reader here.
-    for await (const _ of run);
+    await run.next();
   }
 
   /** Reads the inbox and the settings again, and acts on them. */
   refresh(): Promise<void> {
     const done = this.refreshing.then(async () => {
-      this.latest = await this.patiently(() => this.readSituation());
+      this.latest = await this.patiently(() => this.readSurroundings());
       if (this.latest.mail.some(({ key }) => key === STOP)) this.stopper.abort();
       else await this.desk?.review();
     });
@@ -126,6 +123,11 @@ export class Runner {
     this.stopper.abort();
   }
 
+  /** That of the inbox and the settings, when they were last read. */
+  get revision(): string | undefined {
+    return this.latest?.revision;
+  }
+
   get halted(): boolean {
     return this.halter.signal.aborted;
   }
@@ -134,21 +136,18 @@ export class Runner {
     return untilAvailable(work, this.halter.signal);
   }
 
-  private get situation(): Situation {
+  private get situation(): Surroundings {
     if (!this.latest) throw new Error("The runner hasn't read its session yet.");
     return this.latest;
   }
 
-  private async readSituation(): Promise<Situation> {
+  private async readSurroundings(): Promise<Surroundings> {
     const { core, providers } = this.parts;
-    const id = this.lease.root_id;
-    const [session, mail, rules, catalog] = await Promise.all([
-      readSession(core.db, id),
-      readInbox(core.db, id),
-      rulesFor(core.db, id),
+    const [situation, catalog] = await Promise.all([
+      readSituation(core.db, this.lease.root_id),
       providers.catalog(),
     ]);
-    return { session, mode: session.approval_mode, mail, rules, catalog };
+    return { ...situation, catalog };
   }
 
   private async createEnvironment(): Promise<ToolEnvironment> {

@@ -26,7 +26,6 @@ const FORGIVE_AFTER_MS = 60 * 60_000;
 /** This instance's running tasks and their leases: starts, wakes, takes over and hands over. */
 export class Supervisor {
   private readonly runners = new Map<string, Runner>();
-  private revisions = new Map<string, string>();
   /** Logs that were this instance's at the last beat, but had no runner. */
   private unattended: string[] = [];
   /** After an outage or a stall, other instances get a whole lease's time to renew before they count as gone. */
@@ -53,9 +52,9 @@ export class Supervisor {
   }
 
   /** Publishes a transition made here, and runs the task that it starts. Resolves once that has begun. */
-  async follow({ lease, rows }: Transition, { compact = false } = {}): Promise<void> {
+  async follow({ lease, rows }: Transition): Promise<void> {
     this.hub.publish(lease.root_id, rows);
-    if (lease.state !== "idle") await this.launch(lease, compact);
+    if (lease.state !== "idle") await this.launch(lease);
   }
 
   /** Has the log's owner read its inbox and settings. If that is this instance, waits until it has. */
@@ -81,17 +80,17 @@ export class Supervisor {
     await runner?.refresh().catch(() => runner.halt());
   }
 
-  private launch(lease: Lease, compact: boolean): Promise<void> {
+  private launch(lease: Lease): Promise<void> {
     const current = this.runners.get(lease.root_id);
     if (this.closed || (current && current.lease.epoch > lease.epoch)) return Promise.resolve();
     current?.halt();
     const runner = new Runner(this.parts, lease);
     this.runners.set(lease.root_id, runner);
-    void this.supervise(runner, compact);
+    void this.supervise(runner);
     return runner.started.promise;
   }
 
-  private async supervise(runner: Runner, compact: boolean): Promise<void> {
+  private async supervise(runner: Runner): Promise<void> {
     const { db, logger } = this.parts.core;
     const { lease } = runner;
     const session_id = lease.root_id;
@@ -104,7 +103,7 @@ export class Supervisor {
         );
       }
       logger.debug({ session_id }, "task started");
-      if (lease.crashes < MAX_CRASHES_CLOSING) await runner.run({ compact });
+      if (lease.crashes < MAX_CRASHES_CLOSING) await runner.run();
       const next = runner.halted ? undefined : await runner.patiently(() => finishTask(db, lease));
       logger.debug({ session_id }, "task ended");
       if (next) void this.follow(next);
@@ -149,8 +148,7 @@ export class Supervisor {
 
     // The slow poll behind the signals.
     for (const { root_id, revision } of held.values())
-      if (this.revisions.get(root_id) !== revision) void this.wake(root_id);
-    this.revisions = new Map([...held.values()].map(({ root_id, revision }) => [root_id, revision]));
+      if ((this.runners.get(root_id)?.revision ?? revision) !== revision) void this.wake(root_id);
 
     // A log may lack a runner for a moment as its task starts, but not for two beats.
     const unattended = [...held.keys()].filter(
@@ -170,7 +168,7 @@ export class Supervisor {
       dropped,
     })) {
       logger.info({ session_id: lease.root_id, crashes: lease.crashes }, "recovering a task");
-      void this.launch(lease, false);
+      void this.launch(lease);
     }
   }
 }

@@ -45,14 +45,14 @@ export class Tasks {
       await removeFiles?.();
       throw error;
     });
-    if (submitted.status === "started") await this.begin(submitted, false);
+    if (submitted.status === "started") await this.begin(submitted);
     else if (submitted.status === "waiting") signals.send("session", rootId);
     else await removeFiles?.();
     return { id, status: submitted.status };
   }
 
   async compact(rootId: string): Promise<void> {
-    await this.begin(await beginCompaction(this.core.db, rootId, this.core.instanceId), true);
+    await this.begin(await beginCompaction(this.core.db, rootId, this.core.instanceId));
   }
 
   /** The prompts that the Stop handed back, or `undefined` if there was nothing to stop. */
@@ -80,8 +80,8 @@ export class Tasks {
     return pendingApprovals(this.core.db);
   }
 
-  private async begin(transition: Transition, compact: boolean): Promise<void> {
-    await unlessAborted(this.supervisor.follow(transition, { compact }), AbortSignal.timeout(START_WAIT_MS));
+  private async begin(transition: Transition): Promise<void> {
+    await unlessAborted(this.supervisor.follow(transition), AbortSignal.timeout(START_WAIT_MS));
   }
 
   private async requireImages(session: SessionRow): Promise<void> {
