@@ -36,10 +36,10 @@ export interface StreamReader {
 
 /**
  * Where a reader puts a reply's events, and the engine takes them from. Nothing counts after the
- * reply's end. It is an iterator by hand, since each generator in between costs every delta.
+ * reply's end. It is an iterator by hand, since each promise in between costs every delta.
  */
 export class EventSink implements AsyncIterableIterator<LlmEvent> {
-  private wake: (() => void) | undefined;
+  private handOver: ((next: IteratorResult<LlmEvent>) => void) | undefined;
   private readonly events: LlmEvent[] = [];
   private blocks = 0;
   ended = false;
@@ -83,15 +83,12 @@ export class EventSink implements AsyncIterableIterator<LlmEvent> {
     this.push({ type: "fault", fault });
   }
 
-  async next(): Promise<IteratorResult<LlmEvent>> {
-    if (this.events.length === 0 && !this.ended) {
-      await new Promise<void>((resolve) => {
-        this.wake = resolve;
-      });
-      this.wake = undefined;
-    }
+  next(): Promise<IteratorResult<LlmEvent>> {
     const value = this.events.shift();
-    return value ? { value } : { value, done: true };
+    if (value || this.ended) return Promise.resolve(value ? { value } : { value, done: true });
+    return new Promise((resolve) => {
+      this.handOver = resolve;
+    });
   }
 
   [Symbol.asyncIterator](): this {
@@ -100,9 +97,10 @@ export class EventSink implements AsyncIterableIterator<LlmEvent> {
 
   private push(event: LlmEvent): void {
     if (this.ended) return;
-    this.events.push(event);
     this.ended = event.type === "finish" || event.type === "fault";
-    this.wake?.();
+    if (this.handOver) this.handOver({ value: event });
+    else this.events.push(event);
+    this.handOver = undefined;
   }
 }
 

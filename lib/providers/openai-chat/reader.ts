@@ -73,7 +73,11 @@ export class ChatReader implements StreamReader {
     const json = parseObject(data);
     if (!json) this.sink.unreadable();
     else if (json.error || json.object === "error") this.fail(json);
-    else this.readChunk(chunkSchema.parse(json));
+    else {
+      const piece = textAlone(json);
+      if (piece === undefined) this.readChunk(chunkSchema.parse(json));
+      else this.tags.feed(piece);
+    }
   }
 
   /** Either a finish reason or `[DONE]` makes a reply whole: servers leave out each of them. */
@@ -164,6 +168,15 @@ export class ChatReader implements StreamReader {
     if (this.prose) this.sink.close(this.prose.block);
     this.prose = undefined;
   }
+}
+
+/** Nearly every chunk is a piece of text and no more, which needs none of the schema's costly leniency. */
+function textAlone({ choices, usage, x_groq }: Record<string, unknown>): string | undefined {
+  const choice: unknown = Array.isArray(choices) && !usage && !x_groq ? choices[0] : undefined;
+  if (!isRecord(choice) || choice.finish_reason || choice.error || !isRecord(choice.delta)) return undefined;
+  const { delta } = choice;
+  for (const key in delta) if (key !== "content" && key !== "role" && delta[key] !== null) return undefined;
+  return typeof delta.content === "string" ? delta.content : undefined;
 }
 
 function usageFrom(usage: z.infer<typeof usageSchema>): Usage {

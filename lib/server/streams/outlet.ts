@@ -66,7 +66,12 @@ export class Outlet {
   write(text: string): void {
     if (!text || this.closed.aborted) return;
     if (this.early) this.early.push(Buffer.from(text));
-    else this.response.write(Buffer.from(text));
+    else {
+      // Left to itself, Node would put the write off with a tick of its own.
+      this.response.cork();
+      this.response.write(Buffer.from(text));
+      this.response.uncork();
+    }
   }
 
   close(): void {
