@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer, type RequestListener, type Server } from "node:http";
 import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { PACKAGE_ROOT } from "@/db/location";
 import { deferred } from "@/lib/protocol/deferred";
 import { invalid } from "@/lib/protocol/errors";
@@ -15,6 +16,9 @@ const SHUTDOWN_MS = 4000;
 const BAD_PATH = { code: "invalid_request", message: "The path holds a percent escape that isn't UTF-8." };
 
 export async function serve(config: Config, { dev, open }: { dev: boolean; open: boolean }): Promise<void> {
+  // On a machine with much memory, V8 lets the heap grow to four times what is in use.
+  setFlagsFromString("--heap-growing-percent=100");
+
   // The port comes first, so that a taken one is reported before any task is claimed.
   const ready = deferred<RequestListener>();
   const server = createServer(async (request, response) => {
