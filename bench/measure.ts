@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
 import type { Server } from "@/lib/testing/server";
 
 export function percentile(values: number[], share: number): number {
@@ -23,6 +24,15 @@ export async function median(runs: number, measure: () => Promise<number>): Prom
 
 export function memoryMb(server: Server): number {
   return Number(execFileSync("ps", ["-o", "rss=", "-p", String(server.process?.pid)])) / 1024;
+}
+
+/** The server's peak memory during the work where Linux tells it, and elsewhere its memory afterwards. */
+export async function withPeakMemory<T>(server: Server, work: () => Promise<T>): Promise<[T, number]> {
+  if (process.platform !== "linux") return [await work(), memoryMb(server)];
+  const folder = `/proc/${server.process?.pid}`;
+  writeFileSync(`${folder}/clear_refs`, "5");
+  const result = await work();
+  return [result, Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`${folder}/status`, "utf8"))?.[1]) / 1024];
 }
 
 export function ratio(large: number, small: number, unit = "ms"): string {

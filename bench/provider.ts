@@ -1,6 +1,5 @@
 import { createServer, type ServerResponse } from "node:http";
 import { json } from "node:stream/consumers";
-import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { SUMMARY_INSTRUCTION } from "@/lib/engine/compaction";
 import { listenOnLoopback } from "@/lib/testing/machine";
@@ -20,14 +19,12 @@ const requestSchema = z.object({
   messages: z.array(z.object({ role: z.string(), content: z.string().nullable() })),
 });
 
-function chunk(delta: object, finish_reason: string | null = null): string {
-  const envelope = {
-    id: "chatcmpl-bench",
-    object: "chat.completion.chunk",
-    created: 1_700_000_000,
-    model: "bench",
-  };
-  return `data: ${JSON.stringify({ ...envelope, choices: [{ index: 0, delta, finish_reason }] })}\n\n`;
+const ENVELOPE =
+  '"id":"chatcmpl-bench","object":"chat.completion.chunk","created":1700000000,"model":"bench"';
+
+function chunk(delta: object, finishReason: "stop" | null = null): string {
+  const choice = `{"index":0,"delta":${JSON.stringify(delta)},"finish_reason":${JSON.stringify(finishReason)}}`;
+  return `data: {${ENVELOPE},"choices":[${choice}]}\n\n`;
 }
 
 export interface Provider {
@@ -90,16 +87,21 @@ async function burst(response: ServerResponse, count: number): Promise<void> {
   }
 }
 
-async function paced(
+/** It uses plain timers, because whatever the provider spends is missing from the server's cores. */
+function paced(
   response: ServerResponse,
   seconds: number,
   piece: (index: number, count: number) => string,
 ): Promise<void> {
   const count = seconds * DELTAS_PER_SECOND;
   const start = performance.now();
-  for (let index = 0; index < count && !response.destroyed; index++) {
-    const wait = start + (index * 1000) / DELTAS_PER_SECOND - performance.now();
-    if (wait > 0) await sleep(wait);
-    response.write(chunk({ content: piece(index, count) }));
-  }
+  let index = 0;
+  const untilDue = (): number => start + (index * 1000) / DELTAS_PER_SECOND - performance.now();
+  return new Promise(function writeDue(done): void {
+    response.cork();
+    while (index < count && untilDue() < 1) response.write(chunk({ content: piece(index++, count) }));
+    response.uncork();
+    if (index === count || response.destroyed) done();
+    else setTimeout(writeDue, Math.ceil(untilDue()), done);
+  });
 }

@@ -1,8 +1,7 @@
-import { readFileSync, writeFileSync } from "node:fs";
 import type { Db } from "@/db/connection";
 import type { Server } from "@/lib/testing/server";
 import { call, isIdle, newChat, send, watch } from "./client";
-import { median, memoryMb, ratio, record, timed } from "./measure";
+import { median, ratio, record, timed, withPeakMemory } from "./measure";
 import type { Order } from "./provider";
 import { seedChat, seeding } from "./seed";
 import { installation, type Stage, withServer } from "./stage";
@@ -80,17 +79,10 @@ export async function manyChats(stage: Stage): Promise<void> {
   }
 }
 
-/** The time that an order takes, and the server's peak memory meanwhile where Linux tells it. */
 async function costOf(server: Server, order: Order, settings: object): Promise<{ ms: number; mb: number }> {
-  const status = `/proc/${server.process?.pid}`;
   const chat = await watch(server.url, await newChat(server.url, settings));
-  if (process.platform === "linux") writeFileSync(`${status}/clear_refs`, "5");
-  const ms = await timed(() => chat.ask(order)).finally(chat.close);
-  const peak =
-    process.platform === "linux"
-      ? /VmHWM:\s*(\d+)/.exec(readFileSync(`${status}/status`, "utf8"))?.[1]
-      : undefined;
-  return { ms, mb: peak ? Number(peak) / 1024 : memoryMb(server) };
+  const [ms, mb] = await withPeakMemory(server, () => timed(() => chat.ask(order)).finally(chat.close));
+  return { ms, mb };
 }
 
 export async function longWork(stage: Stage): Promise<void> {

@@ -3,12 +3,14 @@ import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Server } from "@/lib/testing/server";
 import { type Ask, newChat, throughRelay, type Watched, watch } from "./client";
-import { median, memoryMb, percentile, record, timed } from "./measure";
+import { median, memoryMb, percentile, record, timed, withPeakMemory } from "./measure";
 import { DELTAS_PER_SECOND } from "./provider";
 import { installation, type Stage, withServer } from "./stage";
 
 const BURST = 50_000;
 const SECONDS = 10;
+const LATENCY_RUNS = 3;
+const LEVELLING_ROUNDS = 6;
 const STAGGER_MS = 20.3;
 const LATENCY_TARGETS = new Map([
   [1, 10],
@@ -51,18 +53,29 @@ async function lags(askers: Ask[], steadySeconds: number): Promise<Lags> {
   return found;
 }
 
-async function load(
-  server: Server,
-  count: number,
-  seconds: number,
-): Promise<{ found: Lags; memory: number }> {
+async function load(server: Server, count: number, seconds: number): Promise<Lags> {
   const chats = await openChats(server, count);
   const found = await lags(
     chats.map(({ ask }) => ask),
     seconds,
   );
   for (const chat of chats) chat.close();
-  return { found, memory: memoryMb(server) };
+  return found;
+}
+
+/** The relay and the server take turns, so that a slow spell of the machine is likely to hit both. */
+async function latency(server: Server, relay: Ask, count: number): Promise<string> {
+  const runs: { floor: Lags; own: Lags }[] = [];
+  while (runs.length < LATENCY_RUNS)
+    runs.push({
+      floor: await lags(Array(count).fill(relay), SECONDS),
+      own: await load(server, count, SECONDS),
+    });
+  const above = (part: keyof Lags, share: number): number[] =>
+    runs.map(({ floor, own }) => percentile(own[part], share) - percentile(floor[part], share));
+  const ms = (values: number[], share = 0.5): string => percentile(values, share).toFixed(1);
+  const tails = above("steady", 0.99);
+  return `${ms(tails)} ms (${ms(tails, 0)} to ${ms(tails, 1)}; median ${ms(above("steady", 0.5))}; with starts and ends ${ms(above("all", 0.99))})`;
 }
 
 export async function streaming(stage: Stage): Promise<void> {
@@ -73,11 +86,7 @@ export async function streaming(stage: Stage): Promise<void> {
   await withServer(variables, async (server) => {
     await load(server, 50, 3);
     for (const [count, target] of LATENCY_TARGETS) {
-      const floor = await lags(Array(count).fill(relay), SECONDS);
-      const { found, memory } = await load(server, count, SECONDS);
-      const above = (part: keyof Lags): string =>
-        (percentile(found[part], 0.99) - percentile(floor[part], 0.99)).toFixed(1);
-      const result = `${above("steady")} ms (${above("all")} with starts and ends; median ${percentile(found.steady, 0.5).toFixed(1)})`;
+      const [result, memory] = await withPeakMemory(server, () => latency(server, relay, count));
       record(
         `Provider write to client read, p99 above the relay's, ${count} ${count === 1 ? "chat" : "chats"}`,
         `${target} ms`,
@@ -86,7 +95,7 @@ export async function streaming(stage: Stage): Promise<void> {
       );
       if (count === 200)
         record(
-          "Server memory at 200 chats",
+          "Peak server memory at 200 chats",
           "700 MB embedded, 300 MB on PostgreSQL",
           stage.database,
           `${memory.toFixed(0)} MB`,
@@ -110,7 +119,7 @@ export async function streaming(stage: Stage): Promise<void> {
 export async function crowd(stage: Stage): Promise<void> {
   if (!stage.clusterUrl) return;
   await withServer(await installation(stage), async (server) => {
-    const { steady } = (await load(server, 1000, 20)).found;
+    const { steady } = await load(server, 1000, 20);
     const [early, late] = [0, 0.75].map((from) =>
       percentile(steady.slice(steady.length * from, steady.length * (from + 0.25)), 0.5),
     );
@@ -128,7 +137,7 @@ export async function levelling(stage: Stage): Promise<void> {
   await withServer(variables, async () => {});
   await withServer(variables, async (server) => {
     const [memory, folder]: [string[], string[]] = [[], []];
-    for (let round = 0; round < 3; round++) {
+    for (let round = 0; round < LEVELLING_ROUNDS; round++) {
       await load(server, 100, 5);
       await sleep(20_000);
       memory.push(memoryMb(server).toFixed(0));
@@ -139,7 +148,12 @@ export async function levelling(stage: Stage): Promise<void> {
       );
     }
     const result = `memory ${memory.join(", ")} MB${stage.clusterUrl ? "" : `; folder ${folder.join(", ")} MB`}`;
-    record("Three rounds of 100 chats, pruned in between", "levels off", stage.database, result);
+    record(
+      `${LEVELLING_ROUNDS} rounds of 100 chats, pruned in between`,
+      "levels off",
+      stage.database,
+      result,
+    );
 
     if (process.platform !== "linux") return;
     const ticks = (): number =>
