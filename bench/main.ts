@@ -8,6 +8,7 @@ import { page } from "./page";
 import { startProvider } from "./provider";
 import { startRelay } from "./relay";
 import { longChats, longWork, manyChats } from "./scaling";
+import { prepareWalFiles } from "./stage";
 import { crowd, levelling, streaming } from "./streaming";
 
 const SCENARIOS = { streaming, crowd, longChats, manyChats, longWork, levelling, instances, page };
@@ -23,6 +24,7 @@ const chosen = (all: string[]): string[] =>
 const folder = scratchFolder();
 process.env.WEFT_TEST_FOLDER = folder;
 const cluster = lacks("PostgreSQL", HAS_POSTGRES) ? undefined : await Cluster.create();
+if (cluster) await prepareWalFiles(cluster.url);
 const databases = chosen(DATABASES).filter((name) => name === "Embedded" || cluster);
 const provider = await startProvider();
 const relay = await startRelay(provider.url);

@@ -1,3 +1,4 @@
+import postgres from "postgres";
 import { scratchFolder } from "@/lib/testing/machine";
 import { createDatabase } from "@/lib/testing/postgres";
 import { Server } from "@/lib/testing/server";
@@ -12,6 +13,19 @@ export interface Stage {
   clusterUrl?: string;
   provider: Provider;
   relayUrl: string;
+}
+
+const WAL_FILES = 32;
+
+/** A PostgreSQL in use recycles its WAL files. A new one holds up every commit while it makes each. */
+export async function prepareWalFiles(clusterUrl: string): Promise<void> {
+  const sql = postgres(clusterUrl, { max: 1 });
+  await sql.unsafe(`alter system set min_wal_size = '${WAL_FILES * 16}MB'`);
+  await sql`select pg_reload_conf()`;
+  for (let made = 0; made < WAL_FILES; made++)
+    await sql`select pg_logical_emit_message(false, 'bench', ''), pg_switch_wal()`;
+  await sql`checkpoint`;
+  await sql.end();
 }
 
 export async function installation({ clusterUrl, provider }: Stage): Promise<Variables> {

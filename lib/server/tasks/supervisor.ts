@@ -17,6 +17,8 @@ import { Runner, type RunnerParts } from "./runner";
 
 const BEAT_MS = 1500;
 const LATE_MS = 3 * BEAT_MS;
+/** With no task and no other instance, a beat has next to nothing to find. */
+const REST_MS = 10 * BEAT_MS;
 const MAX_CRASHES = 5;
 /** If even closing the task crashes this often, the log is released as it is. */
 const MAX_CRASHES_CLOSING = MAX_CRASHES + 2;
@@ -31,6 +33,7 @@ export class Supervisor {
   /** After an outage or a stall, other instances get a whole lease's time to renew before they count as gone. */
   private patientUntil = 0;
   private renewedAt: number | undefined;
+  private restsUntil = 0;
   private closed = false;
 
   constructor(
@@ -84,6 +87,7 @@ export class Supervisor {
     const current = this.runners.get(lease.root_id);
     if (this.closed || (current && current.lease.epoch > lease.epoch)) return Promise.resolve();
     current?.halt();
+    this.restsUntil = 0;
     const runner = new Runner(this.parts, lease);
     this.runners.set(lease.root_id, runner);
     void this.supervise(runner);
@@ -122,6 +126,7 @@ export class Supervisor {
     const { logger } = this.parts.core;
     let away = false;
     while (await sleep(BEAT_MS, true, { signal: closed }).catch(() => false)) {
+      if (performance.now() < this.restsUntil) continue;
       try {
         await this.beat();
         if (away) logger.info("the database is back");
@@ -134,7 +139,7 @@ export class Supervisor {
   }
 
   private async beat(): Promise<void> {
-    const { db, instanceId } = this.parts.core;
+    const { connection, db, instanceId } = this.parts.core;
     const running = [...this.runners.values()];
     await renewInstance(db, instanceId);
     const now = performance.now();
@@ -157,6 +162,7 @@ export class Supervisor {
     const dropped = unattended.filter((id) => this.unattended.includes(id));
     this.unattended = unattended;
     await this.claim(dropped);
+    if (connection.embedded && held.size + this.runners.size === 0) this.restsUntil = now + REST_MS;
   }
 
   private async claim(dropped: string[]): Promise<void> {
