@@ -138,7 +138,7 @@ class Reply {
   }
 
   private append(block: Block, piece: string): LlmEvent | undefined {
-    const room = LIMITS.modelMessageChars - block.segment.content.length - block.held.length;
+    const room = LIMITS.modelMessageChars - block.segment.length - block.held.length;
     const fitting = piece.length > room ? headOf(piece, room) : piece;
     if (block.scanner) this.appendArguments(block, block.scanner, fitting);
     else if (fitting) this.show(block, fitting);
@@ -149,7 +149,7 @@ class Reply {
 
   /** A call is complete as soon as its arguments form a whole object. */
   private appendArguments(block: Block, scanner: JsonScanner, piece: string): void {
-    if (!block.segment.content && (block.held.trim() || !piece.trimStart().startsWith("{"))) {
+    if (block.segment.length === 0 && (block.held.trim() || !piece.trimStart().startsWith("{"))) {
       block.held += piece;
       return;
     }
@@ -163,7 +163,7 @@ class Reply {
   private salvageCall(block: Block): void {
     const value = block.held.trim() ? parseJson(block.held) : null;
     const meant = value === null ? "{}" : typeof value === "string" ? value || "{}" : "";
-    const isWhole = !block.segment.content && parseObject(meant) !== undefined;
+    const isWhole = block.segment.length === 0 && parseObject(meant) !== undefined;
     if (isWhole) block.held = meant;
     this.close(block, isWhole ? "completed" : "malformed");
   }

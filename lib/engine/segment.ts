@@ -10,9 +10,14 @@ import {
 import { completeOf, contentOf, partialOf } from "@/lib/protocol/segments";
 import type { Clock } from "./ports";
 
+/** Pieces are joined in blocks, because a string that grows by `+=` keeps two objects alive for each. */
+const BLOCK_PIECES = 32;
+
 /** Makes the partials of one message and then the message, so that the two always agree. */
 export class Segment {
-  content = "";
+  length = 0;
+  private settled = "";
+  private recent: string[] = [];
 
   constructor(
     readonly head: PartialPayload,
@@ -25,10 +30,14 @@ export class Segment {
     const open = new Map<string, Segment>();
     for (const { id, payload } of messages.filter(isPartial)) {
       const segment = open.get(id) ?? new Segment(payload, clock, id);
-      segment.content += contentOf(payload);
+      segment.add(contentOf(payload));
       open.set(id, segment);
     }
     return [...open.values()];
+  }
+
+  get content(): string {
+    return this.settled + this.recent.join("");
   }
 
   start(): OmniMessage {
@@ -36,13 +45,20 @@ export class Segment {
   }
 
   delta(piece: string): OmniMessage[] {
-    this.content += piece;
+    this.add(piece);
     return piece ? [this.partial("delta", piece)] : [];
   }
 
   close(status: Status, fidelity?: Fidelity): OmniMessage[] {
     const payload = { ...completeOf(this.head, this.content, status), ...(fidelity && { fidelity }) };
     return [this.partial("stop"), createMessage(payload, this.clock.now(), this.id)];
+  }
+
+  private add(piece: string): void {
+    this.length += piece.length;
+    if (this.recent.push(piece) < BLOCK_PIECES) return;
+    this.settled = this.content;
+    this.recent = [];
   }
 
   private partial(event: SegmentEvent, piece?: string): OmniMessage {

@@ -28,7 +28,7 @@ export class ToolOutput {
   }
 
   write(piece: string): OmniMessage[] {
-    const room = this.tailLength > 0 ? 0 : HEAD_CHARS - this.segment.content.length;
+    const room = this.tailLength > 0 ? 0 : HEAD_CHARS - this.segment.length;
     const shown = headOf(piece, room);
     this.tailLength += piece.length - shown.length;
     this.tail += piece.slice(shown.length);
