@@ -1,7 +1,11 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import type { Sql } from "postgres";
 import { type Append, commitAppends } from "./append";
 import { untilAvailable } from "./retry";
+
+/** The least time from one statement to the next while several logs write. Each has a fixed cost. */
+const PACE_MS = 4;
+const NOTHING = (): void => {};
 
 /** A log with rows waiting. */
 export interface Appender {
@@ -42,14 +46,20 @@ export class GroupCommit {
   private async writeAll(): Promise<void> {
     // Lets the rest of this turn of the event loop join the first batch.
     await nextTurn();
-    let settle = (): void => {};
+    let settle = NOTHING;
     while (this.waiting.size > 0) {
       const writes = [...this.waiting].flatMap((log) => log.takeWaiting() ?? []);
       this.waiting.clear();
+      const nextAt = performance.now() + (writes.length > 1 ? PACE_MS : 0);
       const written = this.write(writes);
       await nextTurn();
       settle();
       settle = await written;
+      const early = Math.floor(nextAt - performance.now());
+      if (early < 1) continue;
+      settle();
+      settle = NOTHING;
+      await sleep(early);
     }
     this.writing = undefined;
     settle();
@@ -70,7 +80,7 @@ export class GroupCommit {
       if (writes.length === 1) return () => writes[0]?.settle(error);
       // One log's bad row must not fail the others.
       for (const write of writes) (await this.write([write]))();
-      return () => {};
+      return NOTHING;
     }
   }
 }

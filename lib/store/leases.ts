@@ -16,12 +16,13 @@ export interface Transition {
   rows: Row[];
 }
 
-export async function renewInstance(db: Db, id: string): Promise<void> {
-  const expires_at = sql`now() + make_interval(secs => ${LEASE_SECONDS})`;
-  await db
-    .insert(instances)
-    .values({ id, expires_at })
-    .onConflictDoUpdate({ target: instances.id, set: { expires_at } });
+/** Returns whether any other instance is alive. */
+export async function renewInstance(db: Db, id: string): Promise<boolean> {
+  const [row] = await db.execute<{ has_others: boolean }>(sql`
+    insert into instances (id, expires_at) values (${id}, now() + make_interval(secs => ${LEASE_SECONDS}))
+    on conflict (id) do update set expires_at = excluded.expires_at
+    returning exists (select from instances where id <> ${id} and expires_at > now()) as has_others`);
+  return row?.has_others ?? true;
 }
 
 /** Every decision about a log's state is made under this lock, so races have one winner. */

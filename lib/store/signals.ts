@@ -21,6 +21,8 @@ export class Signals {
   private readonly listeners = new Set<Listener>();
   private readonly unsent = new Set<string>();
   private sending: Promise<void> | undefined;
+  private isAlone = false;
+  private timesHeard = 0;
 
   constructor(
     private readonly connection: Connection,
@@ -47,13 +49,28 @@ export class Signals {
   }
 
   sendToOthers(topic: Topic, id: string): void {
-    if (this.connection.embedded) return;
-    this.unsent.add(`${topic}:${id}`);
-    this.sending ??= this.notify();
+    if (topic !== "log" || !this.isAlone) this.enqueue(`${topic}:${id}`);
+  }
+
+  /** Without other instances, commits go unannounced. Word from one outranks a look that began before it. */
+  async lookForOthers(areThereOthers: () => Promise<boolean>): Promise<void> {
+    const { timesHeard } = this;
+    this.isAlone = !(await areThereOthers()) && timesHeard === this.timesHeard;
+  }
+
+  /** Tells the others that this instance is there, ahead of their next look. */
+  greet(): void {
+    this.enqueue("hello");
   }
 
   async flush(): Promise<void> {
     await this.sending;
+  }
+
+  private enqueue(signal: string): void {
+    if (this.connection.embedded) return;
+    this.unsent.add(signal);
+    this.sending ??= this.notify();
   }
 
   private async notify(): Promise<void> {
@@ -74,6 +91,8 @@ export class Signals {
 
   private receive(payload: string): void {
     if (payload.startsWith(this.instanceId)) return;
+    this.timesHeard++;
+    this.isAlone = false;
     for (const signal of payload.split(" ").slice(1)) {
       const [topic, id = ""] = signal.split(":");
       if (topic === "log" || topic === "inbox" || topic === "session" || topic === "all")

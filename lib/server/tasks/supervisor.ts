@@ -141,10 +141,7 @@ export class Supervisor {
   private async beat(): Promise<void> {
     const { connection, db, instanceId } = this.parts.core;
     const running = [...this.runners.values()];
-    await renewInstance(db, instanceId);
-    const now = performance.now();
-    if (now - (this.renewedAt ?? now) > LATE_MS) this.patientUntil = now + LEASE_SECONDS * 1000;
-    this.renewedAt = now;
+    await this.renew();
     const held = new Map(
       (await leasesOf(db, instanceId)).map((lease): [string, HeldLease] => [lease.root_id, lease]),
     );
@@ -162,7 +159,18 @@ export class Supervisor {
     const dropped = unattended.filter((id) => this.unattended.includes(id));
     this.unattended = unattended;
     await this.claim(dropped);
-    if (connection.embedded && held.size + this.runners.size === 0) this.restsUntil = now + REST_MS;
+    if (connection.embedded && held.size + this.runners.size === 0)
+      this.restsUntil = performance.now() + REST_MS;
+  }
+
+  private async renew(): Promise<void> {
+    const { db, instanceId, signals } = this.parts.core;
+    await signals.lookForOthers(() => renewInstance(db, instanceId));
+    const now = performance.now();
+    const isLate = now - (this.renewedAt ?? now) > LATE_MS;
+    if (isLate) this.patientUntil = now + LEASE_SECONDS * 1000;
+    if (isLate || this.renewedAt === undefined) signals.greet();
+    this.renewedAt = now;
   }
 
   private async claim(dropped: string[]): Promise<void> {
