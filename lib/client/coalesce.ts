@@ -1,5 +1,13 @@
-/** Runs `work` when asked, one run at a time, with a pause after each. Asking during a run gives one more. */
-export function coalesced(work: () => Promise<void>, pauseMs = 150): () => void {
+import { isRefused } from "@/lib/protocol/errors";
+
+const PAUSE_MS = 150;
+const RETRY_MS = 2000;
+
+/**
+ * Runs a read when asked, one run at a time, with a pause after each. Asking during a run gives one
+ * more. So does a failure on the way, which a proxy can cause even while the stream is up.
+ */
+export function coalesced(read: () => Promise<void>): () => void {
   let running = false;
   let wanted = false;
   return async () => {
@@ -8,10 +16,14 @@ export function coalesced(work: () => Promise<void>, pauseMs = 150): () => void 
     running = true;
     while (wanted) {
       wanted = false;
-      // A failed read is repeated when the connection is back.
-      await work().catch(() => {});
-      await new Promise((resolve) => setTimeout(resolve, pauseMs));
+      const retries = await read().then(() => false, mayPass);
+      wanted ||= retries;
+      await new Promise((resolve) => setTimeout(resolve, retries ? RETRY_MS : PAUSE_MS));
     }
     running = false;
   };
+}
+
+function mayPass(error: unknown): boolean {
+  return !isRefused(error) || error.status < 400 || error.status >= 500;
 }
