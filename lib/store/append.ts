@@ -16,7 +16,8 @@ export interface Append {
 
 const headOf = (append: Append): number => append.previous + append.rows.length;
 
-// Each parameter is a column, with one value on each line. That spares escaping them for an array.
+// Each parameter is a column with one value on each line, which spares escaping them for an array.
+// The values are ids, numbers and JSON, so none holds a line break.
 const lines = (parameter: number): string => `string_to_array($${parameter}, chr(10))`;
 const column = <T>(items: T[], cell: (item: T) => unknown): string => items.map(cell).join("\n");
 

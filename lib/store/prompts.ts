@@ -53,6 +53,7 @@ export function submitPrompt(db: Db, rootId: string, prompt: NewPrompt, owner: s
       )
       update sessions set updated_at = now() from stored where id = stored.root_id returning title_source`);
     if (!stored[0]) return { status: "duplicate" };
+    // The refusal rolls the insert back.
     if (!idle && !prompt.whenBusy) throw taskInProgress('Wait, or set when_busy to "steer" or "queue".');
 
     for (const file of prompt.files) await tx.insert(attachments).values({ ...file, root_id: rootId });
@@ -75,7 +76,8 @@ export function beginCompaction(db: Db, rootId: string, owner: string): Promise<
 /** Whether a compaction by hand was asked for and has yet to begin, here or on an instance before this one. */
 export async function isCompactionDue(db: Db, { root_id, head, state }: Lease): Promise<boolean> {
   if (state !== "compacting") return false;
-  // Within a task, the state is recorded right after the compaction's beginning.
+  // Until it begins, the change of state is the last entry.
+  // A task's own compaction has one too, after its beginning.
   const recent = await db
     .select({ type: entries.type })
     .from(entries)

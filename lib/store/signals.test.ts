@@ -34,6 +34,7 @@ test.runIf(HAS_POSTGRES)("commits are announced only once another instance is kn
   await a.signals.lookForOthers(a.renew);
   expect(await isAnnounced()).toBe(false);
 
+  b.heard.length = 0;
   await a.signals.lookForOthers(async () => {
     const sawOthers = await a.renew();
     b.signals.greet();
@@ -41,6 +42,7 @@ test.runIf(HAS_POSTGRES)("commits are announced only once another instance is kn
     return sawOthers;
   });
   expect(await isAnnounced()).toBe(true);
+  expect(b.heard).toContain("all:");
 
   await b.renew();
   await a.signals.lookForOthers(a.renew);

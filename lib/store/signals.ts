@@ -55,16 +55,23 @@ export class Signals {
   /** Without other instances, commits go unannounced. Word from one outranks a look that began before it. */
   async lookForOthers(areThereOthers: () => Promise<boolean>): Promise<void> {
     const { timesHeard } = this;
-    this.isAlone = !(await areThereOthers()) && timesHeard === this.timesHeard;
+    if (await areThereOthers()) this.noticeOthers();
+    else if (timesHeard === this.timesHeard) this.isAlone = true;
   }
 
-  /** Tells the others that this instance is there, ahead of their next look. */
+  /** Tells the others that this instance is there, ahead of their next look. No listener hears it. */
   greet(): void {
     this.enqueue("hello");
   }
 
   async flush(): Promise<void> {
     await this.sending;
+  }
+
+  /** They may have missed commits that went unannounced. */
+  private noticeOthers(): void {
+    if (this.isAlone) this.sendToOthers("all", "");
+    this.isAlone = false;
   }
 
   private enqueue(signal: string): void {
@@ -92,7 +99,7 @@ export class Signals {
   private receive(payload: string): void {
     if (payload.startsWith(this.instanceId)) return;
     this.timesHeard++;
-    this.isAlone = false;
+    this.noticeOthers();
     for (const signal of payload.split(" ").slice(1)) {
       const [topic, id = ""] = signal.split(":");
       if (topic === "log" || topic === "inbox" || topic === "session" || topic === "all")

@@ -98,6 +98,7 @@ export class Runner {
       compact,
       silent: true,
     });
+    // Clients read the log, so the run is silent, and its first step is the whole task.
     await run.next();
   }
 

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { LeaseLost } from "@/lib/store/group-commit";
 import {
   claimOrphans,
   forgetInstances,
@@ -112,7 +113,7 @@ export class Supervisor {
       logger.debug({ session_id }, "task ended");
       if (next) void this.follow(next);
     } catch (error) {
-      if (runner.halted) logger.info({ session_id }, "task handed over");
+      if (runner.halted || error instanceof LeaseLost) logger.info({ session_id }, "task handed over");
       else logger.error({ session_id, error }, "task broke off and will be recovered");
     } finally {
       clearTimeout(forgiving);
