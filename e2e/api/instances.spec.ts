@@ -182,3 +182,21 @@ test("behind nginx, a browser's task outlives a killed owner and a rolling resta
     await nginx.stop();
   }
 });
+
+test("with the documented nginx settings, a rolling restart needs no pause and fails no request", async ({
+  startServer,
+}) => {
+  const servers = await pair(startServer);
+  const nginx = await startNginx(servers, "max_fails=0");
+  const statuses = [];
+  try {
+    for (const server of servers) {
+      await server.stop("SIGTERM");
+      for (const _ of [1, 2, 3]) statuses.push((await fetch(`${nginx.url}/api/health`)).status);
+      await server.restart();
+    }
+  } finally {
+    await nginx.stop();
+  }
+  expect(statuses).toEqual(Array(6).fill(200));
+});

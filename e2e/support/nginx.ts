@@ -8,7 +8,7 @@ import { poll } from "./api-client";
 export const NGINX = findProgram("nginx", ["/usr/sbin"]);
 
 /** Round-robin, passing Host on, and otherwise as nginx comes. */
-export async function startNginx(servers) {
+export async function startNginx(servers, serverOptions = "") {
   const [folder, port] = [scratchFolder(), await freePort()];
   const paths = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(
     (kind) => `${kind}_temp_path ${kind};`,
@@ -18,7 +18,7 @@ export async function startNginx(servers) {
     `daemon off; master_process off; pid nginx.pid; events {}
      http {
        access_log off; ${paths.join(" ")}
-       upstream weft { ${servers.map(({ url }) => `server ${new URL(url).host};`).join(" ")} }
+       upstream weft { ${servers.map(({ url }) => `server ${new URL(url).host} ${serverOptions};`).join(" ")} }
        server { listen 127.0.0.1:${port}; location / { proxy_pass http://weft; proxy_set_header Host $http_host; } }
      }`,
   );
