@@ -4,10 +4,9 @@ import { describeError } from "@/lib/protocol/text";
 import { reduce, viewOf, withOlder } from "@/lib/view/reducer";
 import type { ChatView } from "@/lib/view/types";
 import type { Watcher } from "./connection";
+import { RenderPace } from "./render-pace";
 import type { Delivery } from "./stream-reader";
 
-/** Deltas are applied in batches, so that a fast model doesn't mean a render for each. */
-const BATCH_MS = 100;
 const RETRY_MS = 1000;
 
 export interface SyncState {
@@ -32,6 +31,7 @@ export class ChatSync implements Watcher {
   private cursor: number | undefined;
   /** Rises with each resync, so that the reply to an earlier fetch is dropped. */
   private round = 0;
+  private readonly pace = new RenderPace();
   private timer: ReturnType<typeof setTimeout> | undefined;
   private loadingOlder: Promise<void> | undefined;
 
@@ -50,7 +50,7 @@ export class ChatSync implements Watcher {
     if (this.lastId === null) void this.load(this.round);
     this.lastId = Math.max(id, this.lastId ?? 0);
     this.buffer.push({ id, item });
-    this.timer ??= setTimeout(() => this.flush(), BATCH_MS);
+    this.timer ??= setTimeout(() => this.flush(), this.pace.pauseMs);
   }
 
   reset(): void {
@@ -95,7 +95,8 @@ export class ChatSync implements Watcher {
   private flush(): void {
     this.timer = undefined;
     const fresh = this.takeFresh();
-    if (fresh.length > 0) this.parts.setState({ view: reduce(this.parts.getState().view, fresh) });
+    if (fresh.length === 0) return;
+    void this.pace.time(() => this.parts.setState({ view: reduce(this.parts.getState().view, fresh) }));
   }
 
   private takeFresh(): StreamItem[] {
