@@ -5,9 +5,10 @@ import { PGlite } from "@electric-sql/pglite";
 
 const TERMINATE = "X".charCodeAt(0);
 
-// Small buffers and a short WAL keep memory and the folder level. Without autovacuum, statistics
+// Small buffers keep memory level. Under load, the WAL may keep enough files to reuse from one
+// checkpoint to the next, since making one holds up all commits. Without autovacuum, statistics
 // may be from when a table was small, so no plan may count on scanning one.
-const SETTINGS = ["shared_buffers=16MB", "min_wal_size=32MB", "max_wal_size=48MB", "enable_seqscan=off"];
+const SETTINGS = ["shared_buffers=16MB", "min_wal_size=32MB", "max_wal_size=192MB", "enable_seqscan=off"];
 
 const database = await PGlite.create(workerData.folder, {
   startParams: [...PGlite.defaultStartParams, ...SETTINGS.flatMap((setting) => ["-c", setting])],

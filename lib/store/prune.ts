@@ -1,5 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
-import type { Connection, Db } from "@/db/connection";
+import type { Db } from "@/db/connection";
 
 export interface ReplayWindow {
   ms: number;
@@ -42,11 +42,4 @@ export async function prunePartials(db: Db, window: ReplayWindow): Promise<numbe
     deleted += row?.count ?? 0;
   }
   return deleted;
-}
-
-/** The embedded database has no autovacuum and no timed checkpoints. */
-export async function tidyEmbedded({ sql: client, embedded }: Connection): Promise<void> {
-  if (!embedded) return;
-  await client`vacuum partials, logs, instances, inbox, prompts, sessions, entries`;
-  await client`checkpoint`;
 }

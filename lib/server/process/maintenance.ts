@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { checkpointIfDue, vacuum } from "@/db/embedded-upkeep";
 import { LIMITS } from "@/lib/protocol/limits";
 import { isAnyBusy } from "@/lib/store/leases";
-import { prunePartials, tidyEmbedded } from "@/lib/store/prune";
+import { prunePartials } from "@/lib/store/prune";
 import type { Core } from "../core";
 import { backUpDaily } from "./backups";
 
@@ -10,13 +11,19 @@ const INTERVAL_MS = 15_000;
 const BACKUP_PATIENCE_MS = 60 * 60_000;
 
 /** Prunes partials, and does for the embedded database what a server does for itself. */
-export async function maintain({ connection, db, config, logger }: Core, closed: AbortSignal): Promise<void> {
+export async function tidy({ connection, db, config }: Core): Promise<void> {
+  const window = { ms: LIMITS.replayMs - INTERVAL_MS, events: config.WEFT_REPLAY_EVENTS };
+  const pruned = await prunePartials(db, window);
+  if (!connection.embedded) return;
+  if (pruned > 0) await vacuum(connection.sql);
+  await checkpointIfDue(connection.sql);
+}
+
+export async function maintain(core: Core, closed: AbortSignal): Promise<void> {
+  const { connection, db, config, logger } = core;
   let lastChance = performance.now();
   const chores = [
-    async (): Promise<void> => {
-      const window = { ms: LIMITS.replayMs - INTERVAL_MS, events: config.WEFT_REPLAY_EVENTS };
-      if ((await prunePartials(db, window)) > 0) await tidyEmbedded(connection);
-    },
+    (): Promise<void> => tidy(core),
     async (): Promise<void> => {
       if (!connection.embedded) return;
       // A backup holds up every stream, so it waits for a quiet moment, though not for ever.

@@ -7,6 +7,7 @@ import { environmentProviders } from "../setup/environment-providers";
 import { backUpDaily } from "./backups";
 import { loadConfig, storedSecret } from "./config";
 import { lockFolder } from "./folder-lock";
+import { tidy } from "./maintenance";
 import { openStorage } from "./storage";
 import { Vault } from "./vault";
 
@@ -87,5 +88,22 @@ test("the embedded database gets a backup a day unless it is empty, and the last
   expect(readdirSync(join(config.WEFT_DATA_DIR, "backups")).sort()).toEqual(
     [3, 4, 5, 6, 7, 8, 9].map((day) => `daily-2030-01-0${day}.jsonl.gz`),
   );
+  await close();
+});
+
+test("the embedded database reuses its WAL files, though there is nothing to prune", async () => {
+  const config = configOf(await freshInstallation());
+  const { connection, close } = await openStorage(config);
+  const { sql, db } = connection;
+  const walFiles = () => readdirSync(join(config.WEFT_DATA_DIR, "db", "pg_wal")).length;
+  async function filesAfter(rounds) {
+    for (let round = 0; round < rounds; round++) {
+      await sql`select pg_logical_emit_message(false, 'test', repeat('x', ${16 * 2 ** 20}))`;
+      await tidy({ connection, db, config });
+    }
+    return walFiles();
+  }
+  const warm = await filesAfter(3);
+  expect((await filesAfter(6)) - warm).toBeLessThanOrEqual(1);
   await close();
 });

@@ -1,0 +1,16 @@
+import type { Sql } from "postgres";
+
+// PGlite has no background processes, so it neither vacuums nor checkpoints unless it is told to.
+
+const CHECKPOINT_AFTER_BYTES = 8 * 2 ** 20;
+
+export async function vacuum(sql: Sql): Promise<void> {
+  await sql`vacuum partials, logs, instances, inbox, prompts, sessions, entries`;
+}
+
+/** Frees the WAL files for reuse, and shortens the recovery after a crash. */
+export async function checkpointIfDue(sql: Sql): Promise<void> {
+  const due = await sql`
+    select from pg_control_checkpoint() where pg_current_wal_lsn() - redo_lsn >= ${CHECKPOINT_AFTER_BYTES}`;
+  if (due.count > 0) await sql`checkpoint`;
+}
