@@ -29,6 +29,11 @@ export function ellipsize(text: string, length: number): string {
   return text.length <= length ? text : `${headOf(text, length - 1).trimEnd()}…`;
 }
 
+/** Without the pair of quotes that a shell or a file manager puts around a copied value. */
+export function unquoted(text: string): string {
+  return text.replace(/^(["'])(.*)\1$/, "$2");
+}
+
 export function formatCount(count: number): string {
   return count.toLocaleString("en-US");
 }

@@ -1,4 +1,5 @@
 import { isRecord, parseObject } from "@/lib/protocol/json";
+import { unquoted } from "@/lib/protocol/text";
 
 const STRING_OR_NOISE = /("(?:[^"\\]|\\.)*")|\/\/.*|\/\*[\s\S]*?\*\/|,(?=\s*[}\]])/g;
 
@@ -32,8 +33,4 @@ export function mcpServerOf(target: string, secretLines: string): Record<string,
   if (/^\s*https?:\/\//i.test(target)) return { url: target.trim(), headers: Object.fromEntries(pairs) };
   const [command, ...args] = (target.match(/"[^"]*"|'[^']*'|\S+/g) ?? []).map(unquoted);
   return { command, args, env: Object.fromEntries(pairs) };
-}
-
-function unquoted(text: string): string {
-  return text.replace(/^(["'])(.*)\1$/, "$2");
 }

@@ -1,6 +1,7 @@
 import { realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { Refused } from "@/lib/protocol/errors";
+import { unquoted } from "@/lib/protocol/text";
 import type { SessionRow } from "@/lib/store/sessions";
 import { isInside, Workspace } from "@/lib/tools/files/workspace";
 import { type Config, expandPath } from "../process/config";
@@ -20,7 +21,7 @@ export function openWorkspace(config: Config, session: Located): Promise<Workspa
 export async function chosenFolder(config: Config, typed: string): Promise<string> {
   const refuse = (why: string): Refused =>
     new Refused(400, "invalid_workspace", `The workspace ${JSON.stringify(typed)} ${why}.`);
-  const cleaned = typed.trim().replace(/^(["'])(.*)\1$/, "$2");
+  const cleaned = unquoted(typed.trim());
   if (!/^(~|[\\/]|[a-z]:)/i.test(cleaned)) throw refuse("must be an absolute path");
   const real = await realpath(expandPath(cleaned)).catch(() => undefined);
   if (!real) throw refuse("doesn't exist");

@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import { z } from "zod";
 import { invalid } from "@/lib/protocol/errors";
-import { describeError, errorCode } from "@/lib/protocol/text";
+import { describeError, errorCode, unquoted } from "@/lib/protocol/text";
 import { decode } from "@/lib/tools/files/encoding";
 import { withLineFeeds } from "@/lib/tools/files/read";
 
@@ -56,13 +56,7 @@ export function expandPath(path: string): string {
 /** Variables win over the `.env` file. Blank ones count as unset, and stray quotes are dropped. */
 export function loadConfig(variables: Variables, envFile: string = resolve(".env")): Config {
   const given = [...Object.entries(readEnvFile(envFile)), ...Object.entries(variables)]
-    .map(([name, value = ""]) => [
-      name,
-      value
-        .trim()
-        .replace(/^(["'])(.*)\1$/, "$2")
-        .trim(),
-    ])
+    .map(([name, value = ""]) => [name, unquoted(value.trim()).trim()])
     .filter(([, value]) => value);
   const { data, error } = schema.safeParse(Object.fromEntries(given));
   if (data) return { ...data, envFile };
