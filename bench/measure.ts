@@ -35,6 +35,15 @@ export async function withPeakMemory<T>(server: Server, work: () => Promise<T>):
   return [result, Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`${folder}/status`, "utf8"))?.[1]) / 1024];
 }
 
+/** The share of a core that a virtual machine's host withheld during the work, where Linux tells it. */
+export async function withStolenShare<T>(work: () => Promise<T>): Promise<[T, number]> {
+  const stolenMs = (): number =>
+    process.platform === "linux" ? Number(readFileSync("/proc/stat", "utf8").split(/\s+/)[8]) * 10 : 0;
+  const [before, start] = [stolenMs(), performance.now()];
+  const result = await work();
+  return [result, (stolenMs() - before) / (performance.now() - start)];
+}
+
 export function ratio(large: number, small: number, unit = "ms"): string {
   return `${(large / small).toFixed(2)}× (${large.toFixed(1)} against ${small.toFixed(1)} ${unit})`;
 }

@@ -102,6 +102,6 @@ function paced(
     while (index < count && untilDue() < 1) response.write(chunk({ content: piece(index++, count) }));
     response.uncork();
     if (index === count || response.destroyed) done();
-    else setTimeout(writeDue, Math.ceil(untilDue()), done);
+    else setTimeout(writeDue, Math.max(1, Math.ceil(untilDue())), done);
   });
 }

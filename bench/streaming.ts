@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Server } from "@/lib/testing/server";
 import { type Ask, newChat, throughRelay, type Watched, watch } from "./client";
-import { median, memoryMb, percentile, record, timed, withPeakMemory } from "./measure";
+import { median, memoryMb, percentile, record, timed, withPeakMemory, withStolenShare } from "./measure";
 import { DELTAS_PER_SECOND } from "./provider";
 import { installation, type Stage, withServer } from "./stage";
 
@@ -86,12 +86,14 @@ export async function streaming(stage: Stage): Promise<void> {
   await withServer(variables, async (server) => {
     await load(server, 50, 3);
     for (const [count, target] of LATENCY_TARGETS) {
-      const [result, memory] = await withPeakMemory(server, () => latency(server, relay, count));
+      const [[result, stolen], memory] = await withPeakMemory(server, () =>
+        withStolenShare(() => latency(server, relay, count)),
+      );
       record(
         `Provider write to client read, p99 above the relay's, ${count} ${count === 1 ? "chat" : "chats"}`,
         `${target} ms`,
         stage.database,
-        result,
+        `${result}; the host took ${(stolen * 100).toFixed(0)}% of a core`,
       );
       if (count === 200)
         record(
