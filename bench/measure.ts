@@ -26,6 +26,10 @@ export function memoryMb(server: Server): number {
   return Number(execFileSync("ps", ["-o", "rss=", "-p", String(server.process?.pid)])) / 1024;
 }
 
+export function folderMb(path: string): number {
+  return Number.parseInt(execFileSync("du", ["-sm", path], { encoding: "utf8" }), 10);
+}
+
 /** The server's peak memory during the work where Linux tells it, and elsewhere its memory afterwards. */
 export async function withPeakMemory<T>(server: Server, work: () => Promise<T>): Promise<[T, number]> {
   if (process.platform !== "linux") return [await work(), memoryMb(server)];

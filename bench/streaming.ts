@@ -1,9 +1,18 @@
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Server } from "@/lib/testing/server";
 import { type Ask, newChat, throughRelay, type Watched, watch } from "./client";
-import { median, memoryMb, percentile, record, timed, withPeakMemory, withStolenShare } from "./measure";
+import {
+  folderMb,
+  median,
+  memoryMb,
+  percentile,
+  record,
+  timed,
+  withPeakMemory,
+  withStolenShare,
+} from "./measure";
 import { DELTAS_PER_SECOND } from "./provider";
 import { installation, type Stage, withServer } from "./stage";
 
@@ -138,18 +147,18 @@ export async function levelling(stage: Stage): Promise<void> {
   const variables = { ...(await installation(stage)), WEFT_REPLAY_EVENTS: "0" };
   await withServer(variables, async () => {});
   await withServer(variables, async (server) => {
-    const [memory, folder]: [string[], string[]] = [[], []];
+    const data = server.variables.WEFT_DATA_DIR ?? "";
+    const [memory, folder, wal]: [string[], number[], number[]] = [[], [], []];
     for (let round = 0; round < LEVELLING_ROUNDS; round++) {
       await load(server, 100, 5);
       await sleep(20_000);
       memory.push(memoryMb(server).toFixed(0));
-      folder.push(
-        execFileSync("du", ["-sm", server.variables.WEFT_DATA_DIR ?? ""], { encoding: "utf8" }).split(
-          "\t",
-        )[0] ?? "",
-      );
+      if (stage.clusterUrl) continue;
+      folder.push(folderMb(data));
+      wal.push(folderMb(join(data, "db", "pg_wal")));
     }
-    const result = `memory ${memory.join(", ")} MB${stage.clusterUrl ? "" : `; folder ${folder.join(", ")} MB`}`;
+    const disk = `; folder ${folder.join(", ")} MB, of which WAL ${wal.join(", ")} MB`;
+    const result = `memory ${memory.join(", ")} MB${stage.clusterUrl ? "" : disk}`;
     record(
       `${LEVELLING_ROUNDS} rounds of 100 chats, pruned in between`,
       "levels off",
@@ -163,7 +172,8 @@ export async function levelling(stage: Stage): Promise<void> {
         .split(" ")
         .slice(13, 15)
         .reduce((sum, value) => sum + Number(value), 0);
-    await sleep(10_000);
+    // Within a minute of the last work, V8 shrinks the heap once.
+    await sleep(60_000);
     const before = ticks();
     await sleep(60_000);
     record(
