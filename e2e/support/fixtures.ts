@@ -33,6 +33,7 @@ export const test = base.extend({
   ],
   strictProvider: [
     async ({ provider }, use) => {
+      provider.forget();
       await use();
       expect(provider.complaints.splice(0)).toEqual([]);
     },
