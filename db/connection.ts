@@ -54,7 +54,8 @@ function preparing<Client extends Sql | TransactionSql>(client: Client): Client 
 const COMMON = { onnotice: (): void => {}, backoff: (): number => 0.2 };
 
 function connectToServer(url: string): Sql {
-  return postgres(url, {
+  // `schema` is how Prisma and many hosts' dashboards spell `search_path`.
+  return postgres(url.replace(/([?&])schema=/, "$1search_path="), {
     ...COMMON,
     connect_timeout: 3,
     keep_alive: 10,

@@ -15,27 +15,44 @@ export function schemaVersion(): number {
   return migrations().length;
 }
 
+/** The schema version of a database; 0 if Weft has never set it up. A newer release's is refused. */
+export async function storedVersion(db: Db): Promise<number> {
+  const [table] = await db.execute<{ found: boolean }>(
+    sql`select to_regclass(quote_ident(current_schema()) || '.schema_versions') is not null as found`,
+  );
+  if (!table?.found) return 0;
+  const [row] = await db.execute<{ version: number | null }>(
+    sql`select max(version) as version from schema_versions`,
+  );
+  const version = row?.version ?? 0;
+  if (version <= schemaVersion()) return version;
+  const message = `This database is from a newer release of Weft (schema ${version}; this release has ${schemaVersion()}), so it was left untouched: upgrade Weft.`;
+  throw new Refused(409, "newer_database", message);
+}
+
 /**
  * Brings the schema up to date in one transaction. Drizzle's own migrator takes no lock, so two
  * instances would race, and it wouldn't notice a database from a newer release.
  */
 export async function migrate(db: Db): Promise<void> {
-  const all = migrations();
   await db.transaction(async (tx) => {
     await tx.execute(sql`select pg_advisory_xact_lock(${MIGRATION_LOCK}::bigint)`);
+    await createSchemaIfMissing(tx);
+    const version = await storedVersion(tx);
     await tx.execute(sql`create table if not exists schema_versions (version integer primary key)`);
-    const [row] = await tx.execute<{ version: number | null }>(
-      sql`select max(version) as version from schema_versions`,
-    );
-    const version = row?.version ?? 0;
-    if (version > all.length) {
-      const message = `This database is from a newer release of Weft (schema ${version}; this release has ${all.length}), so it was left untouched: upgrade Weft.`;
-      throw new Refused(409, "newer_database", message);
-    }
-    for (const [index, statements] of all.entries()) {
+    for (const [index, statements] of migrations().entries()) {
       if (index < version) continue;
-      for (const statement of statements) await tx.execute(sql.raw(statement));
+      // Drizzle writes `public` into foreign keys, but the tables are wherever `search_path` says.
+      for (const statement of statements) await tx.execute(sql.raw(statement.replaceAll('"public".', "")));
       await tx.execute(sql`insert into schema_versions values (${index + 1})`);
     }
   });
+}
+
+async function createSchemaIfMissing(tx: Db): Promise<void> {
+  const [missing] = await tx.execute<{ name: string }>(sql`
+    select (parse_ident(split_part(current_setting('search_path'), ',', 1)))[1] as name
+    where current_schema() is null`);
+  if (missing && missing.name !== "$user")
+    await tx.execute(sql`create schema ${sql.identifier(missing.name)}`);
 }

@@ -14,7 +14,7 @@ import {
   uuid,
 } from "drizzle-orm/pg-core";
 import type { EntryKind } from "@/lib/protocol/entries";
-import type { TaskState } from "@/lib/protocol/events";
+import type { FurtherArguments, TaskState } from "@/lib/protocol/events";
 import type { Effort, PromptPayload, Verdict } from "@/lib/protocol/messages";
 import type { Api, ApprovalMode, ModelInfo, WhenBusy } from "@/lib/protocol/resources";
 import type { Totals } from "@/lib/protocol/usage";
@@ -46,6 +46,8 @@ export const providers = pgTable("providers", {
   base_url: text().notNull(),
   preset: text(),
   sealed_key: text(),
+  /** The custom headers as JSON, sealed like the key. */
+  sealed_headers: text(),
   models: json().$type<ModelInfo[]>().notNull(),
   created_at: time(),
 });
@@ -194,6 +196,8 @@ export const rules = pgTable("rules", {
   root_id: root(),
   tool: text().notNull(),
   command_prefix: text(),
+  further_arguments: text().$type<FurtherArguments>().notNull().default("any"),
+  workdir: text().notNull().default("."),
   network: boolean().notNull(),
   created_at: time(),
 });

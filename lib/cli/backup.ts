@@ -34,7 +34,7 @@ export async function runBackupCommand(
   const report = hasEmbedded ? await askRunningServer(dataDir, { action, file }) : undefined;
   if (report) return report;
 
-  const { connection, close } = await openStorage(config);
+  const { connection, close } = await openStorage(config, { asItIs: action === "backup" });
   try {
     if (action === "backup") return await backUp(connection, file);
     const restored = await restore(connection, (await openVault(config, connection)).vault, dataDir, file);

@@ -13,6 +13,7 @@ import type { Config } from "@/lib/server/process/config";
 import type { Runtime } from "@/lib/server/runtime";
 
 const SHUTDOWN_MS = 4000;
+const SAFE_TOKEN_CHARS = 16;
 const BAD_PATH = { code: "invalid_request", message: "The path holds a percent escape that isn't UTF-8." };
 
 export async function serve(config: Config, { dev, open }: { dev: boolean; open: boolean }): Promise<void> {
@@ -109,6 +110,11 @@ async function banner({ core, providers }: Runtime, link: string): Promise<strin
     `  Model     ${provider === DEMO_PROVIDER ? demo : `${model_id} (${provider})`}`,
     `  Database  ${config.DATABASE_URL ? "PostgreSQL" : `embedded, in ${join(config.WEFT_DATA_DIR, "db")}`}`,
     `  Commands  ${sandbox.active ? "sandboxed with bubblewrap" : `not sandboxed (${sandbox.problem})`}`,
+    ...((config.WEFT_TOKEN?.length ?? SAFE_TOKEN_CHARS) < SAFE_TOKEN_CHARS
+      ? [
+          `  Warning   WEFT_TOKEN is short enough to guess, and whoever has it can run commands here: use ${SAFE_TOKEN_CHARS} or more random characters, or unset it`,
+        ]
+      : []),
     ...(isHidden
       ? ["  Network   only loopback host names are answered; set WEFT_PUBLIC_URL for another"]
       : []),

@@ -310,7 +310,7 @@ describe.each(DATABASES)("the store on %s", (kind) => {
       const damaged = {
         "cut short": readFileSync(file).subarray(0, -40),
         checksum: gzipSync(text.replace("Kept", "Kelp")),
-        newer: gzipSync(text.replace('"schema":1', '"schema":999')),
+        newer: gzipSync(text.replace(/"schema":\d+/, '"schema":999')),
       };
       for (const [cause, bytes] of Object.entries(damaged)) {
         writeFileSync(`${file}.bad`, bytes);

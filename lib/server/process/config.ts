@@ -16,6 +16,11 @@ const whole = (min: number, max: number) => {
   return z.coerce.number({ error }).int({ error }).min(min, { error }).max(max, { error });
 };
 const headerValue = z.string().regex(/^[!-~]+$/, "must be printable ASCII without spaces");
+const proxyAddress = z
+  .string()
+  .transform((address) => (address.includes("://") ? address : `http://${address}`))
+  .refine((address) => URL.canParse(address), "must be an address such as http://proxy.example.com:3128")
+  .optional();
 
 const schema = z.object({
   PORT: whole(0, 65_535).default(3000),
@@ -42,6 +47,23 @@ const schema = z.object({
   WEFT_PROVIDER_IDLE_MS: whole(1, 2 ** 31 - 1).default(300_000),
   WEFT_REPLAY_EVENTS: whole(0, 2 ** 31 - 1).default(10_000),
   WEFT_SANDBOX: z.enum(["auto", "off"], "must be auto or off").default("auto"),
+  WEFT_SANDBOX_READ: z
+    .string()
+    .default("")
+    .transform((list) =>
+      list
+        .split(/[:,]/)
+        .map((path) => unquoted(path.trim()))
+        .filter(Boolean),
+    )
+    .refine(
+      (paths) => paths.every((path) => /^(~|\/)/.test(path)),
+      "must be absolute paths, separated by colons",
+    )
+    .transform((paths) => paths.map(expandPath)),
+  HTTP_PROXY: proxyAddress,
+  HTTPS_PROXY: proxyAddress,
+  NO_PROXY: z.string().optional(),
   WEFT_LOG_LEVEL: z
     .enum(["debug", "info", "warn", "error", "silent"], "must be debug, info, warn, error or silent")
     .default("info"),
@@ -56,14 +78,17 @@ export function expandPath(path: string): string {
 /** Variables win over the `.env` file. Blank ones count as unset, and stray quotes are dropped. */
 export function loadConfig(variables: Variables, envFile: string = resolve(".env")): Config {
   const given = [...Object.entries(readEnvFile(envFile)), ...Object.entries(variables)]
-    .map(([name, value = ""]) => [name, unquoted(value.trim()).trim()])
+    .map(([name, value = ""]) => [
+      /^(https?|no)_proxy$/.test(name) ? name.toUpperCase() : name,
+      unquoted(value.trim()).trim(),
+    ])
     .filter(([, value]) => value);
   const { data, error } = schema.safeParse(Object.fromEntries(given));
   if (data) return { ...data, envFile };
   throw invalid(error.issues.map(({ path, message }) => `${String(path[0])} ${message}.`).join(" "));
 }
 
-function readEnvFile(path: string): Variables {
+export function readEnvFile(path: string): Variables {
   try {
     const text = decode(readFileSync(path))?.text;
     if (text === undefined) throw new Error("it isn't text");

@@ -16,8 +16,8 @@ export interface Storage {
   close(): Promise<void>;
 }
 
-/** Opens and migrates the database, or throws one sentence that says what to do. */
-export async function openStorage(config: Config): Promise<Storage> {
+/** Opens the database and migrates it, unless `asItIs`. A failure is one sentence that says what to do. */
+export async function openStorage(config: Config, { asItIs = false } = {}): Promise<Storage> {
   ensureDataDir(config);
   const url = config.DATABASE_URL;
   const folder = join(config.WEFT_DATA_DIR, "db");
@@ -30,7 +30,7 @@ export async function openStorage(config: Config): Promise<Storage> {
   try {
     connection = await connect(url ? { url } : { folder });
     await connection.sql`select 1`;
-    await migrate(connection.db);
+    if (!asItIs) await migrate(connection.db);
     return { connection, lock, close };
   } catch (error) {
     await close();

@@ -33,13 +33,14 @@ export function restoreBackup(
       update logs set epoch = greatest(logs.epoch, former.epoch) + 1,
         head = greatest(logs.head, former.head) + 1, pruned_through = greatest(logs.head, former.head) + 1
       from former where former.root_id = logs.root_id`);
-    const lostSecrets = [
+    const lost = new Set([
       ...(await dropUnreadable(tx, "providers", "sealed_key", canUnseal)),
+      ...(await dropUnreadable(tx, "providers", "sealed_headers", canUnseal)),
       ...(await dropUnreadable(tx, "mcp_servers", "sealed_config", canUnseal)),
-    ];
+    ]);
     const [counted] = await tx<{ chats: number; busy: number }[]>`
       select count(*)::int as chats, (count(*) filter (where state <> 'idle'))::int as busy from logs`;
-    return { chats: 0, busy: 0, ...counted, lostSecrets };
+    return { chats: 0, busy: 0, ...counted, lostSecrets: [...lost] };
   });
 }
 

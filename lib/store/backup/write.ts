@@ -6,7 +6,7 @@ import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import type { TransactionSql } from "postgres";
 import type { Connection } from "@/db/connection";
-import { schemaVersion } from "@/db/migrate";
+import { storedVersion } from "@/db/migrate";
 import { invalid } from "@/lib/protocol/errors";
 import { errorCode } from "@/lib/protocol/text";
 import { columnsOf, prepareTransfer } from "./columns";
@@ -20,14 +20,16 @@ export async function isEmpty({ sql }: Connection): Promise<boolean> {
 }
 
 /** Writes one snapshot, synced to disk, and returns its number of chats. The file appears whole or not at all. */
-export async function writeBackup({ sql }: Connection, file: string): Promise<number> {
+export async function writeBackup({ sql, db }: Connection, file: string): Promise<number> {
+  const schema = await storedVersion(db);
+  if (schema === 0) throw invalid("The database holds nothing of Weft's to back up: check DATABASE_URL.");
   const draft = `${file}.part`;
   try {
     await (await open(draft, "w", 0o600)).close();
     const chats = await sql.begin("isolation level repeatable read read only", async (tx) => {
       await prepareTransfer(tx);
       await pipeline(
-        withChecksum(linesOf(tx)),
+        withChecksum(linesOf(tx, schema)),
         createGzip({ level: 3 }),
         createWriteStream(draft, { flush: true }),
       );
@@ -47,8 +49,8 @@ async function syncFolder(path: string): Promise<void> {
   await folder.sync().finally(() => folder.close());
 }
 
-async function* linesOf(tx: TransactionSql): AsyncGenerator<unknown[]> {
-  yield [{ ...FORMAT, schema: schemaVersion(), created_at: new Date().toISOString() }];
+async function* linesOf(tx: TransactionSql, schema: number): AsyncGenerator<unknown[]> {
+  yield [{ ...FORMAT, schema, created_at: new Date().toISOString() }];
   for (const table of TABLES) {
     const columns = [...(await columnsOf(tx, table)).keys()];
     yield [{ table, columns }];
