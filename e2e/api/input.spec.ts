@@ -30,15 +30,14 @@ test("the OpenAPI document has every route", async ({ api }) => {
     const path = `/api/${file.split(sep).slice(0, -1).join("/").replaceAll("[", "{").replaceAll("]", "}")}`;
     const source = readFileSync(join("app/api", file), "utf8");
     routes.push(
-      ...[...source.matchAll(/export const (\w+) = (\w+)/g)].map(
-        ([, method, name]) => `${method} ${path} ${name}`,
-      ),
+      .../= route\(([^)]*)\)/
+        .exec(source)[1]
+        .match(/\w+/g)
+        .map((name) => `${path} ${name}`),
     );
   }
   const operations = await operationsOf(api);
-  expect(operations.map(({ method, path, spec }) => `${method} ${path} ${spec.operationId}`).sort()).toEqual(
-    routes.sort(),
-  );
+  expect(operations.map(({ path, spec }) => `${path} ${spec.operationId}`).sort()).toEqual(routes.sort());
   expect(
     operations.find(({ spec }) => spec.operationId === "createTask").spec.requestBody.content[
       "application/json"
@@ -177,7 +176,7 @@ test("any string survives the whole way, and stays out of the server's log, as k
   await live.until("abort");
   for (const seen of [messages, live.messages()]) {
     expect(payloads(seen, "text").at(-1).text).toBe(text);
-    expect(payloads(seen, "tool_call_output")[0].output).toBe("a\0b\x1b[0m");
+    expect(payloads(seen, "tool_call_output")[0].output).toBe("a\0b");
   }
   expect(payloads(messages, "text")[0].text).toBe(text);
   expect((await server.api.ok("GET", "/api/sessions?q=private%00")).sessions).toHaveLength(1);

@@ -1,3 +1,4 @@
 import { streamShared } from "@/lib/server/api/records";
+import { route } from "@/lib/server/api/route";
 
-export const GET = streamShared;
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(streamShared);

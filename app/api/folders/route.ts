@@ -1,3 +1,4 @@
 import { listFolders } from "@/lib/server/api/files";
+import { route } from "@/lib/server/api/route";
 
-export const GET = listFolders;
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(listFolders);

@@ -1,3 +1,4 @@
+import { route } from "@/lib/server/api/route";
 import { getHealth } from "@/lib/server/api/system";
 
-export const GET = getHealth;
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(getHealth);

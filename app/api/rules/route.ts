@@ -1,3 +1,4 @@
+import { route } from "@/lib/server/api/route";
 import { listRules } from "@/lib/server/api/setup";
 
-export const GET = listRules;
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(listRules);

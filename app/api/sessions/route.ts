@@ -1,4 +1,4 @@
+import { route } from "@/lib/server/api/route";
 import { createSession, listSessions } from "@/lib/server/api/sessions";
 
-export const GET = listSessions;
-export const POST = createSession;
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(listSessions, createSession);

@@ -1,3 +1,4 @@
+import { route } from "@/lib/server/api/route";
 import { signOut } from "@/lib/server/api/system";
 
-export const POST = signOut;
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(signOut);

@@ -7,7 +7,7 @@ import {
   providerTest,
   settingsChanges,
 } from "@/lib/protocol/requests";
-import { mcpConfig } from "@/lib/tools/mcp/config";
+import { mcpChanges, mcpConfig } from "@/lib/tools/mcp/config";
 import { uuid } from "./fields";
 import { operation } from "./operation";
 
@@ -59,7 +59,7 @@ export const probeReply = operation(
   {
     method: "POST",
     path: "/api/probes/reply",
-    summary: "Test a provider, saved or not, with one tiny request",
+    summary: "Test a provider, saved or not, with the request that a new chat would send",
     body: providerTest,
   },
   ({ body }, { providers }) => providers.test(body),
@@ -112,11 +112,22 @@ export const saveMcpServers = operation(
   async ({ body }, { mcpServers }) => ({ servers: await mcpServers.save(body.mcpServers) }),
 );
 
+export const updateMcpServer = operation(
+  {
+    method: "PATCH",
+    path: "/api/mcp-servers/{name}",
+    summary: "Change an MCP server or switch its tools, keeping its stored secrets",
+    params: named,
+    body: mcpChanges,
+  },
+  async ({ params, body }, { mcpServers }) => ({ servers: await mcpServers.update(params.name, body) }),
+);
+
 export const deleteMcpServer = operation(
   {
     method: "DELETE",
     path: "/api/mcp-servers/{name}",
-    summary: "Remove an MCP server",
+    summary: "Remove an MCP server, with the rules for its tools",
     params: named,
     status: 204,
   },

@@ -1,3 +1,4 @@
-import { deleteMcpServer } from "@/lib/server/api/setup";
+import { route } from "@/lib/server/api/route";
+import { deleteMcpServer, updateMcpServer } from "@/lib/server/api/setup";
 
-export const DELETE = deleteMcpServer;
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(updateMcpServer, deleteMcpServer);

@@ -1,3 +1,4 @@
+import { route } from "@/lib/server/api/route";
 import { probeReply } from "@/lib/server/api/setup";
 
-export const POST = probeReply;
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(probeReply);

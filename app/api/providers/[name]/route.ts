@@ -1,4 +1,4 @@
+import { route } from "@/lib/server/api/route";
 import { deleteProvider, updateProvider } from "@/lib/server/api/setup";
 
-export const PATCH = updateProvider;
-export const DELETE = deleteProvider;
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(updateProvider, deleteProvider);

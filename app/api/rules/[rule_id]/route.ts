@@ -1,3 +1,4 @@
+import { route } from "@/lib/server/api/route";
 import { deleteRule } from "@/lib/server/api/setup";
 
-export const DELETE = deleteRule;
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(deleteRule);

@@ -1,5 +1,4 @@
+import { route } from "@/lib/server/api/route";
 import { deleteSession, getSession, updateSession } from "@/lib/server/api/sessions";
 
-export const GET = getSession;
-export const PATCH = updateSession;
-export const DELETE = deleteSession;
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(getSession, updateSession, deleteSession);

@@ -1,3 +1,4 @@
+import { route } from "@/lib/server/api/route";
 import { abortTask } from "@/lib/server/api/tasks";
 
-export const POST = abortTask;
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(abortTask);

@@ -1,3 +1,4 @@
 import { exportSession } from "@/lib/server/api/records";
+import { route } from "@/lib/server/api/route";
 
-export const GET = exportSession;
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(exportSession);

@@ -1,3 +1,4 @@
 import { listFiles } from "@/lib/server/api/files";
+import { route } from "@/lib/server/api/route";
 
-export const GET = listFiles;
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(listFiles);

@@ -1,3 +1,4 @@
+import { route } from "@/lib/server/api/route";
 import { forkSession } from "@/lib/server/api/sessions";
 
-export const POST = forkSession;
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(forkSession);

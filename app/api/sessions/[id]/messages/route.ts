@@ -1,3 +1,4 @@
 import { getHistory } from "@/lib/server/api/records";
+import { route } from "@/lib/server/api/route";
 
-export const GET = getHistory;
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(getHistory);

@@ -1,3 +1,4 @@
 import { streamSession } from "@/lib/server/api/records";
+import { route } from "@/lib/server/api/route";
 
-export const GET = streamSession;
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(streamSession);

@@ -1,3 +1,4 @@
+import { route } from "@/lib/server/api/route";
 import { createTask } from "@/lib/server/api/tasks";
 
-export const POST = createTask;
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(createTask);

@@ -1,3 +1,4 @@
 import { getTrace } from "@/lib/server/api/records";
+import { route } from "@/lib/server/api/route";
 
-export const GET = getTrace;
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(getTrace);

@@ -1,3 +1,4 @@
+import { route } from "@/lib/server/api/route";
 import { answerApproval } from "@/lib/server/api/tasks";
 
-export const POST = answerApproval;
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(answerApproval);

@@ -1,3 +1,4 @@
 import { getAttachment } from "@/lib/server/api/files";
+import { route } from "@/lib/server/api/route";
 
-export const GET = getAttachment;
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(getAttachment);

@@ -1,3 +1,4 @@
 import { downloadFile } from "@/lib/server/api/files";
+import { route } from "@/lib/server/api/route";
 
-export const GET = downloadFile;
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(downloadFile);

@@ -1,3 +1,4 @@
 import { previewFile } from "@/lib/server/api/files";
+import { route } from "@/lib/server/api/route";
 
-export const GET = previewFile;
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(previewFile);

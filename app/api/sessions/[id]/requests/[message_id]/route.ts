@@ -1,3 +1,4 @@
 import { getRequest } from "@/lib/server/api/records";
+import { route } from "@/lib/server/api/route";
 
-export const GET = getRequest;
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(getRequest);

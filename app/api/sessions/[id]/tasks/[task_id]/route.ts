@@ -1,3 +1,4 @@
+import { route } from "@/lib/server/api/route";
 import { takeBackTask } from "@/lib/server/api/tasks";
 
-export const DELETE = takeBackTask;
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(takeBackTask);
