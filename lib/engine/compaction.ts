@@ -4,13 +4,16 @@ import {
   isPartial,
   isType,
   type OmniMessage,
+  type Retry,
   type Shortening,
 } from "@/lib/protocol/messages";
-import { type ContextItem, shortenContext, userItem } from "@/lib/trace/context";
+import { answerIn, type ContextItem, shortenContext, userItem } from "@/lib/trace/context";
 import { contextTokens, summarisable } from "@/lib/trace/plan";
 import { estimateContext, estimatePreamble } from "@/lib/trace/tokens";
+import { unlessAborted } from "./abort";
 import type { Model } from "./ports";
-import { backoffMs, type ReplyEnd, readReply } from "./reply";
+import { type ReplyEnd, readReply } from "./reply";
+import { nextRetry } from "./retry";
 import type { Session } from "./session";
 
 export const SUMMARY_INSTRUCTION =
@@ -30,6 +33,7 @@ export async function compact(
   signal: AbortSignal,
 ): Promise<void> {
   const { ports } = session.tree;
+  if (ports.llm.learnModel) await unlessAborted(ports.llm.learnModel(), signal);
   const model = ports.llm.currentModel();
   const old = summarisable(session.state);
   const instruction = userItem("instruction", SUMMARY_INSTRUCTION);
@@ -44,28 +48,36 @@ export async function compact(
   await session.stored();
 
   let budget = firstBudget(session, model, old);
-  for (let requests = 1; ; requests++) {
+  let overflows = 0;
+  let retry: Retry | undefined;
+  while (true) {
     const { context, shortened } = fit(old, budget);
     const reply: OmniMessage[] = [];
     const began = ports.clock.now();
     const end = await readReply(
       ports,
-      session.request(model, [...context, instruction]),
+      { ...session.request(model, [...context, instruction]), forbid_tools: true },
       signal,
       (messages) => {
         reply.push(...messages.filter((message) => !isPartial(message)));
       },
     );
-    if (end.type === "fault" && end.fault.kind === "overflow" && requests < MAX_REQUESTS) {
+    if (end.type === "fault" && end.fault.kind === "overflow" && ++overflows < MAX_REQUESTS) {
       budget = estimateContext(context) / 3;
       continue;
     }
-    if (end.type === "fault" && end.fault.kind === "timeout" && requests < MAX_REQUESTS) {
-      await ports.clock.sleep(backoffMs(end.fault, requests - 1), signal);
-      continue;
+    if (end.type === "fault" && end.fault.kind === "timeout") {
+      retry = nextRetry({ ...end.fault, retries: end.fault.retries ?? MAX_REQUESTS - 1 }, retry);
+      if (retry) {
+        session.say({ type: "compaction_retry", error: end.fault.message, retry });
+        await ports.clock.sleep(retry.delay_ms, signal);
+        continue;
+      }
     }
     const usage = end.type === "finish" ? [session.usagePayload(end, model, began)] : [];
     const result = { ...judge(end, reply), ...(shortened && { shortened }) };
+    const { seenFiles } = session.state;
+    if (result.summary && seenFiles.size > 0) result.file_hashes = Object.fromEntries(seenFiles);
     session.keepInTrace(reply.map(neverRun));
     session.say(...usage, { type: "compaction_end", reason, ...result });
     return;
@@ -106,8 +118,7 @@ function judge(end: ReplyEnd, reply: OmniMessage[]): Result {
   if (end.reason === "tool_calls") return failed("The model called a tool instead of summarising.");
   if (end.reason === "length") return failed("The summary was cut off.");
   if (end.reason === "refusal") return failed("The model refused to summarise.");
-  const texts = reply.flatMap((message) => (isType(message, "text") ? message.payload.text : []));
-  const summary = texts.join("\n\n").trim();
+  const summary = answerIn(reply).trim();
   return summary ? { status: "completed", summary } : failed("The summary was empty.");
 }
 

@@ -136,6 +136,7 @@ test("G3: every whole call gets one decision and one output, and a cut-off call 
     "There is no such tool.",
     "It broke.",
     "[no output]",
+    expect.stringContaining("Your call to cut did not run"),
   ]);
 });
 

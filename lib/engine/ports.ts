@@ -2,7 +2,9 @@ import type { MessageEntry } from "@/lib/protocol/entries";
 import type {
   Effort,
   Fidelity,
+  FileHashes,
   FinishReason,
+  Notice,
   OmniMessage,
   SessionMeta,
   Status,
@@ -28,6 +30,8 @@ export interface LlmRequest {
   system_prompt: string;
   tools: ToolDefinition[];
   context: ContextItem[];
+  /** The tools are sent, so that a prompt cache holds, but none may be called. */
+  forbid_tools?: true;
 }
 
 export interface Fault {
@@ -35,6 +39,10 @@ export interface Fault {
   kind: "timeout" | "malformed" | "overflow" | "permanent";
   message: string;
   retryAfterMs?: number;
+  /** How often to try again, where that isn't the usual number. */
+  retries?: number;
+  /** What the model should know when it tries again. */
+  feedback?: string;
 }
 
 export type BlockStart = { kind: "text" | "thinking" } | { kind: "tool_call"; name: string };
@@ -44,6 +52,9 @@ export type LlmEvent =
   | ({ type: "open"; block: number } & BlockStart)
   | { type: "delta"; block: number; piece: string }
   | { type: "close"; block: number }
+  /** A text block turns out to have been thinking, which ends here. */
+  | { type: "was_thinking"; block: number }
+  | { type: "notice"; notice: Notice }
   | { type: "fidelity"; block?: number; fidelity: Fidelity }
   | { type: "finish"; reason: FinishReason; usage?: Usage }
   | { type: "fault"; fault: Fault };
@@ -51,6 +62,8 @@ export type LlmEvent =
 export interface Llm {
   /** The model of the next request. It may change between any two. */
   currentModel(): Model;
+  /** Finds out what `currentModel` can't know at once, such as a server's window. It never rejects. */
+  learnModel?(): Promise<void>;
   streamGenerate(request: LlmRequest, signal: AbortSignal): AsyncIterable<LlmEvent>;
 }
 
@@ -58,13 +71,24 @@ export interface ToolResult {
   status: Status;
   /** A last line, such as an exit code, that survives truncation. */
   note?: string;
+  /** The files that the call read or changed. */
+  file_hashes?: FileHashes;
 }
+
+export type SeenFiles = ReadonlyMap<string, string>;
 
 export interface Environment {
   describe(): Promise<Pick<SessionMeta, "system_prompt" | "tools" | "workspace">>;
+  /** Whether the tools differ from those last described. */
+  toolsChanged?(): boolean;
+  notices?(): Notice[];
+  /** The arguments as they are going to run, if that differs from how they were written. */
+  normalize?(call: ToolCall): string | undefined;
   /** Why a call can't run, in words that tell the model what to mend. */
   findProblem(call: ToolCall): string | undefined;
-  executeTool(call: ToolCall, signal: AbortSignal): AsyncIterator<string, ToolResult>;
+  executeTool(call: ToolCall, signal: AbortSignal, seen: SeenFiles): AsyncIterator<string, ToolResult>;
+  /** For a subagent about to start. The function gives the files in `seen` that calls changed meanwhile. */
+  followChanges?(seen: SeenFiles): () => FileHashes | undefined;
 }
 
 export interface Trace {

@@ -1,42 +1,55 @@
 import { randomBytes } from "node:crypto";
-import { JsonScanner, parseJson, parseObject } from "@/lib/protocol/json";
+import { parseObject } from "@/lib/protocol/json";
 import { LIMITS } from "@/lib/protocol/limits";
-import type {
-  Fidelity,
-  FinishReason,
-  LateFidelity,
-  OmniMessage,
-  PartialPayload,
-  Status,
-  Usage,
+import {
+  createMessage,
+  type Fidelity,
+  type FinishReason,
+  isType,
+  type LateFidelity,
+  noticeText,
+  type OmniMessage,
+  type PartialPayload,
+  type Status,
+  type Usage,
 } from "@/lib/protocol/messages";
 import { describeError, formatCount, headOf } from "@/lib/protocol/text";
 import { usageOf } from "@/lib/protocol/usage";
 import { estimateContext, estimatePreamble, estimateTokens } from "@/lib/trace/tokens";
 import { consume } from "./abort";
-import type { BlockStart, Clock, Fault, LlmEvent, LlmRequest, Ports } from "./ports";
+import { CallArguments } from "./call-arguments";
+import type { BlockStart, Clock, Environment, Fault, Llm, LlmEvent, LlmRequest } from "./ports";
 import { Segment } from "./segment";
+import { BROKEN_CALL, CALL_AS_TEXT, feedbackOn, hasCallAsText } from "./unread-calls";
 
 export type ReplyEnd =
-  | { type: "finish"; reason: FinishReason; usage: Usage; estimated: boolean; late?: LateFidelity }
+  | {
+      type: "finish";
+      reason: FinishReason;
+      usage: Usage;
+      estimated: boolean;
+      late?: LateFidelity;
+      feedback?: string;
+    }
   | { type: "fault"; fault: Fault }
   | { type: "stopped" };
 
+interface ReplyPorts {
+  llm: Pick<Llm, "streamGenerate">;
+  clock: Clock;
+  environment?: Pick<Environment, "normalize">;
+}
+
 interface Block {
+  kind: BlockStart["kind"];
   segment: Segment;
   phase: "unshown" | "open" | "closed";
   fidelity?: Fidelity;
-  /** For calls: finds the end of the arguments, and holds what came before their first `{`. */
-  scanner?: JsonScanner;
-  held: string;
+  call?: CallArguments;
 }
 
 export function statusOf(fault: Fault): Status {
   return fault.kind === "timeout" || fault.kind === "malformed" ? fault.kind : "failed";
-}
-
-export function backoffMs(fault: Fault, retriesSoFar: number): number {
-  return Math.max(fault.retryAfterMs ?? 0, LIMITS.firstBackoffMs * 2 ** retriesSoFar);
 }
 
 /**
@@ -44,16 +57,16 @@ export function backoffMs(fault: Fault, retriesSoFar: number): number {
  * However the stream ends, no segment is left open.
  */
 export async function readReply(
-  { llm, clock }: Ports,
+  ports: ReplyPorts,
   request: LlmRequest,
   signal: AbortSignal,
   emit: (messages: OmniMessage[]) => void,
 ): Promise<ReplyEnd> {
-  const reply = new Reply(clock, emit);
+  const reply = new Reply(ports, request, emit);
   const connection = new AbortController();
   let last: LlmEvent | undefined;
   try {
-    const events = llm.streamGenerate(request, connection.signal)[Symbol.asyncIterator]();
+    const events = ports.llm.streamGenerate(request, connection.signal)[Symbol.asyncIterator]();
     await consume(events, signal, (event) => {
       last = reply.take(event);
       return last !== undefined;
@@ -63,7 +76,7 @@ export async function readReply(
   }
   if (last?.type !== "finish") connection.abort();
 
-  if (last?.type === "finish") return reply.finish(last.reason, last.usage, request);
+  if (last?.type === "finish") return reply.finish(last.reason, last.usage);
   if (!last && signal.aborted) {
     reply.cut("aborted");
     return { type: "stopped" };
@@ -77,46 +90,55 @@ export async function readReply(
 class Reply {
   private readonly blocks = new Map<number, Block>();
   private late: LateFidelity | undefined;
-  private readonly calls = { whole: 0, broken: 0 };
+  private wholeCalls = 0;
+  private readonly brokenCalls: string[] = [];
 
   constructor(
-    private readonly clock: Clock,
+    private readonly ports: ReplyPorts,
+    private readonly request: LlmRequest,
     private readonly emit: (messages: OmniMessage[]) => void,
   ) {}
 
   /** Returns the event that ends the reply, once there is one. */
   take(event: LlmEvent): LlmEvent | undefined {
     if (event.type === "finish" || event.type === "fault") return event;
+    if (event.type === "notice") {
+      this.emit([createMessage(noticeText(event.notice), this.ports.clock.now())]);
+      return undefined;
+    }
     const block = event.block === undefined ? undefined : this.blocks.get(event.block);
     if (event.type === "fidelity") this.addFidelity(block, event.fidelity);
     else if (event.type === "open") {
       if (!block) this.open(event.block, event);
     } else if (block && block.phase !== "closed") {
       if (event.type === "delta") return this.append(block, event.piece);
+      if (event.type === "was_thinking") this.repeatAsThinking(block);
       // An unfinished call waits for the finish reason, which says whether it was cut off.
-      if (!block.scanner) this.close(block, "completed");
+      else if (!block.call || block.call.isEmptySoFar) this.complete(block);
     }
     return undefined;
   }
 
-  finish(reason: FinishReason, reported: Usage | undefined, request: LlmRequest): ReplyEnd {
+  finish(reason: FinishReason, reported: Usage | undefined): ReplyEnd {
+    const wasCutOff = reason === "length";
     for (const block of this.unclosed()) {
-      if (!block.scanner) this.close(block, "completed");
-      else if (reason === "length") this.close(block, "malformed");
-      else this.salvageCall(block);
-    }
-    const { whole, broken } = this.calls;
-    if (broken > 0 && whole === 0 && reason !== "length") {
-      const message = "The model wrote a tool call whose arguments aren't a JSON object.";
-      return { type: "fault", fault: { kind: "malformed", message } };
+      if (wasCutOff && block.call && !block.call.isEmptySoFar) this.close(block, "malformed");
+      else this.complete(block);
     }
     const plain = reason === "stop" || reason === "tool_calls";
+    const hasCalls = this.wholeCalls > 0;
+    const wroteCall = hasCallAsText(
+      this.written("text").trim() || (hasCalls ? "" : this.written("thinking")),
+    );
+    if (!hasCalls && !wasCutOff && this.brokenCalls.length > 0) return { type: "fault", fault: BROKEN_CALL };
+    if (!hasCalls && plain && wroteCall) return { type: "fault", fault: CALL_AS_TEXT };
     return {
       type: "finish",
-      reason: plain ? (whole > 0 ? "tool_calls" : "stop") : reason,
-      usage: reported ?? this.estimateUsage(request),
+      reason: plain ? (hasCalls ? "tool_calls" : "stop") : reason,
+      usage: reported ?? this.estimateUsage(),
       estimated: !reported,
       late: this.late,
+      feedback: feedbackOn(this.brokenCalls, wasCutOff, wroteCall),
     };
   }
 
@@ -128,44 +150,33 @@ class Reply {
     return [...this.blocks.values()].filter((block) => block.phase !== "closed");
   }
 
+  private written(kind?: Block["kind"]): string {
+    const blocks = [...this.blocks.values()].filter((block) => !kind || block.kind === kind);
+    return blocks.map((block) => block.segment.content).join("");
+  }
+
   private open(index: number, start: BlockStart): void {
-    const segment = new Segment(startPayload(start), this.clock);
-    const block: Block = { segment, phase: "unshown", held: "" };
+    const before = this.blocks.get(index - 1);
+    if (before?.phase === "open" && before.call?.isEmptySoFar) this.complete(before);
+    const segment = new Segment(startPayload(start), this.ports.clock);
+    const block: Block = { kind: start.kind, segment, phase: "unshown" };
     this.blocks.set(index, block);
     if (start.kind !== "tool_call") return;
-    block.scanner = new JsonScanner();
+    const tool = this.request.tools.find(({ name }) => name === start.name);
+    block.call = new CallArguments(tool !== undefined && JSON.stringify(tool.parameters.properties) !== "{}");
     this.show(block, "");
   }
 
+  /** A call is complete as soon as its arguments form a whole object. */
   private append(block: Block, piece: string): LlmEvent | undefined {
-    const room = LIMITS.modelMessageChars - block.segment.length - block.held.length;
+    const { call, segment } = block;
+    const room = Math.max(0, LIMITS.modelMessageChars - segment.length - (call?.heldLength ?? 0));
     const fitting = piece.length > room ? headOf(piece, room) : piece;
-    if (block.scanner) this.appendArguments(block, block.scanner, fitting);
-    else if (fitting) this.show(block, fitting);
+    if (fitting) this.show(block, call ? call.feed(fitting) : fitting);
+    if (call?.ended) this.complete(block);
     if (piece.length <= room) return undefined;
     const message = `The model's message passed the limit of ${formatCount(LIMITS.modelMessageChars)} characters.`;
     return { type: "fault", fault: { kind: "permanent", message } };
-  }
-
-  /** A call is complete as soon as its arguments form a whole object. */
-  private appendArguments(block: Block, scanner: JsonScanner, piece: string): void {
-    if (block.segment.length === 0 && (block.held.trim() || !piece.trimStart().startsWith("{"))) {
-      block.held += piece;
-      return;
-    }
-    const end = scanner.feed(piece);
-    this.show(block, block.held + (end < 0 ? piece : piece.slice(0, end)));
-    block.held = "";
-    if (end >= 0) this.close(block, parseObject(block.segment.content) ? "completed" : "malformed");
-  }
-
-  /** No arguments and `null` mean `{}`, and some servers send the object as a JSON string. */
-  private salvageCall(block: Block): void {
-    const value = block.held.trim() ? parseJson(block.held) : null;
-    const meant = value === null ? "{}" : typeof value === "string" ? value || "{}" : "";
-    const isWhole = block.segment.length === 0 && parseObject(meant) !== undefined;
-    if (isWhole) block.held = meant;
-    this.close(block, isWhole ? "completed" : "malformed");
   }
 
   /** Text and thinking start with their first character, so that empty blocks leave no message. */
@@ -176,12 +187,43 @@ class Reply {
     if (messages.length > 0) this.emit(messages);
   }
 
+  private complete(block: Block): void {
+    if (block.call) this.show(block, block.call.finish());
+    this.close(block, !block.call || parseObject(block.segment.content) ? "completed" : "malformed");
+  }
+
   private close(block: Block, status: Status): void {
     if (block.phase === "open" || block.fidelity) {
-      this.show(block, block.held);
-      if (block.scanner) this.calls[status === "completed" ? "whole" : "broken"]++;
-      this.emit(block.segment.close(status, block.fidelity));
+      this.show(block, block.call?.release() ?? "");
+      const messages = block.segment.close(status, block.fidelity && { fidelity: block.fidelity });
+      this.emit(messages.map((message) => this.noteCall(message)));
     }
+    block.phase = "closed";
+  }
+
+  private noteCall(message: OmniMessage): OmniMessage {
+    if (!isType(message, "tool_call")) return message;
+    const { payload } = message;
+    if (payload.stop_reason !== "completed") {
+      this.brokenCalls.push(payload.name);
+      return message;
+    }
+    this.wholeCalls++;
+    const normalized_arguments = this.ports.environment?.normalize?.(payload);
+    return normalized_arguments ? { ...message, payload: { ...payload, normalized_arguments } } : message;
+  }
+
+  /** What has streamed can't change its type, so the text is withdrawn and said again. */
+  private repeatAsThinking(block: Block): void {
+    const thinking = block.segment.content;
+    if (block.phase === "open") {
+      const again = createMessage(
+        { type: "thinking", thinking, stop_reason: "completed" },
+        this.ports.clock.now(),
+      );
+      this.emit([...block.segment.close("aborted", { superseded: true }), again]);
+    }
+    block.kind = "thinking";
     block.phase = "closed";
   }
 
@@ -199,10 +241,10 @@ class Reply {
     }
   }
 
-  private estimateUsage(request: LlmRequest): Usage {
-    const written = [...this.blocks.values()].map((block) => block.segment.content).join("");
+  private estimateUsage(): Usage {
+    const { request } = this;
     const input = estimatePreamble(request) + estimateContext(request.context);
-    return usageOf({ input, output: estimateTokens(written) });
+    return usageOf({ input, output: estimateTokens(this.written()) });
   }
 }
 

@@ -1,17 +1,21 @@
 import {
   createMessage,
-  type Fidelity,
   isPartial,
   type OmniMessage,
   type PartialPayload,
   type SegmentEvent,
   type Status,
+  type Text,
+  type ToolCallOutput,
 } from "@/lib/protocol/messages";
 import { completeOf, contentOf, partialOf } from "@/lib/protocol/segments";
 import type { Clock } from "./ports";
 
 /** Pieces are joined in blocks, because a string that grows by `+=` keeps two objects alive for each. */
 const BLOCK_PIECES = 32;
+
+/** What only the complete message has. */
+type ClosingFields = Pick<Text, "fidelity" | "superseded"> & Pick<ToolCallOutput, "redrawn" | "file_hashes">;
 
 /** Makes the partials of one message and then the message, so that the two always agree. */
 export class Segment {
@@ -49,8 +53,8 @@ export class Segment {
     return piece ? [this.partial("delta", piece)] : [];
   }
 
-  close(status: Status, fidelity?: Fidelity): OmniMessage[] {
-    const payload = { ...completeOf(this.head, this.content, status), ...(fidelity && { fidelity }) };
+  close(status: Status, more?: ClosingFields): OmniMessage[] {
+    const payload = { ...completeOf(this.head, this.content, status), ...more };
     return [this.partial("stop"), createMessage(payload, this.clock.now(), this.id)];
   }
 

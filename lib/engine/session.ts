@@ -2,7 +2,7 @@ import { entryOf, forwarded, type MessageEntry } from "@/lib/protocol/entries";
 import { createMessage, type OmniMessage, type Payload, type SessionMeta } from "@/lib/protocol/messages";
 import { addUsage, costOf } from "@/lib/protocol/usage";
 import type { ContextItem } from "@/lib/trace/context";
-import { advance, type SessionState, stateOf } from "@/lib/trace/state";
+import { advance, isRepeatedNotice, type SessionState, stateOf } from "@/lib/trace/state";
 import type { MergeQueue } from "./merge-queue";
 import type { LlmRequest, Model, Ports, RunOptions } from "./ports";
 import type { ReplyEnd } from "./reply";
@@ -49,8 +49,9 @@ export class Session {
 
   /** Every message passes through here on its way out, so `state` is always the Trace's fold. */
   emit(messages: OmniMessage[]): void {
-    for (const message of messages) advance(this.state, message);
-    this.push(messages.map(entryOf));
+    const fresh = messages.filter(({ payload }) => !isRepeatedNotice(this.state, payload));
+    for (const message of fresh) advance(this.state, message);
+    this.push(fresh.map(entryOf));
   }
 
   say(...payloads: Payload[]): void {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { LIMITS } from "@/lib/protocol/limits";
-import type { ToolCall } from "@/lib/protocol/messages";
+import { argumentsToRun, type ToolCall } from "@/lib/protocol/messages";
 import type { ToolResult } from "./ports";
 import { Session } from "./session";
 
@@ -46,7 +46,7 @@ export async function runSubagent(
     if (!known) parent.say({ type: "subagent", session_id: id, tool_call_id });
     const child = await Session.load(tree, id, [...parent.origin, id]);
     if (!child.state.task) {
-      const { prompt } = subagentArguments.pick({ prompt: true }).parse(JSON.parse(call.arguments));
+      const { prompt } = subagentArguments.pick({ prompt: true }).parse(JSON.parse(argumentsToRun(call)));
       child.say(childMeta(parent, child), {
         type: "text",
         role: "user",
@@ -54,8 +54,9 @@ export async function runSubagent(
         stop_reason: "completed",
       });
     }
+    const changedFiles = tree.ports.environment.followChanges?.(parent.state.seenFiles);
     await tree.runTask(child, [], signal);
-    return resultOf(child, signal);
+    return { ...resultOf(child, signal), file_hashes: changedFiles?.() };
   } finally {
     tree.runningSubagents--;
   }

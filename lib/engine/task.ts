@@ -1,5 +1,5 @@
 import { LIMITS } from "@/lib/protocol/limits";
-import { type Abort, isType, type OmniMessage, type SessionMeta, type Text } from "@/lib/protocol/messages";
+import { type Abort, isType, noticeText, type OmniMessage, type SessionMeta } from "@/lib/protocol/messages";
 import { hasOpenTurn, nextStep } from "@/lib/trace/plan";
 import { unlessAborted } from "./abort";
 import { closeCrashedCompaction, compact } from "./compaction";
@@ -19,6 +19,7 @@ export async function runTask(session: Session, prompts: OmniMessage[], signal: 
 
   while (state.task) {
     await session.stored();
+    if (!state.task.outcome) await catchUp(session, signal);
     if (signal.aborted) {
       if (!state.task.outcome) session.say(abortFor(signal));
       return;
@@ -32,7 +33,7 @@ export async function runTask(session: Session, prompts: OmniMessage[], signal: 
     if (steers.length > 0) session.emit(steers);
     else if (step.type === "done") return;
     else if (signal.aborted) continue;
-    else if (step.type === "max_turns") session.say(maxTurnsNotice(maxTurns));
+    else if (step.type === "pause") session.say(noticeText({ notice: step.notice, text: step.text }));
     else if (step.type === "compact") await compact(session, "context", signal);
     else {
       await new Turn(session, signal).request(state.task);
@@ -46,7 +47,14 @@ async function backOff({ state: { task }, tree }: Session, signal: AbortSignal):
   if (task?.retryAt && !task.outcome) await clock.sleep(Math.max(0, task.retryAt - clock.now()), signal);
 }
 
-/** The system prompt and the tools are fixed for a task; a change is recorded before the next. */
+/** Learns what the next step depends on: the model's window, and tools that have come or gone. */
+async function catchUp(session: Session, signal: AbortSignal): Promise<void> {
+  const { llm, environment } = session.tree.ports;
+  if (llm.learnModel) await unlessAborted(llm.learnModel(), signal);
+  if (session.origin.length === 0 && environment.toolsChanged?.())
+    session.emit(await changedMeta(session, signal));
+}
+
 async function changedMeta(session: Session, signal: AbortSignal): Promise<OmniMessage[]> {
   const { llm, environment } = session.tree.ports;
   const known = session.state.meta;
@@ -83,9 +91,4 @@ async function takeSteers({ origin, state: { task }, tree }: Session): Promise<O
 function abortFor({ reason }: AbortSignal): Abort {
   if (typeof reason === "string") return { type: "abort", reason, cause: "failure" };
   return { type: "abort", reason: "Stopped by the user.", cause: "stop" };
-}
-
-function maxTurnsNotice(maxTurns: number): Text {
-  const text = `Paused at the limit of ${maxTurns} ${maxTurns === 1 ? "turn" : "turns"} for one task.`;
-  return { type: "text", role: "assistant", text, stop_reason: "completed", notice: "max_turns" };
 }

@@ -37,13 +37,16 @@ export class ToolOutput {
   }
 
   /** The kept tail and the note are the segment's last delta. */
-  close({ status, note }: ToolResult): OmniMessage[] {
+  close({ status, note, file_hashes }: ToolResult): OmniMessage[] {
     const { content } = this.segment;
     const soFar = this.tail || content;
     const gap = !soFar || soFar.endsWith("\n") ? "" : "\n";
     const ending = note ? gap + headOf(note, NOTE_CHARS) : soFar ? "" : "[no output]";
     const room = LIMITS.toolOutputChars - content.length - ending.length;
-    return [...this.show(this.keptTail(room) + ending), ...this.segment.close(status)];
+    const last = this.show(this.keptTail(room) + ending);
+    const isRedrawn = /\r(?!\n)/.test(this.segment.content);
+    const more = { ...(isRedrawn && { redrawn: true as const }), ...(file_hashes && { file_hashes }) };
+    return [...last, ...this.segment.close(status, more)];
   }
 
   private keptTail(room: number): string {

@@ -1,12 +1,19 @@
-import { LIMITS } from "@/lib/protocol/limits";
-import { isType, type OmniMessage, type RequestEnd, type ToolCall } from "@/lib/protocol/messages";
+import {
+  isType,
+  noticeText,
+  type OmniMessage,
+  type RequestEnd,
+  type Retry,
+  type ToolCall,
+} from "@/lib/protocol/messages";
 import { describeError } from "@/lib/protocol/text";
 import { contextOf, type Task } from "@/lib/trace/state";
 import { consume, onAbort, sharedAbortController } from "./abort";
 import { ApprovalGate, type Refusal } from "./approvals";
 import type { Fault, ToolResult } from "./ports";
 import { Producers } from "./producers";
-import { backoffMs, readReply, statusOf } from "./reply";
+import { readReply, statusOf } from "./reply";
+import { nextRetry } from "./retry";
 import type { Session } from "./session";
 import { RUN_SUBAGENT, runSubagent, type SubagentResult } from "./subagent";
 import { ToolOutput } from "./tool-output";
@@ -85,6 +92,7 @@ export class Turn {
     const request = session.request(model, contextOf(session.state));
     const turn = task.turns + 1;
     session.say({ type: "request_begin", task_id: task.id, turn, provider, model_id, effort });
+    if (session.origin.length === 0) session.say(...(ports.environment.notices?.() ?? []).map(noticeText));
 
     const began = ports.clock.now();
     const end = await readReply(ports, request, this.signal, (messages) => this.emit(messages));
@@ -93,10 +101,11 @@ export class Turn {
         type: "request_end",
         status: "completed",
         finish_reason: end.reason,
+        ...(end.feedback && { feedback: end.feedback }),
         ...(end.late && { fidelity: end.late }),
       });
     } else if (end.type === "fault") {
-      session.say(endAfterFault(end.fault, task.retries));
+      session.say(endAfterFault(end.fault, task.lastRetry));
       this.gate.close(REQUEST_FAILED);
     } else {
       session.say({ type: "request_end", status: "aborted", error: "The reply was stopped." });
@@ -152,7 +161,8 @@ export class Turn {
     if (this.signal.aborted) return { status: STOPPED.status, note: STOPPED.reason };
     const { signal } = this.tools;
     try {
-      const pieces = this.session.tree.ports.environment.executeTool(call, signal);
+      const { tree, state } = this.session;
+      const pieces = tree.ports.environment.executeTool(call, signal, state.seenFiles);
       const result = await consume(pieces, signal, (piece) => {
         this.emit(output.write(piece));
         return false;
@@ -164,10 +174,14 @@ export class Turn {
   }
 }
 
-function endAfterFault(fault: Fault, retriesSoFar: number): RequestEnd {
-  const end: RequestEnd = { type: "request_end", status: statusOf(fault), error: fault.message };
-  if (fault.kind === "overflow") return { ...end, error_code: "context_overflow" };
-  if (fault.kind === "permanent" || retriesSoFar >= LIMITS.retries) return end;
-  const delay_ms = backoffMs(fault, retriesSoFar);
-  return { ...end, retry: { attempt: retriesSoFar + 1, max_attempts: LIMITS.retries, delay_ms } };
+function endAfterFault(fault: Fault, lastRetry: Retry | undefined): RequestEnd {
+  const retry = nextRetry(fault, lastRetry);
+  return {
+    type: "request_end",
+    status: statusOf(fault),
+    error: fault.message,
+    ...(fault.kind === "overflow" && { error_code: "context_overflow" }),
+    ...(retry && { retry }),
+    ...(fault.feedback && { feedback: fault.feedback }),
+  };
 }

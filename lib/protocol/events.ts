@@ -5,23 +5,34 @@ export type TaskState = "idle" | "running" | "compacting";
 
 /** What a person is agreeing to, beyond the call's own arguments. */
 export type Preview =
-  | { type: "command"; sandboxed: boolean; network: boolean }
-  /** `base` fingerprints the file that the diff was made from. */
-  | { type: "diff"; diff: string; base: string; creates: boolean }
+  /** `workdir` is where it really runs, relative to the workspace, if that isn't the workspace itself. */
+  | { type: "command"; sandboxed: boolean; network: boolean; workdir?: string }
+  /** `base` fingerprints the file that the diff was made from. `target` is where a link leads. */
+  | { type: "diff"; diff: string; base: string; creates: boolean; target?: string; encoding?: string }
   | { type: "problem"; message: string };
+
+/** What may follow a rule's `command_prefix`. */
+export type FurtherArguments = "any" | "harmless" | "none";
 
 /** What "always allow" would cover. */
 export interface RuleScope {
   tool: string;
   command_prefix: string | null;
   network: boolean;
+  /** `any` unless given. */
+  further_arguments?: FurtherArguments;
+  /** The folder that the command may run in, relative to the workspace. `harmless` rules hold in all. */
+  workdir?: string;
 }
 
 export interface ApprovalRequest {
   type: "approval_request";
   tool_call: OmniMessage<ToolCall>;
   preview?: Preview;
+  /** The rule on offer, if there is exactly one. */
   rule?: RuleScope;
+  /** All rules on offer: a compound command has one for each of its parts. */
+  rules?: RuleScope[];
 }
 
 export type ServerEvent =

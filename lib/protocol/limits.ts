@@ -8,7 +8,12 @@ export const LIMITS = {
   toolMaxMs: 30 * 60_000,
   turns: 100,
   retries: 5,
+  /** For a rate limit or a server that is away: with the backoff, a little over two minutes. */
+  patientRetries: 13,
   firstBackoffMs: 500,
+  longestBackoffMs: 15_000,
+  identicalFailures: 4,
+  trackedFiles: 500,
   subagentDepth: 3,
   runningSubagents: 16,
   clientBufferBytes: 1024 * 1024,

@@ -27,12 +27,39 @@ interface PromptFields {
   steer?: true;
 }
 
+/** Notices that end a task, which a prompt can then continue. */
+export const PAUSES = ["max_turns", "repeated_failure", "no_answer"] as const;
+export type Pause = (typeof PAUSES)[number];
+
+/** Something that the person should know about a request, which goes on all the same. */
+export interface Notice {
+  notice: "small_window" | "effort_dropped" | "image_left_out" | "tools_left_out";
+  text: string;
+  /** The images that this request's model is not sent again. */
+  attachment_ids?: string[];
+}
+
+export function noticeText(notice: Notice | { notice: Pause; text: string }): Text {
+  return { type: "text", role: "assistant", ...notice, stop_reason: "completed" };
+}
+
+export function isPause(notice: Text["notice"]): notice is Pause {
+  return PAUSES.some((pause) => pause === notice);
+}
+
+/** The hash of each file as a session last saw it, by its path in the workspace. */
+export type FileHashes = Record<string, string>;
+
 export interface Text extends PromptFields {
   type: "text";
   role: "user" | "assistant";
   text: string;
   stop_reason: Status;
-  notice?: "max_turns";
+  /** Weft says this, not the model, and the model never reads it. */
+  notice?: Pause | Notice["notice"];
+  attachment_ids?: string[];
+  /** It turned out to be thinking, and follows again as that. */
+  superseded?: true;
   fidelity?: Fidelity;
 }
 
@@ -61,14 +88,23 @@ export interface ToolCall {
   tool_call_id: string;
   name: string;
   arguments: string;
+  /** What runs, where that differs from what the model wrote: `2` for `"2"`, say. */
+  normalized_arguments?: string;
   stop_reason: Status;
   fidelity?: Fidelity;
+}
+
+export function argumentsToRun(call: ToolCall): string {
+  return call.normalized_arguments ?? call.arguments;
 }
 
 export interface ToolCallOutput {
   type: "tool_call_output";
   tool_call_id: string;
   output: string;
+  /** A line was drawn again after a `\r`. The model gets only the last state of each. */
+  redrawn?: true;
+  file_hashes?: FileHashes;
   stop_reason: Status;
 }
 
@@ -97,6 +133,12 @@ export interface LateFidelity {
   messages?: Record<string, Fidelity>;
 }
 
+export interface Retry {
+  attempt: number;
+  max_attempts: number;
+  delay_ms: number;
+}
+
 export interface RequestEnd {
   type: "request_end";
   status: Status;
@@ -104,7 +146,9 @@ export interface RequestEnd {
   error_code?: "context_overflow" | "interrupted";
   finish_reason?: FinishReason;
   /** Present when the engine is going to try again after a provider's fault. */
-  retry?: { attempt: number; max_attempts: number; delay_ms: number };
+  retry?: Retry;
+  /** What the model is told about calls of this reply that couldn't be read. */
+  feedback?: string;
   fidelity?: LateFidelity;
 }
 
@@ -149,6 +193,13 @@ export interface CompactionBegin {
   effort: Effort | null;
 }
 
+/** A compaction's request failed, and is going to be sent again. */
+export interface CompactionRetry {
+  type: "compaction_retry";
+  error: string;
+  retry: Retry;
+}
+
 export interface CompactionEnd {
   type: "compaction_end";
   reason: CompactionReason;
@@ -158,6 +209,8 @@ export interface CompactionEnd {
   error_code?: "interrupted";
   /** How the request's context was cut down, if it had to be. */
   shortened?: Shortening;
+  /** What the session had seen of files, which outlasts the summary. */
+  file_hashes?: FileHashes;
 }
 
 export interface Shortening {
@@ -193,6 +246,7 @@ export type Payload =
   | ApprovalDecision
   | TokenUsage
   | CompactionBegin
+  | CompactionRetry
   | CompactionEnd
   | Subagent
   | Abort;
@@ -221,6 +275,7 @@ export const MESSAGE_TYPES: Record<Payload["type"], OmniMessage["type"]> = {
   approval_decision: "event_msg",
   token_usage: "event_msg",
   compaction_begin: "event_msg",
+  compaction_retry: "event_msg",
   compaction_end: "event_msg",
   subagent: "event_msg",
   abort: "event_msg",

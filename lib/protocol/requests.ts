@@ -41,10 +41,33 @@ const apiKey = z
   .overwrite((key) => key.replace(/^[\s\u200b"']*(Bearer\s+)?|[\s\u200b"']+$/g, ""))
   .regex(/^[!-~]*$/, "holds a space or a character that no key has; copy it again");
 
+const headerName = z
+  .string()
+  .trim()
+  .regex(/^[\w!#$%&'*+.^`|~-]{1,100}$/, "isn't the name of a header")
+  .refine(
+    (name) => !/^(host|content-length|transfer-encoding|connection|keep-alive|upgrade|expect)$/i.test(name),
+    "is a header that Weft sets itself",
+  );
+const headerValue = z
+  .string()
+  .trim()
+  .max(8192)
+  .regex(/^[\t -~]*$/, "holds a line break or a character that no header can carry");
+
 const connection = {
   api: z.enum(APIS),
   base_url: z.string().max(2000).describe("What the maker's SDK takes"),
   api_key: apiKey.optional(),
+  headers: z
+    .record(headerName, headerValue.nullable(), {
+      error: (issue) => (issue.code === "invalid_key" ? issue.issues[0]?.message : undefined),
+    })
+    .refine((headers) => Object.keys(headers).length <= 32, "are more than the limit of 32")
+    .optional()
+    .describe(
+      "Sent with every request, and sealed like the key. They are merged into those stored; null removes one.",
+    ),
   preset: label.nullish(),
 };
 
@@ -59,9 +82,9 @@ export const newProvider = z.strictObject({
 });
 export const providerChanges = newProvider.omit({ name: true }).partial();
 
-/** A provider that may not be saved yet. With `name` and no `api_key`, its stored key is used. */
+/** A provider that may not be saved yet. With `name`, its stored key and headers are used unless given. */
 export const providerProbe = z.strictObject({ name: label.optional(), ...connection });
-export const providerTest = providerProbe.extend({ model_id: label });
+export const providerTest = providerProbe.extend({ model_id: label, context_window: tokens.optional() });
 
 const sessionSettings = {
   title: z.string().trim().min(1, "must not be blank").max(500).optional(),
@@ -98,7 +121,7 @@ export const answer = z
     remember: z
       .enum(["session", "all"])
       .optional()
-      .describe("Also store the rule that the approval_request offered"),
+      .describe("Also store the rules that the approval_request offered"),
   })
   .refine(({ decision, remember }) => decision === "allow" || !remember, "remember goes with allow only");
 
@@ -114,6 +137,7 @@ export const settingsChanges = z.strictObject({
 export type NewProvider = z.infer<typeof newProvider>;
 export type ProviderChanges = z.infer<typeof providerChanges>;
 export type ProviderProbe = z.infer<typeof providerProbe>;
+export type ProviderTest = z.infer<typeof providerTest>;
 export type NewSession = z.infer<typeof newSession>;
 export type SessionChanges = z.infer<typeof sessionChanges>;
 export type NewTask = z.infer<typeof newTask>;

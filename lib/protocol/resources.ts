@@ -64,14 +64,40 @@ export interface ModelInfo {
   prices?: Prices;
 }
 
+/** A model as Weft uses it: the person's values, then the server's, then the price list's, then the preset's. */
+export interface ResolvedModel extends ModelInfo {
+  context_window: number;
+  window_source: "person" | "server" | "price_list" | "default";
+  /** The limits that its server reports, whatever the person has set. */
+  served_window?: number;
+  served_output_tokens?: number;
+  images: boolean;
+  efforts: Effort[];
+}
+
 export interface ProviderInfo {
   name: string;
   api: Api | "demo";
   base_url: string;
   preset: string | null;
   models: ModelInfo[];
+  resolved_models: ResolvedModel[];
   has_key: boolean;
+  /** The names of its custom headers. Their values are never sent back. */
+  header_names: string[];
   source: "settings" | "environment" | "built-in";
+}
+
+export interface ListedModels {
+  base_url: string;
+  models: ModelInfo[];
+  /** The windows depend on how the server was started, so Weft asks for them anew rather than store them. */
+  windows_vary: boolean;
+}
+
+export interface ModelTest extends Pick<ResolvedModel, "context_window" | "window_source"> {
+  duration_ms: number;
+  notices: string[];
 }
 
 export interface PresetInfo {
@@ -112,9 +138,22 @@ export interface McpServerInfo {
   transport: "stdio" | "http";
   /** The program or the host. Arguments, paths, headers and variables may hold secrets. */
   target: string;
-  status: "unused" | "connected" | "failed";
+  status: "unused" | "connected" | "failed" | "disabled";
   error?: string;
+  /** The tools that models are offered, by the names that they see. */
   tools: string[];
+  /** Every tool that the server lists, by its own name. */
+  listed_tools: McpToolInfo[];
+  /** The names of its variables or headers. Their values are never sent back. */
+  secret_names: string[];
+}
+
+export interface McpToolInfo {
+  name: string;
+  description: string;
+  enabled: boolean;
+  /** Why it can't be offered. */
+  problem?: string;
 }
 
 export interface FileEntry {
@@ -129,6 +168,8 @@ export interface FolderListing {
   path: string;
   parent: string | null;
   folders: { name: string; path: string }[];
+  /** The repository around the folder, all of which a chat's commands could read. */
+  repository?: string;
 }
 
 /** One piece of a model's context, in the order in which the model read it. */

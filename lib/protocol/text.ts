@@ -25,6 +25,14 @@ export function keepEnds(text: string, length: number): string {
   return head + omissionNotice(text.length - head.length - tail.length) + tail;
 }
 
+/** Only the last state of each line that was drawn again after a `\r`. */
+export function lastStates(output: string): string {
+  return output
+    .split("\n")
+    .map((line) => line.slice(line.lastIndexOf("\r") + 1))
+    .join("\n");
+}
+
 export function ellipsize(text: string, length: number): string {
   return text.length <= length ? text : `${headOf(text, length - 1).trimEnd()}…`;
 }

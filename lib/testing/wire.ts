@@ -30,17 +30,19 @@ export function splitAt(text, cuts) {
 }
 
 /** Runs a response body through its adapter and the engine, and a second prompt after it. */
-export async function replay(api, body, cuts = []) {
+export async function replay(api, body, cuts = [], tools = undefined) {
   const rig = engineRig({
     async *llm() {
       if (rig.requests.length === 1) yield* readStream(endpointOf(api), Readable.from(splitAt(body, cuts)));
       else yield { type: "finish", reason: "stop" };
     },
   });
+  if (tools) rig.ports.environment.describe = async () => ({ system_prompt: "", tools, workspace: "/w" });
   const stream = await rig.run("First");
   await rig.run("Second");
   const joined = (type) =>
     payloads(stream, type)
+      .filter(({ notice, superseded }) => !notice && !superseded)
       .map((payload) => payload[type])
       .join("");
   const calls = payloads(stream, "tool_call").map((call) => ({

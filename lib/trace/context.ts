@@ -11,7 +11,7 @@ import type {
   ToolCallOutput,
 } from "@/lib/protocol/messages";
 import { contentOf } from "@/lib/protocol/segments";
-import { keepEnds } from "@/lib/protocol/text";
+import { keepEnds, lastStates } from "@/lib/protocol/text";
 
 export interface Call {
   message: OmniMessage<ToolCall>;
@@ -30,8 +30,10 @@ export interface Attempt {
 
 export interface UserItem {
   role: "user";
-  source: "prompt" | "summary" | "turn_aborted" | "turn_retried" | "instruction";
+  source: "prompt" | "summary" | "turn_aborted" | "turn_retried" | "calls_not_run" | "instruction";
   content: PromptPayload;
+  /** For an image: the models that have refused it, by `modelKey`. */
+  rejected_by?: string[];
 }
 
 /** A committed turn. `outputs` pair with the calls in `parts`, in call order. */
@@ -51,6 +53,27 @@ export type ContextItem = UserItem | TurnItem;
 
 export function userItem(source: UserItem["source"], text: string): UserItem {
   return { role: "user", source, content: { type: "text", role: "user", text, stop_reason: "completed" } };
+}
+
+export function modelKey({ provider, model_id }: Pick<RequestBegin, "provider" | "model_id">): string {
+  return JSON.stringify([provider, model_id]);
+}
+
+/** What the model itself said in a reply, without its thinking. */
+export function answerIn(reply: OmniMessage[]): string {
+  const said = reply.flatMap(({ payload }) =>
+    payload.type === "text" && !payload.notice && !payload.superseded ? payload.text : [],
+  );
+  return said.join("\n\n");
+}
+
+/** An output as the model reads it. */
+export function outputForModel(output: ToolCallOutput): ToolCallOutput {
+  return output.redrawn ? { ...output, output: lastStates(output.output) } : output;
+}
+
+export function feedbackItem(feedback: string): UserItem {
+  return userItem("calls_not_run", `[calls_not_run]\n${feedback}\n[/calls_not_run]`);
 }
 
 export function summaryItem(summary: string): UserItem {
@@ -87,6 +110,7 @@ export function interruptionItem(
   tag: keyof typeof INTERRUPTION_LEADS,
 ): UserItem | undefined {
   const lines = attempt.parts.flatMap(({ payload }) => describePart(payload, attempt.calls));
+  if (attempt.end?.feedback) lines.push(attempt.end.feedback);
   if (lines.length === 0 && tag === "turn_retried") return undefined;
   return userItem(tag, [`[${tag}]`, INTERRUPTION_LEADS[tag], ...lines, `[/${tag}]`].join("\n"));
 }

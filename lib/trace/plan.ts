@@ -1,5 +1,5 @@
 import { LIMITS } from "@/lib/protocol/limits";
-import type { RequestEnd } from "@/lib/protocol/messages";
+import type { Pause, RequestEnd } from "@/lib/protocol/messages";
 import type { ContextItem } from "./context";
 import { contextOf, type SessionState, type Task } from "./state";
 import { estimateContext, estimatePreamble } from "./tokens";
@@ -7,7 +7,9 @@ import { estimateContext, estimatePreamble } from "./tokens";
 const COMPACT_AT = 0.8;
 
 export type Step =
-  { type: "request" | "compact" | "max_turns" | "done" } | { type: "give_up"; reason: string };
+  | { type: "request" | "compact" | "done" }
+  | { type: "pause"; notice: Pause; text: string }
+  | { type: "give_up"; reason: string };
 
 export interface Bounds {
   maxTurns: number;
@@ -20,18 +22,37 @@ export function nextStep(state: SessionState, bounds: Bounds): Step {
   if (!task || task.outcome) return { type: "done" };
   const afterFailure = task.failure && stepAfterFailure(state, task, task.failure);
   if (afterFailure) return afterFailure;
-  if (task.turns >= bounds.maxTurns && state.unanswered.length === 0) return { type: "max_turns" };
+  const pause = state.unanswered.length === 0 && pauseFor(task, bounds);
+  if (pause) return pause;
   const mayCompact = !state.justCompacted && !task.compactionFailed;
   const isFull = contextTokens(state) >= bounds.contextWindow * COMPACT_AT;
   if (mayCompact && isFull && summarisable(state).length > 0) return { type: "compact" };
   return { type: "request" };
 }
 
+function pauseFor(task: Task, { maxTurns }: Bounds): Step | undefined {
+  const pause = (notice: Pause, text: string): Step => ({ type: "pause", notice, text });
+  if (task.onlyThought) return pause("no_answer", "The model only thought, and gave no answer.");
+  if (task.turns >= maxTurns)
+    return pause(
+      "max_turns",
+      `Paused at the limit of ${maxTurns} ${maxTurns === 1 ? "turn" : "turns"} for one task.`,
+    );
+  const stuck = [...task.repeats.values()].find(({ failures }) => failures >= LIMITS.identicalFailures);
+  return (
+    stuck &&
+    pause(
+      "repeated_failure",
+      `Paused, because the same call to ${stuck.name} failed ${stuck.failures} times.`,
+    )
+  );
+}
+
 function stepAfterFailure(state: SessionState, task: Task, failure: RequestEnd): Step | undefined {
   if (failure.retry || failure.error_code === "interrupted") return undefined;
   const error = failure.error ?? "The request failed.";
   if (failure.status === "timeout" || failure.status === "malformed") {
-    return { type: "give_up", reason: `Gave up after ${LIMITS.retries} retries. ${error}` };
+    return { type: "give_up", reason: `Gave up after ${task.lastRetry?.attempt ?? 0} retries. ${error}` };
   }
   if (failure.error_code !== "context_overflow") return { type: "give_up", reason: error };
 

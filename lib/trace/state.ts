@@ -1,43 +1,58 @@
+import { LIMITS } from "@/lib/protocol/limits";
 import {
   type CompactionBegin,
   type CompactionEnd,
+  type FileHashes,
   isPartial,
+  isPause,
   type OmniMessage,
+  type Payload,
   type PromptPayload,
   type RequestEnd,
+  type Retry,
   type SessionMeta,
+  type Text,
+  type ToolCallOutput,
   type Usage,
 } from "@/lib/protocol/messages";
 import { NO_USAGE } from "@/lib/protocol/usage";
 import {
   type Attempt,
+  answerIn,
   type Call,
   type ContextItem,
+  feedbackItem,
   interruptionItem,
+  modelKey,
+  outputForModel,
   summaryItem,
   turnItem,
   type UserItem,
   withChangedPrefix,
 } from "./context";
+import { countOutcome, type Repeats } from "./repeats";
 import { estimateTokens } from "./tokens";
 
-export type Outcome =
-  | { type: "answered"; text: string }
-  | { type: "max_turns"; text: string }
-  | { type: "aborted"; text: string };
+export interface Outcome {
+  type: "answered" | "paused" | "aborted";
+  text: string;
+}
 
 export interface Task {
   id: string;
   turns: number;
-  /** Since the last committed turn: the newest failure, and how many retries and overflows. */
+  /** Since the last committed turn: the newest failure and retry, and how many overflows. */
   failure?: RequestEnd;
-  retries: number;
+  lastRetry?: Retry;
   overflows: number;
   /** When the retry of `failure` is due. */
   retryAt?: number;
   /** How the compaction that followed `failure` ended, unless a crash ended it. */
   relief?: CompactionEnd;
   compactionFailed: boolean;
+  repeats: Repeats;
+  /** The last turn was thinking and nothing else. */
+  onlyThought?: boolean;
   outcome?: Outcome;
 }
 
@@ -56,18 +71,35 @@ export interface SessionState {
   measured?: { tokens: number; items: number };
   /** No turn has been committed since the last summary. */
   justCompacted: boolean;
+  /** The hash of each file as the model last saw it, the most recent last. */
+  seenFiles: Map<string, string>;
+  /** The notices given since the last summary. */
+  notices: Set<string>;
 }
 
 export function stateOf(trace: OmniMessage[]): SessionState {
-  const state: SessionState = { usage: NO_USAGE, context: [], unanswered: [], justCompacted: false };
+  const state: SessionState = {
+    usage: NO_USAGE,
+    context: [],
+    unanswered: [],
+    justCompacted: false,
+    seenFiles: new Map(),
+    notices: new Set(),
+  };
   for (const message of trace) advance(state, message);
   return state;
 }
 
 /** What the next request would be given. */
 export function contextOf(state: SessionState): ContextItem[] {
-  const last = state.attempt && itemOf(state.attempt, "turn_retried");
-  return last ? [...state.context, last] : [...state.context];
+  return [...state.context, ...itemsOf(state.attempt, "turn_retried")];
+}
+
+/** What holds for every request is said once. */
+export function isRepeatedNotice(state: SessionState, payload: Payload): boolean {
+  return (
+    payload.type === "text" && !!payload.notice && !payload.attachment_ids && state.notices.has(payload.text)
+  );
 }
 
 /** Takes in the session's next message. It works in place, so that a long task stays linear. */
@@ -83,8 +115,8 @@ export function advance(state: SessionState, message: OmniMessage): void {
       break;
     case "text":
       if (payload.role === "user") takePrompt(state, message.id, payload);
-      else if (payload.notice) endTask(state, { type: "max_turns", text: payload.text });
-      else state.attempt?.parts.push({ ...message, payload });
+      else if (payload.notice) takeNotice(state, payload);
+      else if (!payload.superseded) state.attempt?.parts.push({ ...message, payload });
       break;
     case "thinking":
       state.attempt?.parts.push({ ...message, payload });
@@ -101,8 +133,7 @@ export function advance(state: SessionState, message: OmniMessage): void {
       updateCall(state, payload.tool_call_id, { childId: payload.session_id });
       break;
     case "tool_call_output":
-      updateCall(state, payload.tool_call_id, { output: payload });
-      if (state.measured) state.measured.tokens += estimateTokens(payload.output);
+      takeOutput(state, outputForModel(payload));
       break;
     case "request_begin":
       settle(state, "turn_retried");
@@ -138,17 +169,19 @@ export function advance(state: SessionState, message: OmniMessage): void {
 }
 
 function newTask(id: string): Task {
-  return { id, turns: 0, retries: 0, overflows: 0, compactionFailed: false };
+  return { id, turns: 0, overflows: 0, compactionFailed: false, repeats: new Map() };
 }
 
-function itemOf(attempt: Attempt, tag: "turn_aborted" | "turn_retried"): ContextItem | undefined {
-  return attempt.end?.status === "completed" ? turnItem(attempt) : interruptionItem(attempt, tag);
+function itemsOf(attempt: Attempt | undefined, tag: "turn_aborted" | "turn_retried"): ContextItem[] {
+  if (!attempt) return [];
+  if (attempt.end?.status !== "completed") return [interruptionItem(attempt, tag) ?? []].flat();
+  const { feedback } = attempt.end;
+  return feedback ? [turnItem(attempt), feedbackItem(feedback)] : [turnItem(attempt)];
 }
 
 /** What follows an uncommitted attempt decides whether it was retried or given up. */
 function settle(state: SessionState, tag: "turn_aborted" | "turn_retried"): void {
-  const item = state.attempt && itemOf(state.attempt, tag);
-  if (item) state.context.push(item);
+  state.context.push(...itemsOf(state.attempt, tag));
   state.attempt = undefined;
 }
 
@@ -169,13 +202,47 @@ function takePrompt(state: SessionState, messageId: string, content: PromptPaylo
   const item: UserItem = { role: "user", source: "prompt", content };
   state.context.push(item);
   state.unanswered.push(item);
-  if (state.task && content.steer) state.task.outcome = undefined;
+  if (state.task && content.steer) Object.assign(state.task, { outcome: undefined, repeats: new Map() });
   else state.task = newTask(content.task_id ?? messageId);
 }
 
-function updateCall(state: SessionState, id: string, change: Partial<Call>): void {
+function takeNotice(state: SessionState, { notice, text, attachment_ids }: Text): void {
+  if (isPause(notice)) endTask(state, { type: "paused", text });
+  else state.notices.add(text);
+  if (!attachment_ids || !state.attempt) return;
+  for (const item of state.context) {
+    if (
+      item.role === "user" &&
+      item.content.type === "attachment" &&
+      attachment_ids.includes(item.content.attachment_id)
+    )
+      item.rejected_by = [...(item.rejected_by ?? []), modelKey(state.attempt.begin)];
+  }
+}
+
+function takeOutput(state: SessionState, output: ToolCallOutput): void {
+  const { task, attempt, measured } = state;
+  const call = updateCall(state, output.tool_call_id, { output });
+  if (measured) measured.tokens += estimateTokens(output.output);
+  if (call && task && attempt)
+    countOutcome(task.repeats, call.message.payload, attempt.begin.turn, output.stop_reason === "completed");
+  noteSeen(state.seenFiles, output.file_hashes);
+}
+
+function noteSeen(seen: Map<string, string>, hashes: FileHashes = {}): void {
+  for (const [path, hash] of Object.entries(hashes)) {
+    seen.delete(path);
+    seen.set(path, hash);
+  }
+  for (const oldest of seen.keys()) {
+    if (seen.size <= LIMITS.trackedFiles) return;
+    seen.delete(oldest);
+  }
+}
+
+function updateCall(state: SessionState, id: string, change: Partial<Call>): Call | undefined {
   const call = state.attempt?.calls.find(({ message }) => message.payload.tool_call_id === id);
-  if (call) Object.assign(call, change);
+  return call && Object.assign(call, change);
 }
 
 function takeRequestEnd(state: SessionState, end: RequestEnd): void {
@@ -185,16 +252,17 @@ function takeRequestEnd(state: SessionState, end: RequestEnd): void {
   task.relief = undefined;
   if (end.status !== "completed") {
     task.failure = end;
-    task.retries = end.retry?.attempt ?? task.retries;
+    task.lastRetry = end.retry ?? task.lastRetry;
     if (end.error_code === "context_overflow") task.overflows++;
     return;
   }
-  Object.assign(task, { turns: attempt.begin.turn, failure: undefined, retries: 0, overflows: 0 });
+  Object.assign(task, { turns: attempt.begin.turn, failure: undefined, lastRetry: undefined, overflows: 0 });
   state.unanswered = [];
   state.justCompacted = false;
-  if (attempt.calls.length > 0) return;
-  const texts = attempt.parts.flatMap(({ payload }) => (payload.type === "text" ? payload.text : []));
-  task.outcome = { type: "answered", text: texts.join("\n\n") };
+  const text = answerIn(attempt.parts);
+  const hasThought = attempt.parts.some(({ payload }) => payload.type === "thinking");
+  task.onlyThought = end.finish_reason === "stop" && hasThought && !text.trim();
+  if (attempt.calls.length === 0 && !task.onlyThought) task.outcome = { type: "answered", text };
 }
 
 function takeCompactionEnd(state: SessionState, end: CompactionEnd): void {
@@ -207,6 +275,11 @@ function takeCompactionEnd(state: SessionState, end: CompactionEnd): void {
   state.context = [summaryItem(end.summary), ...state.unanswered];
   state.measured = undefined;
   state.justCompacted = true;
+  // A task starts by reading from here, so nothing older may count.
+  state.seenFiles.clear();
+  noteSeen(state.seenFiles, end.file_hashes);
+  state.notices.clear();
+  state.task?.repeats.clear();
 }
 
 /** A prompt that is too long by itself must become history, or it would block the chat for good. */
