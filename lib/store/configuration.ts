@@ -1,7 +1,7 @@
-import { eq, sql } from "drizzle-orm";
+import { and, eq, not, type SQL, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
 import { prepared } from "@/db/prepared";
-import { mcpServers, providers, settings } from "@/db/schema";
+import { mcpServers, providers, rules, settings } from "@/db/schema";
 import { notFound } from "@/lib/protocol/errors";
 import type { Settings } from "@/lib/protocol/resources";
 
@@ -58,7 +58,17 @@ export function saveMcpServers(db: Db, rows: (typeof mcpServers.$inferInsert)[])
   });
 }
 
-export async function deleteMcpServer(db: Db, name: string): Promise<void> {
-  const deleted = await db.delete(mcpServers).where(eq(mcpServers.name, name)).returning();
-  if (deleted.length === 0) throw notFound("MCP server");
+/** Also deletes the rules for its tools, whose names start with `prefixOf(name)`. */
+export function deleteMcpServer(db: Db, name: string, prefixOf: (name: string) => string): Promise<void> {
+  return db.transaction(async (tx) => {
+    const deleted = await tx.delete(mcpServers).where(eq(mcpServers.name, name)).returning();
+    if (deleted.length === 0) throw notFound("MCP server");
+    const prefix = prefixOf(name);
+    // The tools of a server named a__b start like those of a.
+    const longer = (await listMcpServers(tx))
+      .map((other) => prefixOf(other.name))
+      .filter((other) => other.length > prefix.length);
+    const startsWith = (start: string): SQL => sql`starts_with(${rules.tool}, ${start})`;
+    await tx.delete(rules).where(and(startsWith(prefix), ...longer.map((other) => not(startsWith(other)))));
+  });
 }

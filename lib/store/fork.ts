@@ -3,7 +3,7 @@ import type { Db } from "@/db/connection";
 import { entries, logs } from "@/db/schema";
 import { kindsSeenBy } from "@/lib/protocol/entries";
 import { notFound } from "@/lib/protocol/errors";
-import type { OmniMessage } from "@/lib/protocol/messages";
+import { type OmniMessage, PAUSES } from "@/lib/protocol/messages";
 import { addToTotals, NO_TOTALS } from "@/lib/protocol/usage";
 import { readHead, STORED_ENTRY } from "./log-reader";
 import { rowOf } from "./rows";
@@ -52,7 +52,7 @@ async function cutPoint(db: Db, rootId: string, beforeId: string | undefined): P
     inArray(entries.kind, ["prompt", "meta"]),
     inArray(entries.type, ["request_begin", "compaction_begin", "abort"]),
     // Inside a JSON string, these quotes would be escaped.
-    sql`type = 'text' and strpos(body, '"notice":"max_turns"') > 0`,
+    ...PAUSES.map((pause) => sql`(type = 'text' and strpos(body, ${`"notice":"${pause}"`}) > 0)`),
   );
   const [boundary] = await db
     .select({ seq: entries.seq })

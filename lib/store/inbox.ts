@@ -30,7 +30,7 @@ export async function postVerdict(
 export interface Answer {
   toolCallId: string;
   verdict: Verdict;
-  /** Also stores the rule that the request offered. */
+  /** Also stores the rules that the request offered. */
   remember?: "session" | "all";
 }
 
@@ -48,9 +48,10 @@ export function answerApproval(
     if (!request) throw await whyNotPending(tx, rootId, toolCallId);
     if (!(await postVerdict(tx, log, toolCallId, verdict))) throw alreadyDecided();
     if (!remember) return;
-    if (!request.rule)
+    const offered = request.rules ?? (request.rule ? [request.rule] : []);
+    if (offered.length === 0)
       throw new Refused(400, "no_rule", "No rule can cover this call, so approve it without remember.");
-    await addRule(tx, remember === "all" ? null : rootId, request.rule);
+    for (const rule of offered) await addRule(tx, remember === "all" ? null : rootId, rule);
   });
 }
 

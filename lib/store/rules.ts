@@ -10,9 +10,18 @@ export async function addRule(db: Db, rootId: string | null, scope: RuleScope): 
 }
 
 export function listRules(db: Db): Promise<Rule[]> {
-  const { id, tool, command_prefix, network } = rules;
+  const { id, tool, command_prefix, network, further_arguments, workdir } = rules;
   return db
-    .select({ id, tool, command_prefix, network, session_id: rules.root_id, session_title: sessions.title })
+    .select({
+      id,
+      tool,
+      command_prefix,
+      network,
+      further_arguments,
+      workdir,
+      session_id: rules.root_id,
+      session_title: sessions.title,
+    })
     .from(rules)
     .leftJoin(sessions, eq(sessions.id, rules.root_id))
     .orderBy(rules.created_at);

@@ -95,8 +95,7 @@ export async function pendingApprovals(db: Db): Promise<PendingApproval[]> {
     .select({ id: sessions.id, title: sessions.title, digest: logs.digest })
     .from(logs)
     .innerJoin(sessions, eq(sessions.id, logs.root_id))
-    .where(sql`${logs.state} <> 'idle' and json_array_length(${logs.digest} -> 'approvals') > 0`)
-    .orderBy(sessions.updated_at);
+    .where(sql`${logs.state} <> 'idle' and json_array_length(${logs.digest} -> 'approvals') > 0`);
   const approvals: PendingApproval[] = [];
   for (const { id, title, digest } of waiting) {
     for (const { body } of await entriesAt(db, id, digest.approvals)) {
@@ -104,5 +103,6 @@ export async function pendingApprovals(db: Db): Promise<PendingApproval[]> {
       approvals.push({ session_id: id, title, request });
     }
   }
-  return approvals;
+  // Oldest first, so that a new one never pushes down a card that is being read.
+  return approvals.sort((a, b) => a.request.tool_call.timestamp.localeCompare(b.request.tool_call.timestamp));
 }

@@ -81,10 +81,12 @@ export function deleteSession(db: Db, id: string): Promise<void> {
   });
 }
 
-/** Whether a chat works in a folder that Weft made: as a fork, or because a person chose it. */
-export async function isWorkspaceInUse(db: Db, workspaceId: string): Promise<boolean> {
-  const chosen = sql`strpos(${sessions.workspace}, ${workspaceId}) > 0`;
-  return (await db.$count(sessions, or(eq(sessions.workspace_id, workspaceId), chosen))) > 0;
+/** Whether any chat works in a session's folder: as its fork, or because a person chose it. */
+export async function isWorkspaceInUse(db: Db, { workspace, workspace_id }: SessionRow): Promise<boolean> {
+  const same = workspace
+    ? eq(sessions.workspace, workspace)
+    : or(eq(sessions.workspace_id, workspace_id), sql`strpos(${sessions.workspace}, ${workspace_id}) > 0`);
+  return (await db.$count(sessions, same)) > 0;
 }
 
 export async function readAttachment(

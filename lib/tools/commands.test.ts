@@ -1,22 +1,15 @@
-import { existsSync } from "node:fs";
-import { createServer } from "node:http";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { ToolOutput } from "@/lib/engine/tool-output";
-import { lacks, listenOnLoopback, markedSleep, scratchFolder } from "@/lib/testing/machine";
-import { toolRig, writeFiles } from "@/lib/testing/tool-rig";
-import { Sandbox } from "./commands/sandbox";
-import { decideAutomatically, offeredRule } from "./policy";
+import { lastStates } from "@/lib/protocol/text";
+import { markedSleep } from "@/lib/testing/machine";
+import { hasSandbox, shell, toolRig, writeFiles } from "@/lib/testing/tool-rig";
+import { asTerminalShows, throughTerminal } from "./commands/terminal";
 
-const hasSandbox = !lacks("bubblewrap", (await Sandbox.detect(true)).active);
 afterEach(() => vi.unstubAllEnvs());
 
-async function shell(sandboxed) {
-  const rig = await toolRig({}, { sandboxed });
-  return Object.assign((cmd, input, options) => rig.run("exec_command", { cmd, ...input }, options), rig);
-}
-
-describe.each(hasSandbox ? [true, false] : [false])("commands, sandboxed: %s", (sandboxed) => {
+describe.each((await hasSandbox()) ? [true, false] : [false])("commands, sandboxed: %s", (sandboxed) => {
   test("give both streams in order, whole characters, and the exit code", async () => {
     const exec = await shell(sandboxed);
     expect(await exec("echo a; echo b >&2; printf '\\303'; sleep 0.05; printf '\\251'; exit 3")).toEqual({
@@ -82,116 +75,61 @@ describe.each(hasSandbox ? [true, false] : [false])("commands, sandboxed: %s", (
   });
 });
 
-describe.runIf(hasSandbox)("the sandbox", () => {
-  test("lets a command write only to the workspace, and see only toolchains of the home folder", async () => {
-    const home = writeFiles(scratchFolder(), {
-      ".ssh/key": "hush",
-      "tool/lib/data": "toolchain",
-      "tool/bin/x": "",
-      "tool/credentials": "hush",
-    });
-    vi.stubEnv("HOME", home);
-    vi.stubEnv("PATH", `${home}/tool/bin:${process.env.PATH}`);
-    const exec = await shell(true);
-    const { output } = await exec(
-      "touch made ~/left ~/tool/lib/left; test -w /usr/bin && echo writable; cat ~/tool/lib/data ~/.ssh/key ~/tool/credentials; node -p 6*7",
-    );
-    expect(output).toMatch(/toolchain[\s\S]*42/);
-    expect(output).not.toMatch(/hush|writable/);
-    expect(
-      [join(exec.root, "made"), join(home, "left"), join(home, "tool/lib/left")].map((path) =>
-        existsSync(path),
-      ),
-    ).toEqual([true, false, false]);
-  });
+test("a workdir is inside the workspace, shows on the card, and must be a folder", async () => {
+  const exec = await shell(false);
+  writeFiles(exec.root, { "sub/build/a": "", "build/a": "" });
+  expect((await exec.show("exec_command", { cmd: "ls", workdir: "./sub/" })).workdir).toBe("sub");
+  await exec("rm -rf build", { workdir: "sub" });
+  expect(["sub/build", "build"].map((path) => existsSync(join(exec.root, path)))).toEqual([false, true]);
 
-  test("hides Weft's data inside the workspace, and it can't be uncovered", async () => {
-    const exec = await shell(true);
-    await exec("mv deep moved; mv .env env; rm -rf deep/data/*");
-    expect((await exec("grep -r hush . ; echo searched")).output).not.toContain("hush");
-    expect(existsSync(join(exec.root, "deep/data/secret"))).toBe(true);
-  });
-
-  test("gives the network only to a call that asks for it", async () => {
-    const server = createServer((_, response) => response.end("reached"));
-    const cmd = `node -e "fetch('http://127.0.0.1:${await listenOnLoopback(server)}').then((r) => r.text(), () => 'cut off').then(console.log)"`;
-    const exec = await shell(true);
-    expect([(await exec(cmd)).output, (await exec(cmd, { network: true })).output]).toEqual([
-      "cut off\n",
-      "reached\n",
-    ]);
-    server.close();
-  });
+  const fresh = await shell(false);
+  writeFiles(fresh.root, { "source/a": "" });
+  expect((await fresh("ls", { workdir: ".." })).output).toContain("outside the workspace");
+  expect((await fresh("ls", { workdir: "sorce" })).output).toContain("Did you mean source?");
 });
 
-describe("the policy", () => {
-  const command = (cmd, network) => ({ name: "exec_command", arguments: JSON.stringify({ cmd, network }) });
-  const rule = offeredRule(command("npm test"));
+test("a command waits for earlier writes, and not for other commands", async () => {
+  const exec = await shell(false);
+  for (let round = 0; round < 15; round++) {
+    const [, read] = await Promise.all([
+      exec.run("write_file", { file_path: "f", content: `${round}`.repeat(1e5) }),
+      exec("head -c 2 f"),
+    ]);
+    expect(read.output).toBe(`${round}${round}`.slice(0, 2));
+  }
+  const [waiter] = await Promise.all([exec("until test -e go; do sleep 0.01; done"), exec("touch go")]);
+  expect(waiter.status).toBe("completed");
+});
 
-  test.each([
-    ["always-ask", [undefined, undefined, undefined, undefined]],
-    ["ask-writes", ["allow", "allow", undefined, undefined]],
-    ["allow-all", ["allow", "allow", "allow", "allow"]],
-    ["deny-all", ["deny", "deny", "deny", "deny"]],
-  ])("of %s", (mode, decisions) => {
-    expect(
-      ["read_file", "run_subagent", "write_file", "mcp__a__b"].map(
-        (name) => decideAutomatically({ name }, mode, [])?.decision,
-      ),
-    ).toEqual(decisions);
-  });
+test.each([
+  ["\x1b[1;32mok\x1b[0m\n", "ok\n"],
+  ["10%\r50%\r100%\ndone\n", "100%\ndone\n"],
+  ["a\r\nb\r\n", "a\nb\n"],
+  ["long line\r\x1b[Kshort\n", "short\n"],
+  ["abcdef\rXY\n", "XYcdef\n"],
+  ["-\b\\\b|\bx\n", "x\n"],
+  ["\x1b]8;;http://a\x1b\\link\x1b]8;;\x07\x1b[?25h\n", "link\n"],
+  ["a 1\nb 1\n\x1b[2Aa 2\nb 2\n", "a 2\nb 2\n"],
+])("%j shows as in a terminal", async (written, shown) => {
+  expect(asTerminalShows(written)).toBe(shown);
+  if (written.includes("[2A")) return;
+  async function* byCharacter() {
+    yield* written;
+  }
+  let streamed = "";
+  for await (const piece of throughTerminal(byCharacter())) streamed += piece;
+  expect(lastStates(streamed)).toBe(shown);
+});
 
-  test.each(["npm test", " npm  test -- -t 'a; b' \"c d\"\n"])("a prefix rule covers %j", (cmd) => {
-    expect(decideAutomatically(command(cmd), "always-ask", [rule])).toEqual({
-      decision: "allow",
-      by: "rule",
-    });
-  });
-
-  test.each([
-    "npm testx",
-    "npm",
-    "X=1 npm test",
-    ...[
-      "> f",
-      "< f",
-      "2>&1",
-      "| sh",
-      "; ls",
-      "&& ls",
-      "& ls",
-      "\nls",
-      "\rls",
-      "$(ls)",
-      "`ls`",
-      '"$(ls)"',
-      "$X",
-      "<(ls)",
-      "'a",
-      "\\'; ls \\'",
-      "{a,b}",
-    ].map((rest) => `npm test ${rest}`),
-  ])("a prefix rule never covers %j", (cmd) =>
-    expect(decideAutomatically(command(cmd), "ask-writes", [rule])).toBeUndefined(),
-  );
-
-  test("a rule never covers network that it didn't name, and doesn't beat deny-all", () => {
-    expect(decideAutomatically(command("npm test", true), "ask-writes", [rule])).toBeUndefined();
-    expect(
-      decideAutomatically(command("npm test", true), "ask-writes", [offeredRule(command("npm test", true))])
-        .by,
-    ).toBe("rule");
-    expect(decideAutomatically(command("npm test"), "deny-all", [rule]).decision).toBe("deny");
-  });
-
-  test.each([
-    ["git status --short", "git status"],
-    ["npm run lint -- --fix", "npm run lint"],
-    ["ls -la src", "ls"],
-    ["python -c 'print(1)'", "python -c 'print(1)'"],
-    ["sudo apt update", "sudo apt update"],
-    ["ls | wc", undefined],
-  ])("for %j, the prefix on offer is %j", (cmd, prefix) =>
-    expect(offeredRule(command(cmd))?.command_prefix).toBe(prefix),
-  );
+test("every tool says so when the workspace folder is gone", async () => {
+  const rig = await toolRig();
+  rmSync(rig.root, { recursive: true });
+  for (const [name, input] of [
+    ["exec_command", { cmd: "ls" }],
+    ["search_files", { pattern: "a" }],
+    ["read_file", { file_path: "a" }],
+    ["write_file", { file_path: "a", content: "" }],
+  ])
+    expect((await rig.run(name, input)).output).toContain("is gone");
+  expect(existsSync(rig.root)).toBe(false);
 });

@@ -1,6 +1,11 @@
+import { readdir, stat } from "node:fs/promises";
+import { basename, dirname, relative } from "node:path";
 import { z } from "zod";
 import { LIMITS } from "@/lib/protocol/limits";
 import { runProcess } from "./commands/process";
+import { throughTerminal } from "./commands/terminal";
+import type { Workspace } from "./files/workspace";
+import { didYouMean } from "./near-miss";
 import { defineTool, type ToolRun } from "./tool";
 
 export const EXEC_COMMAND = "exec_command";
@@ -18,6 +23,7 @@ export const execCommand = defineTool({
         (cmd) => Buffer.byteLength(cmd) <= 120_000,
         "is over 120,000 bytes: write a script to a file and run that",
       ),
+    workdir: z.string().optional().describe("The folder to run in, inside the workspace"),
     description: z.string().optional().describe("A few words that tell the user what it does"),
     timeout_ms: z
       .int()
@@ -29,13 +35,22 @@ export const execCommand = defineTool({
   }),
   traits: [],
   timeoutMs: ({ timeout_ms }) => timeout_ms,
-  preview: async ({ network = false }, { sandbox }) => ({
-    type: "command",
-    sandboxed: sandbox.active,
-    network,
-  }),
-  async *run({ cmd, network = false }, { workspace, sandbox, signal }): ToolRun {
-    const ending = yield* runProcess(sandbox.commandLine(cmd, workspace, network), workspace.root, signal);
+  async preview({ network = false, workdir }, { workspace, sandbox }) {
+    const folder = relative(workspace.root, await workspace.resolve(workdir || "."));
+    return { type: "command", sandboxed: sandbox.active, network, ...(folder && { workdir: folder }) };
+  },
+  async *run({ cmd, network = false, workdir }, { workspace, sandbox, signal, shown }): ToolRun {
+    const folder = await folderOf(workspace, workdir);
+    if (shown?.type === "command" && shown.sandboxed && !sandbox.active)
+      throw new Error(
+        "The command was approved to run in the sandbox, which is now off, so it did not run. Call it again.",
+      );
+    if (shown?.type === "command" && (shown.workdir ?? "") !== relative(workspace.root, folder))
+      throw new Error(
+        `${workdir} leads elsewhere than when it was approved, so the command did not run. Call it again.`,
+      );
+    const launch = await sandbox.prepare({ cmd, folder, network }, workspace);
+    const ending = yield* throughTerminal(runProcess(launch, folder, signal));
     if (ending === 0) return undefined;
     return {
       status: "failed",
@@ -43,3 +58,13 @@ export const execCommand = defineTool({
     };
   },
 });
+
+async function folderOf(workspace: Workspace, workdir: string | undefined): Promise<string> {
+  const real = await workspace.resolve(workdir || ".");
+  if ((await stat(real).catch(() => undefined))?.isDirectory()) return real;
+  const beside = await readdir(dirname(real), { withFileTypes: true }).catch(() => []);
+  const folders = beside.filter((entry) => entry.isDirectory()).map(({ name }) => name);
+  throw new Error(
+    `The workdir ${workdir} isn't a folder, so nothing was run.${didYouMean(basename(real), folders) || " Create it first, or leave workdir out."}`,
+  );
+}

@@ -13,7 +13,6 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { scratchFolder } from "@/lib/testing/machine";
 import { toolRig, writeFiles } from "@/lib/testing/tool-rig";
-import { decode, encode } from "./files/encoding";
 
 const edit = (old_string, new_string, more) => ({ file_path: "f", old_string, new_string, ...more });
 const crlf = (text) => text.replaceAll("\n", "\r\n");
@@ -30,22 +29,34 @@ describe("files as people save them", () => {
     ["Latin-1", (text) => Buffer.from(text, "latin1")],
   ])("%s reads as its text, and an edit changes only what it was asked to", async (_, saved) => {
     const rig = await toolRig({ f: saved("café\nold\nline\nend") });
-    expect((await rig.run("read_file", { file_path: "f" })).output).toBe("café\nold\nline\nend");
+    expect((await rig.run("read_file", { file_path: "f" })).output).toMatch(
+      /^café\nold\nline\nend(\[Encoding: (UTF-16.E|Windows-1252)\])?$/,
+    );
     await rig.run("edit_file", edit("old\nline", "né $&\nnew\nline"));
     expect(readFileSync(join(rig.root, "f"))).toEqual(saved("café\nné $&\nnew\nline\nend"));
     expect((await rig.run("search_files", { pattern: "^né" })).output).toBe("f:2: né $&\n");
   });
 
-  test("any bytes that count as text come back the same", () => {
+  test("an edit leaves every other byte as it was, valid or not", async () => {
+    const rig = await toolRig();
     const pieces = fc.oneof(
       fc.string({ unit: "grapheme" }).map((text) => Buffer.from(text)),
       fc.uint8Array({ min: 0x80, maxLength: 2 }),
     );
-    const property = fc.property(fc.array(pieces), (parts) => {
-      const decoded = decode(Buffer.concat(parts));
-      if (decoded) expect(encode(decoded)).toEqual(Buffer.concat(parts));
+    const property = fc.asyncProperty(fc.array(pieces), fc.array(pieces), async (before, after) => {
+      const around = (word) =>
+        Buffer.concat([...before, Buffer.from(`\n a line with ${word} in it \n`), ...after]);
+      const file_path = crypto.randomUUID();
+      writeFileSync(join(rig.root, file_path), around("OLD_WORD"));
+      const { status } = await rig.run("edit_file", edit("OLD_WORD", "NEW", { file_path }));
+      expect(readFileSync(join(rig.root, file_path))).toEqual(
+        around(status === "completed" ? "NEW" : "OLD_WORD"),
+      );
+      edited += Number(status === "completed");
     });
-    fc.assert(property, { seed: 1, numRuns: 500 });
+    let edited = 0;
+    await fc.assert(property, { seed: 1, numRuns: 150 });
+    expect(edited).toBeGreaterThan(100);
   });
 
   test("mixed line endings outside and inside an edit stay", async () => {
@@ -81,7 +92,7 @@ describe("files as people save them", () => {
     for (const [input, why] of [
       [edit("a", "b"), "2 times"],
       [edit("z", "b"), "isn't in"],
-      [edit("é", "語"), "Latin-1"],
+      [edit("é", "語"), "Windows-1252"],
     ]) {
       expect(await rig.run("edit_file", input)).toEqual({
         status: "failed",
@@ -136,7 +147,7 @@ test("writes replace a file in one step and keep its mode, and parallel edits al
   const rig = await toolRig({ f: words.join("") });
   chmodSync(join(rig.root, "f"), 0o751);
   const { ino } = statSync(join(rig.root, "f"));
-  await rig.run("edit_file", edit("<0>", "<0>"));
+  await rig.run("edit_file", edit("<0><1>", "<1><0>"));
   expect(statSync(join(rig.root, "f")).ino).not.toBe(ino);
   await Promise.all(words.map((word) => rig.run("edit_file", edit(word, "x"))));
   expect([readFileSync(join(rig.root, "f"), "utf8"), statSync(join(rig.root, "f")).mode & 0o777]).toEqual([
@@ -185,7 +196,7 @@ test("bad arguments say what to mend, and AGENTS.md joins the system prompt", as
 });
 
 test("search takes a folder or parentheses as a glob, and names what is too large", async () => {
-  const rig = await toolRig({ "app/(app)/a.ts": "needle", big: "x".repeat(9e6) });
+  const rig = await toolRig({ "app/(app)/a.ts": "needle", big: `${"x".repeat(9e6)}needle` });
   for (const glob of ["app/(app)/**", "app", "./app/"])
     expect((await rig.run("search_files", { glob })).output).toBe("app/(app)/a.ts\n");
   expect((await rig.run("search_files", { pattern: "needle" })).output).toMatch(

@@ -1,18 +1,34 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: MCP settings name their variables so
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
-import { everythingOverStdio, startEverythingOverHttp, unrulyServer } from "@/lib/testing/mcp-servers";
+import {
+  everythingOverStdio,
+  oddServer,
+  startEverythingOverHttp,
+  startScriptedHttp,
+  unrulyServer,
+} from "@/lib/testing/mcp-servers";
 import { toolRig } from "@/lib/testing/tool-rig";
+import { mcpConfig } from "./mcp/config";
 import { McpPool } from "./mcp/pool";
 
 afterEach(() => vi.unstubAllEnvs());
 
-async function rigWith(servers, change = (tool) => tool) {
-  const pool = new McpPool();
+async function rigWith(servers, options = {}) {
+  const pool = new McpPool(() => ({ variables: {}, ...options }));
   onTestFinished(() => pool.close());
-  const tools = await pool.sync(new Map(Object.entries(servers)));
+  await pool.follow(
+    new Map(Object.entries(servers).map(([name, config]) => [name, mcpConfig.parse(config)])),
+  );
+  await pool.connect();
+  const extraTools = {
+    current: () => pool.tools(),
+    missing: () => pool.missing(),
+    refresh: () => pool.connect(),
+  };
   return {
     pool,
-    names: tools.map(({ definition }) => definition.name),
-    ...(await toolRig({}, { extraTools: tools.map(change) })),
+    names: () => pool.tools().map(({ definition }) => definition.name),
+    ...(await toolRig({}, { extraTools })),
   };
 }
 
@@ -20,35 +36,86 @@ test.each(["stdio", "Streamable HTTP"])("the reference server's tools work over 
   const http = transport === "stdio" ? undefined : await startEverythingOverHttp();
   onTestFinished(() => http?.stop());
   const rig = await rigWith({ all: http ? { url: http.url } : everythingOverStdio });
-  expect(await rig.run("mcp__all__get-sum", { a: 2, b: 3 })).toEqual({
+  expect(await rig.run("mcp__all__get-sum", { a: "2", b: 3 })).toEqual({
     status: "completed",
-    output: expect.stringContaining("5"),
+    output: expect.stringContaining("is 5"),
   });
   expect((await rig.run("mcp__all__get-tiny-image", {})).output).toContain("[image of type image/png");
   expect(rig.problem("mcp__all__get-sum", { a: "two" })).toContain("Invalid arguments");
+  expect(rig.problem("mcp__all__get-sum", { a: 1, b: 2, c: 3 })).toContain('no argument "c"');
+  expect((await rig.environment.describe()).system_prompt).toContain("The MCP server all says of its tools");
 });
 
-test("a server gets its own variables and none of Weft's", async () => {
+test("a server gets its own variables, filled in, and none of Weft's", async () => {
   vi.stubEnv("WEFT_SECRET", "hush");
-  const { output } = await (await rigWith({ all: { ...everythingOverStdio, env: { MINE: "given" } } })).run(
-    "mcp__all__get-env",
-    {},
-  );
-  expect([output.includes("given"), output.includes("hush")]).toEqual([true, false]);
+  const env = { MINE: "<${GIVEN}|${env:GIVEN}|${UNSET:-else}>" };
+  const rig = await rigWith({ all: { ...everythingOverStdio, env } }, { variables: { GIVEN: "given" } });
+  const { output } = await rig.run("mcp__all__get-env", {});
+  expect([output.includes("<given|given|else>"), output.includes("hush")]).toEqual([true, false]);
+});
+
+test("a disabled server or tool isn't offered", async () => {
+  const rig = await rigWith({
+    off: { ...unrulyServer, disabled: true },
+    on: { ...unrulyServer, disabledTools: ["crash", "hang", "fine.tool"] },
+  });
+  expect([rig.pool.get("off"), rig.names()]).toEqual([undefined, ["mcp__on__rubbish"]]);
 });
 
 test("a server that is missing, crashes, hangs or returns rubbish fails only its call", async () => {
-  const hurried = (tool) =>
-    tool.definition.name.endsWith("hang") ? { ...tool, timeoutMs: () => 100 } : tool;
-  const rig = await rigWith({ missing: { command: "/no/such/program" }, bad: unrulyServer }, hurried);
+  const rig = await rigWith(
+    { missing: { command: "/no/such/program" }, bad: unrulyServer },
+    { silenceMs: 1000 },
+  );
   expect(rig.pool.get("missing")).toMatchObject({
     status: "failed",
     error: expect.stringContaining("ENOENT"),
   });
+  expect(rig.environment.notices()).toEqual([
+    { notice: "tools_left_out", text: expect.stringMatching(/missing are left out.*no such program/) },
+  ]);
   const statuses = [];
-  for (const name of rig.names) statuses.push((await rig.run(name, {})).status);
+  for (const name of rig.names()) statuses.push((await rig.run(name, {})).status);
   expect(statuses).toEqual(["failed", "failed", "timeout", "completed"]);
-  expect(rig.names.at(-1)).toMatch(/^mcp__bad__fine_tool_\w{8}$/);
+  expect(rig.names().at(-1)).toMatch(/^mcp__bad__fine_tool_\w{8}$/);
+});
+
+test("an odd tool costs only itself, and one call's error doesn't end another", async () => {
+  const rig = await rigWith({ odd: oddServer });
+  expect(rig.pool.get("odd").listed.flatMap(({ problem }) => problem ?? [])).toEqual(["It has no name."]);
+  const waiting = rig.run("mcp__odd__wait", {});
+  expect((await rig.run("mcp__odd__error", {})).output).toContain("It broke");
+  expect((await rig.run("mcp__odd__structured", {})).output).toBe('{"sum":5}');
+  await rig.run("mcp__odd__release", {});
+  expect(await waiting).toEqual({ status: "completed", output: "released" });
+});
+
+test("progress keeps a call alive, and a changed list is taken up", async () => {
+  const rig = await rigWith({ odd: oddServer }, { silenceMs: 1000 });
+  expect(await rig.run("mcp__odd__slow", {})).toEqual({ status: "completed", output: "finished" });
+  expect(rig.environment.toolsChanged()).toBe(false);
+  await rig.run("mcp__odd__grow", {});
+  expect([rig.environment.toolsChanged(), rig.names().at(-1)]).toEqual([true, "mcp__odd__grown"]);
+});
+
+test("an expired HTTP session is renewed, and the call runs once", async () => {
+  const server = await startScriptedHttp();
+  onTestFinished(server.stop);
+  const rig = await rigWith({ web: { url: server.url } });
+  server.sessions.clear();
+  expect([(await rig.run("mcp__web__count", {})).output, server.sessions.size]).toEqual(["1", 1]);
+});
+
+test.each([
+  ["401", "refused access (401)"],
+  ["404", "no MCP server at this address (404)"],
+  ["307", "redirects"],
+])("a failure with status %s names its cause", async (status, cause) => {
+  const server = await startScriptedHttp();
+  onTestFinished(server.stop);
+  expect((await rigWith({ web: { url: `${server.url}?status=${status}` } })).pool.get("web").error).toContain(
+    cause,
+  );
 });
 
 test("a server that won't start is quoted, without its secrets", async () => {
@@ -56,6 +123,9 @@ test("a server that won't start is quoted, without its secrets", async () => {
     'console.error("Bad token", process.env.TOKEN); process.stdin.once("data", () => process.exit(1))';
   const { pool } = await rigWith({
     shy: { command: process.execPath, args: ["-e", script], env: { TOKEN: "very-secret" } },
+    unset: { ...unrulyServer, env: { TOKEN: "${NOT_SET}" } },
   });
   expect(pool.get("shy").error).toMatch(/It said: Bad token \[secret\]$/);
+  expect(pool.get("unset").error).toContain("${NOT_SET}, which isn't set");
+  expect(mcpConfig.safeParse({ command: "a", env: { A: null } }).error.message).toContain("is null");
 });

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { LIMITS } from "@/lib/protocol/limits";
-import { readBytes, requireText, withLineFeeds } from "./files/read";
-import { defineTool, filePath, type ToolRun } from "./tool";
+import { encodingNote } from "./files/encoding";
+import { noSuchFile, readBytes, requireText, withLineFeeds } from "./files/read";
+import { defineTool, fileEncoding, filePath, type ToolRun } from "./tool";
 
 const DEFAULT_LINES = 2000;
 const PAGE_CHARS = LIMITS.toolOutputChars - 1000;
@@ -14,13 +15,19 @@ export const readFile = defineTool({
     file_path: filePath,
     offset: z.int().min(0).optional().describe("The first line to read, counted from 1"),
     limit: z.int().min(1).optional().describe(`The most lines to read; ${DEFAULT_LINES} by default`),
+    encoding: fileEncoding,
   }),
   traits: ["read_only", "files"],
-  async *run({ file_path, offset, limit = DEFAULT_LINES }, { workspace }): ToolRun {
-    const { text } = requireText(file_path, await readBytes(workspace, file_path));
+  async *run({ file_path, offset, limit = DEFAULT_LINES, encoding: given }, { workspace, files }): ToolRun {
+    const content = await readBytes(workspace, file_path);
+    if (!content) throw await noSuchFile(workspace, file_path);
+    // Whatever comes of this read, a refused write must not lead to the same refusal again.
+    files?.noteRead(await workspace.resolve(file_path), content.bytes);
+    const { text, encoding } = requireText(file_path, content, given);
     const lines = withLineFeeds(text).split(/(?<=\n)/);
     const first = offset || 1;
-    if (first > lines.length) throw new Error(`${file_path} has only ${lines.length} lines.`);
+    if (first > lines.length)
+      throw new Error(`${file_path} has only ${lines.length} lines. Give an offset up to that.`);
 
     let page = "";
     let last = first - 1;
@@ -30,16 +37,13 @@ export const readFile = defineTool({
       last++;
     }
     yield page;
-    if (page.length > LIMITS.toolOutputChars) {
-      return {
-        status: "completed",
-        note: `[Line ${last} of ${lines.length} is too long to show whole. Use search_files or exec_command for its middle.]`,
-      };
-    }
-    if (last === lines.length) return undefined;
-    return {
-      status: "completed",
-      note: `[Lines ${first} to ${last} of ${lines.length}. Go on with offset ${last + 1}.]`,
-    };
+    const notes = [
+      encodingNote(encoding),
+      page.length > LIMITS.toolOutputChars
+        ? `[Line ${last} of ${lines.length} is too long to show whole. Use search_files or exec_command for its middle.]`
+        : last < lines.length &&
+          `[Lines ${first} to ${last} of ${lines.length}. Go on with offset ${last + 1}.]`,
+    ];
+    return { status: "completed", note: notes.filter(Boolean).join("\n") };
   },
 });

@@ -1,16 +1,19 @@
+import { isAbsolute } from "node:path";
 import { createContext, Script } from "node:vm";
 import picomatch from "picomatch";
 import { z } from "zod";
-import { errorCode, headOf, tailOf } from "@/lib/protocol/text";
+import { describeError, errorCode, headOf, tailOf } from "@/lib/protocol/text";
 import { decode } from "./files/encoding";
 import { readBytes, withLineFeeds } from "./files/read";
-import { walk } from "./files/walk";
+import { filesThatMayMatch, listFiles } from "./files/ripgrep";
 import type { Workspace } from "./files/workspace";
 import { defineTool, type ToolRun } from "./tool";
 
 const MAX_RESULTS = 500;
 const MAX_SEARCHED_BYTES = 8 * 1024 * 1024;
 const MATCH_TIMEOUT_MS = 500;
+const FILES_AT_ONCE = 16;
+const STOPPED = `[Stopped at ${MAX_RESULTS} results. Narrow the search.]`;
 
 export const searchFiles = defineTool({
   name: "search_files",
@@ -29,35 +32,53 @@ export const searchFiles = defineTool({
         .optional()
         .describe("A JavaScript regular expression to find in the contents"),
       ignore_case: z.boolean().optional(),
+      context: z.int().min(0).max(100).optional().describe("Lines to show before and after each match"),
     })
     .refine(({ glob, pattern }) => glob || pattern, "Give a glob, a pattern, or both"),
   traits: ["read_only", "files"],
-  async *run({ glob, pattern, ignore_case }, { workspace, signal }): ToolRun {
-    const matchesGlob = globMatcher((glob || "**").replace(`${workspace.root}/`, ""));
-    const tooLarge: string[] = [];
-    const regex = pattern ? new RegExp(pattern, ignore_case ? "i" : "") : undefined;
-    let count = 0;
-    for await (const paths of walk(workspace)) {
-      for (const path of withinTime(() => paths.filter((candidate) => matchesGlob(candidate.normalize())))) {
-        signal.throwIfAborted();
-        for (const result of regex ? await matchingLines(workspace, path, regex, tooLarge) : [path]) {
-          if (++count > MAX_RESULTS)
-            return { status: "completed", note: `[Stopped at ${MAX_RESULTS} results. Narrow the search.]` };
-          yield `${result}\n`;
-        }
-      }
-    }
-    const notes = [
-      count === 0 && "No matches.",
-      tooLarge.length > 0 && `[Too large to search; use exec_command: ${tooLarge.slice(0, 10).join(", ")}]`,
-    ];
-    return { status: "completed", note: notes.filter(Boolean).join("\n") };
+  async *run({ glob, pattern, ignore_case = false, context = 0 }, { workspace, signal }): ToolRun {
+    const matchesGlob = globMatcher(glob || "**", workspace);
+    const regex = pattern ? compile(pattern, ignore_case) : undefined;
+    const found = await (regex ? filesThatMayMatch(workspace, regex, signal) : listFiles(workspace, signal));
+    const paths: string[] = [];
+    for (let start = 0; start < found.length; start += 5000)
+      paths.push(
+        ...withinTime(() => found.slice(start, start + 5000).filter((path) => matchesGlob(path.normalize()))),
+      );
+    paths.sort();
+    if (regex)
+      return { status: "completed", note: yield* searchIn(workspace, paths, regex, context, signal) };
+
+    yield paths
+      .slice(0, MAX_RESULTS)
+      .map((path) => `${path}\n`)
+      .join("");
+    return {
+      status: "completed",
+      note: paths.length > MAX_RESULTS ? STOPPED : paths.length > 0 ? "" : "No matches.",
+    };
   },
 });
 
+function compile(pattern: string, ignoreCase: boolean): RegExp {
+  const source = pattern.replace(/^\(\?i\)/, "");
+  try {
+    return new RegExp(source, ignoreCase || source !== pattern ? "i" : "");
+  } catch (error) {
+    throw new Error(
+      `${describeError(error)}. To find ( [ { * + ? as they are, put a backslash before each. For names of files, use glob.`,
+    );
+  }
+}
+
 /** A glob also matches all below a folder that it names, and its parentheses are parts of names. */
-function globMatcher(glob: string): (path: string) => boolean {
-  const literal = glob
+function globMatcher(glob: string, { root }: Workspace): (path: string) => boolean {
+  const inside = glob === root ? "." : glob.replace(`${root}/`, "");
+  if (isAbsolute(inside) || /^\.\.(\/|$)/.test(inside))
+    throw new Error(
+      `The glob leads outside the workspace ${root}. Give one relative to it, such as src/**/*.ts.`,
+    );
+  const literal = inside
     .normalize()
     .replace(/^\.\/|\/$/g, "")
     .replace(/^\.?$/, "**")
@@ -66,24 +87,70 @@ function globMatcher(glob: string): (path: string) => boolean {
   return picomatch([anywhere, `${anywhere}/**`], { dot: true });
 }
 
-async function matchingLines(
+/** Yields the results, and returns the note that goes below them. */
+async function* searchIn(
   workspace: Workspace,
-  path: string,
+  paths: string[],
   regex: RegExp,
-  tooLarge: string[],
-): Promise<string[]> {
-  const content = await readBytes(workspace, path, MAX_SEARCHED_BYTES).catch((error: unknown) => {
-    if (errorCode(error) === "file_too_large") tooLarge.push(path);
-  });
-  const lines = withLineFeeds((content && decode(content.bytes)?.text) ?? "").split("\n");
-  if (lines.at(-1) === "") lines.pop();
-  return withinTime(() =>
-    lines.flatMap((line, index) => {
-      const at = line.search(regex);
-      if (at < 0) return [];
-      return `${path}:${index + 1}: ${tailOf(line.slice(0, at), 150)}${headOf(line.slice(at), 250)}`;
-    }),
-  );
+  context: number,
+  signal: AbortSignal,
+): AsyncGenerator<string, string> {
+  const tooLarge: string[] = [];
+  let count = 0;
+  for (let start = 0; start < paths.length; start += FILES_AT_ONCE) {
+    signal.throwIfAborted();
+    const reads = paths.slice(start, start + FILES_AT_ONCE).map(async (path) => {
+      const content = await readBytes(workspace, path, MAX_SEARCHED_BYTES).catch((error: unknown) => {
+        if (errorCode(error) === "file_too_large") tooLarge.push(path);
+      });
+      return {
+        path,
+        lines: withLineFeeds((content && decode(content.bytes)?.text) ?? "")
+          .replace(/\n$/, "")
+          .split("\n"),
+      };
+    });
+    const files = await Promise.all(reads);
+    const searched = withinTime(() => files.map((file) => ({ ...file, hits: hitsIn(file.lines, regex) })));
+    for (const { path, lines, hits } of searched.filter((file) => file.hits.size > 0)) {
+      const shown = new Map([...hits].slice(0, MAX_RESULTS - count));
+      if (shown.size > 0)
+        yield (context > 0 && count > 0 ? "--\n" : "") + formatHits(path, lines, shown, context);
+      count += hits.size;
+      if (count > MAX_RESULTS) return STOPPED;
+    }
+  }
+  const notes = [
+    count === 0 && "No matches.",
+    tooLarge.length > 0 && `[Too large to search; use exec_command: ${tooLarge.slice(0, 10).join(", ")}]`,
+  ];
+  return notes.filter(Boolean).join("\n");
+}
+
+/** The column of the match, by the index of its line. */
+function hitsIn(lines: string[], regex: RegExp): Map<number, number> {
+  const hits = new Map<number, number>();
+  if (lines.length === 1 && !lines[0]) return hits;
+  for (const [index, line] of lines.entries()) {
+    const at = line.search(regex);
+    if (at >= 0 && hits.set(index, at).size > MAX_RESULTS) break;
+  }
+  return hits;
+}
+
+/** As grep has it: `path:line:` for a match, `path-line-` around it, and `--` between groups. */
+function formatHits(path: string, lines: string[], hits: Map<number, number>, context: number): string {
+  let text = "";
+  let next = 0;
+  for (const hit of hits.keys()) {
+    if (context > 0 && text && hit - context > next) text += "--\n";
+    for (next = Math.max(next, hit - context); next <= hit + context && next < lines.length; next++) {
+      const [line = "", at = 0] = [lines[next], hits.get(next)];
+      const mark = hits.has(next) ? ":" : "-";
+      text += `${path}${mark}${next + 1}${mark} ${tailOf(line.slice(0, at), 150)}${headOf(line.slice(at), 250)}\n`;
+    }
+  }
+  return text;
 }
 
 const timed = { context: createContext({}), script: new Script("work()") };

@@ -1,8 +1,9 @@
 import { keepEnds } from "@/lib/protocol/text";
-import type { Sandbox } from "./commands/sandbox";
 import { decode } from "./files/encoding";
 import { readBytes, withLineFeeds } from "./files/read";
 import type { Workspace } from "./files/workspace";
+import type { Sandbox } from "./sandbox/sandbox";
+import type { Tool } from "./tool";
 
 const AGENTS_CHARS = 40_000;
 
@@ -17,14 +18,19 @@ export async function buildSystemPrompt(
   base: string,
   workspace: Workspace,
   sandbox: Sandbox,
+  tools: Tool[],
 ): Promise<string> {
   const content = await readBytes(workspace, "AGENTS.md").catch(() => undefined);
   const agents = withLineFeeds((content && decode(content.bytes)?.text) ?? "").trim();
   const sandboxed =
-    " Commands run in a sandbox: only the workspace is writable and lasts, and there is no network unless the call asks for it.";
+    " Commands run in a sandbox: only the workspace and a home folder for caches are writable and last, and there is no network unless the call asks for it.";
+  const repository = await sandbox.enclosingRepository(workspace);
   return [
     base,
     `The workspace is ${workspace.root}, on ${process.platform}.${sandbox.active ? sandboxed : ""}`,
+    repository &&
+      `It is part of the git repository ${repository}, whose other files commands can read but not change.`,
+    ...new Set(tools.map(({ instructions }) => instructions)),
     agents && `The workspace's AGENTS.md says:\n\n${keepEnds(agents, AGENTS_CHARS)}`,
   ]
     .filter(Boolean)

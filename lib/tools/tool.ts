@@ -3,14 +3,18 @@ import type { ToolResult } from "@/lib/engine/ports";
 import type { Preview } from "@/lib/protocol/events";
 import type { ToolDefinition } from "@/lib/protocol/messages";
 import { describeIssues } from "@/lib/protocol/validation";
-import type { Sandbox } from "./commands/sandbox";
+import { isKnownEncoding } from "./files/encoding";
+import type { SessionFiles } from "./files/seen";
 import type { Workspace } from "./files/workspace";
+import type { Sandbox } from "./sandbox/sandbox";
 
 export interface ToolContext {
   workspace: Workspace;
   sandbox: Sandbox;
   signal: AbortSignal;
-  /** What the person who approved the call was shown. */
+  /** What the calling session has seen of files. A preview is made without. */
+  files?: SessionFiles;
+  /** The preview of a call that had to wait for its approval. */
   shown?: Preview;
 }
 
@@ -21,6 +25,8 @@ export interface Tool<Arguments = unknown> {
   definition: ToolDefinition;
   /** `files` tools run one after another, in call order. `read_only` ones run unasked by default. */
   traits: ("read_only" | "files")[];
+  /** What the system prompt says about it. Tools that share a text have it said once. */
+  instructions?: string;
   findProblem(input: unknown): string | undefined;
   run(input: Arguments, context: ToolContext): ToolRun;
   preview?(input: Arguments, context: ToolContext): Promise<Preview>;
@@ -36,27 +42,31 @@ type Spec<Schema extends z.ZodType> = Omit<Tool<z.infer<Schema>>, "definition" |
 export function defineTool<Schema extends z.ZodType>(spec: Spec<Schema>): Tool {
   const { name, description, schema, traits, run, preview, timeoutMs } = spec;
   const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input" });
-  const parse = (input: unknown): z.infer<Schema> => schema.parse(withoutNulls(input));
   return {
     definition: { name, description, parameters },
     traits,
     findProblem(input): string | undefined {
-      const { error } = schema.safeParse(withoutNulls(input));
+      const { error } = schema.safeParse(input);
       return error && describeIssues(error);
     },
-    run: (input, context) => run(parse(input), context),
-    preview: preview && ((input, context) => preview(parse(input), context)),
-    timeoutMs: timeoutMs && ((input) => timeoutMs(parse(input))),
+    run: (input, context) => run(schema.parse(input), context),
+    preview: preview && ((input, context) => preview(schema.parse(input), context)),
+    timeoutMs: timeoutMs && ((input) => timeoutMs(schema.parse(input))),
   };
-}
-
-/** Models often spell "not given" as null. */
-function withoutNulls(input: unknown): unknown {
-  return Object.fromEntries(Object.entries(Object(input)).filter(([, value]) => value !== null));
 }
 
 export const filePath = z
   .string()
   .min(1)
-  .refine((path) => !/^~\/|\/$/.test(path), "must name a file, without ~")
+  .refine((path) => !path.startsWith("~/"), "can't start with ~: give a path relative to the workspace")
+  .refine((path) => !path.endsWith("/"), "must name a file: to list a folder, use search_files with a glob")
   .describe("A path in the workspace, relative to it or absolute");
+
+export const fileEncoding = z
+  .string()
+  .refine(
+    (name) => !name || isKnownEncoding(name),
+    "isn't a known encoding: try utf-8, windows-1252, gbk or shift_jis",
+  )
+  .optional()
+  .describe("Such as gbk. Detected unless given.");

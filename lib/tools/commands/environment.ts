@@ -1,7 +1,9 @@
 import { delimiter, isAbsolute } from "node:path";
 
 const PASSED_ON =
-  /^(HOME|USER|LOGNAME|LANG|LANGUAGE|LC_\w+|TZ|JAVA_HOME|GOROOT|PYENV_ROOT|PYENV_VERSION|RUSTUP_HOME|SSL_CERT_(FILE|DIR))$/;
+  /^(HOME|USER|LOGNAME|LANG|LANGUAGE|LC_\w+|TZ|JAVA_HOME|GOROOT|PYENV_ROOT|PYENV_VERSION|RUSTUP_HOME|SSL_CERT_(FILE|DIR)|GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL))$/;
+/** These point into the person's own home folder. */
+const WITH_OWN_HOME = /^(XDG_(CONFIG|DATA|CACHE)_HOME|GIT_CONFIG_GLOBAL|CARGO_HOME|GOPATH)$/;
 
 /** The server's PATH, without what npm added to start Weft. */
 export function searchPath(): string[] {
@@ -11,11 +13,27 @@ export function searchPath(): string[] {
   );
 }
 
+/** The server's proxy settings, unless they hold a password. */
+export function proxyVariables(): Record<string, string> {
+  const found = Object.entries(process.env).filter(([name]) => /^(https?|no)_proxy$/i.test(name));
+  return Object.fromEntries(
+    found.flatMap(([name, value]) => (value && !value.includes("@") ? [[name, value]] : [])),
+  );
+}
+
 /** An allow-list, so that no key or database address reaches a command. */
-export function commandEnvironment(): NodeJS.ProcessEnv {
+export function commandEnvironment({
+  network,
+  ownHome,
+}: {
+  network: boolean;
+  ownHome: boolean;
+}): NodeJS.ProcessEnv {
   const inherited = { ...process.env };
-  for (const name of Object.keys(inherited)) if (!PASSED_ON.test(name)) delete inherited[name];
+  for (const name of Object.keys(inherited))
+    if (!PASSED_ON.test(name) && !(ownHome && WITH_OWN_HOME.test(name))) delete inherited[name];
   return {
+    ...(network && proxyVariables()),
     LANG: "C.UTF-8",
     ...inherited,
     PATH: searchPath().join(delimiter),

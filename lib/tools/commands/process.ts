@@ -1,7 +1,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { onAbort } from "@/lib/engine/abort";
-import { commandEnvironment } from "./environment";
+
+export interface Launch {
+  argv: string[];
+  env: NodeJS.ProcessEnv;
+  /** Called once the program has exited or has failed to start, whether or not anyone still reads it. */
+  afterExit?(): Promise<void>;
+}
 
 /**
  * Waits for its input to close, which also happens when the server is killed. Then it ends the
@@ -19,25 +25,25 @@ const TRAIL_MS = 500;
 
 /** Yields a program's output and returns its exit code or signal. Nothing it starts outlives it. */
 export async function* runProcess(
-  [program = "", ...args]: string[],
+  { argv, env, afterExit }: Launch,
   cwd: string,
   signal: AbortSignal,
 ): AsyncGenerator<string, number | string> {
   const mark = crypto.randomUUID();
-  const env = commandEnvironment();
   const watchdog = spawn("/bin/sh", ["-c", WATCHDOG, "weft-watchdog", mark], {
     env,
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],
   });
   watchdog.stdin.on("error", () => {});
-  await once(watchdog, "spawn");
   const endTree = (): void => void watchdog.stdin.end();
   const stopListening = onAbort(signal, endTree);
+  let exit: Promise<number | string> | undefined;
   try {
+    await once(watchdog, "spawn");
     signal.throwIfAborted();
     // One pipe for both streams keeps their order.
-    const child = spawn("/bin/sh", ["-c", 'exec "$@" 2>&1', "sh", program, ...args], {
+    const child = spawn("/bin/sh", ["-c", 'exec "$@" 2>&1', "sh", ...argv], {
       cwd,
       env: { ...env, WEFT_COMMAND_ID: mark },
       detached: true,
@@ -45,10 +51,11 @@ export async function* runProcess(
     });
     if (child.pid) watchdog.stdin.write(`${child.pid}\n`);
     await once(child, "spawn");
-    const exit = new Promise<number | string>((resolve) => {
-      child.once("exit", (code, killedBy) => {
+    exit = new Promise<number | string>((resolve) => {
+      child.once("exit", async (code, killedBy) => {
         endTree();
         setTimeout(() => setImmediate(() => child.stdout.push(null)), TRAIL_MS).unref();
+        await afterExit?.();
         resolve(code ?? killedBy ?? "a signal");
       });
     });
@@ -57,5 +64,6 @@ export async function* runProcess(
   } finally {
     stopListening();
     endTree();
+    if (!exit) await afterExit?.();
   }
 }

@@ -1,16 +1,23 @@
 import { createHash, randomUUID } from "node:crypto";
 import { open, rename, rm } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { structuredPatch } from "diff";
 import type { Preview } from "@/lib/protocol/events";
 import { KeyedLock } from "../keyed-lock";
 import type { ToolContext } from "../tool";
-import { decode } from "./encoding";
+import { textOf, UTF_8 } from "./encoding";
 import { type FileContent, readBytes } from "./read";
 import type { Workspace } from "./workspace";
 
+interface Changed {
+  bytes: Buffer;
+  encoding: string;
+  /** The text that the file held. */
+  before?: string;
+}
+
 /** What a file is to hold, given what it holds. The preview and the write both come from this. */
-export type Change = (current: FileContent | undefined) => Buffer;
+export type Change = (current: FileContent | undefined) => Promise<Changed>;
 
 const DIFF_TIMEOUT_MS = 200;
 const fileLock = new KeyedLock();
@@ -21,31 +28,49 @@ export async function previewChange(
   { workspace }: ToolContext,
 ): Promise<Preview> {
   const real = await workspace.resolve(path);
-  const current = await readBytes(workspace, path);
-  const diff = diffOf(shownText(current?.bytes), shownText(change(current)));
-  return { type: "diff", diff, base: fingerprint(real, current), creates: !current };
+  const current = await readWritable(workspace, path);
+  const { bytes, encoding, before = "" } = await change(current);
+  return {
+    type: "diff",
+    diff: diffOf(before, textOf(bytes, encoding).replace(/^\ufeff/, "")),
+    base: fingerprint(real, current),
+    creates: !current,
+    ...(real !== resolve(workspace.root, path) && { target: relative(workspace.root, real) }),
+    ...(encoding !== UTF_8 && { encoding }),
+  };
 }
 
 export async function applyChange(
   path: string,
   change: Change,
-  { workspace, shown, signal }: ToolContext,
-): Promise<void> {
+  { workspace, shown, files, signal }: ToolContext,
+): Promise<Changed & { unchanged: boolean }> {
   const real = await workspace.resolve(path);
   const release = await fileLock.acquire(real);
   try {
-    const current = await readBytes(workspace, path);
-    const next = change(current);
-    if (shown && (shown.type !== "diff" || shown.base !== fingerprint(real, current))) {
-      throw new Error(
-        `${path} changed after the user was shown the diff, so nothing was written. Read it again first.`,
-      );
-    }
+    const current = await readWritable(workspace, path);
+    const outdated = (since: string): Error =>
+      new Error(`${path} changed ${since}, so nothing was written. Read it again first.`);
+    if (shown?.type === "diff" && shown.base !== fingerprint(real, current))
+      throw outdated("after the user was shown the diff");
+    if (current && files?.isStale(real, current.bytes)) throw outdated("since you last read it");
+    const next = await change(current);
+    if (shown?.type === "problem") throw outdated("after the user was told that this call would fail");
+    const unchanged = current?.bytes.equals(next.bytes) ?? false;
     signal.throwIfAborted();
-    await writeAtomically(workspace, real, next, current);
+    if (!unchanged) await writeAtomically(workspace, real, next.bytes, current);
+    files?.noteWrite(real, current?.bytes, next.bytes);
+    return { ...next, unchanged };
   } finally {
     release();
   }
+}
+
+/** Replacing a file needs no permission on the file itself, and root needs none at all. */
+async function readWritable(workspace: Workspace, path: string): Promise<FileContent | undefined> {
+  const current = await readBytes(workspace, path);
+  if (!current || current.mode & 0o200) return current;
+  throw new Error(`${path} is read-only, so nothing was written. Ask the user before you make it writable.`);
 }
 
 export function writeAtomically(
@@ -78,10 +103,6 @@ function fingerprint(real: string, content: FileContent | undefined): string {
     .update(`${real}\0${content ? "file" : "none"}\0`)
     .update(content?.bytes ?? "")
     .digest("hex");
-}
-
-function shownText(bytes: Buffer | undefined): string {
-  return bytes ? (decode(bytes)?.text ?? `[binary, ${bytes.length} bytes]\n`) : "";
 }
 
 /** Unified hunks. If the smallest diff takes too long to find, all lines go and all lines come. */

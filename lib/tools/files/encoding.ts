@@ -1,102 +1,93 @@
 import { isUtf8 } from "node:buffer";
+import iconv from "iconv-lite";
+import { chardet } from "jschardet";
 
-type Encoding = "utf-8" | "utf-16le" | "utf-16be" | "windows-1252";
+export const UTF_8 = "UTF-8";
+const BOM = "\ufeff";
 
-/** A file's text, such that encoding it again gives the same bytes. */
-export interface Decoded {
-  text: string;
-  encoding: Encoding;
-  bom: Buffer;
-}
-
-const BOMS: [Encoding, Buffer][] = [
-  ["utf-8", Buffer.from([0xef, 0xbb, 0xbf])],
-  ["utf-16le", Buffer.from([0xff, 0xfe])],
-  ["utf-16be", Buffer.from([0xfe, 0xff])],
+/**
+ * Of the Latin code pages only Windows-1252 is here: from a few words the detector can't tell them
+ * apart, and it is by far the most common. The others are read by naming them.
+ */
+const CANDIDATES = [
+  "utf-8",
+  "utf-16",
+  "utf-16-le",
+  "utf-16-be",
+  "utf-32",
+  "gb18030",
+  "big5hkscs",
+  "cp932",
+  "euc_jis_2004",
+  "cp949",
+  "cp874",
+  "cp1251",
+  "cp1252",
+  "cp1253",
+  "cp1255",
+  "cp1256",
+  "koi8-r",
 ];
 
-/** Bytes 0x80 to 0x9f. In the rest, Windows-1252 is Latin-1. */
-const WINDOWS_1252 = "€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ";
-const UTF8_SEQUENCE =
-  /[\xc2-\xdf][\x80-\xbf]|(?:\xe0[\xa0-\xbf]|\xed[\x80-\x9f]|[\xe1-\xec\xee\xef][\x80-\xbf])[\x80-\xbf]|(?:\xf0[\x90-\xbf]|\xf4[\x80-\x8f]|[\xf1-\xf3][\x80-\xbf])[\x80-\xbf]{2}|[\x80-\xff]/g;
-/** A stray byte in UTF-8 is carried as a lone surrogate. */
-const STRAY_BASE = 0xdc00;
-const STRAY = /([\udc80-\udcff])/u;
-const SAMPLE_BYTES = 8192;
+export interface Decoded {
+  /** Without the byte order mark. */
+  text: string;
+  encoding: string;
+  bom: boolean;
+}
+
+/** A few accents in otherwise plain text score about the same in every code page, and are most often this one. */
+const ODDS: Record<string, number> = { "Windows-1252": 1.5 };
+
+export function isKnownEncoding(name: string): boolean {
+  return iconv.encodingExists(name) && !/^(base64|hex)$/i.test(name);
+}
 
 /** `undefined` for a binary file. */
-export function decode(bytes: Buffer): Decoded | undefined {
-  const [marked, bom = Buffer.alloc(0)] =
-    BOMS.find(([, mark]) => bytes.subarray(0, mark.length).equals(mark)) ?? [];
-  const body = bytes.subarray(bom.length);
-  const encoding = marked ?? guessUtf16(body) ?? guessEightBit(body);
-  if (encoding.startsWith("utf-16") && body.length % 2 === 1) return undefined;
-  const text = textOf(body, encoding);
-  return looksBinary(text) ? undefined : { text, encoding, bom };
+export function decode(bytes: Buffer, given?: string): Decoded | undefined {
+  // The detector goes by signatures first, and would take text that starts with "BM" for a bitmap.
+  const isPlain = isUtf8(bytes) && !bytes.includes(0);
+  const named = given || (isPlain ? UTF_8 : likeliestEncoding(bytes));
+  if (!named) return undefined;
+  const encoding = exactName(named, bytes);
+  const text = textOf(bytes, encoding);
+  return { text: text.replace(/^\ufeff/, ""), encoding, bom: text.startsWith(BOM) };
 }
 
+function likeliestEncoding(bytes: Buffer): string | null | undefined {
+  return chardet
+    .detectAll(bytes, { includeEncodings: CANDIDATES, ignoreThreshold: true })
+    .map(({ encoding, confidence }) => ({ encoding, score: confidence * (ODDS[encoding ?? ""] ?? 1) }))
+    .sort((a, b) => b.score - a.score)[0]?.encoding;
+}
+
+/** One spelling for each Unicode encoding, with the byte order that writing needs. */
+export function exactName(name: string, bytes?: Buffer): string {
+  const [, bits, order] = /^utf[-_]?(8|16|32)[-_]?([lb]e)?$/i.exec(name) ?? [];
+  if (!bits || bits === "8") return bits ? UTF_8 : name;
+  return `UTF-${bits}${order?.toUpperCase() ?? (bytes?.[0] === 0xfe || bytes?.[0] === 0 ? "BE" : "LE")}`;
+}
+
+export function textOf(bytes: Buffer, encoding: string): string {
+  return iconv.decode(bytes, encoding, { stripBOM: false });
+}
+
+export function bytesOf(text: string, encoding: string): Buffer {
+  return iconv.encode(text, encoding, { addBOM: false });
+}
+
+/** Throws rather than write a question mark for what the encoding lacks. */
 export function encode({ text, encoding, bom }: Decoded): Buffer {
-  return Buffer.concat([bom, bytesOf(text, encoding)]);
+  const whole = (bom ? BOM : "") + text.toWellFormed();
+  const bytes = bytesOf(whole, encoding);
+  if (textOf(bytes, encoding) === whole) return bytes;
+  const lacking = [...new Set(whole)].find((char) => textOf(bytesOf(char, encoding), encoding) !== char);
+  throw new Error(
+    `The file's encoding is ${encoding}, which has no "${lacking}". Nothing was changed. Avoid that character, or convert the file with write_file and encoding "utf-8".`,
+  );
 }
 
-function guessUtf16(bytes: Buffer): Encoding | undefined {
-  const sample = bytes.subarray(0, SAMPLE_BYTES);
-  const zerosAt = (parity: number): number =>
-    sample.filter((byte, index) => byte === 0 && index % 2 === parity).length;
-  if (sample.length < 4 || !sample.includes(0)) return undefined;
-  const [even, odd] = [zerosAt(0), zerosAt(1)];
-  if (Math.max(even, odd) < sample.length / 4 || Math.min(even, odd) > sample.length / 50) return undefined;
-  return odd > even ? "utf-16le" : "utf-16be";
-}
-
-function guessEightBit(bytes: Buffer): Encoding {
-  if (isUtf8(bytes)) return "utf-8";
-  const found = bytes.toString("latin1", 0, 64 * SAMPLE_BYTES).match(UTF8_SEQUENCE) ?? [];
-  return found.filter((sequence) => sequence.length > 1).length * 2 >= found.length && found.length > 0
-    ? "utf-8"
-    : "windows-1252";
-}
-
-function textOf(bytes: Buffer, encoding: Encoding): string {
-  if (encoding === "utf-16le") return bytes.toString("utf16le");
-  if (encoding === "utf-16be") return Buffer.from(bytes).swap16().toString("utf16le");
-  if (encoding === "windows-1252") {
-    return bytes
-      .toString("latin1")
-      .replace(/[\x80-\x9f]/g, (char) => WINDOWS_1252.charAt(char.charCodeAt(0) - 0x80));
-  }
-  if (isUtf8(bytes)) return bytes.toString();
-  return bytes
-    .toString("latin1")
-    .replace(UTF8_SEQUENCE, (run) =>
-      run.length > 1
-        ? Buffer.from(run, "latin1").toString()
-        : String.fromCharCode(STRAY_BASE + run.charCodeAt(0)),
-    );
-}
-
-function bytesOf(text: string, encoding: Encoding): Buffer {
-  if (encoding === "utf-16le") return Buffer.from(text, "utf16le");
-  if (encoding === "utf-16be") return Buffer.from(text, "utf16le").swap16();
-  if (encoding === "utf-8") {
-    const runs = text
-      .split(STRAY)
-      .map((run, index) => (index % 2 ? Buffer.of(run.charCodeAt(0) - STRAY_BASE) : Buffer.from(run)));
-    return Buffer.concat(runs);
-  }
-  const narrowed = text.replace(/[\u0100-\u{10ffff}]/gu, (char) => {
-    const index = WINDOWS_1252.indexOf(char);
-    if (index < 0)
-      throw new Error(
-        `The file is saved as Windows-1252 (Latin-1), which has no "${char}". Nothing was changed.`,
-      );
-    return String.fromCharCode(0x80 + index);
-  });
-  return Buffer.from(narrowed, "latin1");
-}
-
-function looksBinary(text: string): boolean {
-  const sample = text.slice(0, SAMPLE_BYTES);
-  const controls = sample.replace(/[\t-\r -\uffff]/g, "").replaceAll("\x1b", "");
-  return controls.includes("\0") || controls.length > Math.max(2, sample.length / 20);
+/** A line for a tool's output, unless the encoding is the usual one. */
+export function encodingNote(encoding: string): string | undefined {
+  return encoding === UTF_8 ? undefined : `[Encoding: ${encoding}]`;
 }

@@ -1,9 +1,14 @@
+import { readdir } from "node:fs/promises";
+import { basename, dirname, join, relative } from "node:path";
 import { Refused } from "@/lib/protocol/errors";
 import { formatCount } from "@/lib/protocol/text";
+import { closestName } from "../near-miss";
 import { type Decoded, decode } from "./encoding";
+import { listFiles } from "./ripgrep";
 import type { Workspace } from "./workspace";
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
+const HINT_SEARCH_MS = 2000;
 
 export interface FileContent {
   bytes: Buffer;
@@ -33,12 +38,34 @@ export async function readBytes(
   }
 }
 
-export function requireText(path: string, content: FileContent | undefined): Decoded {
-  if (!content) throw new Error(`There is no file ${path}.`);
-  const decoded = decode(content.bytes);
-  if (!decoded)
-    throw new Error(`${path} is a binary file (${formatCount(content.bytes.length)} bytes), not text.`);
-  return decoded;
+/** Says that there is no such file, and which one may have been meant. */
+export async function noSuchFile(workspace: Workspace, path: string): Promise<Error> {
+  const real = await workspace.resolve(path);
+  const siblings = await readdir(dirname(real)).catch(() => []);
+  const sibling = closestName(
+    basename(real),
+    siblings.filter((name) => workspace.allows(join(dirname(real), name))),
+  );
+  const everywhere = await listFiles(workspace, AbortSignal.timeout(HINT_SEARCH_MS)).catch(() => []);
+  const meant = new Set([
+    ...everywhere
+      .filter((other) => basename(other).toLowerCase() === basename(real).toLowerCase())
+      .slice(0, 3),
+    ...(sibling ? [relative(workspace.root, join(dirname(real), sibling))] : []),
+  ]);
+  const hint =
+    meant.size > 0
+      ? `Did you mean ${[...meant].join(" or ")}?`
+      : "Find it with search_files, or create it with write_file.";
+  return new Error(`There is no file ${path}. ${hint}`);
+}
+
+export function requireText(path: string, { bytes }: FileContent, encoding?: string): Decoded {
+  const decoded = decode(bytes, encoding);
+  if (decoded) return decoded;
+  throw new Error(
+    `${path} is a binary file (${formatCount(bytes.length)} bytes), not text. Look into it with exec_command, or name its encoding if it is text.`,
+  );
 }
 
 /** The model reads and writes `\n`, whatever the file uses. */

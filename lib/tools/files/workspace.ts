@@ -50,6 +50,15 @@ export class Workspace {
     );
   }
 
+  async requireRoot(): Promise<void> {
+    if ((await stat(this.root).catch(() => undefined))?.isDirectory()) return;
+    throw new Refused(
+      404,
+      "not_found",
+      `The workspace folder ${this.root} is gone: it was moved, deleted or unmounted. No tool works until it is back.`,
+    );
+  }
+
   allows(realPath: string): boolean {
     return isInside(realPath, this.root) && !this.hidden.some((path) => isInside(realPath, path));
   }
@@ -72,7 +81,7 @@ export class Workspace {
       throw new Refused(
         400,
         "not_a_file",
-        `${path} is ${found.isDirectory() ? "a folder" : "not a regular file"}.`,
+        `${path} is ${found.isDirectory() ? "a folder. List it with search_files and a glob" : "not a regular file"}.`,
       );
     const file = await this.openChecked(real, path, constants.O_RDONLY | constants.O_NONBLOCK);
     return { file, stats: await file.stat() };

@@ -1,30 +1,73 @@
 import { z } from "zod";
+import { isRecord } from "@/lib/protocol/json";
 
 const line = z.string().regex(/^[^\0]*$/, "can't contain a NUL character");
-const values = z.record(line, z.union([line, z.number(), z.boolean()]).transform(String));
+const value = z
+  .union([line, z.number(), z.boolean()], {
+    error: ({ input }) =>
+      input === null ? "is null: give it a value, or leave it out" : "must be text without a NUL character",
+  })
+  .transform(String);
+const values = z.record(line, value);
+const address = line.trim().regex(/^(https?:\/\/\S+|\$\{.*)$/i, "must be an http:// or https:// address");
 
-const disabled = z.boolean().optional().describe("A disabled server is left out");
+const fields = z.object(
+  {
+    command: line.trim().min(1).optional(),
+    args: z.array(value).optional(),
+    env: values.optional(),
+    cwd: line.optional(),
+    url: address.optional(),
+    type: z.string().optional().describe("`sse` for the older transport"),
+    headers: values.optional(),
+    disabled: z.boolean().optional().describe("The server stays listed, and isn't started"),
+    disabledTools: z.array(z.string()).optional(),
+  },
+  { error: ({ input }) => `is ${input === null ? "null" : "not an object"}: give it a command or a url` },
+);
 
-const stdio = z.object({
-  disabled,
-  command: line.trim().min(1),
-  args: z.array(z.union([line, z.number()]).transform(String)).optional(),
-  env: values.optional(),
-  cwd: line.optional(),
+export type McpConfig = z.infer<typeof fields>;
+
+/** Other clients have other names for the same things, and write null for what isn't set. */
+function fromOtherClients(given: unknown): unknown {
+  if (!isRecord(given)) return given;
+  const { command, args, enabled } = given;
+  const [program, ...words]: unknown[] = Array.isArray(command) ? command : [command];
+  const config = {
+    ...given,
+    command: program,
+    args: words.length > 0 ? words.concat(args ?? []) : args,
+    env: given.env ?? given.environment,
+    url: given.url ?? given.serverUrl ?? given.httpUrl,
+    type: given.type ?? given.transportType,
+    disabled: given.disabled ?? (enabled === false || undefined),
+    disabledTools: given.disabledTools ?? given.excludeTools,
+  };
+  return Object.fromEntries(Object.entries(config).filter(([, field]) => field != null));
+}
+
+export const mcpConfig = z.preprocess(
+  fromOtherClients,
+  fields.refine(
+    ({ command, url }) => command || url,
+    "needs a command (with args and env) or an http(s) url (with headers); both are missing or null",
+  ),
+);
+
+const changedValues = z
+  .record(line, value.nullable())
+  .optional()
+  .describe("Merged into those stored; null removes one");
+
+export const mcpChanges = z.strictObject({
+  ...fields.pick({ command: true, args: true, cwd: true, url: true, disabled: true }).shape,
+  env: changedValues,
+  headers: changedValues,
+  disabled_tools: z.array(z.string()).optional(),
 });
 
-const http = z.object({
-  disabled,
-  type: z
-    .string()
-    .regex(/^(?!sse$)/, "the older SSE transport isn't supported; use the server's Streamable HTTP address")
-    .optional(),
-  url: z.url({ protocol: /^https?$/ }),
-  headers: values.optional(),
-});
+export type McpChanges = z.infer<typeof mcpChanges>;
 
-export const mcpConfig = z.union([stdio, http], {
-  error: "needs a command (with args and env) or an http(s) url (with headers) that speaks Streamable HTTP",
-});
-
-export type McpConfig = z.infer<typeof mcpConfig>;
+export function secretsOf({ command, env, headers }: McpConfig): Record<string, string> {
+  return (command ? env : headers) ?? {};
+}

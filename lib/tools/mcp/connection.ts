@@ -1,160 +1,226 @@
-import { createHash } from "node:crypto";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import {
-  type CallToolResult,
-  CallToolResultSchema,
-  type Tool as McpTool,
-} from "@modelcontextprotocol/sdk/types.js";
-import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { ErrorCode, McpError, ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
+import { z } from "zod";
 import { isRecord } from "@/lib/protocol/json";
 import { LIMITS } from "@/lib/protocol/limits";
-import { describeError, ellipsize, errorCode } from "@/lib/protocol/text";
+import { describeError, keepEnds } from "@/lib/protocol/text";
+import { proxyVariables } from "../commands/environment";
 import type { Tool, ToolRun } from "../tool";
-import type { McpConfig } from "./config";
+import { type McpConfig, secretsOf } from "./config";
+import { explainFailure, httpStatusOf } from "./failures";
+import { toolName } from "./names";
+import { callResult, outputOf } from "./results";
+import { checkerOf } from "./validation";
+import { type Variables, withVariables } from "./variables";
 
 const CONNECT_MS = 30_000;
-const MAX_LIST_PAGES = 20;
+const MAX_LIST_PAGES = 100;
+const INSTRUCTION_CHARS = 8000;
+
+/** The SDK's own schema refuses a whole list for one odd tool. */
+const toolPage = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
+
+/** One entry of a server's list: a tool, or the reason why it can't be one. */
+export type ListedTool = { name: string; description: string } & ({ tool: Tool } | { problem: string });
+
+export interface ConnectionOptions {
+  variables: Variables;
+  /** How long a call may go without an answer or a word of progress. */
+  silenceMs?: number;
+}
 
 /** One MCP server. It connects when needed, and again after the connection was lost. */
 export class McpConnection {
   private client: Promise<Client> | undefined;
-  /** The last tools that it listed. They stay while it is down, so that the prompt doesn't change. */
-  tools: Tool[] = [];
+  /** Clients whose session has expired, and which calls may still be waiting on. */
+  private readonly retired = new Set<Client>();
+  private calls = 0;
+  private closed = false;
+  private secrets: string[] = [];
+  private lastList = "";
+  /** The last list. It stays while the server is down, so that the prompt doesn't change. */
+  listed: ListedTool[] = [];
+  /** Settles when a changed list has been read. */
+  listing: Promise<void> = Promise.resolve();
   status: "unused" | "connected" | "failed" = "unused";
   error: string | undefined;
 
   constructor(
     private readonly name: string,
     private readonly config: McpConfig,
+    private readonly options: ConnectionOptions,
   ) {}
 
   connect(): Promise<Client> {
-    this.client ??= this.open();
+    if (this.closed)
+      return Promise.reject(new Error(`The MCP server ${this.name} has been removed or changed.`));
+    this.client ??= this.open().catch((error: unknown) => {
+      this.fail(describeError(error));
+      throw new Error(`The MCP server ${this.name} failed: ${this.error}`);
+    });
     return this.client;
   }
 
   async close(): Promise<void> {
+    this.closed = true;
     const client = await this.client?.catch(() => undefined);
-    await client?.close();
+    await Promise.allSettled([client, ...this.retired].map((open) => open?.close()));
   }
 
   private async open(): Promise<Client> {
-    const { config } = this;
+    const { config, used } = withVariables(this.config, this.options.variables);
+    this.secrets = [...Object.values(secretsOf(config)), ...used];
     const client = new Client({ name: "weft", version: "1" });
-    let complaint = "";
-    const options = { signal: AbortSignal.timeout(CONNECT_MS) };
+    let stderr = "";
     try {
-      const transport =
-        "command" in config
-          ? new StdioClientTransport({ ...config, stderr: "pipe" })
-          : new StreamableHTTPClientTransport(new URL(config.url), {
-              requestInit: { headers: config.headers, redirect: "error" },
-            });
+      const transport = transportOf(config);
       if (transport instanceof StdioClientTransport) {
         transport.stderr?.on("data", (chunk: Buffer) => {
-          complaint = (complaint + chunk).slice(-4000);
+          stderr = (stderr + chunk).slice(-4000);
         });
       }
-      await client.connect(transport, options);
-      const listed: McpTool[] = [];
-      for (
-        let page = 0, cursor: string | undefined;
-        page < MAX_LIST_PAGES && (page === 0 || cursor);
-        page++
-      ) {
-        const reply = await client.listTools({ cursor }, options);
-        listed.push(...reply.tools);
-        cursor = reply.nextCursor;
-      }
-      this.tools = listed
-        .filter((tool) => tool.execution?.taskSupport !== "required")
-        .map((tool) => this.adapt(tool));
-      this.status = "connected";
-      this.error = undefined;
-      client.onclose = () => this.fail("The connection closed.");
-      return client;
+      client.setNotificationHandler(ToolListChangedNotificationSchema, () => {
+        this.listing = this.listing.then(() => this.readList(client)).catch(() => {});
+      });
+      await client.connect(transport, { signal: AbortSignal.timeout(CONNECT_MS) });
+      await this.readList(client);
     } catch (error) {
       void client.close().catch(() => {});
-      if (errorCode(error) === "ENOENT") throw this.fail("Its program or folder wasn't found (ENOENT).");
-      throw this.fail(
-        complaint.trim()
-          ? `${describeError(error)}. It said: ${complaint.trim().split("\n").slice(-3).join(" ")}`
-          : error,
-      );
+      throw new Error(explainFailure(error, config, this.secrets, stderr));
     }
+    this.status = "connected";
+    this.error = undefined;
+    client.onclose = (): void => {
+      if (!this.retired.delete(client))
+        this.fail(explainFailure("The connection closed.", config, this.secrets, stderr));
+    };
+    return client;
   }
 
-  private fail(error: unknown): Error {
+  private fail(reason: string): void {
     this.client = undefined;
     this.status = "failed";
-    this.error = this.describe(error);
-    return new Error(`The MCP server ${this.name} failed: ${this.error}`);
+    this.error = reason;
   }
 
-  /** A server may quote the secret that it rejects. */
-  private describe(error: unknown): string {
-    const secrets = Object.values(("command" in this.config ? this.config.env : this.config.headers) ?? {})
-      .flatMap((value) => value.split(" "))
-      .filter((value) => value.length >= 8);
-    const code = errorCode(error);
-    const text = describeError(error) + (code && !describeError(error).includes(code) ? ` (${code})` : "");
-    return ellipsize(
-      secrets.reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), text),
-      500,
+  private async readList(client: Client): Promise<void> {
+    const entries: unknown[] = [];
+    let cursor: string | undefined;
+    for (let page = 0; page === 0 || (cursor && page < MAX_LIST_PAGES); page++) {
+      const reply = await client
+        .request({ method: "tools/list", params: { cursor } }, toolPage, { timeout: CONNECT_MS })
+        .catch((error: unknown) => {
+          if (error instanceof McpError && error.code === ErrorCode.MethodNotFound)
+            return { tools: [], nextCursor: null };
+          throw error;
+        });
+      entries.push(...reply.tools);
+      cursor = reply.nextCursor || undefined;
+    }
+    const said = client.getInstructions()?.trim();
+    const instructions =
+      said && `The MCP server ${this.name} says of its tools:\n\n${keepEnds(said, INSTRUCTION_CHARS)}`;
+    const list = JSON.stringify([entries, instructions]);
+    if (list === this.lastList) return;
+    this.lastList = list;
+    const names = new Set<string>();
+    this.listed = entries.map((entry, index) =>
+      this.adapt(isRecord(entry) ? entry : {}, index, names, instructions),
     );
+    if (cursor)
+      this.listed.push({
+        name: "further tools",
+        description: "",
+        problem: `The list goes on past ${MAX_LIST_PAGES} pages.`,
+      });
   }
 
-  private adapt(tool: McpTool): Tool {
-    const { $schema: _, ...parameters } = tool.inputSchema;
-    return {
-      definition: { name: toolName(this.name, tool.name), description: tool.description ?? "", parameters },
+  private adapt(
+    entry: Record<string, unknown>,
+    index: number,
+    names: Set<string>,
+    instructions?: string,
+  ): ListedTool {
+    const { name, inputSchema, execution } = entry;
+    const description = typeof entry.description === "string" ? entry.description : "";
+    if (typeof name !== "string" || !name)
+      return { name: `tool ${index + 1}`, description, problem: "It has no name." };
+    if (names.has(name)) return { name, description, problem: "The server lists this name twice." };
+    names.add(name);
+    if (isRecord(execution) && execution.taskSupport === "required")
+      return { name, description, problem: "It runs only as an MCP task, which Weft doesn't support." };
+    const schema = isRecord(inputSchema) ? inputSchema : { type: "object" };
+    const { $schema: _, ...parameters } = schema;
+    const tool: Tool = {
+      definition: { name: toolName(this.name, name), description, parameters },
       // A server's own claim to be read-only isn't taken on trust.
       traits: [],
-      findProblem: (input) => schemaProblem(parameters, input),
-      run: (input, { signal }) => this.call(tool.name, input, signal),
+      instructions,
+      findProblem: checkerOf(schema),
+      timeoutMs: () => LIMITS.toolMaxMs,
+      run: (input, { signal }) => this.call(name, input, signal),
     };
+    return { name, description, tool };
   }
 
   private async *call(name: string, input: unknown, signal: AbortSignal): ToolRun {
-    const client = await this.connect();
-    const params = { name, arguments: isRecord(input) ? input : {} };
-    const result = await client
-      .request({ method: "tools/call", params }, CallToolResultSchema, { signal, timeout: LIMITS.toolMaxMs })
-      .catch((error: unknown) => {
-        // An HTTP server that restarted has forgotten this session, so the next call starts a new one.
-        if ("url" in this.config && !signal.aborted) void client.close().catch(() => {});
-        throw new Error(`The MCP server ${this.name} failed: ${this.describe(error)}`);
-      });
-    yield outputOf(result);
-    return { status: result.isError ? "failed" : "completed" };
+    const timeout = this.options.silenceMs ?? LIMITS.toolDefaultMs;
+    const request = { method: "tools/call", params: { name, arguments: isRecord(input) ? input : {} } };
+    // Without a listener, the SDK doesn't ask for progress.
+    const options = { signal, timeout, resetTimeoutOnProgress: true, onprogress: (): void => {} };
+    for (let isRenewed = false; ; isRenewed = true) {
+      const connecting = this.connect();
+      const client = await connecting;
+      this.calls++;
+      try {
+        const result = await client.request(request, callResult, options);
+        yield outputOf(result);
+        return { status: result.isError ? "failed" : "completed" };
+      } catch (error) {
+        if (error instanceof McpError && error.code === ErrorCode.RequestTimeout && !signal.aborted)
+          return {
+            status: "timeout",
+            note: `[Stopped after ${timeout / 1000} s without an answer or any progress.]`,
+          };
+        if (isRenewed || !isExpiredSession(error, client))
+          throw new Error(
+            `The MCP server ${this.name} failed: ${explainFailure(error, this.config, this.secrets)}`,
+          );
+        // The server refused the request unseen, so sending it again runs nothing twice.
+        this.retired.add(client);
+        if (this.client === connecting) this.client = undefined;
+      } finally {
+        if (--this.calls === 0) for (const old of this.retired) void old.close().catch(() => {});
+      }
+    }
   }
 }
 
-/** A name that every provider takes. A hash keeps names apart that had to be changed to fit. */
-function toolName(server: string, tool: string): string {
-  const name = `mcp__${server}__${tool}`;
-  if (/^[\w-]{1,64}$/.test(name)) return name;
-  return `${name.replace(/[^\w-]/g, "_").slice(0, 55)}_${createHash("sha256").update(name).digest("hex").slice(0, 8)}`;
-}
-
-/** A schema that doesn't compile leaves the checking to its server. */
-function schemaProblem(schema: Record<string, unknown>, input: unknown): string | undefined {
-  try {
-    return new AjvJsonSchemaValidator().getValidator(schema)(input).errorMessage;
-  } catch {
-    return undefined;
-  }
-}
-
-function outputOf({ content, structuredContent }: CallToolResult): string {
-  const parts = content.map((part) => {
-    if (part.type === "text") return part.text;
-    if (part.type === "resource_link") return `[resource ${part.uri}]`;
-    if (part.type === "resource")
-      return "text" in part.resource ? part.resource.text : `[binary resource ${part.resource.uri}]`;
-    return `[${part.type} of type ${part.mimeType}, which can't be shown]`;
+function transportOf({ command, args, env, cwd, url = "", type, headers }: McpConfig): Transport {
+  if (command)
+    return new StdioClientTransport({
+      command,
+      args,
+      cwd,
+      env: { ...proxyVariables(), ...env },
+      stderr: "pipe",
+    });
+  const address = new URL(url);
+  const isOlder = type ? type === "sse" : address.pathname.endsWith("/sse");
+  return new (isOlder ? SSEClientTransport : StreamableHTTPClientTransport)(address, {
+    requestInit: { headers },
   });
-  return parts.length === 0 && structuredContent ? JSON.stringify(structuredContent) : parts.join("\n");
+}
+
+/** The protocol says 404, and the reference server says 400. */
+function isExpiredSession(error: unknown, client: Client): boolean {
+  const status = httpStatusOf(error);
+  return (
+    client.transport?.sessionId !== undefined &&
+    (status === 404 || (status === 400 && /session|initialized/i.test(describeError(error))))
+  );
 }

@@ -1,51 +1,85 @@
 import { unlessAborted } from "@/lib/engine/abort";
 import type { Tool } from "../tool";
 import type { McpConfig } from "./config";
-import type { McpConnection } from "./connection";
+import type { ConnectionOptions, McpConnection } from "./connection";
 
 /** How long a task waits for a server that is starting, before it goes on without. */
 const WAIT_MS = 10_000;
 
+interface Server {
+  key: string;
+  connection: McpConnection;
+  disabledTools: string[];
+  tried: boolean;
+}
+
 /** This instance's connections to the configured MCP servers, shared by all chats. */
 export class McpPool {
-  private readonly open = new Map<string, { key: string; connection: McpConnection; tried: boolean }>();
+  private servers = new Map<string, Server>();
+
+  constructor(private readonly options: () => ConnectionOptions) {}
 
   get(name: string): McpConnection | undefined {
-    return this.open.get(name)?.connection;
+    return this.servers.get(name)?.connection;
+  }
+
+  /** Closes the servers that are gone, changed or disabled. It starts none. */
+  async follow(configs: Map<string, McpConfig>): Promise<void> {
+    const enabled = [...configs].filter(([, config]) => !config.disabled);
+    // The SDK is large, and most installations have no server.
+    const sdk = enabled.length > 0 ? await import("./connection") : undefined;
+    const before = this.servers;
+    this.servers = new Map();
+    for (const [name, { disabledTools = [], disabled: _, ...config }] of enabled) {
+      const key = JSON.stringify(config);
+      const known = before.get(name);
+      if (known?.key === key) this.servers.set(name, Object.assign(known, { disabledTools }));
+      else if (sdk)
+        this.servers.set(name, {
+          key,
+          connection: new sdk.McpConnection(name, config, this.options()),
+          disabledTools,
+          tried: false,
+        });
+    }
+    for (const [name, server] of before)
+      if (this.servers.get(name) !== server) void server.connection.close();
   }
 
   /**
-   * Follows the configuration and returns all tools. Only a server's first connection is waited
-   * for, unless `retry` is set, so one that is down doesn't slow every task.
+   * Waits for each server's first connection and for lists that are being read. One that is down is
+   * left alone, tried again `later` without slowing the caller, or tried `now`.
    */
-  async sync(configs: Map<string, McpConfig>, { retry = false } = {}): Promise<Tool[]> {
-    // The SDK is large, and most installations have no server.
-    const sdk = configs.size > 0 ? await import("./connection") : undefined;
-    for (const [name, { key, connection }] of this.open) {
-      if (JSON.stringify(configs.get(name)) === key) continue;
-      this.open.delete(name);
-      void connection.close();
-    }
-    for (const [name, config] of configs) {
-      if (!sdk || this.open.has(name)) continue;
-      this.open.set(name, {
-        key: JSON.stringify(config),
-        connection: new sdk.McpConnection(name, config),
-        tried: false,
-      });
-    }
-    const servers = [...configs.keys()].flatMap((name) => this.open.get(name) ?? []);
-    await Promise.all(
-      servers.map(async (server) => {
-        const connecting = server.connection.connect().catch(() => undefined);
-        if (retry || !server.tried) await unlessAborted(connecting, AbortSignal.timeout(WAIT_MS));
-        server.tried = true;
-      }),
+  async connect(retry?: "later" | "now"): Promise<void> {
+    const waits = [...this.servers.values()].map(async (server) => {
+      const { connection, tried } = server;
+      const connecting = retry || !tried ? connection.connect().catch(() => {}) : undefined;
+      const wanted = Promise.all([retry === "now" || !tried ? connecting : undefined, connection.listing]);
+      await unlessAborted(wanted, AbortSignal.timeout(WAIT_MS));
+      server.tried = true;
+    });
+    await Promise.all(waits);
+  }
+
+  tools(): Tool[] {
+    return [...this.servers.values()].flatMap(({ connection, disabledTools }) =>
+      connection.listed.flatMap((listed) =>
+        "tool" in listed && !disabledTools.includes(listed.name) ? listed.tool : [],
+      ),
     );
-    return servers.flatMap(({ connection }) => connection.tools);
+  }
+
+  /** A sentence for each server whose tools a task has to do without. */
+  missing(): string[] {
+    return [...this.servers]
+      .filter(([, { connection }]) => connection.status !== "connected" && connection.listed.length === 0)
+      .map(
+        ([name, { connection }]) =>
+          `The tools of the MCP server ${name} are left out. ${connection.error ?? "It is still starting."}`,
+      );
   }
 
   async close(): Promise<void> {
-    await Promise.allSettled([...this.open.values()].map(({ connection }) => connection.close()));
+    await Promise.allSettled([...this.servers.values()].map(({ connection }) => connection.close()));
   }
 }

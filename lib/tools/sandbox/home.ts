@@ -1,0 +1,69 @@
+import { execFile } from "node:child_process";
+import { createHash, randomUUID } from "node:crypto";
+import { lstat, mkdir, rename, rm, writeFile } from "node:fs/promises";
+import { join, relative, sep } from "node:path";
+import { promisify } from "node:util";
+import { isInside } from "../files/workspace";
+import type { Mount } from "./mounts";
+
+const run = promisify(execFile);
+
+/** The home folder that one workspace's sandboxed commands keep their caches in. */
+export class SandboxHome {
+  readonly folder: string;
+  readonly gitConfig: string;
+  private readonly base: string;
+
+  constructor(homes: string, workspaceRoot: string) {
+    this.base = join(homes, createHash("sha256").update(workspaceRoot).digest("hex").slice(0, 32));
+    this.folder = join(this.base, "home");
+    this.gitConfig = join(this.base, "gitconfig");
+  }
+
+  /** `at` is its path in the sandbox. An earlier command may have put a link where something is to be mounted. */
+  async prepare(at: string, mounts: Mount[]): Promise<void> {
+    await mkdir(this.folder, { recursive: true, mode: 0o700 });
+    for (const mount of mounts.filter((other) => other.at !== at && isInside(other.at, at))) {
+      let path = this.folder;
+      for (const name of relative(at, mount.at).split(sep)) {
+        path = join(path, name);
+        const stats = await lstat(path).catch(() => undefined);
+        if (stats?.isSymbolicLink()) await rm(path, { force: true });
+        if (!stats?.isDirectory()) break;
+      }
+    }
+  }
+
+  /** Copies the name and email, and nothing else, from the person's global git config. */
+  async passOnGitIdentity(gitDir: string | undefined): Promise<void> {
+    // `includeIf` needs to know the repository, whose files are the agent's, so this git is confined too.
+    const confined = [
+      "--ro-bind",
+      "/",
+      "/",
+      "--dev",
+      "/dev",
+      "--unshare-all",
+      "--chdir",
+      "/",
+      "git",
+      ...(gitDir ? [`--git-dir=${gitDir}`] : []),
+    ];
+    const query = ["config", "--null", "--show-scope", "--get-regexp", "^user\\.(name|email)$"];
+    const { stdout } = await run("bwrap", [...confined, ...query], { timeout: 5000 }).catch(() => ({
+      stdout: "",
+    }));
+    const settings = [...stdout.matchAll(/global\0user\.(\w+)\n([^\0\n]*)\0/g)].map(
+      ([, key, value = ""]) => `\t${key} = "${value.replace(/["\\]/g, "\\$&")}"\n`,
+    );
+    const draft = `${this.gitConfig}.${randomUUID()}`;
+    await writeFile(draft, `[include]\n\tpath = /etc/gitconfig\n[user]\n${settings.join("")}`);
+    await rename(draft, this.gitConfig);
+  }
+
+  async remove(): Promise<void> {
+    // Go makes its module cache read-only.
+    await run("chmod", ["-R", "u+rwX", this.base]).catch(() => {});
+    await rm(this.base, { recursive: true, force: true, maxRetries: 3 });
+  }
+}

@@ -1,0 +1,132 @@
+import { execFile } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { promisify } from "node:util";
+import { describeError, errorCode } from "@/lib/protocol/text";
+import { commandEnvironment } from "../commands/environment";
+import type { Launch } from "../commands/process";
+import { isInside, type Workspace } from "../files/workspace";
+import { SandboxHome } from "./home";
+import { hide, type Mount, mountArguments, readOnly, writable } from "./mounts";
+import { findRepository, openRepository } from "./repository";
+import { resolverMounts, systemMounts } from "./system";
+import { foldersOnPath, outermost, pythonFolders } from "./toolchains";
+
+const SHELL = existsSync("/bin/bash") ? "/bin/bash" : "/bin/sh";
+const ISOLATION = ["--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session"];
+const GIT_CONFIG = "/tmp/.weft-gitconfig";
+const APPARMOR_SWITCH = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
+
+export interface SandboxOptions {
+  enabled: boolean;
+  /** Where the workspaces' home folders are kept. */
+  homes: string;
+  /** Further paths that commands may read. */
+  readable: string[];
+}
+
+interface Machine {
+  system: Mount[];
+  onPath: string[];
+  /** bubblewrap has `--size` from version 0.7. */
+  canLimitSize: boolean;
+}
+
+/** Runs commands in bubblewrap, or, where that can't work, as they are. */
+export class Sandbox {
+  private constructor(
+    private readonly options: SandboxOptions,
+    private readonly machine: Machine | undefined,
+    /** Why commands aren't sandboxed. */
+    readonly problem?: string,
+  ) {}
+
+  static async detect(options: SandboxOptions): Promise<Sandbox> {
+    if (!options.enabled) return new Sandbox(options, undefined, "WEFT_SANDBOX is off");
+    if (process.platform !== "linux") return new Sandbox(options, undefined, "bubblewrap needs Linux");
+    const bwrap = (args: string[]): Promise<{ stdout: string }> =>
+      promisify(execFile)("bwrap", args, { timeout: 5000 });
+    try {
+      const canLimitSize = (await bwrap(["--help"])).stdout.includes("--size");
+      const system = systemMounts();
+      await bwrap([...ISOLATION, ...mountArguments(system, canLimitSize), SHELL, "-c", "true"]);
+      return new Sandbox(options, { system, onPath: foldersOnPath(), canLimitSize });
+    } catch (error) {
+      const isRestricted =
+        existsSync(APPARMOR_SWITCH) && readFileSync(APPARMOR_SWITCH, "utf8").trim() === "1";
+      return new Sandbox(options, undefined, explainFailure(error, isRestricted));
+    }
+  }
+
+  get active(): boolean {
+    return this.machine !== undefined;
+  }
+
+  /** The repository around a workspace, if commands can read all of it. */
+  async enclosingRepository(workspace: Workspace): Promise<string | undefined> {
+    const top = this.active ? (await findRepository(workspace))?.top : undefined;
+    return top === workspace.root ? undefined : top;
+  }
+
+  async prepare(
+    { cmd, folder, network }: { cmd: string; folder: string; network: boolean },
+    workspace: Workspace,
+  ): Promise<Launch> {
+    const shell = [SHELL, "-c", "--", cmd];
+    const { machine, options } = this;
+    if (!machine) return { argv: shell, env: commandEnvironment({ network: true, ownHome: true }) };
+
+    const { root, secrets } = workspace;
+    const home = new SandboxHome(options.homes, root);
+    const HOME = homedir() === "/" ? "/home/weft" : homedir();
+    const repository = await findRepository(workspace);
+    const toolchains = outermost([...machine.onPath, ...(await pythonFolders(workspace, folder))]);
+    const outside = [
+      ...machine.system,
+      writable(HOME, home.folder),
+      ...[...toolchains, ...options.readable].map((path) => readOnly(path)),
+      ...(network ? resolverMounts() : []),
+      readOnly(GIT_CONFIG, home.gitConfig),
+    ].filter(({ at, kind }) => !isInside(at, root) || kind === "proc" || kind === "dev");
+    await home.prepare(HOME, [
+      ...outside,
+      writable(root),
+      ...(repository ? [writable(repository.commonDir)] : []),
+    ]);
+    await home.passOnGitIdentity(repository?.gitDir);
+
+    const git = repository && (await openRepository(repository, root));
+    const shown = [...outside, ...(git?.mounts ?? []), writable(root)];
+    const mounts = [...shown, ...secrets.flatMap((secret) => hide(secret, root, shown))];
+    return {
+      argv: [
+        "bwrap",
+        ...ISOLATION,
+        ...(network ? ["--share-net"] : []),
+        ...mountArguments(mounts, machine.canLimitSize),
+        "--chdir",
+        folder,
+        ...shell,
+      ],
+      env: {
+        ...commandEnvironment({ network, ownHome: false }),
+        HOME,
+        ...(!isInside(GIT_CONFIG, root) && { GIT_CONFIG_SYSTEM: GIT_CONFIG }),
+      },
+      afterExit: git?.close,
+    };
+  }
+
+  removeHome(workspaceRoot: string): Promise<void> {
+    return new SandboxHome(this.options.homes, workspaceRoot).remove();
+  }
+}
+
+export function explainFailure(error: unknown, isRestrictedByAppArmor: boolean): string {
+  if (errorCode(error) === "ENOENT") return "bubblewrap isn't installed";
+  const said = /bwrap: (.*)/.exec(describeError(error))?.[1] ?? "it failed to start";
+  // These two are how bubblewrap fails under Ubuntu's restriction.
+  return isRestrictedByAppArmor || /RTM_NEWADDR|setting up uid map/.test(said)
+    ? `bubblewrap doesn't work here: ${said}. On Ubuntu 24.04, AppArmor blocks it: give bwrap a profile that allows userns, as "Ubuntu 24.04" in docs/tools.md shows`
+    : `bubblewrap doesn't work here: ${said}`;
+}
