@@ -24,6 +24,7 @@ export function normaliseBaseUrl(typed: string, api: Api): string {
   const base = path.replace(ROUTE_SUFFIX, "");
   if (api === "anthropic") return url.origin + base.replace(/\/v1$/, "");
   const preset = presetFor(null, url.origin);
+  if (preset?.id === "azure" && "/openai/v1".startsWith(base)) return `${url.origin}/openai/v1`;
   if (preset?.api !== "anthropic" && preset?.base_url.startsWith(url.origin + base)) return preset.base_url;
   // A bare host almost always means /v1, so an API at the very root keeps the route that says so.
   return url.origin + (base || path || "/v1");

@@ -14,14 +14,19 @@ beforeEach(async () => {
 });
 afterEach(() => provider.close());
 
-async function lastEvent(options = {}, context = [userItem("prompt", "Go \ud83d")]) {
+const lastEvent = async (...input) => (await eventsOf(...input)).at(-1);
+
+async function eventsOf(options = {}, context = [userItem("prompt", "Go \ud83d")], more = {}) {
   const request = {
-    model: { model_id: "m" },
+    model: { model_id: "m", context_window: 1000 },
     system_prompt: "",
-    tools: [{}],
+    tools: [{ parameters: {} }],
     context,
-    info: {},
-    images: new Map([["pic", "AAAA"]]),
+    info: { efforts: ["none", "high"] },
+    images: new Map(
+      ["pic", "bad"].map((id) => [id, { mime_type: "image/png", base64: id === "pic" ? "AAAA" : "BBBB" }]),
+    ),
+    ...more,
   };
   const events = [];
   for await (const event of streamFrom(
@@ -30,7 +35,7 @@ async function lastEvent(options = {}, context = [userItem("prompt", "Go \ud83d"
     new AbortController().signal,
   ))
     events.push(event);
-  return events.at(-1);
+  return events;
 }
 
 test.each([
@@ -42,6 +47,9 @@ test.each([
   [502, "<html>Bad gateway</html>", "timeout", "status 502"],
   [500, { error: { message: "tools need --jinja: requires --jinja flag" } }, "permanent", "can't call tools"],
   [400, { message: "This model's maximum context length is 8 tokens" }, "overflow", "maximum context"],
+  [400, { error: "Cannot truncate prompt with n_keep (5000) >= n_ctx (4096)" }, "overflow", "n_keep"],
+  [500, { error: { message: "Context size has been exceeded." } }, "overflow", "Context size"],
+  [429, { error: { message: "Request too large for gpt-4o on tokens per min" } }, "overflow", "too large"],
   [422, { detail: [{ msg: "Extra inputs" }] }, "permanent", "Extra inputs"],
   [404, { error: "model 'x' not found" }, "permanent", "doesn't know this model"],
   [404, "", "permanent", "check the base URL"],
@@ -60,6 +68,85 @@ test.each([
   [{ "retry-after": "soon" }, {}, undefined],
 ])("the delay in %j %j is honoured", (headers, body, ms) => {
   expect(sortError({ status: 429, headers, body }, endpointOf("openai-chat")).retryAfterMs).toBe(ms);
+});
+
+test.each([
+  [429, "Slow down", 13],
+  [503, "Loading model", 13],
+  [502, "", 13],
+  [500, "Oops", undefined],
+])("%s %j is retried %s times, or the usual number", (status, message, retries) => {
+  expect(sortError({ status, body: { error: { message } } }, endpointOf("openai-chat")).retries).toBe(
+    retries,
+  );
+});
+
+test.each([
+  ["high", "Unsupported value: 'reasoning_effort' does not support 'high'", ["high", undefined], 1],
+  ["high", '"m" does not support thinking', ["high", undefined], 1],
+  [
+    null,
+    "Function tools with reasoning_effort are not supported. Set reasoning_effort to 'none'.",
+    [undefined, "none"],
+    0,
+  ],
+  ["low", undefined, [undefined], 1],
+])("the effort %s, met with %j, falls back", async (effort, message, sent, notices) => {
+  provider.script("Go", ...(message ? [[{ status: 400, message }]] : []), ["Hi"]);
+  const events = await eventsOf({}, undefined, { model: { model_id: "m", effort } });
+  expect([events.at(-1).type, provider.requests.map((request) => request.reasoning_effort)]).toEqual([
+    "finish",
+    sent,
+  ]);
+  expect(events.filter(({ notice }) => notice?.notice === "effort_dropped")).toHaveLength(notices);
+});
+
+test.each([
+  ["server", "fault"],
+  ["person", "notice"],
+])(
+  "a window too small for the system prompt, by the word of the %s, gives a %s with the remedy",
+  async (window_source, type) => {
+    const [first] = await eventsOf({ preset: "llamacpp" }, undefined, {
+      system_prompt: "word ".repeat(1000),
+      info: { window_source },
+    });
+    expect([first.type, JSON.stringify(first)]).toEqual([
+      type,
+      expect.stringMatching(/1,000 tokens, is too small.*(--ctx-size|Settings)/),
+    ]);
+  },
+);
+
+test("custom headers are sent and never quoted", async () => {
+  provider.script("Go", [{ status: 403, message: "Bad header gateway-hush" }]);
+  const headers = { "X-Gateway": "gateway-hush", Authorization: "Basic own" };
+  expect((await lastEvent({ api_key: "sk-secret", headers })).fault.message).toMatch(/Bad header \[key\]$/);
+  expect(provider.requests[0].headers).toMatchObject({
+    "x-gateway": "gateway-hush",
+    authorization: "Basic own",
+  });
+});
+
+test("of several images, only the rejected one is left out", async () => {
+  const image = (id) => ({
+    role: "user",
+    source: "prompt",
+    content: { type: "attachment", attachment_id: id, name: id },
+  });
+  const picky = [
+    (response, body) => JSON.stringify(body).includes("BBBB") && response.writeHead(400).end("{}"),
+    "Hi",
+  ];
+  provider.script("Go", picky, picky);
+  const events = await eventsOf({}, [
+    image("bad"),
+    userItem("turn_aborted", "…"),
+    image("pic"),
+    userItem("prompt", "Go"),
+  ]);
+  expect([events[0].notice.attachment_ids, events.at(-1).type]).toEqual([["bad"], "finish"]);
+  expect(JSON.stringify(provider.requests[1])).toContain("AAAA");
 });
 
 test("silence, a lost connection and a closed port are timeouts", async () => {
@@ -124,6 +211,7 @@ test.each([
   ["localhost:11434/v1/chat/completions", "openai-chat", "http://localhost:11434/v1"],
   ["http://box:8080/chat/completions", "openai-chat", "http://box:8080/chat/completions"],
   ['"https://llm.example/api/v4//"', "openai-responses", "https://llm.example/api/v4"],
+  ["mine.openai.azure.com", "openai-responses", "https://mine.openai.azure.com/openai/v1"],
   ["api.groq.com", "openai-chat", "https://api.groq.com/openai/v1"],
   ["https://api.anthropic.com/v1/messages", "anthropic", "https://api.anthropic.com"],
 ])("the base URL %j is understood", (typed, api, meant) => {

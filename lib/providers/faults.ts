@@ -1,5 +1,6 @@
 import type { Fault } from "@/lib/engine/ports";
 import { isRecord } from "@/lib/protocol/json";
+import { LIMITS } from "@/lib/protocol/limits";
 import { describeError, ellipsize, errorCode } from "@/lib/protocol/text";
 import type { Endpoint } from "./wire";
 
@@ -11,7 +12,10 @@ export interface ErrorReply {
 }
 
 const OVERFLOW =
-  /context[_ ]length[_ ]exceeded|exceed_context_size|context_window_exceeded|prompt (is )?too long|maximum (context|prompt|model) length|context length of only|exceeds? (the )?(model's )?(available |max(imum)? )?context|input token count.*exceeds|reduce the length|greater than the context length|too large for model|request_too_large/i;
+  /context[_ ]length[_ ]exceeded|exceed_context_size|context_window_exceeded|prompt (is )?too long|maximum (context|prompt|model) length|context length of only|exceeds? (the )?(model's )?(available |max(imum)? )?context|input token count.*exceeds|reduce the length|greater than the context length|too large for model|request_too_large|n_keep.{0,20}>=.{0,5}n_ctx|context (size|window|length|limit) (has been|was|is) (exceeded|reached)|(exceed|overflow)s? the .{0,30}(context|token) (length|window|size|limit)|context (overflows|is full)|input is too long|too many (input )?tokens(?! per)/i;
+/** With a 429, this one request is over the limit for a whole minute, so no wait would help. */
+const OVER_RATE_LIMIT = /request too large/i;
+const STARTING = /loading|starting|not ready|warming up|restarting/i;
 const NO_CREDIT =
   /insufficient_quota|enforced_spend_limit|billing_hard_limit|credit balance is too low|insufficient (balance|credits)/i;
 const BAD_KEY =
@@ -29,14 +33,14 @@ export function sortError(reply: ErrorReply, endpoint: Endpoint): Fault {
   const error = errorObjectOf(reply.body);
   const status = reply.status ?? statusIn(error);
   const all = typeof reply.body === "string" ? reply.body : (JSON.stringify(reply.body) ?? "");
-  const said = withoutKey(messageIn(error, reply.body) || `status ${status ?? "unknown"}`, endpoint);
+  const said = withoutSecrets(messageIn(error, reply.body) || `status ${status ?? "unknown"}`, endpoint);
   const detail = ellipsize(said.replace(/\s+/g, " ").trim(), 400);
   const stop = (advice: string): Fault => ({ kind: "permanent", message: `${advice} It said: ${detail}` });
 
   if (status === 402 || NO_CREDIT.test(all))
     return stop(`${label} reports no credit or quota left: check your plan with them.`);
-  if (status === 413 || (status !== 429 && OVERFLOW.test(all)))
-    return { kind: "overflow", message: `${label} said: ${detail}` };
+  if (status === 413 || OVER_RATE_LIMIT.test(all) || (status !== 429 && OVERFLOW.test(all)))
+    return overflowFault(detail, endpoint);
   if (status === 401 || BAD_KEY.test(all))
     return stop(`${label} rejected the key: open Settings and enter a valid one.`);
   if (MISCONFIGURED.test(all))
@@ -47,8 +51,16 @@ export function sortError(reply: ErrorReply, endpoint: Endpoint): Fault {
     status === undefined
       ? !BAD_REQUEST_TYPE.test(all)
       : [408, 409, 425, 429].includes(status) || status >= 500;
-  if (passing)
-    return { kind: "timeout", message: `${label}: ${detail}`, retryAfterMs: retryAfterMs(reply, all) };
+  if (passing) {
+    const takesAWhile = status === 429 || status === 502 || /rate.?limit/i.test(all) || STARTING.test(said);
+    const retries = takesAWhile ? LIMITS.patientRetries : undefined;
+    return {
+      kind: "timeout",
+      message: `${label}: ${detail}`,
+      retryAfterMs: retryAfterMs(reply, all),
+      retries,
+    };
+  }
   if (BAD_MODEL.test(all)) return stop(`${label} doesn't know this model: choose another, or open Settings.`);
   if (status === 403) return stop(`${label} refused access: open Settings and check the key.`);
   if (status === 404 || status === 405)
@@ -62,7 +74,18 @@ export function sortError(reply: ErrorReply, endpoint: Endpoint): Fault {
   return stop(`${label} refused the request.`);
 }
 
-export function sortNetworkError(error: unknown, { label, base_url, idleMs }: Endpoint): Fault {
+export function overflowFault(detail: string, { label, quirks }: Endpoint): Fault {
+  return {
+    kind: "overflow",
+    message: [`${label} said: ${detail}`, quirks.raiseWindow].filter(Boolean).join(" "),
+  };
+}
+
+export function sortNetworkError(
+  error: unknown,
+  { label, base_url, idleMs }: Endpoint,
+  { beforeReply = false } = {},
+): Fault {
   const code = errorCode(error) ?? describeError(error);
   if (/CERT|SSL|TLS|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code)) {
     return {
@@ -76,14 +99,28 @@ export function sortNetworkError(error: unknown, { label, base_url, idleMs }: En
     return {
       kind: "timeout",
       message: `${label} can't be reached at ${base_url} (${code}). Is it running, and is the address right?`,
+      retries: LIMITS.patientRetries,
     };
   }
-  return { kind: "timeout", message: `The connection to ${label} was lost (${code}).` };
+  const proxyStatus = /Proxy response \((\d+)\)|Proxy Authentication Required \((407)\)/
+    .exec(describeError(error))
+    ?.slice(1)
+    .join("");
+  if (proxyStatus) {
+    const message = `The proxy refused to connect to ${base_url} (status ${proxyStatus}): check HTTPS_PROXY and NO_PROXY.`;
+    return { kind: Number(proxyStatus) < 500 ? "permanent" : "timeout", message };
+  }
+  // While a container restarts, its port accepts connections and drops them.
+  const retries = beforeReply ? LIMITS.patientRetries : undefined;
+  return { kind: "timeout", message: `The connection to ${label} was lost (${code}).`, retries };
 }
 
 /** Providers quote a key that they reject, and error messages are stored. */
-function withoutKey(text: string, { api_key }: Endpoint): string {
-  return api_key && api_key.length >= 6 ? text.replaceAll(api_key, "[key]") : text;
+function withoutSecrets(text: string, { api_key = "", headers = {} }: Endpoint): string {
+  const secrets = [api_key, ...Object.values(headers).map((value) => value.replace(/^(Bearer|Basic) /i, ""))];
+  return secrets
+    .filter((secret) => secret.length >= 6)
+    .reduce((rest, secret) => rest.replaceAll(secret, "[key]"), text);
 }
 
 function errorObjectOf(body: unknown): Record<string, unknown> {

@@ -1,9 +1,10 @@
-import { Agent, type Dispatcher, request } from "undici";
+import { type Dispatcher, request } from "undici";
+import type { z } from "zod";
 import { parseJson } from "@/lib/protocol/json";
 import { routeUrl } from "./base-url";
 import type { Endpoint } from "./wire";
 
-const dispatcher = new Agent();
+const ANSWER_BYTES = 4 * 1024 * 1024;
 
 /** Sends a GET, or a POST if there is a body. It follows no redirect, so a key goes to one address. */
 export function send(
@@ -13,10 +14,14 @@ export function send(
   body?: unknown,
 ): Promise<Dispatcher.ResponseData> {
   return request(routeUrl(endpoint.base_url, path), {
-    dispatcher,
     signal,
     method: body ? "POST" : "GET",
-    headers: { "content-type": "application/json", "user-agent": "weft", ...authHeaders(endpoint) },
+    headers: {
+      "content-type": "application/json",
+      "user-agent": "weft",
+      ...authHeaders(endpoint),
+      ...customHeaders(endpoint),
+    },
     // Providers reject lone surrogates, which tools and people can produce.
     body: body
       ? JSON.stringify(body, (_key, value) => (typeof value === "string" ? value.toWellFormed() : value))
@@ -24,6 +29,28 @@ export function send(
     headersTimeout: endpoint.idleMs,
     bodyTimeout: endpoint.idleMs,
   });
+}
+
+/** A self-hosted server has an API of its own beside `/v1`. */
+export function atRoot(endpoint: Endpoint): Endpoint {
+  return { ...endpoint, base_url: routeUrl(endpoint.base_url, "").replace(/\/v1$/, "") };
+}
+
+/** The answer to a question that the server may not know, if it has the expected form. */
+export async function askJson<T>(
+  endpoint: Endpoint,
+  path: string,
+  schema: z.ZodType<T>,
+  body?: unknown,
+): Promise<T | undefined> {
+  const response = await send(endpoint, path, AbortSignal.timeout(endpoint.idleMs), body);
+  const answer = await readBody(response, ANSWER_BYTES);
+  return response.statusCode < 300 ? schema.safeParse(answer).data : undefined;
+}
+
+/** In lower case, so that one replaces Weft's own header of the same name. */
+function customHeaders({ headers = {} }: Endpoint): Record<string, string> {
+  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
 }
 
 function authHeaders({ api, api_key }: Endpoint): Record<string, string> {

@@ -5,13 +5,29 @@ import type { PresetInfo } from "@/lib/protocol/resources";
 export interface Quirks {
   context_window: number;
   images: boolean;
+  /** Its id in `@pydantic/genai-prices`. */
+  priceList?: string;
+  /** It may be a server that someone runs themselves, whose window has to be asked for. */
+  selfHosted?: boolean;
+  /** Its list of models has their windows, prices and efforts. */
+  listsWindows?: boolean;
+  /** How to give a model a larger window. */
+  raiseWindow?: string;
+  /** It drops what doesn't fit the window, and reports no error. */
+  truncatesSilently?: boolean;
+  /** It calls tools whatever `tool_choice` says. */
+  ignoresToolChoice?: boolean;
+  /** It reserves credit for the longest possible reply, unless the request has a limit. */
+  needsOutputLimit?: boolean;
+  /** The efforts that all its models take. */
+  efforts?: Effort[];
   /** The ids that it accepts for tool calls. */
   callId: RegExp;
   /** The `openai-chat` parameters that set the thinking effort. */
   effort(effort: Effort): Record<string, unknown>;
   /** Models that accept tools over `openai-chat` only with thinking switched off. */
   toolsForbidThinking?: RegExp;
-  /** `reasoning_content` on turns with calls: only where it came from, always, or never. */
+  /** `reasoning_content` goes back on turns with calls where it came from, on all turns, or never. */
   reasoningContent: "echo" | "always" | "never";
   /** Stands in for the signature on calls that another model made. */
   foreignSignature?: string;
@@ -44,6 +60,14 @@ const TEMPLATE_THINKING: Quirks["effort"] = (effort) => ({
   chat_template_kwargs: { enable_thinking: effort !== "none" },
 });
 
+const OPENAI: Partial<Quirks> = {
+  cacheKey: true,
+  reasoningContent: "never",
+  toolsForbidThinking: /^gpt-(5\.([4-9]|\d\d)|[6-9])/i,
+};
+
+const AZURE_HOST = /\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)$/;
+
 const hosted = { api: "openai-chat", needs_key: true } as const;
 const local = { api: "openai-chat", needs_key: false } as const;
 
@@ -54,11 +78,15 @@ export const PRESETS: Preset[] = [
     ...hosted,
     api: "openai-responses",
     base_url: "https://api.openai.com/v1",
-    quirks: {
-      cacheKey: true,
-      reasoningContent: "never",
-      toolsForbidThinking: /^gpt-(5\.([4-9]|\d\d)|[6-9])/,
-    },
+    quirks: { ...OPENAI, priceList: "openai" },
+  },
+  {
+    id: "azure",
+    label: "Azure OpenAI",
+    ...hosted,
+    api: "openai-responses",
+    base_url: "https://your-resource.openai.azure.com/openai/v1",
+    quirks: { ...OPENAI, priceList: "azure" },
   },
   {
     id: "anthropic",
@@ -66,7 +94,7 @@ export const PRESETS: Preset[] = [
     ...hosted,
     api: "anthropic",
     base_url: "https://api.anthropic.com",
-    quirks: { context_window: 200_000 },
+    quirks: { context_window: 200_000, priceList: "anthropic" },
   },
   {
     id: "gemini",
@@ -75,6 +103,7 @@ export const PRESETS: Preset[] = [
     base_url: "https://generativelanguage.googleapis.com/v1beta/openai",
     quirks: {
       context_window: 1_048_576,
+      priceList: "google",
       reasoningContent: "never",
       foreignSignature: "skip_thought_signature_validator",
     },
@@ -86,6 +115,8 @@ export const PRESETS: Preset[] = [
     base_url: "https://api.deepseek.com",
     quirks: {
       images: false,
+      priceList: "deepseek",
+      efforts: ["none", "low", "high"],
       reasoningContent: "always",
       effort: (effort) =>
         effort === "none"
@@ -99,6 +130,9 @@ export const PRESETS: Preset[] = [
     ...hosted,
     base_url: "https://openrouter.ai/api/v1",
     quirks: {
+      priceList: "openrouter",
+      listsWindows: true,
+      needsOutputLimit: true,
       callId: /^[\w.:-]{1,128}$/,
       effort: (effort) => ({ reasoning: { effort } }),
       cacheControl: /^anthropic\//,
@@ -109,7 +143,7 @@ export const PRESETS: Preset[] = [
     label: "Groq",
     ...hosted,
     base_url: "https://api.groq.com/openai/v1",
-    quirks: { reasoningContent: "never" },
+    quirks: { priceList: "groq", reasoningContent: "never" },
   },
   {
     id: "mistral",
@@ -117,40 +151,58 @@ export const PRESETS: Preset[] = [
     ...hosted,
     base_url: "https://api.mistral.ai/v1",
     quirks: {
+      priceList: "mistral",
       callId: /^[a-zA-Z0-9]{9}$/,
       assistantAfterTool: true,
       asksForUsage: false,
       reasoningContent: "never",
     },
   },
-  { id: "xai", label: "xAI", ...hosted, base_url: "https://api.x.ai/v1", quirks: {} },
+  { id: "xai", label: "xAI", ...hosted, base_url: "https://api.x.ai/v1", quirks: { priceList: "x-ai" } },
   {
     id: "ollama",
     label: "Ollama",
     ...local,
     base_url: "http://localhost:11434/v1",
-    quirks: { context_window: 32_768 },
+    quirks: {
+      context_window: 32_768,
+      truncatesSilently: true,
+      ignoresToolChoice: true,
+      raiseWindow:
+        "To raise the window, start Ollama with OLLAMA_CONTEXT_LENGTH=32768 or more, or set the context length in its app.",
+    },
   },
   {
     id: "lmstudio",
     label: "LM Studio",
     ...local,
     base_url: "http://localhost:1234/v1",
-    quirks: { context_window: 32_768 },
+    quirks: {
+      context_window: 32_768,
+      raiseWindow: "To raise the window, load the model in LM Studio with a larger Context Length.",
+    },
   },
   {
     id: "vllm",
     label: "vLLM",
     ...local,
     base_url: "http://localhost:8000/v1",
-    quirks: { context_window: 32_768, effort: TEMPLATE_THINKING },
+    quirks: {
+      context_window: 32_768,
+      effort: TEMPLATE_THINKING,
+      raiseWindow: "To raise the window, start vLLM with a larger --max-model-len.",
+    },
   },
   {
     id: "llamacpp",
     label: "llama.cpp",
     ...local,
     base_url: "http://localhost:8080/v1",
-    quirks: { context_window: 32_768, effort: TEMPLATE_THINKING },
+    quirks: {
+      context_window: 32_768,
+      effort: TEMPLATE_THINKING,
+      raiseWindow: "To raise the window, start llama-server with a larger --ctx-size (-c), such as 32768.",
+    },
   },
 ];
 
@@ -166,13 +218,15 @@ export const OTHER_MESSAGES_MODEL = { maxTokens: 8192, thinking: "budget" } as c
 
 /** The chosen preset, or else the hosted one at this address. */
 export function presetFor(id: string | null | undefined, baseUrl: string): Preset | undefined {
-  const host = URL.parse(baseUrl)?.host;
+  const { host, hostname = "", pathname } = URL.parse(baseUrl) ?? {};
+  const isAzure = AZURE_HOST.test(hostname) || pathname === "/openai/v1";
   return (
     PRESETS.find((preset) => preset.id === id) ??
-    PRESETS.find((preset) => preset.needs_key && new URL(preset.base_url).host === host)
+    PRESETS.find((preset) => preset.needs_key && new URL(preset.base_url).host === host) ??
+    PRESETS.find((preset) => isAzure && preset.id === "azure")
   );
 }
 
 export function quirksOf(preset: Preset | undefined): Quirks {
-  return { ...PLAIN, ...preset?.quirks };
+  return { ...PLAIN, selfHosted: !preset?.needs_key, ...preset?.quirks };
 }

@@ -1,7 +1,16 @@
 import { createHash } from "node:crypto";
 import type { PromptPayload, ReplyPayload, ToolCall } from "@/lib/protocol/messages";
 import type { TurnItem } from "@/lib/trace/context";
-import type { WireRequest } from "./wire";
+import type { WireImage, WireRequest } from "./wire";
+
+/** Input and output together must fit, and the input may reach 80% of the window. */
+export function outputLimit({ model, info }: WireRequest, usual = 32_000): number {
+  const most = Math.min(
+    info.served_output_tokens ?? Number.POSITIVE_INFINITY,
+    Math.ceil(model.context_window / 5),
+  );
+  return Math.min(info.max_output_tokens ?? usual, most);
+}
 
 /** Signatures and encrypted reasoning mean something only to the model that made them. */
 export function isOwnTurn(turn: TurnItem, { model }: WireRequest): boolean {
@@ -41,19 +50,19 @@ export function wireToolName({ name }: ToolCall): string {
   return name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
 }
 
-export type PromptPart = { text: string } | { mime_type: string; base64: string };
+export type PromptPart = { text: string } | WireImage;
 
 export function promptPart(content: PromptPayload, { images }: WireRequest): PromptPart {
   if (content.type === "text") return { text: content.text };
   if (content.path)
     return { text: `[The user attached a file. It is in the workspace at ${JSON.stringify(content.path)}.]` };
-  const base64 = images.get(content.attachment_id);
-  if (base64) return { mime_type: content.mime_type, base64 };
-  return {
-    text: `[The user attached the image ${JSON.stringify(content.name)}, which this model can't see.]`,
-  };
+  return (
+    images.get(content.attachment_id) ?? {
+      text: `[The user attached the image ${JSON.stringify(content.name)}, which this model can't see.]`,
+    }
+  );
 }
 
-export function dataUrl(image: { mime_type: string; base64: string }): string {
+export function dataUrl(image: WireImage): string {
   return `data:${image.mime_type};base64,${image.base64}`;
 }

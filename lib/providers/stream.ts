@@ -6,11 +6,14 @@ import type { Fault, LlmEvent } from "@/lib/engine/ports";
 import { isRecord, parseJson } from "@/lib/protocol/json";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { Api } from "@/lib/protocol/resources";
-import { describeError } from "@/lib/protocol/text";
+import { describeError, formatCount } from "@/lib/protocol/text";
+import { estimatePreamble } from "@/lib/trace/tokens";
 import { AnthropicReader } from "./anthropic/reader";
 import { anthropicBody } from "./anthropic/request";
+import { effortNotice, Fallbacks } from "./fallbacks";
 import { type ErrorReply, sortError, sortNetworkError } from "./faults";
 import { readBody, send } from "./http";
+import { ollamaOverflow } from "./ollama-window";
 import { ChatReader } from "./openai-chat/reader";
 import { chatBody } from "./openai-chat/request";
 import { ResponsesReader } from "./openai-responses/reader";
@@ -27,14 +30,8 @@ export const FORMATS: Record<Api, WireFormat> = {
   anthropic: { path: "/v1/messages", body: anthropicBody, reader: (sink) => new AnthropicReader(sink) },
 };
 
-/** Parameters that a reply can do without, and how a server that rejects one names it. */
-const DISPENSABLE: Record<string, RegExp> = {
-  stream_options: /stream_options|include_usage/,
-  include: /encrypted[ _]content is not supported|"param":"include"/i,
-  prompt_cache_key: /prompt_cache_key/,
-};
-const ABOUT_IMAGES = /(?<![a-z-])(image|vision|multimodal)/i;
-const NO_IMAGES = /image input is not supported|support image input/i;
+/** With more of the window taken from the start, a chat compacts after every few turns. */
+const CROWDED_SHARE = 0.5;
 const ERROR_BYTES = 64 * 1024;
 /** JSON may spell a character in six. */
 const MAX_EVENT_CHARS = LIMITS.modelMessageChars * 7;
@@ -46,7 +43,8 @@ export function streamFrom(
   signal: AbortSignal,
 ): AsyncIterable<LlmEvent> {
   return eventsFrom(endpoint, async (sink) => {
-    const opened = await connect(endpoint, await request, signal);
+    const wanted = withTakenEffort(await request, sink);
+    const opened = checkWindow(endpoint, wanted, sink) ?? (await connect(endpoint, wanted, signal, sink));
     if ("kind" in opened) sink.fault(opened);
     else await readInto(sink, endpoint, opened);
   });
@@ -62,56 +60,58 @@ function eventsFrom(endpoint: Endpoint, fill: (sink: EventSink) => Promise<void>
   return sink;
 }
 
+function withTakenEffort(request: WireRequest, sink: EventSink): WireRequest {
+  const { model, info } = request;
+  if (!model.effort || info.efforts.includes(model.effort)) return request;
+  const effort = info.efforts.join() === "none" ? "none" : null;
+  // A model that can't think is as good as one that is told not to.
+  if (model.effort !== "none" || info.efforts.length > 0)
+    sink.notice(effortNotice(model.model_id, model.effort, effort));
+  return { ...request, model: { ...model, effort } };
+}
+
+/** The size is an estimate, so only a window that the server itself reports stops the request. */
+function checkWindow({ quirks }: Endpoint, request: WireRequest, sink: EventSink): Fault | undefined {
+  const { model, info } = request;
+  const needed = estimatePreamble(request);
+  if (!(needed > model.context_window * CROWDED_SHARE)) return undefined;
+  const remedy =
+    (info.window_source !== "person" && quirks.raiseWindow) ||
+    "Raise its context window in Settings, or choose a model with a larger one.";
+  const verdict = needed < model.context_window ? "leaves little room beside" : "is too small for";
+  const text = `The context window of ${model.model_id}, ${formatCount(model.context_window)} tokens, ${verdict} the system prompt and the tools, which take about ${formatCount(needed)}. ${remedy}`;
+  if (info.window_source === "server" && needed >= model.context_window)
+    return { kind: "permanent", message: text };
+  sink.notice({ notice: "small_window", text });
+  return undefined;
+}
+
 async function connect(
   endpoint: Endpoint,
   request: WireRequest,
   signal: AbortSignal,
+  sink: EventSink,
 ): Promise<Readable | Fault> {
   const format = FORMATS[endpoint.api];
-  const omitted = new Set<string>();
-  let wanted = request;
+  const fallbacks = new Fallbacks(request);
   try {
+    const overflow = endpoint.quirks.truncatesSilently && (await ollamaOverflow(endpoint, request, signal));
+    if (overflow) return overflow;
     while (true) {
-      const body = format.body(wanted, endpoint.quirks);
-      for (const name of omitted) delete body[name];
+      const body = fallbacks.body((current) => format.body(current, endpoint.quirks));
       const response = await send(endpoint, format.path, signal, body);
-      if (response.statusCode < 300) return response.body;
-
       const { statusCode: status, headers } = response;
+      if (status < 300) {
+        for (const notice of fallbacks.afterAcceptance()) sink.notice(notice);
+        return response.body;
+      }
       const reply: ErrorReply = { status, headers, body: await readBody(response, ERROR_BYTES) };
-      const fault = sortError(reply, endpoint);
-      const text = JSON.stringify(reply.body);
-      const isBadRequest = status === 400 || status === 422;
-      const rejected = Object.keys(body).find((name) => isBadRequest && DISPENSABLE[name]?.test(text));
-      const rejectsImages =
-        wanted.images.size > 0 &&
-        fault.kind !== "overflow" &&
-        ((isBadRequest && ABOUT_IMAGES.test(text)) || NO_IMAGES.test(text));
-      if (rejected) omitted.add(rejected);
-      // An old image must not block the chat for good; a new one is worth telling the person about.
-      else if (rejectsImages && !endsWithImage(wanted)) wanted = { ...wanted, images: new Map() };
-      else return rejectsImages ? imageFault(fault, wanted) : fault;
+      const fault = fallbacks.afterRejection(body, reply, sortError(reply, endpoint));
+      if (fault) return fault;
     }
   } catch (error) {
-    return sortNetworkError(error, endpoint);
+    return sortNetworkError(error, endpoint, { beforeReply: true });
   }
-}
-
-function endsWithImage({ context, images }: WireRequest): boolean {
-  const start = context.findLastIndex((item) => item.role !== "user" || item.source !== "prompt") + 1;
-  return context
-    .slice(start)
-    .some(
-      (item) =>
-        item.role === "user" && item.content.type === "attachment" && images.has(item.content.attachment_id),
-    );
-}
-
-function imageFault({ message }: Fault, { model }: WireRequest): Fault {
-  return {
-    kind: "permanent",
-    message: `${model.model_id} didn't accept the image: choose a model that takes images, or go on without it. ${message}`,
-  };
 }
 
 async function readInto(sink: EventSink, endpoint: Endpoint, body: Readable): Promise<void> {

@@ -1,7 +1,7 @@
 import type { BlockStart, Fault, LlmEvent, LlmRequest } from "@/lib/engine/ports";
 import { parseObject } from "@/lib/protocol/json";
-import type { Fidelity, FinishReason, Usage } from "@/lib/protocol/messages";
-import type { Api, ModelInfo } from "@/lib/protocol/resources";
+import type { Effort, Fidelity, FinishReason, Notice, Usage } from "@/lib/protocol/messages";
+import type { Api, ResolvedModel } from "@/lib/protocol/resources";
 import type { Quirks } from "./presets";
 
 export interface Endpoint {
@@ -10,14 +10,21 @@ export interface Endpoint {
   api: Api;
   base_url: string;
   api_key?: string;
+  headers?: Record<string, string>;
   quirks: Quirks;
   idleMs: number;
 }
 
+export interface WireImage {
+  mime_type: string;
+  base64: string;
+}
+
 export interface WireRequest extends LlmRequest {
-  info: ModelInfo;
-  /** Base64 data by `attachment_id`. An image that isn't here is replaced by a note. */
-  images: Map<string, string>;
+  info: ResolvedModel;
+  /** By `attachment_id`. An image that isn't here is replaced by a note. */
+  images: Map<string, WireImage>;
+  onEffortRejected?(effort: Effort): void;
 }
 
 /** One wire format. It keeps nothing between requests. */
@@ -60,6 +67,14 @@ export class EventSink implements AsyncIterableIterator<LlmEvent> {
 
   close(block: number): void {
     this.push({ type: "close", block });
+  }
+
+  wasThinking(block: number): void {
+    this.push({ type: "was_thinking", block });
+  }
+
+  notice(notice: Notice): void {
+    this.push({ type: "notice", notice });
   }
 
   fidelity(block: number | undefined, fidelity: Fidelity): void {

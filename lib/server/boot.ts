@@ -1,6 +1,8 @@
+import { join } from "node:path";
+import { routeThroughProxy } from "@/lib/providers/proxy";
 import { GroupCommit } from "@/lib/store/group-commit";
 import { Signals } from "@/lib/store/signals";
-import { Sandbox } from "@/lib/tools/commands/sandbox";
+import { Sandbox } from "@/lib/tools/sandbox/sandbox";
 import { Access } from "./access";
 import { Chats } from "./chats/chats";
 import { Files } from "./chats/files";
@@ -23,6 +25,7 @@ import { Tasks } from "./tasks/tasks";
 
 /** Opens the database, puts the parts together, and takes up the tasks that were left unfinished. */
 export async function boot(config: Config): Promise<Runtime> {
+  routeThroughProxy(config);
   const storage = await openStorage(config);
   try {
     return await compose(config, storage);
@@ -37,12 +40,16 @@ async function compose(config: Config, storage: Storage): Promise<Runtime> {
   const { vault, installationId } = await openVault(config, connection);
   const instanceId = crypto.randomUUID();
   const signals = new Signals(connection, instanceId);
-  const sandbox = await Sandbox.detect(config.WEFT_SANDBOX === "auto");
+  const sandbox = await Sandbox.detect({
+    enabled: config.WEFT_SANDBOX === "auto",
+    homes: join(config.WEFT_DATA_DIR, "homes"),
+    readable: config.WEFT_SANDBOX_READ,
+  });
   const logger = createLogger(config.WEFT_LOG_LEVEL);
   const core: Core = { config, instanceId, connection, db: connection.db, signals, vault, sandbox, logger };
 
-  const providers = new Providers(core);
   const mcpServers = new McpServers(core);
+  const providers = new Providers(core, mcpServers);
   const hub = new Hub(core);
   const writer = new GroupCommit(connection.sql, ({ rootId, rows }) => hub.publish(rootId, rows));
   const supervisor = new Supervisor({ core, providers, mcpServers, writer }, hub);

@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import type { Connection, Db } from "@/db/connection";
 import type { Signals } from "@/lib/store/signals";
-import type { Sandbox } from "@/lib/tools/commands/sandbox";
+import type { Sandbox } from "@/lib/tools/sandbox/sandbox";
 import type { Config } from "./process/config";
 import type { Vault } from "./process/vault";
 

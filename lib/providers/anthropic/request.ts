@@ -1,7 +1,8 @@
 import type { Effort, ReplyPayload } from "@/lib/protocol/messages";
 import type { TurnItem } from "@/lib/trace/context";
 import { CLAUDE_MODELS, OTHER_MESSAGES_MODEL } from "../presets";
-import { isOwnTurn, promptPart, wireCallIds, wireToolName } from "../replay";
+import { isOwnTurn, outputLimit, promptPart, wireCallIds, wireToolName } from "../replay";
+import { portableTool } from "../tool-schema";
 import type { WireRequest } from "../wire";
 
 type Block = { type: string } & Record<string, unknown>;
@@ -17,13 +18,9 @@ const MIN_BUDGET = 1024;
 const BUDGET_SHARES: Record<Effort, number> = { none: 0, low: 0.1, medium: 0.35, high: 0.75 };
 
 export function anthropicBody(request: WireRequest): Record<string, unknown> {
-  const { model, info, tools, system_prompt } = request;
+  const { model, tools, system_prompt } = request;
   const family = CLAUDE_MODELS.find(({ pattern }) => pattern.test(model.model_id)) ?? OTHER_MESSAGES_MODEL;
-  // Input and `max_tokens` together must fit, and the input may reach 80% of the window.
-  const max_tokens = Math.min(
-    info.max_output_tokens ?? family.maxTokens,
-    Math.ceil(model.context_window / 5),
-  );
+  const max_tokens = outputLimit(request, family.maxTokens);
   const messages = messagesOf(request);
   // The previous request ended at the second mark, so its cache entry is found however long the turn.
   for (const { content } of messages.filter(({ role }) => role === "user").slice(-2)) {
@@ -34,7 +31,8 @@ export function anthropicBody(request: WireRequest): Record<string, unknown> {
     max_tokens,
     ...(system_prompt.trim() && { system: [{ type: "text", text: system_prompt, cache_control: CACHE }] }),
     ...(tools.length > 0 && {
-      tools: tools.map(({ name, description, parameters }) => ({
+      ...(request.forbid_tools && { tool_choice: { type: "none" } }),
+      tools: tools.map(portableTool).map(({ name, description, parameters }) => ({
         name,
         description,
         input_schema: parameters,

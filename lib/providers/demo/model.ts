@@ -6,13 +6,12 @@ import { type Move, NO_SCRIPT, SCRIPTS } from "./scripts";
 
 const WORD_MS = 25;
 
-export const DEMO: ProviderInfo = {
+export const DEMO: Omit<ProviderInfo, "resolved_models" | "has_key" | "header_names"> = {
   name: DEMO_PROVIDER,
   api: "demo",
   base_url: "",
   preset: null,
   models: [{ id: "scripted-demo", images: false }],
-  has_key: false,
   source: "built-in",
 };
 

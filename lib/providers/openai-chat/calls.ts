@@ -50,16 +50,13 @@ export class CallAssembler {
       piece: typeof given === "string" ? given : JSON.stringify(given),
     };
     const known = this.find(fragment);
-    const call = known && !startsAnother(known, fragment) ? known : this.add(fragment, known);
+    const continues = known && (replacesPlaceholder(known, fragment) || !startsAnother(known, fragment));
+    const call = continues ? known : this.add(fragment, known);
 
     call.id ||= fragment.id;
     if (call.block === undefined)
       call.name = fragment.name.startsWith(call.name) ? fragment.name : call.name + fragment.name;
-    if (!call.whole) {
-      call.arguments += fragment.piece;
-      call.unsent += fragment.piece;
-      call.whole = call.scanner.feed(fragment.piece) >= 0;
-    }
+    if (!call.whole || replacesPlaceholder(call, fragment)) append(call, fragment.piece);
     if (raw.extra_content) {
       call.fidelity = { extra_content: raw.extra_content };
       if (call.block !== undefined) this.sink.fidelity(call.block, call.fidelity);
@@ -129,6 +126,24 @@ export class CallAssembler {
     this.sink.delta(call.block, call.unsent);
     call.unsent = "";
   }
+}
+
+function append(call: Call, piece: string): void {
+  call.unsent += piece;
+  const start = call.arguments.length < 20 ? call.arguments + piece : "";
+  const afterPlaceholder = start.replace(/^(\s*\{\s*\}\s*)+(?=\{)/, "");
+  if (afterPlaceholder !== start) Object.assign(call, { arguments: "", scanner: new JsonScanner() });
+  const fresh = afterPlaceholder === start ? piece : afterPlaceholder;
+  call.arguments += fresh;
+  call.whole = call.scanner.feed(fresh) >= 0;
+}
+
+/** Some servers open a call with `{}`, and then send its real arguments. */
+function replacesPlaceholder(call: Call, { index, id, name, piece }: Fragment): boolean {
+  const isSameCall = (index === undefined || index === call.index) && (id ? id === call.id : !name);
+  return (
+    call.whole && isSameCall && /^\s*\{\s*\}\s*$/.test(call.arguments) && piece.trimStart().startsWith("{")
+  );
 }
 
 function startsAnother(call: Call, { index, id, name, piece }: Fragment): boolean {

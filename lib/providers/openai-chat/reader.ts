@@ -52,7 +52,13 @@ const chunkSchema = z.object({
 
 export class ChatReader implements StreamReader {
   private readonly calls: CallAssembler;
-  private readonly tags = new ThinkTags((kind, piece) => this.write(kind, piece));
+  private readonly tags = new ThinkTags({
+    write: (kind, piece) => this.write(kind, piece),
+    wasThinking: () => {
+      if (this.prose) this.sink.wasThinking(this.prose.block);
+      this.prose = undefined;
+    },
+  });
   private readonly details: z.infer<typeof reasoningDetail>[] = [];
   private prose: { kind: "text" | "thinking"; block: number } | undefined;
   private finishReason: FinishReason | undefined;
@@ -115,7 +121,9 @@ export class ChatReader implements StreamReader {
     this.usesReasoningContent ||= typeof delta.reasoning_content === "string";
     // The same reasoning may come in several fields at once.
     const detailed = delta.reasoning_details?.map((detail) => detail.text ?? detail.summary ?? "").join("");
-    this.write("thinking", delta.reasoning_content || delta.reasoning || detailed);
+    const reasoning = delta.reasoning_content || delta.reasoning || detailed;
+    if (reasoning) this.tags.expectNoLoneTag();
+    this.write("thinking", reasoning);
     for (const detail of delta.reasoning_details ?? []) this.keepDetail(detail);
 
     if (typeof delta.content === "string") this.tags.feed(delta.content);
@@ -136,6 +144,7 @@ export class ChatReader implements StreamReader {
     const isLegacy = !tool_calls?.length && (function_call?.name || function_call?.arguments);
     const fragments = isLegacy ? [{ function: function_call }] : (tool_calls ?? []);
     for (const fragment of fragments) {
+      this.tags.expectNoLoneTag();
       this.tags.flush();
       this.closeProse();
       this.calls.take(fragment);

@@ -7,17 +7,20 @@ import {
   dataUrl,
   isCall,
   isOwnTurn,
+  outputLimit,
   type PromptPart,
   promptPart,
   wireCallIds,
   wireToolName,
 } from "../replay";
+import { portableTool } from "../tool-schema";
 import type { WireRequest } from "../wire";
 
 type Message = { role: string } & Record<string, unknown>;
 
 export function chatBody(request: WireRequest, quirks: Quirks): Record<string, unknown> {
-  const { model, tools } = request;
+  const { model, forbid_tools } = request;
+  const tools = forbid_tools && quirks.ignoresToolChoice ? [] : request.tools;
   const effort = tools.length > 0 && quirks.toolsForbidThinking?.test(model.model_id) ? "none" : model.effort;
   return {
     model: model.model_id,
@@ -25,7 +28,11 @@ export function chatBody(request: WireRequest, quirks: Quirks): Record<string, u
       ...(request.system_prompt ? [{ role: "system", content: request.system_prompt }] : []),
       ...messagesOf(request, quirks),
     ],
-    ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: "function", function: tool })) }),
+    ...(tools.length > 0 && {
+      tools: tools.map((tool) => ({ type: "function", function: portableTool(tool) })),
+    }),
+    ...(tools.length > 0 && forbid_tools && { tool_choice: "none" }),
+    ...(quirks.needsOutputLimit && { max_tokens: outputLimit(request) }),
     stream: true,
     ...(quirks.asksForUsage && { stream_options: { include_usage: true } }),
     ...(effort && quirks.effort(effort)),
@@ -92,7 +99,8 @@ function assistantMessage(
   const fromHere =
     turn.provider === request.model.provider && turn.fidelity?.reasoning_field === "reasoning_content";
   const needsReasoning =
-    quirks.reasoningContent === "always" || (quirks.reasoningContent === "echo" && fromHere);
+    quirks.reasoningContent === "always" ||
+    (quirks.reasoningContent === "echo" && fromHere && calls.length > 0);
   const details = own ? replayableDetails(turn) : [];
   const signatureOf = (call: ToolCall): unknown => {
     if (own && call.fidelity?.extra_content) return call.fidelity.extra_content;
@@ -104,8 +112,8 @@ function assistantMessage(
     role: "assistant",
     content,
     ...(details.length > 0 && { reasoning_details: details }),
+    ...(needsReasoning && { reasoning_content: fromHere ? joined("thinking") : "" }),
     ...(calls.length > 0 && {
-      ...(needsReasoning && { reasoning_content: fromHere ? joined("thinking") : "" }),
       tool_calls: calls.map((call) => ({
         id: idOf(call.tool_call_id),
         type: "function",

@@ -1,51 +1,97 @@
 const OPEN = "<think>";
 const CLOSE = "</think>";
+const INSIDE_A_SENTENCE = /([\p{L},:] |["'“(])$/u;
 
-type Write = (kind: "text" | "thinking", piece: string) => void;
+export interface ProseSink {
+  write(kind: "text" | "thinking", piece: string): void;
+  /** The text written so far was thinking. */
+  wasThinking(): void;
+}
 
-/** Splits off a `<think>` block at the very start of a reply. Later tags are ordinary text. */
+/**
+ * Splits off the thinking at the very start of a reply. Some templates hold the opening tag
+ * themselves, and then only the closing one shows what came before it. Later tags are ordinary text.
+ */
 export class ThinkTags {
-  private phase: "undecided" | "thinking" | "after" | "text" = "undecided";
+  private phase: "undecided" | "thinking" | "maybe_thinking" | "after" | "text" = "undecided";
   private held = "";
+  /** What has been written in the phase `maybe_thinking`. */
+  private readonly written: string[] = [];
+  private mayLackOpeningTag = true;
 
-  constructor(private readonly write: Write) {}
+  constructor(private readonly sink: ProseSink) {}
 
   feed(piece: string): void {
     const text = this.held + piece;
     this.held = "";
-    if (this.phase === "text") this.write("text", text);
+    if (this.phase === "text") this.sink.write("text", text);
+    else if (this.phase === "maybe_thinking") this.feedMaybeThinking(text);
     else if (this.phase === "thinking") this.feedThinking(text);
     else if (this.phase === "undecided") this.decide(text);
     else if (text.trim()) this.enter("text", text.trimStart());
   }
 
+  /** The server has parsed the reply itself, as a field for reasoning or a call shows. */
+  expectNoLoneTag(): void {
+    this.mayLackOpeningTag = false;
+    if (this.phase === "maybe_thinking") this.enter("text", "");
+  }
+
   /** Lets go of what might have been the start of a tag. */
   flush(): void {
-    if (this.held.trim()) this.write(this.phase === "thinking" ? "thinking" : "text", this.held);
+    if (this.held.trim()) this.sink.write(this.phase === "thinking" ? "thinking" : "text", this.held);
     this.held = "";
   }
 
   private decide(text: string): void {
     const start = text.trimStart();
     if (start.startsWith(OPEN)) this.enter("thinking", start.slice(OPEN.length));
-    else if (OPEN.startsWith(start)) this.held = text;
-    else this.enter("text", text);
+    else if (start.startsWith(CLOSE)) this.enter("after", start.slice(CLOSE.length));
+    else if (OPEN.startsWith(start) || CLOSE.startsWith(start)) this.held = text;
+    else this.enter(this.mayLackOpeningTag ? "maybe_thinking" : "text", text);
   }
 
   private feedThinking(text: string): void {
     const end = text.indexOf(CLOSE);
-    if (end >= 0) {
-      this.write("thinking", text.slice(0, end));
-      this.enter("after", text.slice(end + CLOSE.length));
-      return;
+    this.sink.write("thinking", end < 0 ? this.withoutStartOfTag(text) : text.slice(0, end));
+    if (end >= 0) this.enter("after", text.slice(end + CLOSE.length));
+  }
+
+  private feedMaybeThinking(text: string): void {
+    const end = text.indexOf(CLOSE);
+    const rest = end < 0 ? "" : text.slice(end + CLOSE.length);
+    const before = end < 0 ? "" : this.written.join("") + text.slice(0, end);
+    const isInSentence = INSIDE_A_SENTENCE.test(before.slice(-4));
+    if (end < 0 || (isInSentence && !rest)) {
+      const piece = end < 0 ? this.withoutStartOfTag(text) : text.slice(0, end);
+      if (end >= 0) this.held = CLOSE;
+      this.written.push(piece);
+      this.sink.write("text", piece);
+    } else if (isInCode(before) || before.includes(OPEN) || (isInSentence && !rest.startsWith("\n")))
+      this.enter("text", text);
+    else {
+      const hasShownText = this.written.some(Boolean);
+      this.sink.write(hasShownText ? "text" : "thinking", text.slice(0, end));
+      if (hasShownText) this.sink.wasThinking();
+      this.enter("after", rest);
     }
+  }
+
+  private withoutStartOfTag(text: string): string {
     const bracket = text.lastIndexOf("<");
-    if (bracket >= 0 && CLOSE.startsWith(text.slice(bracket))) this.held = text.slice(bracket);
-    this.write("thinking", text.slice(0, text.length - this.held.length));
+    if (bracket < 0 || !CLOSE.startsWith(text.slice(bracket))) return text;
+    this.held = text.slice(bracket);
+    return text.slice(0, bracket);
   }
 
   private enter(phase: ThinkTags["phase"], rest: string): void {
     this.phase = phase;
     this.feed(rest);
   }
+}
+
+function isInCode(before: string): boolean {
+  const fences = before.match(/^\s{0,3}```/gm)?.length ?? 0;
+  const ticksInLine = before.slice(before.lastIndexOf("\n") + 1).match(/`+/g)?.length ?? 0;
+  return fences % 2 === 1 || (ticksInLine % 2 === 1 && !/(^|\n)\s*```$/.test(before));
 }

@@ -1,6 +1,7 @@
 import type { TurnItem, UserItem } from "@/lib/trace/context";
 import type { Quirks } from "../presets";
-import { dataUrl, isOwnTurn, promptPart, wireCallIds, wireToolName } from "../replay";
+import { dataUrl, isOwnTurn, outputLimit, promptPart, wireCallIds, wireToolName } from "../replay";
+import { portableTool } from "../tool-schema";
 import type { WireRequest } from "../wire";
 
 const CALL_ID = /^[\w-]{1,64}$/;
@@ -16,7 +17,11 @@ export function responsesBody(request: WireRequest, quirks: Quirks): Record<stri
     input: context.flatMap((item) =>
       item.role === "user" ? userItem(item, request) : turnItems(item, request, idOf),
     ),
-    ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: "function", ...tool, strict: false })) }),
+    ...(tools.length > 0 && {
+      tools: tools.map((tool) => ({ type: "function", ...portableTool(tool), strict: false })),
+    }),
+    ...(tools.length > 0 && request.forbid_tools && { tool_choice: "none" }),
+    ...(quirks.needsOutputLimit && { max_output_tokens: outputLimit(request) }),
     stream: true,
     store: false,
     include: ["reasoning.encrypted_content"],

@@ -16,7 +16,7 @@ import {
 import type { Core } from "../core";
 import type { Providers } from "../setup/providers";
 import type { Supervisor } from "../tasks/supervisor";
-import { chosenFolder, workspacePath } from "./workspaces";
+import { chosenFolder, openWorkspace, workspacePath } from "./workspaces";
 
 const PAGE_KEY = /^([01])\.(\d{1,14})\.([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/;
 
@@ -81,18 +81,22 @@ export class Chats {
     return this.changed(await forkSession(this.core.connection.unprepared, id, before));
   }
 
-  /** Removes the folder that Weft made once no chat uses it, and never one that a person chose. */
+  /** With a workspace's last chat goes its sandbox's home, and the workspace too if Weft made it. */
   async delete(id: string): Promise<void> {
-    const { db, config, signals } = this.core;
+    const { db, config, signals, sandbox, logger } = this.core;
     const session = await readSession(db, id);
     await deleteSession(db, id);
     await this.supervisor.tellOwner(id);
     signals.send("log", id);
     signals.send("session", id);
-    if (session.workspace || (await isWorkspaceInUse(db, session.workspace_id))) return;
-    await rm(workspacePath(config, session), { recursive: true, force: true, maxRetries: 3 }).catch(
-      (error: unknown) => this.core.logger.warn({ session_id: id, error }, "removing a workspace failed"),
-    );
+    if (await isWorkspaceInUse(db, session)) return;
+    try {
+      await sandbox.removeHome((await openWorkspace(config, session)).root);
+      if (!session.workspace)
+        await rm(workspacePath(config, session), { recursive: true, force: true, maxRetries: 3 });
+    } catch (error) {
+      logger.warn({ session_id: id, error }, "removing a workspace failed");
+    }
   }
 
   private changed(id: string): Promise<SessionDetail> {

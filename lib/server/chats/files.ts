@@ -1,3 +1,4 @@
+import type { Dirent } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { notFound, Refused } from "@/lib/protocol/errors";
@@ -21,8 +22,14 @@ export class Files {
 
   async list(rootId: string, path: string): Promise<{ entries: FileEntry[]; truncated: boolean }> {
     const workspace = await this.workspaceOf(rootId);
+    await workspace.requireRoot();
     const folder = await workspace.resolve(path);
-    const names = (await readdir(folder).catch(refuse("folder"))).sort((a, b) => a.localeCompare(b));
+    const children = await readdir(folder, { withFileTypes: true }).catch(refuse("folder"));
+    // Folders go first before the list is cut. A link may be one.
+    const rank = (child: Dirent): number => (child.isDirectory() ? 0 : child.isSymbolicLink() ? 1 : 2);
+    const names = children
+      .sort((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name))
+      .map(({ name }) => name);
     const entries: FileEntry[] = [];
     for (const name of names.slice(0, MAX_ENTRIES)) {
       const stats = await workspace
@@ -33,7 +40,7 @@ export class Files {
         entries.push({ name, type: stats.isFile() ? "file" : "folder", size: stats.size });
     }
     return {
-      entries: entries.toSorted((a, b) => b.type.localeCompare(a.type)),
+      entries: entries.toSorted((a, b) => b.type.localeCompare(a.type) || a.name.localeCompare(b.name)),
       truncated: names.length > MAX_ENTRIES,
     };
   }
@@ -71,7 +78,11 @@ export class Files {
       .sort((a, b) => a.localeCompare(b))
       .slice(0, MAX_ENTRIES)
       .map((name) => ({ name, path: join(path, name) }));
-    return { path, parent: dirname(path) === path ? null : dirname(path), folders };
+    const { config, sandbox } = this.core;
+    const repository = await sandbox.enclosingRepository(
+      await openWorkspace(config, { workspace: path, workspace_id: "" }),
+    );
+    return { path, parent: dirname(path) === path ? null : dirname(path), folders, repository };
   }
 
   private async workspaceOf(rootId: string): Promise<Workspace> {

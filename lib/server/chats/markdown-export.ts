@@ -1,4 +1,5 @@
-import type { OmniMessage } from "@/lib/protocol/messages";
+import { argumentsToRun, type OmniMessage } from "@/lib/protocol/messages";
+import { outputForModel } from "@/lib/trace/context";
 
 /** A chat as a document. A subagent appears as its call and its result. */
 export function toMarkdown(title: string, messages: OmniMessage[]): string {
@@ -15,6 +16,7 @@ export function toMarkdown(title: string, messages: OmniMessage[]): string {
   };
 
   for (const payload of own) {
+    if (payload.type === "text" && payload.superseded) continue;
     if (payload.type === "text") add(payload.role === "user" ? "You" : "Assistant", payload.text);
     else if (payload.type === "attachment") add("You", `Attached: ${payload.name}`);
     else if (payload.type === "thinking" && payload.thinking)
@@ -23,9 +25,9 @@ export function toMarkdown(title: string, messages: OmniMessage[]): string {
       const output = outputs.get(payload.tool_call_id);
       add(
         "Assistant",
-        `**${payload.name}** (${output?.stop_reason ?? "no result"})\n\n${fenced(payload.arguments, "json")}`,
+        `**${payload.name}** (${output?.stop_reason ?? "no result"})\n\n${fenced(argumentsToRun(payload), "json")}`,
       );
-      if (output) sections.push(fenced(output.output, "text"));
+      if (output) sections.push(fenced(outputForModel(output).output, "text"));
     } else if (payload.type === "request_end" && payload.retry)
       add("Assistant", `*Retried: ${payload.error}*`);
     else if (payload.type === "compaction_end" && payload.summary) add("Summary", payload.summary);

@@ -28,11 +28,11 @@ export async function rebuildRequest(
       : compactionContext(summarisable(state), trace.slice(index));
   const { provider, model_id } = begin;
   const { session_id, system_prompt, tools } = state.meta;
-  const known = catalog.find(provider);
-  const endpoint = known && catalog.endpoint(known);
-  const request = { session_id, model: catalog.model(begin), system_prompt, tools, context };
-  const body =
-    endpoint && FORMATS[endpoint.api].body(await toWire(catalog, request, async () => "…"), endpoint.quirks);
+  const endpoint = catalog.endpoint(begin);
+  const forbid_tools = begin.type === "compaction_begin" || undefined;
+  const request = { session_id, model: catalog.model(begin), system_prompt, tools, context, forbid_tools };
+  const wire = await toWire(catalog, request, async () => ({ mime_type: "image/*", base64: "…" }));
+  const body = endpoint && FORMATS[endpoint.api].body(wire, endpoint.quirks);
   return { provider, model_id, system_prompt, tools, context: context.flatMap(piecesOf), body: body ?? null };
 }
 

@@ -1,25 +1,44 @@
 import type { Model } from "@/lib/engine/ports";
 import { Refused } from "@/lib/protocol/errors";
 import type { Effort } from "@/lib/protocol/messages";
-import type { ModelChoice, ModelInfo, ProviderInfo, Settings } from "@/lib/protocol/resources";
+import type { ModelChoice, ModelInfo, ProviderInfo, ResolvedModel, Settings } from "@/lib/protocol/resources";
 import { DEMO } from "@/lib/providers/demo/model";
-import { presetFor, quirksOf } from "@/lib/providers/presets";
+import { effortsOf } from "@/lib/providers/models/efforts";
+import type { LearnedModels } from "@/lib/providers/models/learned";
+import { inPriceList } from "@/lib/providers/models/price-list";
+import type { SurveyOptions } from "@/lib/providers/models/survey";
+import { type Preset, presetFor, quirksOf } from "@/lib/providers/presets";
 import type { Endpoint } from "@/lib/providers/wire";
 
-export interface Provider extends ProviderInfo {
+/** A provider with its secrets. */
+export interface Provider
+  extends Pick<ProviderInfo, "name" | "api" | "base_url" | "preset" | "models" | "source"> {
   api_key?: string;
+  headers?: Record<string, string>;
 }
 
-export type ResolvedModel = ModelInfo & { context_window: number; images: boolean };
+export interface CatalogParts {
+  /** In order of preference, with the demo last. */
+  providers: Provider[];
+  settings: Settings;
+  learned: LearnedModels;
+  idleMs: number;
+}
 
 /** The providers and settings as they were at one moment. */
 export class Catalog {
-  constructor(
-    /** In order of preference, with the demo last. */
-    readonly providers: Provider[],
-    readonly settings: Settings,
-    private readonly idleMs: number,
-  ) {}
+  readonly providers: Provider[];
+  readonly settings: Settings;
+
+  constructor(private readonly parts: CatalogParts) {
+    this.providers = parts.providers;
+    this.settings = parts.settings;
+  }
+
+  /** The same settings with one provider that may not be saved. */
+  withOnly(provider: Provider): Catalog {
+    return new Catalog({ ...this.parts, providers: [provider] });
+  }
 
   find(name: string): Provider | undefined {
     return this.providers.find((provider) => provider.name === name);
@@ -53,15 +72,40 @@ export class Catalog {
     );
   }
 
-  describe({ provider: name, model_id }: ModelChoice): ResolvedModel {
-    const provider = this.find(name);
-    const { context_window, images } = quirksOf(provider && presetOf(provider));
-    const listed = provider?.models.find(({ id }) => id === model_id);
+  async learn(choice: ModelChoice, options: SurveyOptions): Promise<void> {
+    const endpoint = this.endpoint(choice);
+    if (endpoint) await this.parts.learned.learn(endpoint, choice.model_id, options);
+  }
+
+  rejectEffort({ provider, model_id }: ModelChoice, effort: Effort): void {
+    this.parts.learned.rejectEffort(this.find(provider)?.base_url ?? "", model_id, effort);
+  }
+
+  describe({ provider: name, model_id: id }: ModelChoice): ResolvedModel {
+    const provider = this.find(name) ?? DEMO;
+    const own: ModelInfo = provider.models.find((model) => model.id === id) ?? { id };
+    const { served, rejectedEfforts = [] } = this.parts.learned.known(provider.base_url, id) ?? {};
+    const preset = this.presetOf(provider, id);
+    const quirks = quirksOf(preset);
+    const listed = preset?.needs_key === false ? {} : inPriceList(id, quirks.priceList);
+    const efforts = provider.api === "demo" ? [] : (served?.efforts ?? effortsOf(id, provider.api, quirks));
     return {
-      ...listed,
-      id: model_id,
-      context_window: listed?.context_window ?? context_window,
-      images: listed?.images ?? images,
+      id,
+      context_window:
+        own.context_window ?? served?.context_window ?? listed.context_window ?? quirks.context_window,
+      window_source: own.context_window
+        ? "person"
+        : served?.context_window
+          ? "server"
+          : listed.context_window
+            ? "price_list"
+            : "default",
+      served_window: served?.context_window,
+      max_output_tokens: own.max_output_tokens,
+      served_output_tokens: served?.max_output_tokens,
+      images: own.images ?? served?.images ?? quirks.images,
+      prices: own.prices ?? served?.prices ?? listed.prices,
+      efforts: efforts.filter((effort) => !rejectedEfforts.includes(effort)),
     };
   }
 
@@ -70,23 +114,24 @@ export class Catalog {
     return { provider, model_id, effort, context_window, prices };
   }
 
-  /** `undefined` for the demo, which has no address. */
-  endpoint(
-    provider: Pick<Provider, "name" | "api" | "base_url" | "preset" | "api_key">,
-  ): Endpoint | undefined {
-    const { name, api, base_url, api_key } = provider;
+  /** `undefined` for the demo, which has no address, and for a provider that is gone. */
+  endpoint({ provider: name, model_id }: ModelChoice): Endpoint | undefined {
+    const provider = this.find(name) ?? DEMO;
+    const { api, base_url, api_key, headers }: Provider = provider;
     if (api === "demo") return undefined;
-    const preset = presetOf(provider);
-    const label = preset?.id === name.toLowerCase() ? preset.label : name;
-    return { label, api, base_url, api_key, quirks: quirksOf(preset), idleMs: this.idleMs };
+    const preset = this.presetOf(provider, model_id);
+    const isNamedAfterKind = preset?.id === name.toLowerCase() || provider.source === "environment";
+    const label = preset && isNamedAfterKind ? preset.label : name;
+    return { label, api, base_url, api_key, headers, quirks: quirksOf(preset), idleMs: this.parts.idleMs };
+  }
+
+  /** What a self-hosted server says that it is counts for more than what was picked for it. */
+  private presetOf({ preset, base_url }: Provider, modelId: string): Preset | undefined {
+    return presetFor(this.parts.learned.known(base_url, modelId)?.served?.server ?? preset, base_url);
   }
 
   /** A provider from the environment has no list to keep, so it takes any model's id. */
   private offers(provider: Provider | undefined, modelId: string): boolean {
     return provider?.source === "environment" || (provider?.models.some(({ id }) => id === modelId) ?? false);
   }
-}
-
-function presetOf({ preset, base_url }: Pick<Provider, "preset" | "base_url">): ReturnType<typeof presetFor> {
-  return presetFor(preset, base_url);
 }

@@ -33,7 +33,6 @@ export function environmentProviders(config: Config): Provider[] {
       api_key,
       preset: preset?.id ?? null,
       models: id ? [{ id }] : [],
-      has_key: api_key !== undefined,
       source: "environment",
     };
   });

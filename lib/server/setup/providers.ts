@@ -1,9 +1,11 @@
+import { unlessAborted } from "@/lib/engine/abort";
 import { invalid, notFound, Refused } from "@/lib/protocol/errors";
-import type { NewProvider, ProviderChanges, ProviderProbe } from "@/lib/protocol/requests";
-import type { ModelInfo, PresetInfo, ProviderInfo } from "@/lib/protocol/resources";
+import type { NewProvider, ProviderChanges, ProviderProbe, ProviderTest } from "@/lib/protocol/requests";
+import type { ListedModels, ModelInfo, ModelTest, PresetInfo, ProviderInfo } from "@/lib/protocol/resources";
 import { normaliseBaseUrl } from "@/lib/providers/base-url";
 import { DEMO } from "@/lib/providers/demo/model";
-import { listModels } from "@/lib/providers/list-models";
+import { LearnedModels } from "@/lib/providers/models/learned";
+import { listModels } from "@/lib/providers/models/list";
 import { PRESETS } from "@/lib/providers/presets";
 import {
   deleteProvider,
@@ -16,11 +18,22 @@ import type { Core } from "../core";
 import { askOnce } from "../tasks/llm";
 import { Catalog, type Provider } from "./catalog";
 import { environmentProviders } from "./environment-providers";
+import type { McpServers } from "./mcp-servers";
+import { newChatPreamble } from "./preamble";
+import { secretsAfter } from "./provider-secrets";
+
+/** A list doesn't wait long for servers: it shows what is known by then. */
+const LEARN_MS = 500;
+const LEARNED_PER_PROVIDER = 10;
 
 export class Providers {
   private readonly fromEnvironment: Provider[];
+  private readonly learned = new LearnedModels();
 
-  constructor(private readonly core: Core) {
+  constructor(
+    private readonly core: Core,
+    private readonly mcpServers: McpServers,
+  ) {
     this.fromEnvironment = environmentProviders(core.config);
   }
 
@@ -28,25 +41,36 @@ export class Providers {
   async catalog(): Promise<Catalog> {
     const { db, vault, config } = this.core;
     const [rows, settings] = await Promise.all([listProviders(db), readSettings(db)]);
-    const stored = rows.map(({ sealed_key, created_at: _, ...row }): Provider => {
-      const api_key = vault.unseal(sealed_key);
-      return { ...row, api_key, has_key: api_key !== undefined, source: "settings" };
-    });
+    const stored = rows.map(
+      ({ sealed_key, sealed_headers, created_at: _, ...row }): Provider => ({
+        ...row,
+        api_key: vault.unseal(sealed_key),
+        headers: JSON.parse(vault.unseal(sealed_headers) ?? "{}"),
+        source: "settings",
+      }),
+    );
     const unshadowed = this.fromEnvironment.filter(
       ({ name }) => !stored.some((other) => other.name === name),
     );
-    return new Catalog([...unshadowed, ...stored, DEMO], settings, config.WEFT_PROVIDER_IDLE_MS);
+    const providers = [...unshadowed, ...stored, DEMO];
+    return new Catalog({ providers, settings, learned: this.learned, idleMs: config.WEFT_PROVIDER_IDLE_MS });
   }
 
   async list(): Promise<{ providers: ProviderInfo[]; presets: PresetInfo[] }> {
+    const catalog = await this.catalog();
+    const learning = catalog.providers.map(async ({ name, models }) => {
+      for (const { id } of models.slice(0, LEARNED_PER_PROVIDER))
+        await catalog.learn({ provider: name, model_id: id }, { load: false });
+    });
+    await unlessAborted(Promise.all(learning), AbortSignal.timeout(LEARN_MS));
     return {
-      providers: (await this.catalog()).providers.map(({ api_key: _, ...info }) => info),
+      providers: catalog.providers.map((provider) => infoOf(provider, catalog)),
       presets: PRESETS.map(({ quirks: _, ...info }) => info),
     };
   }
 
   async create(provider: NewProvider): Promise<ProviderInfo> {
-    const row = this.rowOf(provider);
+    const row = this.rowOf(provider, undefined);
     if (provider.name === DEMO.name || !(await insertProvider(this.core.db, row))) {
       throw new Refused(
         409,
@@ -62,7 +86,7 @@ export class Providers {
     if (known?.source !== "settings" || known.api === "demo") throw notFound("stored provider");
     const { api, base_url, preset, models } = known;
     const next = { name, api, base_url, preset, models, ...changes };
-    await updateProvider(this.core.db, this.rowOf({ ...next, api_key: keyFor(next, known) }));
+    await updateProvider(this.core.db, this.rowOf(next, known));
     return this.changed(name);
   }
 
@@ -71,69 +95,78 @@ export class Providers {
     this.core.signals.send("all");
   }
 
-  async listModels(probe: ProviderProbe): Promise<{ base_url: string; models: ModelInfo[] }> {
-    const { catalog, provider } = await this.draft(probe, []);
-    const endpoint = catalog.endpoint(provider);
-    return { base_url: provider.base_url, models: endpoint ? await listModels(endpoint) : [] };
+  async listModels(probe: ProviderProbe): Promise<ListedModels> {
+    const { catalog, name } = await this.draft(probe, []);
+    const endpoint = catalog.endpoint({ provider: name, model_id: "" });
+    const served = endpoint ? await listModels(endpoint) : [];
+    return {
+      base_url: normaliseBaseUrl(probe.base_url, probe.api),
+      models: served.map(({ server: _, efforts: __, ...model }) => model),
+      windows_vary: served.some(({ server }) => server),
+    };
   }
 
-  /** Sends one tiny request, since only that shows that the key, the address and the model all work. */
-  async test({ model_id, ...probe }: ProviderProbe & { model_id: string }): Promise<{ duration_ms: number }> {
-    const { catalog, provider } = await this.draft(probe, [{ id: model_id }]);
+  /** Sends what a new chat would, since a server can take a bare prompt and refuse the tools. */
+  async test({ model_id, context_window: own, ...probe }: ProviderTest): Promise<ModelTest> {
+    const { catalog, name } = await this.draft(probe, [{ id: model_id, context_window: own }]);
+    const choice = { provider: name, model_id };
+    const preamble = await newChatPreamble(this.core, this.mcpServers, catalog.settings.system_prompt);
     const began = Date.now();
-    const reply = await askOnce(catalog, { provider: provider.name, model_id }, "Reply with the word OK.");
+    await catalog.learn(choice, { load: true });
+    const reply = await askOnce(catalog, choice, "Reply with the word OK.", preamble);
     if ("error" in reply) throw new Refused(502, "provider_error", reply.error);
-    return { duration_ms: Date.now() - began };
+    const { context_window, window_source } = catalog.describe(choice);
+    return { duration_ms: Date.now() - began, context_window, window_source, notices: reply.notices };
   }
 
   private async draft(
     probe: ProviderProbe,
     models: ModelInfo[],
-  ): Promise<{ catalog: Catalog; provider: Provider }> {
+  ): Promise<{ catalog: Catalog; name: string }> {
     const current = await this.catalog();
-    const api_key = keyFor(probe, current.find(probe.name ?? ""));
-    const base_url = normaliseBaseUrl(probe.base_url, probe.api);
-    const name = probe.name ?? "The provider";
-    const provider: Provider = {
-      name,
-      api: probe.api,
-      base_url,
-      api_key,
-      preset: probe.preset ?? null,
-      models,
-      has_key: Boolean(api_key),
-      source: "settings",
-    };
+    const { api, preset = null, name = "The provider" } = probe;
+    const base_url = normaliseBaseUrl(probe.base_url, api);
+    const secrets = secretsAfter(probe, current.find(probe.name ?? ""));
     return {
-      catalog: new Catalog([provider], current.settings, this.core.config.WEFT_PROVIDER_IDLE_MS),
-      provider,
+      catalog: current.withOnly({ name, api, base_url, preset, models, source: "settings", ...secrets }),
+      name,
     };
   }
 
-  private rowOf({ api_key, preset, ...provider }: NewProvider): Parameters<typeof insertProvider>[1] {
+  private rowOf(given: NewProvider, known: Provider | undefined): Parameters<typeof insertProvider>[1] {
+    const { name, api, preset, models } = given;
     if (preset && !PRESETS.some(({ id }) => id === preset))
       throw invalid(`preset must be one of ${PRESETS.map(({ id }) => id).join(", ")}.`);
-    const named = PRESETS.find(({ id }) => id === provider.name.toLowerCase());
+    const named = PRESETS.find(({ id }) => id === name.toLowerCase());
+    const { api_key, headers = {} } = secretsAfter(given, known);
+    const { vault } = this.core;
     return {
-      ...provider,
-      base_url: normaliseBaseUrl(provider.base_url, provider.api),
+      name,
+      api,
+      models,
+      base_url: normaliseBaseUrl(given.base_url, api),
       preset: preset === undefined ? (named?.id ?? null) : preset,
-      sealed_key: api_key ? this.core.vault.seal(api_key) : null,
+      sealed_key: api_key ? vault.seal(api_key) : null,
+      sealed_headers: Object.keys(headers).length > 0 ? vault.seal(JSON.stringify(headers)) : null,
     };
   }
 
   private async changed(name: string): Promise<ProviderInfo> {
     this.core.signals.send("all");
-    const provider = (await this.list()).providers.find((other) => other.name === name);
+    const catalog = await this.catalog();
+    const provider = catalog.find(name);
     if (!provider) throw notFound("provider");
-    return provider;
+    return infoOf(provider, catalog);
   }
 }
 
-/** A stored key is only ever sent to the server that it was entered for. */
-function keyFor({ api, base_url, api_key }: ProviderProbe, known: Provider | undefined): string | undefined {
-  if (api_key !== undefined || !known?.api_key) return api_key;
-  if (new URL(normaliseBaseUrl(base_url, api)).origin === new URL(known.base_url).origin)
-    return known.api_key;
-  throw new Refused(400, "key_required", "The address is that of another server, so enter the key again.");
+function infoOf({ api_key, headers = {}, ...provider }: Provider, catalog: Catalog): ProviderInfo {
+  return {
+    ...provider,
+    resolved_models: provider.models.map(({ id }) =>
+      catalog.describe({ provider: provider.name, model_id: id }),
+    ),
+    has_key: api_key !== undefined,
+    header_names: Object.keys(headers),
+  };
 }

@@ -5,7 +5,7 @@ import type { OmniMessage, ToolCall, Verdict } from "@/lib/protocol/messages";
 import type { OwnedLog } from "@/lib/store/owned-log";
 import type { Situation } from "@/lib/store/situation";
 import { BUILT_IN_TOOLS } from "@/lib/tools/built-in";
-import { decideAutomatically, offeredRule } from "@/lib/tools/policy";
+import { decideAutomatically, offeredRules } from "@/lib/tools/policy";
 
 export interface DeskParts {
   log: OwnedLog;
@@ -34,16 +34,19 @@ export class ApprovalDesk {
     const call = message.payload;
     const id = call.tool_call_id;
     const { log } = this.parts;
-    if (!log.pendingApproval(id)) {
-      await Promise.all([...this.unfinished.values()].map(({ promise }) => promise));
+    const asked = log.pendingApproval(id);
+    await Promise.all([...this.unfinished.values()].map(({ promise }) => promise));
+    // A diff stays as it was shown, since that is what the write is checked against.
+    if (!asked || asked.preview?.type === "command") {
       const preview = await this.parts.preview(call, signal);
       signal.throwIfAborted();
-      await log.append([
-        {
-          kind: "event",
-          event: { type: "approval_request", tool_call: message, preview, rule: offeredRule(call) },
-        },
-      ]);
+      const rules = offeredRules(call, this.parts.situation().rules);
+      const rule = rules.length === 1 ? rules[0] : undefined;
+      const isOutdated = JSON.stringify(preview) !== JSON.stringify(asked?.preview) && !this.answerTo(call);
+      if (!asked || isOutdated)
+        await log.append([
+          { kind: "event", event: { type: "approval_request", tool_call: message, preview, rule, rules } },
+        ]);
     }
     const verdict = new Promise<Verdict>((resolve) => this.waiting.set(id, { call, resolve }));
     onAbort(signal, () => this.waiting.delete(id));
@@ -83,8 +86,7 @@ export class ApprovalDesk {
 
   private noted({ tool_call_id, name }: ToolCall, verdict: Verdict): Verdict {
     if (verdict.decision === "deny") return verdict;
-    if (verdict.by === "user")
-      this.shown.set(tool_call_id, this.parts.log.pendingApproval(tool_call_id)?.preview);
+    this.shown.set(tool_call_id, this.parts.log.pendingApproval(tool_call_id)?.preview);
     const traits = BUILT_IN_TOOLS.get(name)?.traits;
     if (traits?.includes("files") && !traits.includes("read_only"))
       this.unfinished.set(tool_call_id, deferred());

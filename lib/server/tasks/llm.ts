@@ -1,36 +1,36 @@
 import { Readable } from "node:stream";
-import type { LlmEvent, LlmRequest } from "@/lib/engine/ports";
+import { systemClock } from "@/lib/engine/clock";
+import type { Llm, LlmEvent, LlmRequest } from "@/lib/engine/ports";
+import { readReply } from "@/lib/engine/reply";
+import type { OmniMessage } from "@/lib/protocol/messages";
 import type { ModelChoice } from "@/lib/protocol/resources";
 import { streamDemo } from "@/lib/providers/demo/model";
 import { streamFrom } from "@/lib/providers/stream";
-import type { WireRequest } from "@/lib/providers/wire";
-import { userItem } from "@/lib/trace/context";
+import type { WireImage, WireRequest } from "@/lib/providers/wire";
+import { answerIn, modelKey, userItem } from "@/lib/trace/context";
 import type { Catalog } from "../setup/catalog";
 
 const ASK_TIMEOUT_MS = 60_000;
 
-/** Gives an image's data in base64. */
-export type ImageLoader = (attachmentId: string) => Promise<string>;
+export type ImageLoader = (attachmentId: string) => Promise<WireImage>;
+export type Preamble = Pick<LlmRequest, "system_prompt" | "tools">;
 
 export async function toWire(
   catalog: Catalog,
   request: LlmRequest,
   loadImage?: ImageLoader,
 ): Promise<WireRequest> {
-  const info = catalog.describe(request.model);
-  const images = new Map<string, string>();
-  for (const item of request.context) {
-    if (
-      !loadImage ||
-      !info.images ||
-      item.role !== "user" ||
-      item.content.type !== "attachment" ||
-      item.content.path
-    )
+  const { model, context } = request;
+  const info = catalog.describe(model);
+  const images = new Map<string, WireImage>();
+  for (const item of context) {
+    if (!loadImage || !info.images || item.role !== "user" || item.rejected_by?.includes(modelKey(model)))
       continue;
-    images.set(item.content.attachment_id, await loadImage(item.content.attachment_id));
+    const { content } = item;
+    if (content.type === "attachment" && !content.path)
+      images.set(content.attachment_id, await loadImage(content.attachment_id));
   }
-  return { ...request, info, images };
+  return { ...request, info, images, onEffortRejected: (effort) => catalog.rejectEffort(model, effort) };
 }
 
 /** Sends a request to the provider that it names. The demo never stands in for one that is gone. */
@@ -40,44 +40,42 @@ export function generate(
   signal: AbortSignal,
   loadImage?: ImageLoader,
 ): AsyncIterable<LlmEvent> {
-  const provider = catalog.find(request.model.provider);
-  if (!provider) {
+  if (!catalog.find(request.model.provider)) {
     const message = `The provider ${JSON.stringify(request.model.provider)} isn't set up any more: choose another model, or add it again in Settings.`;
     return Readable.from([{ type: "fault", fault: { kind: "permanent", message } } satisfies LlmEvent]);
   }
-  const endpoint = catalog.endpoint(provider);
+  const endpoint = catalog.endpoint(request.model);
   return endpoint
     ? streamFrom(endpoint, toWire(catalog, request, loadImage), signal)
     : streamDemo(request, signal);
 }
 
-/** One user message, no tools, no retries, and no Trace. */
+/** One user message, no retries, and no Trace. Calls in the reply aren't run. */
 export async function askOnce(
   catalog: Catalog,
   choice: ModelChoice,
   prompt: string,
-): Promise<{ text: string } | { error: string }> {
+  preamble: Preamble = { system_prompt: "", tools: [] },
+): Promise<{ text: string; notices: string[] } | { error: string }> {
   const model = catalog.model({ ...choice, effort: null });
   const request = {
     session_id: crypto.randomUUID(),
     model,
-    system_prompt: "",
-    tools: [],
+    ...preamble,
     context: [userItem("prompt", prompt)],
   };
-  const signal = AbortSignal.timeout(ASK_TIMEOUT_MS);
-  const textBlocks = new Set<number>();
-  let text = "";
-  for await (const event of generate(catalog, request, signal)) {
-    if (event.type === "fault")
-      return {
-        error: signal.aborted
-          ? `No whole reply came within ${ASK_TIMEOUT_MS / 1000} s.`
-          : event.fault.message,
-      };
-    if (event.type === "open" && event.kind === "text") textBlocks.add(event.block);
-    if (event.type === "delta" && textBlocks.has(event.block)) text += event.piece;
-    if (event.type === "finish" && event.reason === "refusal") text = "";
-  }
-  return { text };
+  const llm: Pick<Llm, "streamGenerate"> = {
+    streamGenerate: (own, signal) => generate(catalog, own, signal),
+  };
+  const reply: OmniMessage[] = [];
+  const timeout = AbortSignal.timeout(ASK_TIMEOUT_MS);
+  const end = await readReply({ llm, clock: systemClock }, request, timeout, (messages) =>
+    reply.push(...messages),
+  );
+  if (end.type === "stopped") return { error: `No whole reply came within ${ASK_TIMEOUT_MS / 1000} s.` };
+  if (end.type === "fault") return { error: end.fault.message };
+  const notices = reply.flatMap(({ payload }) =>
+    payload.type === "text" && payload.notice ? payload.text : [],
+  );
+  return { text: end.reason === "refusal" ? "" : answerIn(reply), notices };
 }

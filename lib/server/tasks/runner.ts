@@ -7,6 +7,8 @@ import { deferred } from "@/lib/protocol/deferred";
 import type { Entry, MessageEntry } from "@/lib/protocol/entries";
 import type { Preview } from "@/lib/protocol/events";
 import type { OmniMessage, ToolCall } from "@/lib/protocol/messages";
+import { imageForModel } from "@/lib/providers/images";
+import type { WireImage } from "@/lib/providers/wire";
 import { type GroupCommit, LeaseLost } from "@/lib/store/group-commit";
 import { postVerdict, STOP } from "@/lib/store/inbox";
 import { holdsLease, type Lease } from "@/lib/store/leases";
@@ -17,7 +19,7 @@ import { untilAvailable } from "@/lib/store/retry";
 import { readAttachment } from "@/lib/store/sessions";
 import { readSituation, type Situation } from "@/lib/store/situation";
 import { ownMessage, readTraceTail } from "@/lib/store/traces";
-import { ToolEnvironment } from "@/lib/tools/environment";
+import { NO_EXTRA_TOOLS, ToolEnvironment } from "@/lib/tools/environment";
 import { DEFAULT_SYSTEM_PROMPT } from "@/lib/tools/system-prompt";
 import { openWorkspace, workspacePath } from "../chats/workspaces";
 import type { Core } from "../core";
@@ -163,9 +165,9 @@ export class Runner {
       basePrompt: catalog.settings.system_prompt ?? DEFAULT_SYSTEM_PROMPT,
       extraTools:
         (await unlessAborted(
-          this.patiently(() => mcpServers.tools()),
+          this.patiently(() => mcpServers.forTask()),
           this.stopper.signal,
-        )) ?? [],
+        )) ?? NO_EXTRA_TOOLS,
       clearToStart: (call) => this.clearToStart(call),
     });
   }
@@ -180,11 +182,19 @@ export class Runner {
   }
 
   private llm(): Llm {
-    const loadImage = async (attachmentId: string): Promise<string> =>
-      (
-        await this.patiently(() => readAttachment(this.parts.core.db, this.lease.root_id, attachmentId))
-      ).data.toString("base64");
+    const images = new Map<string, WireImage>();
+    const loadImage = async (id: string): Promise<WireImage> => {
+      const known = images.get(id);
+      if (known) return known;
+      const { data, mime_type } = await this.patiently(() =>
+        readAttachment(this.parts.core.db, this.lease.root_id, id),
+      );
+      const image = await imageForModel(data, mime_type);
+      images.set(id, image);
+      return image;
+    };
     return {
+      learnModel: () => this.situation.catalog.learn(this.situation.session, { load: true }),
       currentModel: () => this.situation.catalog.model(this.situation.session),
       streamGenerate: (request, signal) => generate(this.situation.catalog, request, signal, loadImage),
     };

@@ -1,18 +1,33 @@
 import { z } from "zod";
 import { Refused } from "@/lib/protocol/errors";
-import type { ModelInfo } from "@/lib/protocol/resources";
-import { sortError, sortNetworkError } from "./faults";
-import { readBody, send } from "./http";
-import { count, maybe } from "./lenient";
-import type { Endpoint } from "./wire";
+import type { Effort } from "@/lib/protocol/messages";
+import { EFFORTS, type ModelInfo } from "@/lib/protocol/resources";
+import { sortError, sortNetworkError } from "../faults";
+import { readBody, send } from "../http";
+import { count, maybe, text } from "../lenient";
+import type { Endpoint } from "../wire";
 
 const LIST_BYTES = 16 * 1024 * 1024;
 const TIMEOUT_MS = 20_000;
+
+/** A model as its server lists it. */
+export interface ServedModel extends ModelInfo {
+  /** The preset of the self-hosted server that it runs on. */
+  server?: string;
+  efforts?: Effort[];
+}
 
 const perToken = maybe(z.coerce.number().nonnegative());
 
 const listedModel = z.object({
   id: z.string(),
+  owned_by: text,
+  meta: maybe(z.object({ n_ctx: count })),
+  supported_parameters: maybe(z.array(z.string())),
+  reasoning: maybe(
+    z.object({ mandatory: maybe(z.boolean()), supported_efforts: maybe(z.array(z.string())) }),
+  ),
+  top_provider: maybe(z.object({ max_completion_tokens: count })),
   context_length: count,
   context_window: count,
   max_context_length: count,
@@ -36,23 +51,36 @@ const modelList = z.union([
   z.array(listedModel).transform((data) => ({ data })),
 ]);
 
-export async function listModels(provider: Endpoint): Promise<ModelInfo[]> {
-  const endpoint = { ...provider, idleMs: TIMEOUT_MS };
-  const failed = (message: string): Refused => new Refused(502, "provider_error", message);
+/** The error's `cause` is "away" if asking again later may help. */
+export async function listModels(provider: Endpoint, timeoutMs = TIMEOUT_MS): Promise<ServedModel[]> {
+  const endpoint = { ...provider, idleMs: timeoutMs };
+  const failed = (message: string, isAway = false): Refused =>
+    Object.assign(new Refused(502, "provider_error", message), isAway && { cause: "away" });
   const path = endpoint.api === "anthropic" ? "/v1/models?limit=1000" : "/models";
-  const { status, body } = await send(endpoint, path, AbortSignal.timeout(2 * TIMEOUT_MS))
+  const { status, body } = await send(endpoint, path, AbortSignal.timeout(2 * timeoutMs))
     .then(async (response) => ({ status: response.statusCode, body: await readBody(response, LIST_BYTES) }))
     .catch((error: unknown) => {
-      throw failed(sortNetworkError(error, endpoint).message);
+      throw failed(sortNetworkError(error, endpoint).message, true);
     });
-  if (status >= 300) throw failed(sortError({ status, body }, endpoint).message);
+  if (status >= 300)
+    throw failed(
+      sortError({ status, body }, endpoint).message,
+      status >= 500 || status === 401 || status === 429,
+    );
   const list = modelList.safeParse(body);
   if (!list.success)
     throw failed(`${endpoint.base_url} didn't answer with a list of models. Is it the API's address?`);
   return (list.data.data ?? []).map(modelInfoOf).toSorted((a, b) => a.id.localeCompare(b.id));
 }
 
-function modelInfoOf(model: z.infer<typeof listedModel>): ModelInfo {
+function effortsIn({ reasoning, supported_parameters }: z.infer<typeof listedModel>): Effort[] | undefined {
+  if (!reasoning) return supported_parameters?.includes("reasoning") === false ? [] : undefined;
+  return EFFORTS.filter((effort) =>
+    effort === "none" ? !reasoning.mandatory : (reasoning.supported_efforts?.includes(effort) ?? true),
+  );
+}
+
+function modelInfoOf(model: z.infer<typeof listedModel>): ServedModel {
   const perMillion = (price: number | null | undefined): number | undefined =>
     price == null ? undefined : Number((price * 1e6).toPrecision(6));
   const input = perMillion(model.pricing?.prompt);
@@ -61,14 +89,17 @@ function modelInfoOf(model: z.infer<typeof listedModel>): ModelInfo {
   const cache_write = perMillion(model.pricing?.input_cache_write);
   return {
     id: model.id.replace(/^models\//, ""),
+    server: model.meta?.n_ctx ? "llamacpp" : ["llamacpp", "vllm"].find((preset) => preset === model.owned_by),
+    efforts: effortsIn(model),
     context_window:
+      model.meta?.n_ctx ||
       model.context_length ||
       model.context_window ||
       model.max_context_length ||
       model.max_model_len ||
       model.max_input_tokens ||
       undefined,
-    max_output_tokens: model.max_tokens || undefined,
+    max_output_tokens: model.max_tokens || model.top_provider?.max_completion_tokens || undefined,
     images: model.architecture?.input_modalities.includes("image") ?? model.capabilities?.vision ?? undefined,
     prices:
       input === undefined || output === undefined ? undefined : { input, output, cache_read, cache_write },

@@ -1,0 +1,139 @@
+import type { Fault } from "@/lib/engine/ports";
+import type { Effort, Notice } from "@/lib/protocol/messages";
+import type { ErrorReply } from "./faults";
+import type { WireRequest } from "./wire";
+
+/** Parameters that a reply can do without, and how a server that rejects one names it. */
+const DISPENSABLE: Record<string, RegExp> = {
+  stream_options: /stream_options|include_usage/,
+  include: /encrypted[ _]content is not supported|"param":"include"/i,
+  prompt_cache_key: /prompt_cache_key/,
+  tool_choice: /tool_choice/,
+};
+const WANTS_NO_THINKING = /tools with reasoning|reasoning_effort to \W*none/i;
+const ABOUT_EFFORT =
+  /effort|\breasoning\b|\bthink(ing)?\b|enable_thinking|chat_template_kwargs|output_config/i;
+const ABOUT_REPLAY =
+  /signature|reasoning_content|reasoning_details|thinking\W+block|type \W*reasoning\W* was provided/i;
+const ABOUT_IMAGES = /(?<![a-z-])(image|vision|multimodal)/i;
+const NO_IMAGES = /image input is not supported|support image input/i;
+const BAD_IMAGE =
+  /(failed|unable) to (load|decode|process) (the |input )?image|image.{0,40}(invalid|unknown format)/i;
+const MAX_SINGLE_IMAGES = 8;
+
+export function effortNotice(modelId: string, effort: Effort, used: Effort | null): Notice {
+  const instead = used === "none" ? "without thinking" : "at its own default";
+  return {
+    notice: "effort_dropped",
+    text: `${modelId} doesn't take the effort "${effort}" here, so it runs ${instead}.`,
+  };
+}
+
+/** A request that gives up, one by one, the parts that its server rejects and that a reply can do without. */
+export class Fallbacks {
+  private readonly omitted = new Set<string>();
+  private effort: Effort | null;
+  private readonly triedEfforts = new Set<Effort | null>();
+  private imagesLeftOut: string[] = [];
+  private imageTrials: string[][] | undefined;
+
+  constructor(private readonly wanted: WireRequest) {
+    this.effort = wanted.model.effort;
+  }
+
+  body(write: (request: WireRequest) => Record<string, unknown>): Record<string, unknown> {
+    const { wanted, effort } = this;
+    const images = new Map([...wanted.images].filter(([id]) => !this.imagesLeftOut.includes(id)));
+    const body = write({ ...wanted, model: { ...wanted.model, effort }, images });
+    for (const name of this.omitted) delete body[name];
+    return body;
+  }
+
+  /** Returns the fault to end with, or nothing if the request has changed and is worth sending again. */
+  afterRejection(body: Record<string, unknown>, reply: ErrorReply, fault: Fault): Fault | undefined {
+    if (fault.kind === "overflow") return fault;
+    const said = JSON.stringify(reply.body);
+    const isBadRequest = reply.status === 400 || reply.status === 422;
+    const rejected = Object.keys(body).find((name) => isBadRequest && DISPENSABLE[name]?.test(said));
+    if (rejected) {
+      this.omitted.add(rejected);
+      // Without a way to forbid calls, the only one left is to offer none.
+      if (rejected === "tool_choice") this.omitted.add("tools");
+      return undefined;
+    }
+    if (isBadRequest && this.changeEffort(said)) return undefined;
+    const blamesImage =
+      (isBadRequest && ABOUT_IMAGES.test(said)) || NO_IMAGES.test(said) || BAD_IMAGE.test(said);
+    if (this.wanted.images.size === 0 || !(blamesImage || (isBadRequest && this.hasUnprovenImage())))
+      return fault;
+
+    this.imageTrials ??= imageTrials(this.wanted, NO_IMAGES.test(said));
+    const trial = this.imageTrials.shift();
+    if (trial) this.imagesLeftOut = trial;
+    if (trial || !blamesImage) return trial ? undefined : fault;
+    const advice = "didn't accept the image: choose a model that takes images, or go on without it.";
+    return { kind: "permanent", message: `${this.wanted.model.model_id} ${advice} ${fault.message}` };
+  }
+
+  /** What the person should know about the request that was accepted at last. */
+  afterAcceptance(): Notice[] {
+    const { model, context, onEffortRejected } = this.wanted;
+    const notices: Notice[] = [];
+    if (model.effort && model.effort !== this.effort) {
+      onEffortRejected?.(model.effort);
+      notices.push(effortNotice(model.model_id, model.effort, this.effort));
+    }
+    const names = context.flatMap((item) =>
+      item.role === "user" &&
+      item.content.type === "attachment" &&
+      this.imagesLeftOut.includes(item.content.attachment_id)
+        ? item.content.name
+        : [],
+    );
+    const text = `${model.model_id} didn't accept ${names.join(", ")}, so the chat goes on without ${names.length > 1 ? "them" : "it"}.`;
+    return names.length > 0
+      ? [...notices, { notice: "image_left_out", text, attachment_ids: this.imagesLeftOut }]
+      : notices;
+  }
+
+  private changeEffort(said: string): boolean {
+    this.triedEfforts.add(this.effort);
+    const next = WANTS_NO_THINKING.test(said) ? "none" : null;
+    if (this.triedEfforts.has(next) || !ABOUT_EFFORT.test(said) || ABOUT_REPLAY.test(said)) return false;
+    this.effort = next;
+    return true;
+  }
+
+  /** An image that no reply has followed may be the cause, even of an error that doesn't say so. */
+  private hasUnprovenImage(): boolean {
+    const { context } = this.wanted;
+    return imagesIn(this.wanted, context.findLastIndex((item) => item.role === "assistant") + 1).length > 0;
+  }
+}
+
+function imagesIn({ context, images }: WireRequest, from: number, to?: number): string[] {
+  return context
+    .slice(from, to)
+    .flatMap((item) =>
+      item.role === "user" && item.content.type === "attachment" ? item.content.attachment_id : [],
+    )
+    .filter((id) => images.has(id));
+}
+
+/**
+ * The sets of images to try leaving out: each alone, newest first, and then all. Those of the newest
+ * prompt stay, since an answer that ignores them would mislead.
+ */
+function imageTrials(request: WireRequest, takesNone: boolean): string[][] {
+  const newestPrompt =
+    request.context.findLastIndex((item) => item.role !== "user" || item.source !== "prompt") + 1;
+  const old = imagesIn(request, 0, newestPrompt);
+  if (old.length <= 1 || takesNone) return old.length > 0 ? [old] : [];
+  return [
+    ...old
+      .toReversed()
+      .slice(0, MAX_SINGLE_IMAGES)
+      .map((id) => [id]),
+    old,
+  ];
+}
