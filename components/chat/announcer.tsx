@@ -33,5 +33,5 @@ function newsOf(before: ChatView, now: ChatView): { key: string; text: string } 
     return undefined;
   if (last.type === "turn") return { key: last.id, text: `Reply: ${headOf(textOf(last), 3000)}` };
   if (last.type === "abort") return { key: last.id, text: last.abort.reason };
-  return last.type === "max_turns" ? { key: last.id, text: last.text } : undefined;
+  return last.type === "pause" ? { key: last.id, text: last.text } : undefined;
 }

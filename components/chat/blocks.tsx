@@ -2,7 +2,7 @@ import { memo, type ReactNode, useState } from "react";
 import { isAnswer } from "@/lib/view/selectors";
 import type { Block } from "@/lib/view/types";
 import { TaskActions, TurnActions } from "./actions";
-import { Aborted, Compaction, TurnLimit } from "./markers";
+import { Aborted, Compaction, Paused } from "./markers";
 import { Prompt } from "./prompt";
 import { Turn } from "./turn";
 
@@ -33,7 +33,8 @@ export interface RowProps<B extends Block = Block> {
 
 const Row = memo(function Row(props: RowProps): ReactNode {
   const { block, root } = props;
-  const endsTask = isAnswer(block) || block.type === "abort" || block.type === "max_turns";
+  const endsTask =
+    (isAnswer(block) && props.nextType !== "pause") || block.type === "abort" || block.type === "pause";
   return (
     // A tap focuses the row, which shows its actions where nothing hovers.
     <div data-anchor tabIndex={-1} className="group/row relative flow-root outline-none">
@@ -52,8 +53,8 @@ function Content({ block, ...place }: RowProps): ReactNode {
       return <Turn block={block} {...place} />;
     case "compaction":
       return <Compaction block={block} />;
-    case "max_turns":
-      return <TurnLimit block={block} {...place} />;
+    case "pause":
+      return <Paused block={block} {...place} />;
     case "abort":
       return <Aborted block={block} {...place} />;
   }

@@ -9,8 +9,9 @@ import { Spinner } from "../ui/states";
 import { useAction } from "../ui/use-action";
 import type { RowProps } from "./blocks";
 import { useChat } from "./chat-context";
+import { RetryNote } from "./retry-note";
 
-export function Compaction({ block: { end } }: { block: CompactionBlock }): ReactNode {
+export function Compaction({ block: { end, retry } }: { block: CompactionBlock }): ReactNode {
   const [open, setOpen] = useState(false);
   const line = <span className="min-w-4 flex-1 border-t" />;
   return (
@@ -34,6 +35,7 @@ export function Compaction({ block: { end } }: { block: CompactionBlock }): Reac
         )}
         {line}
       </div>
+      {!end && retry && <RetryNote {...retry} state="waiting" />}
       {open && end?.summary && (
         <div className="mt-2 rounded-xl border bg-panel p-4 text-ink">
           <Markdown text={end.summary} />
@@ -43,12 +45,12 @@ export function Compaction({ block: { end } }: { block: CompactionBlock }): Reac
   );
 }
 
-export function TurnLimit({
+export function Paused({
   block,
   root,
   nextType,
   live,
-}: RowProps<Extract<Block, { type: "max_turns" }>>): ReactNode {
+}: RowProps<Extract<Block, { type: "pause" }>>): ReactNode {
   return (
     <div className="mt-3 flex flex-wrap items-center gap-3 rounded-xl border px-3.5 py-2.5 text-sm">
       <CirclePause size={16} className="text-muted" />

@@ -1,5 +1,5 @@
-import { ChevronRight, RotateCw } from "lucide-react";
-import { memo, type ReactNode, useEffect, useState } from "react";
+import { ChevronRight, Info } from "lucide-react";
+import { memo, type ReactNode, useState } from "react";
 import type { RequestEnd } from "@/lib/protocol/messages";
 import { DEMO_PROVIDER } from "@/lib/protocol/resources";
 import type { Part, ProsePart, TurnBlock } from "@/lib/view/types";
@@ -7,6 +7,7 @@ import { Markdown } from "../markdown/markdown";
 import { ToolCard } from "../tools/tool-card";
 import { Badge, Spinner } from "../ui/states";
 import type { RowProps } from "./blocks";
+import { Note, RetryNote } from "./retry-note";
 
 export function Turn({ block, nextType, live }: RowProps<TurnBlock>): ReactNode {
   const { begin, parts, end } = block;
@@ -22,6 +23,11 @@ export function Turn({ block, nextType, live }: RowProps<TurnBlock>): ReactNode 
           <Badge>Scripted demo</Badge>
         </p>
       )}
+      {block.notices?.map(({ id, text }) => (
+        <Note key={id} tone="text-warn">
+          <Info size={14} className="shrink-0" /> {text}
+        </Note>
+      ))}
       {parts.map((part) => (
         <PartView key={part.id} part={part} />
       ))}
@@ -31,7 +37,12 @@ export function Turn({ block, nextType, live }: RowProps<TurnBlock>): ReactNode 
         </Note>
       )}
       {end && wasRetried && (
-        <Retry end={end} endedAt={block.endedAt ?? ""} waiting={live} givenUp={nextType === "abort"} />
+        <RetryNote
+          retry={end.retry}
+          error={end.error}
+          failedAt={block.endedAt ?? ""}
+          state={live ? "waiting" : nextType === "abort" ? "given_up" : "retried"}
+        />
       )}
       {end && !wasRetried && <Ending end={end} isEmpty={parts.length === 0} nextType={nextType} />}
     </article>
@@ -77,50 +88,6 @@ function Thinking({ part }: { part: ProsePart }): ReactNode {
       </div>
     </div>
   );
-}
-
-function Note({ tone = "text-muted", children }: { tone?: string; children: ReactNode }): ReactNode {
-  return <p className={`mt-3 flex min-h-6 items-center gap-2 text-sm wrap-anywhere ${tone}`}>{children}</p>;
-}
-
-function Retry({
-  end,
-  endedAt,
-  waiting,
-  givenUp,
-}: {
-  end: RequestEnd;
-  endedAt: string;
-  waiting: boolean;
-  givenUp: boolean;
-}): ReactNode {
-  const { retry, error } = end;
-  const count = retry ? ` (${retry.attempt} of ${retry.max_attempts})` : "";
-  return (
-    <Note tone={waiting ? "text-warn" : "text-muted"}>
-      <RotateCw size={14} className="shrink-0" />
-      <span>
-        {waiting ? (
-          <Countdown since={endedAt} ms={retry?.delay_ms ?? 0} />
-        ) : givenUp ? (
-          "Not retried"
-        ) : (
-          "Retried"
-        )}
-        {count}: {error}
-      </span>
-    </Note>
-  );
-}
-
-function Countdown({ since, ms }: { since: string; ms: number }): ReactNode {
-  const [now, setNow] = useState(Date.now);
-  useEffect(() => {
-    const timer = setInterval(() => setNow(Date.now()), 250);
-    return () => clearInterval(timer);
-  }, []);
-  const seconds = Math.ceil(Math.min(ms, Date.parse(since) + ms - now) / 1000);
-  return seconds > 0 ? `Retrying in ${seconds} s` : "Retrying";
 }
 
 function Ending({

@@ -7,7 +7,7 @@ import { Button } from "../ui/button";
 import { type Choice, Menu, MenuChoices, MenuSeparator } from "../ui/menu";
 
 const MODES: Choice<ApprovalMode>[] = [
-  { value: "always-ask", label: "Always ask", hint: "Every tool call waits for you" },
+  { value: "always-ask", label: "Always ask", hint: "Calls wait for you, unless a rule allows them" },
   { value: "ask-writes", label: "Ask before changes", hint: "Reading, searching and subagents run" },
   { value: "allow-all", label: "Allow all", hint: "Everything runs unasked" },
   { value: "deny-all", label: "Refuse all", hint: "No tool runs" },
@@ -35,6 +35,16 @@ export function ModelPicker({
   onChange(changes: Partial<ModelSettings>): void;
 }): ReactNode {
   const providers = useApp((app) => app.setup?.providers) ?? [];
+  const effortsOf = ({ provider, model_id }: ModelChoice): Effort[] | undefined =>
+    providers.find(({ name }) => name === provider)?.resolved_models.find(({ id }) => id === model_id)
+      ?.efforts;
+  const efforts = EFFORTS.filter(
+    (choice) => choice.value === "default" || (effortsOf(value)?.includes(choice.value) ?? true),
+  );
+  function chooseModel(choice: ModelChoice): void {
+    const losesEffort = value.effort && effortsOf(choice)?.includes(value.effort) === false;
+    onChange(losesEffort ? { ...choice, effort: null } : choice);
+  }
   const label =
     modelLabel(value) + (value.effort ? ` · ${value.effort === "none" ? "no thinking" : value.effort}` : "");
   const trigger = (
@@ -55,16 +65,20 @@ export function ModelPicker({
               value: id,
               label: modelLabel({ provider: name, model_id: id }),
             }))}
-            onChange={(model_id) => onChange({ provider: name, model_id })}
+            onChange={(model_id) => chooseModel({ provider: name, model_id })}
           />
         ))}
-      <MenuSeparator />
-      <MenuChoices
-        heading="Thinking effort"
-        value={value.effort ?? "default"}
-        choices={EFFORTS}
-        onChange={(effort) => onChange({ effort: effort === "default" ? null : effort })}
-      />
+      {(efforts.length > 1 || value.effort) && (
+        <>
+          <MenuSeparator />
+          <MenuChoices
+            heading="Thinking effort"
+            value={value.effort ?? "default"}
+            choices={efforts}
+            onChange={(effort) => onChange({ effort: effort === "default" ? null : effort })}
+          />
+        </>
+      )}
     </Menu>
   );
 }

@@ -45,6 +45,12 @@ export function WorkspacePicker({ value, onChange, onClose }: WorkspacePickerPro
           </div>
         )}
       </Field>
+      {typed.trim() && data?.repository && (
+        <p role="status" className="text-sm text-warn wrap-anywhere">
+          This folder is part of the git repository {data.repository}. Commands can read all of that
+          repository and commit to it, but change files only in this folder.
+        </p>
+      )}
       <ul aria-label="Folders" className="h-64 overflow-y-auto rounded-lg border p-1">
         {parent && <Row icon={CornerLeftUp} name="Up one folder" onClick={() => setTyped(parent)} />}
         {data?.folders.map(({ name, path }) => (

@@ -1,30 +1,34 @@
-import { Plus, RefreshCw, Trash2 } from "lucide-react";
+import { ChevronRight, Pencil, Plus, RefreshCw, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { attempt } from "@/lib/client/actions";
 import { api, url } from "@/lib/client/api";
+import { useApp } from "@/lib/client/app-store";
 import type { McpServerInfo } from "@/lib/protocol/resources";
 import { plural } from "@/lib/view/format";
-import { mcpServerOf, parseMcpJson } from "@/lib/view/mcp-input";
 import { Button, IconButton } from "../ui/button";
 import { FormDialog } from "../ui/dialog";
-import { Field, Input, Textarea } from "../ui/fields";
+import { Switch } from "../ui/fields";
 import { ErrorText } from "../ui/states";
 import { useFetched } from "../ui/use-fetched";
+import { AddServerDialog, EditServerDialog, PasteServersDialog } from "./mcp-dialogs";
+import { McpTools } from "./mcp-tools";
 import { Item, List, Section } from "./section";
 
 const PATH = "/api/mcp-servers";
 
-function statusOf({ status, tools, error }: McpServerInfo): ReactNode {
-  if (status === "failed") return <span className="text-danger">{error}</span>;
-  return status === "connected" ? plural(tools.length, "tool") : "connects with the next task";
-}
-
 export function McpSection(): ReactNode {
-  const { data, error, reload } = useFetched<{ servers: McpServerInfo[] }>(PATH);
+  const { data, error, reload } = useFetched<{ servers: McpServerInfo[] }>(
+    PATH,
+    useApp((app) => app.setup),
+  );
   const [dialog, setDialog] = useState<"form" | "json">();
-  const save = (mcpServers: Record<string, unknown>): Promise<void> =>
-    api("POST", PATH, { mcpServers }).then(reload);
-  const close = (): void => setDialog(undefined);
+  const servers = data?.servers ?? [];
+  const adding = {
+    known: servers.map(({ name }) => name),
+    onSave: (mcpServers: Record<string, unknown>): Promise<void> =>
+      api("POST", PATH, { mcpServers }).then(reload),
+    onClose: (): void => setDialog(undefined),
+  };
   return (
     <Section
       title="MCP servers"
@@ -39,105 +43,96 @@ export function McpSection(): ReactNode {
       }
     >
       <List empty={data ? "No servers." : "Loading…"}>
-        {(data?.servers ?? []).map((server) => (
-          <Item
-            key={server.name}
-            title={server.name}
-            detail={
-              <>
-                {server.target} · {statusOf(server)}
-              </>
-            }
-          >
-            {server.status !== "connected" && (
-              <IconButton
-                icon={RefreshCw}
-                label={`Connect ${server.name}`}
-                onClick={() => attempt(save({}))}
-              />
-            )}
-            <IconButton
-              icon={Trash2}
-              label={`Remove ${server.name}`}
-              onClick={() => attempt(api("DELETE", url`/api/mcp-servers/${server.name}`).then(reload))}
-            />
-          </Item>
+        {servers.map((server) => (
+          <Server key={server.name} server={server} onChanged={reload} />
         ))}
       </List>
       <ErrorText>{error}</ErrorText>
-      {dialog === "form" && <ServerForm onSave={save} onClose={close} />}
-      {dialog === "json" && <JsonForm onSave={save} onClose={close} />}
+      {dialog === "form" && <AddServerDialog {...adding} />}
+      {dialog === "json" && <PasteServersDialog {...adding} />}
     </Section>
   );
 }
 
-interface FormProps {
-  onSave(servers: Record<string, unknown>): Promise<void>;
-  onClose(): void;
-}
-
-function ServerForm({ onSave, onClose }: FormProps): ReactNode {
-  const [name, setName] = useState("");
-  const [target, setTarget] = useState("");
-  const [secrets, setSecrets] = useState("");
+function Server({ server, onChanged }: { server: McpServerInfo; onChanged(): void }): ReactNode {
+  const { name, target, status, listed_tools } = server;
+  const [dialog, setDialog] = useState<"edit" | "remove">();
+  const [showsTools, setShowsTools] = useState(false);
+  const path = url`/api/mcp-servers/${name}`;
+  const change = (changes: Record<string, unknown>): Promise<void> =>
+    api("PATCH", path, changes).then(onChanged);
+  const close = (): void => setDialog(undefined);
   return (
-    <FormDialog
-      title="Add an MCP server"
-      action="Connect"
-      onSubmit={async () => onSave({ [name]: mcpServerOf(target, secrets) })}
-      onClose={onClose}
+    <Item
+      title={name}
+      detail={
+        <>
+          {target} · {statusOf(server)}
+        </>
+      }
     >
-      <Field label="Name">
-        {(control) => (
-          <Input {...control} required value={name} onChange={(event) => setName(event.target.value)} />
+      <div className="flex items-center gap-1">
+        {listed_tools.length > 0 && (
+          <Button
+            variant="quiet"
+            aria-label={`Tools of ${name}`}
+            aria-expanded={showsTools}
+            className="px-2!"
+            onClick={() => setShowsTools(!showsTools)}
+          >
+            Tools <ChevronRight size={14} className={showsTools ? "rotate-90" : ""} />
+          </Button>
         )}
-      </Field>
-      <Field label="Command or URL" hint="A command line for stdio, or an address for Streamable HTTP.">
-        {(control) => (
-          <Input {...control} required value={target} onChange={(event) => setTarget(event.target.value)} />
-        )}
-      </Field>
-      <Field
-        label="Variables or headers"
-        hint="One NAME=value on a line. They are stored encrypted and never shown again."
-      >
-        {(control) => (
-          <Textarea
-            {...control}
-            rows={3}
-            spellCheck={false}
-            className="font-mono"
-            value={secrets}
-            onChange={(event) => setSecrets(event.target.value)}
+        {(status === "unused" || status === "failed") && (
+          <IconButton
+            icon={RefreshCw}
+            label={`Connect ${name}`}
+            onClick={() => attempt(api("POST", PATH, { mcpServers: {} }).then(onChanged))}
           />
         )}
-      </Field>
-    </FormDialog>
+        <Switch
+          label={`Use ${name}`}
+          isOn={status !== "disabled"}
+          onChange={(isOn) => attempt(change({ disabled: !isOn }))}
+        />
+        <IconButton icon={Pencil} label={`Edit ${name}`} onClick={() => setDialog("edit")} />
+        <IconButton icon={Trash2} label={`Remove ${name}`} onClick={() => setDialog("remove")} />
+      </div>
+      {showsTools && (
+        <McpTools
+          server={name}
+          tools={listed_tools}
+          onChange={(disabled_tools) => change({ disabled_tools })}
+        />
+      )}
+      {dialog === "edit" && <EditServerDialog server={server} onSave={change} onClose={close} />}
+      {dialog === "remove" && (
+        <FormDialog
+          title={`Remove ${name}?`}
+          action="Remove"
+          danger
+          onSubmit={() => api("DELETE", path).then(onChanged)}
+          onClose={close}
+        >
+          <p className="text-sm">
+            Its secrets are deleted, and so are the rules that always allow its tools.
+          </p>
+        </FormDialog>
+      )}
+    </Item>
   );
 }
 
-function JsonForm({ onSave, onClose }: FormProps): ReactNode {
-  const [json, setJson] = useState("");
-  return (
-    <FormDialog
-      title="Paste MCP servers"
-      action="Connect"
-      onSubmit={async () => onSave(parseMcpJson(json))}
-      onClose={onClose}
-    >
-      <Field label="mcpServers JSON" hint="A server with a name that is already here replaces it.">
-        {(control) => (
-          <Textarea
-            {...control}
-            required
-            rows={10}
-            spellCheck={false}
-            className="font-mono"
-            value={json}
-            onChange={(event) => setJson(event.target.value)}
-          />
-        )}
-      </Field>
-    </FormDialog>
-  );
+function statusOf({ status, tools, listed_tools, error }: McpServerInfo): ReactNode {
+  if (status === "failed") return <span className="text-danger">{error}</span>;
+  if (status !== "connected") return status === "disabled" ? "switched off" : "connects with the next task";
+  const leftOut = listed_tools.filter(({ problem }) => problem).length;
+  const off = listed_tools.length - tools.length - leftOut;
+  return [
+    plural(tools.length, "tool"),
+    off > 0 && `${off} switched off`,
+    leftOut > 0 && `${leftOut} left out`,
+  ]
+    .filter(Boolean)
+    .join(", ");
 }

@@ -105,7 +105,8 @@ export function ModelList({ models, offered, typed, onTyped, onChange }: ModelLi
       ))}
       {models.length > 0 && (
         <p className="text-muted text-xs">
-          Prices are US dollars per million tokens. Without them, no cost is shown.
+          Prices are US dollars per million tokens. What you leave empty comes from the server or the built-in
+          price list.
         </p>
       )}
     </div>
@@ -147,7 +148,7 @@ function ModelFields({
               <Input
                 {...control}
                 inputMode="decimal"
-                placeholder={name === "context_window" ? "Preset's default" : ""}
+                placeholder={name === "context_window" ? "Automatic" : ""}
                 value={typed[name] ?? ""}
                 onChange={({ target }) => onChange({ model, typed: { ...typed, [name]: target.value } })}
               />

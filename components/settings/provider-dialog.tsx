@@ -1,14 +1,22 @@
-import { Check } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api, url } from "@/lib/client/api";
-import { APIS, type ModelInfo, type PresetInfo, type ProviderInfo } from "@/lib/protocol/resources";
-import { formatDuration } from "@/lib/view/format";
+import {
+  APIS,
+  type ListedModels,
+  type ModelInfo,
+  type ModelTest,
+  type PresetInfo,
+  type ProviderInfo,
+} from "@/lib/protocol/resources";
+import { describeError } from "@/lib/protocol/text";
 import { Button } from "../ui/button";
 import { FormDialog } from "../ui/dialog";
 import { Field, Input, Select } from "../ui/fields";
 import { ErrorText, Spinner } from "../ui/states";
 import { useAction } from "../ui/use-action";
 import { type ModelDraft, ModelList, modelDraftOf, modelOf } from "./model-list";
+import { ModelTests, type TestOutcome } from "./model-tests";
+import { NO_SECRET_CHANGES, SecretFields, secretsToSend } from "./secret-fields";
 
 interface ProviderDialogProps {
   /** The one to change; without it, a new one is added. */
@@ -34,13 +42,20 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
   const [models, setModels] = useState<ModelDraft[]>(provider?.models.map(modelDraftOf) ?? []);
   const [typedModel, setTypedModel] = useState("");
   const [offered, setOffered] = useState<ModelInfo[]>();
-  const [worked, setWorked] = useState<string>();
+  const [headers, setHeaders] = useState(NO_SECRET_CHANGES);
+  const [outcomes, setOutcomes] = useState<TestOutcome[]>([]);
   const probing = useAction();
   const change = (changes: Partial<Address>): void => setAddress({ ...address, ...changes });
 
   const { name, api: format, base_url, preset } = address;
-  const connection = { api: format, base_url, preset, api_key: key || (provider ? undefined : "") };
-  const probe = { ...connection, name: name.trim() || undefined };
+  const connection = (): object => ({
+    api: format,
+    base_url,
+    preset,
+    api_key: key || (provider ? undefined : ""),
+    headers: secretsToSend(headers),
+  });
+  const probe = (): object => ({ ...connection(), name: name.trim() || undefined });
   const needsKey = presets.find(({ id }) => id === preset)?.needs_key ?? false;
 
   /** A model that is typed but not added yet counts too. */
@@ -55,24 +70,30 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
   }
 
   async function listModels(): Promise<void> {
-    setWorked(undefined);
-    const listed = await api<{ base_url: string; models: ModelInfo[] }>("POST", "/api/probes/models", probe);
-    setOffered(listed.models);
+    setOutcomes([]);
+    const listed = await api<ListedModels>("POST", "/api/probes/models", probe());
+    // A stored window counts as the person's own, and would outlast a restart of the server with another.
+    setOffered(
+      listed.models.map((model) => (listed.windows_vary ? { ...model, context_window: undefined } : model)),
+    );
     setAddress((now) => (now.base_url === base_url ? { ...now, base_url: listed.base_url } : now));
   }
 
+  /** One after another, since a local server may hold only one model at a time. */
   async function test(): Promise<void> {
-    setWorked(undefined);
-    const model_id = chosenModels()[0]?.id;
-    const { duration_ms } = await api<{ duration_ms: number }>("POST", "/api/probes/reply", {
-      ...probe,
-      model_id,
-    });
-    setWorked(`${model_id} answered in ${formatDuration(duration_ms)}.`);
+    setOutcomes([]);
+    for (const { id: model_id, context_window } of chosenModels()) {
+      const outcome = await api<ModelTest>("POST", "/api/probes/reply", {
+        ...probe(),
+        model_id,
+        context_window,
+      }).catch((error: unknown) => ({ error: describeError(error) }));
+      setOutcomes((before) => [...before, { model_id, ...outcome }]);
+    }
   }
 
   async function save(): Promise<void> {
-    const body = { ...connection, models: chosenModels() };
+    const body = { ...connection(), models: chosenModels() };
     await (provider
       ? api("PATCH", url`/api/providers/${name}`, body)
       : api("POST", "/api/providers", { name, ...body }));
@@ -82,6 +103,8 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
     setAddress(addressOf(presets.find((other) => other.id === id)));
     // A key pasted for one provider must not travel to the next.
     setKey("");
+    setHeaders(NO_SECRET_CHANGES);
+    setOutcomes([]);
     setOffered(undefined);
     setModels([]);
   }
@@ -169,6 +192,18 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
           />
         )}
       </Field>
+      <details open={provider?.header_names.length ? true : undefined} className="space-y-2 text-sm">
+        <summary className="w-fit cursor-pointer rounded text-muted hover:text-ink touch:py-3">
+          Custom headers
+        </summary>
+        <SecretFields
+          label="Headers"
+          form="Name: value"
+          stored={provider?.header_names ?? []}
+          value={headers}
+          onChange={setHeaders}
+        />
+      </details>
       <div className="flex flex-wrap items-center gap-2 text-sm">
         <Button disabled={probing.busy} onClick={() => probing.run(listModels)}>
           List models
@@ -176,11 +211,9 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
         <Button disabled={probing.busy} onClick={() => probing.run(test)}>
           Test the connection
         </Button>
-        <span role="status" className="flex items-center gap-1.5 text-accent">
-          {probing.busy && <Spinner />}
-          {worked && <Check size={15} />} {worked}
-        </span>
+        {probing.busy && <Spinner />}
       </div>
+      <ModelTests outcomes={outcomes} />
       <ErrorText>{probing.error}</ErrorText>
       <ModelList
         models={models}

@@ -3,7 +3,7 @@ import { attempt } from "@/lib/client/actions";
 import { api, url } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
 import type { Rule } from "@/lib/protocol/resources";
-import { RuleText } from "../tools/approval-panel";
+import { RuleText } from "../tools/rule-text";
 import { Button } from "../ui/button";
 import { ErrorText } from "../ui/states";
 import { useFetched } from "../ui/use-fetched";

@@ -41,8 +41,8 @@ export function Item({
   children?: ReactNode;
 }): ReactNode {
   return (
-    <li className="flex items-center gap-1 py-2.5 pr-2 pl-4 text-sm">
-      <div className="min-w-0 flex-1 wrap-anywhere">
+    <li className="flex flex-wrap items-center gap-1 py-2.5 pr-2 pl-4 text-sm">
+      <div className="min-w-0 flex-1 basis-40 wrap-anywhere">
         <p className="font-medium">{title}</p>
         <p className="text-muted">{detail}</p>
       </div>

@@ -1,6 +1,7 @@
-import { Globe, ShieldCheck, TriangleAlert } from "lucide-react";
+import { Folder, Globe, ShieldCheck, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import type { ApprovalRequest } from "@/lib/protocol/events";
+import { argumentsToRun } from "@/lib/protocol/messages";
 import { argumentsOf } from "@/lib/view/text";
 import { Badge } from "../ui/states";
 import { CallArguments } from "./call-arguments";
@@ -13,7 +14,7 @@ export function ApprovalSubject({
 }: {
   request: ApprovalRequest;
 }): ReactNode {
-  const input = argumentsOf(tool_call.payload.arguments);
+  const input = argumentsOf(argumentsToRun(tool_call.payload));
   if (preview?.type === "command") {
     return (
       <>
@@ -25,6 +26,11 @@ export function ApprovalSubject({
         <pre className={`rounded-lg border bg-page px-3 py-2 ${CODE} ${STORED_ORDER}`}>
           <Revealed text={String(input.cmd)} />
         </pre>
+        {preview.workdir && (
+          <p className="flex items-center gap-1.5 text-sm">
+            <Folder size={14} className="shrink-0 text-muted" /> Runs in <Path path={preview.workdir} />
+          </p>
+        )}
         {preview.sandboxed && (
           <p className="flex flex-wrap gap-2">
             <Badge>
@@ -43,9 +49,13 @@ export function ApprovalSubject({
       <>
         <p className="text-sm">
           {preview.creates ? "Creates " : "Changes "}
-          <code className={`${CODE} ${STORED_ORDER}`}>
-            <Revealed text={String(input.file_path)} />
-          </code>
+          <Path path={preview.target ?? String(input.file_path)} />
+          {preview.target && (
+            <>
+              , through the link <Path path={String(input.file_path)} />
+            </>
+          )}
+          {preview.encoding && `, in ${preview.encoding}`}
         </p>
         <Diff diff={preview.diff} />
       </>
@@ -58,6 +68,14 @@ export function ApprovalSubject({
         <p className="text-danger text-sm wrap-anywhere">This call is going to fail: {preview.message}</p>
       )}
     </>
+  );
+}
+
+function Path({ path }: { path: string }): ReactNode {
+  return (
+    <code className={`${CODE} ${STORED_ORDER}`}>
+      <Revealed text={path} />
+    </code>
   );
 }
 

@@ -24,5 +24,7 @@ export function subjectOf(name: string, input: Record<string, unknown>): string 
   const subject = fields
     ? fields.map((field) => input[field]).find((value) => typeof value === "string" && value)
     : JSON.stringify(input);
-  return headOf(String(subject ?? ""), 300).replace(/\s+/g, " ");
+  const place =
+    name === "exec_command" && input.workdir && input.workdir !== "." ? `${input.workdir} $ ` : "";
+  return headOf(place + String(subject ?? ""), 300).replace(/\s+/g, " ");
 }

@@ -2,7 +2,7 @@ import type { LucideIcon } from "lucide-react";
 import type { ComponentProps, ReactNode } from "react";
 
 const BASE =
-  "inline-flex shrink-0 items-center justify-center gap-1.5 rounded-lg font-medium text-sm transition-colors disabled:opacity-50";
+  "inline-flex shrink-0 items-center justify-center gap-1.5 rounded-lg font-medium text-sm transition-colors disabled:opacity-50 aria-disabled:opacity-50";
 
 const VARIANTS = {
   primary: "bg-accent text-on-accent hover:opacity-90",

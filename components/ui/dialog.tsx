@@ -57,6 +57,9 @@ export function Dialog({ title, place = "center", bare, onClose, children }: Dia
   );
 }
 
+/** What an action resolves to when it has a further question to ask. */
+export const STAY_OPEN = Symbol("stay open");
+
 interface FormDialogProps extends Pick<DialogProps, "title" | "onClose" | "children"> {
   action: string;
   danger?: boolean;
@@ -79,7 +82,7 @@ export function FormDialog({
         className="space-y-4"
         onSubmit={(event) => {
           event.preventDefault();
-          void run(() => onSubmit().then(onClose));
+          void run(() => onSubmit().then((result) => result !== STAY_OPEN && onClose()));
         }}
       >
         {children}

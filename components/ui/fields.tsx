@@ -36,6 +36,33 @@ export function Select({ className = "", ...props }: ComponentProps<"select">): 
   return <select className={`${CONTROL} h-9 touch:h-11 ${className}`} {...props} />;
 }
 
+export function Switch({
+  label,
+  isOn,
+  onChange,
+}: {
+  label: string;
+  isOn: boolean;
+  onChange(isOn: boolean): void;
+}): ReactNode {
+  return (
+    <button
+      type="button"
+      role="switch"
+      aria-checked={isOn}
+      aria-label={label}
+      onClick={() => onChange(!isOn)}
+      className="flex h-8 w-10 shrink-0 items-center justify-center rounded-lg touch:size-11"
+    >
+      <span
+        className={`flex h-4.5 w-8 rounded-full p-0.5 transition-colors ${isOn ? "justify-end bg-accent" : "bg-muted/50"}`}
+      >
+        <span className="size-3.5 rounded-full bg-page" />
+      </span>
+    </button>
+  );
+}
+
 interface FieldProps {
   label: string;
   hint?: ReactNode;

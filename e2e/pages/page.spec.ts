@@ -310,6 +310,7 @@ test("a whole task can be done by keyboard, and screen readers are told of it", 
     presses++
   )
     await page.keyboard.press("Shift+Tab");
+  await expect(ui.button("Approve")).toBeEnabled();
   await page.keyboard.press("Enter");
   await expect(announced).toHaveAccessibleName("Reply: All done.");
   await expect(ui.box).toBeFocused();

@@ -1,5 +1,7 @@
 import {
+  argumentsToRun,
   isPartial,
+  isPause,
   type OmniMessage,
   type PartialPayload,
   type PromptPayload,
@@ -35,7 +37,13 @@ function addOwnMessage(blocks: Block[], message: OmniMessage): Block[] {
       return addPrompt(blocks, id, payload);
     case "text":
       if (payload.role === "user") return addPrompt(blocks, id, payload);
-      if (payload.notice) return [...blocks, { type: "max_turns", id, text: payload.text }];
+      if (isPause(payload.notice)) return [...blocks, { type: "pause", id, text: payload.text }];
+      if (payload.notice)
+        return changeTurn(blocks, ({ notices = [] }) => ({
+          notices: [...notices, { id, text: payload.text }],
+        }));
+      if (payload.superseded)
+        return changeTurn(blocks, ({ parts }) => ({ parts: parts.filter((part) => part.id !== id) }));
       return changeTurn(blocks, ({ parts }) => ({ parts: addPart(parts, message, payload) }));
     case "thinking":
     case "tool_call":
@@ -64,6 +72,10 @@ function addOwnMessage(blocks: Block[], message: OmniMessage): Block[] {
       );
     case "compaction_begin":
       return [...blocks, { type: "compaction", id }];
+    case "compaction_retry": {
+      const retry = { retry: payload.retry, error: payload.error, failedAt: timestamp };
+      return changeLast(blocks, (last) => (last.type === "compaction" ? { ...last, retry } : last));
+    }
     case "compaction_end":
       return changeLast(blocks, (last) => (last.type === "compaction" ? { ...last, end: payload } : last));
     case "abort":
@@ -81,6 +93,7 @@ function addPrompt(blocks: Block[], id: string, payload: PromptPayload): Block[]
 }
 
 function grown(before: Streamed | undefined, payload: StreamedPayload | PartialPayload): Streamed {
+  if (payload.type === "tool_call") return { content: argumentsToRun(payload), status: payload.stop_reason };
   if ("stop_reason" in payload) return { content: contentOf(payload), status: payload.stop_reason };
   return { content: (before?.content ?? "") + contentOf(payload), status: "streaming" };
 }

@@ -14,23 +14,39 @@ export function parseMcpJson(pasted: string): Record<string, unknown> {
   const json = parseObject(clean(clean(quoted))) ?? parseObject(clean(clean(`{${quoted}\n}`)));
   if (!json)
     throw new Error('That isn\'t JSON. It should look like {"mcpServers": {"name": {"command": "…"}}}.');
-  const servers = json.mcpServers ?? json.servers ?? json;
-  if (isRecord(servers) && Object.keys(servers).length > 0 && Object.values(servers).every(isRecord))
-    return servers;
+  // VS Code and opencode keep theirs under "mcp".
+  const inner = isRecord(json.mcp) ? json.mcp : json;
+  const key = ["mcpServers", "servers", "context_servers"].find((name) => name in inner);
+  const servers = key ? inner[key] : inner;
+  if (servers === null) throw new Error(`"${key}" is null in that JSON, so it names no server.`);
+  const entries = Object.entries(isRecord(servers) ? servers : {});
+  // Under a known key, the server says which entry is wrong and why.
+  if (entries.length > 0 && (key || entries.every(([, server]) => server === null || isRecord(server))))
+    return Object.fromEntries(entries);
   throw new Error(
     'No named server is in that JSON. It should look like {"mcpServers": {"name": {"command": "…"}}}.',
   );
 }
 
-/** A server from a form: an address or a command line, with `NAME=value` or `Name: value` lines. */
-export function mcpServerOf(target: string, secretLines: string): Record<string, unknown> {
-  const lines = secretLines.split(/[\r\n]+/).filter((line) => line.trim());
+/** Lines such as `NAME=value` or `Name: value`. */
+export function parseSecretLines(text: string): Record<string, string> {
+  const lines = text.split(/[\r\n]+/).filter((line) => line.trim());
   const pairs = lines.map((line, index) => {
     const [, name, value = ""] = /^\s*(?:export\s+)?([\w-]+)\s*[=:]\s*(.*?)\s*$/.exec(line) ?? [];
     if (!name) throw new Error(`Line ${index + 1} should look like NAME=value.`);
     return [name, unquoted(value)];
   });
-  if (/^\s*https?:\/\//i.test(target)) return { url: target.trim(), headers: Object.fromEntries(pairs) };
-  const [command, ...args] = (target.match(/"[^"]*"|'[^']*'|\S+/g) ?? []).map(unquoted);
-  return { command, args, env: Object.fromEntries(pairs) };
+  return Object.fromEntries(pairs);
+}
+
+export function mcpTargetOf(typed: string): { url: string } | { command?: string; args: string[] } {
+  if (/^\s*https?:\/\//i.test(typed)) return { url: typed.trim() };
+  const [command, ...args] = (typed.match(/"[^"]*"|'[^']*'|\S+/g) ?? []).map(unquoted);
+  return { command, args };
+}
+
+/** A server from a form: an address or a command line, with its headers or variables. */
+export function mcpServerOf(typed: string, secretLines: string): Record<string, unknown> {
+  const target = mcpTargetOf(typed);
+  return { ...target, ["url" in target ? "headers" : "env"]: parseSecretLines(secretLines) };
 }

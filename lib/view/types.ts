@@ -5,6 +5,7 @@ import type {
   PromptPayload,
   RequestBegin,
   RequestEnd,
+  Retry,
   Status,
   TokenUsage,
   Verdict,
@@ -48,6 +49,7 @@ export interface TurnBlock {
   begin: RequestBegin;
   /** Complete parts in the order of completion, then open ones, which is how history has them too. */
   parts: Part[];
+  notices?: { id: string; text: string }[];
   usage?: TokenUsage;
   end?: RequestEnd;
   endedAt?: string;
@@ -57,6 +59,7 @@ export interface CompactionBlock {
   type: "compaction";
   id: string;
   usage?: TokenUsage;
+  retry?: { retry: Retry; error: string; failedAt: string };
   end?: CompactionEnd;
 }
 
@@ -64,7 +67,7 @@ export type Block =
   | PromptBlock
   | TurnBlock
   | CompactionBlock
-  | { type: "max_turns"; id: string; text: string }
+  | { type: "pause"; id: string; text: string }
   | { type: "abort"; id: string; abort: Abort };
 
 export interface ChatView {

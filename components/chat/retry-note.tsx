@@ -1,0 +1,39 @@
+import { RotateCw } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
+import type { Retry } from "@/lib/protocol/messages";
+
+export function Note({ tone = "text-muted", children }: { tone?: string; children: ReactNode }): ReactNode {
+  return <p className={`mt-3 flex min-h-6 items-center gap-2 text-sm wrap-anywhere ${tone}`}>{children}</p>;
+}
+
+interface RetryNoteProps {
+  retry: Retry | undefined;
+  error: string | undefined;
+  failedAt: string;
+  state: "waiting" | "retried" | "given_up";
+}
+
+export function RetryNote({ retry, error, failedAt, state }: RetryNoteProps): ReactNode {
+  const count = retry ? ` (${retry.attempt} of ${retry.max_attempts})` : "";
+  return (
+    <Note tone={state === "waiting" ? "text-warn" : "text-muted"}>
+      <RotateCw size={14} className="shrink-0" />
+      <span>
+        {state === "waiting" && <Countdown since={failedAt} ms={retry?.delay_ms ?? 0} />}
+        {state === "retried" && "Retried"}
+        {state === "given_up" && "Not retried"}
+        {count}: {error}
+      </span>
+    </Note>
+  );
+}
+
+function Countdown({ since, ms }: { since: string; ms: number }): ReactNode {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), 250);
+    return () => clearInterval(timer);
+  }, []);
+  const seconds = Math.ceil(Math.min(ms, Date.parse(since) + ms - now) / 1000);
+  return seconds > 0 ? `Retrying in ${seconds} s` : "Retrying";
+}

@@ -1,0 +1,50 @@
+import { type ReactNode, useRef, useState } from "react";
+import { attempt } from "@/lib/client/actions";
+import type { McpToolInfo } from "@/lib/protocol/resources";
+import { Switch } from "../ui/fields";
+
+interface McpToolsProps {
+  server: string;
+  tools: McpToolInfo[];
+  onChange(disabled: string[]): Promise<void>;
+}
+
+export function McpTools({ server, tools, onChange }: McpToolsProps): ReactNode {
+  // Switches are flipped faster than the server answers, so each change builds on those before it.
+  const [flipped, setFlipped] = useState(new Map<string, boolean>());
+  const saving = useRef(Promise.resolve());
+  function flip(name: string, isOn: boolean): void {
+    const now = new Map(flipped).set(name, isOn);
+    setFlipped(now);
+    const disabled = tools
+      .filter((tool) => !tool.problem && !(now.get(tool.name) ?? tool.enabled))
+      .map((tool) => tool.name);
+    const save = (): Promise<void> =>
+      onChange(disabled).catch((error: unknown) => {
+        setFlipped(new Map());
+        throw error;
+      });
+    saving.current = attempt(saving.current.then(save));
+  }
+  return (
+    <ul aria-label={`Tools of ${server}`} className="max-h-80 basis-full overflow-y-auto pt-1 pr-2">
+      {tools.map(({ name, description, enabled, problem }) => (
+        <li key={`${name} ${problem}`} className="flex items-center gap-3 border-t py-1.5">
+          <div className="min-w-0 flex-1">
+            <p className="font-mono text-[12.5px] wrap-anywhere">{name}</p>
+            {problem ? (
+              <p className="text-warn text-xs">Left out. {problem}</p>
+            ) : (
+              <p title={description} className="truncate text-muted text-xs">
+                {description}
+              </p>
+            )}
+          </div>
+          {!problem && (
+            <Switch label={name} isOn={flipped.get(name) ?? enabled} onChange={(isOn) => flip(name, isOn)} />
+          )}
+        </li>
+      ))}
+    </ul>
+  );
+}

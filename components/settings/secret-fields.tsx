@@ -1,0 +1,60 @@
+import type { ReactNode } from "react";
+import { parseSecretLines } from "@/lib/view/mcp-input";
+import { Field, Textarea } from "../ui/fields";
+
+/** Changes to named values that the page never gets to see. */
+export interface SecretChanges {
+  lines: string;
+  removed: string[];
+}
+
+export const NO_SECRET_CHANGES: SecretChanges = { lines: "", removed: [] };
+
+/** As the API takes them: null removes one. */
+export function secretsToSend({ lines, removed }: SecretChanges): Record<string, string | null> {
+  return { ...Object.fromEntries(removed.map((name) => [name, null])), ...parseSecretLines(lines) };
+}
+
+interface SecretFieldsProps {
+  label: string;
+  /** How one is written, such as `NAME=value`. */
+  form: string;
+  stored: string[];
+  value: SecretChanges;
+  onChange(value: SecretChanges): void;
+}
+
+export function SecretFields({ label, form, stored, value, onChange }: SecretFieldsProps): ReactNode {
+  const { lines, removed } = value;
+  const keep = (name: string, isKept: boolean): void =>
+    onChange({ lines, removed: isKept ? removed.filter((other) => other !== name) : [...removed, name] });
+  return (
+    <div className="space-y-1.5">
+      <Field label={label} hint={`One ${form} on a line. They are stored encrypted and never shown again.`}>
+        {(control) => (
+          <Textarea
+            {...control}
+            rows={2}
+            spellCheck={false}
+            className="font-mono"
+            value={lines}
+            onChange={({ target }) => onChange({ removed, lines: target.value })}
+          />
+        )}
+      </Field>
+      {stored.map((name) => (
+        <label key={name} className="flex items-center gap-2 text-sm wrap-anywhere touch:min-h-11">
+          <input
+            type="checkbox"
+            className="accent-accent"
+            checked={!removed.includes(name)}
+            onChange={({ target }) => keep(name, target.checked)}
+          />
+          <span>
+            Keep the stored <code className="font-mono text-[12.5px]">{name}</code>
+          </span>
+        </label>
+      ))}
+    </div>
+  );
+}

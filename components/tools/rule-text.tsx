@@ -1,0 +1,20 @@
+import type { ReactNode } from "react";
+import type { RuleScope } from "@/lib/protocol/events";
+import { CODE, Revealed } from "./revealed";
+
+export function RuleText({ rule }: { rule: RuleScope }): ReactNode {
+  const { tool, command_prefix, network, further_arguments = "any", workdir = "." } = rule;
+  const code = (text: string): ReactNode => (
+    <code className={`rounded bg-tint px-1 py-0.5 text-ink ${CODE}`}>
+      <Revealed text={text} />
+    </code>
+  );
+  if (command_prefix === null) return <span>every call of {code(tool)}</span>;
+  return (
+    <span>
+      {further_arguments === "none" ? "exactly" : "single commands that start with"} {code(command_prefix)}
+      {further_arguments !== "harmless" && workdir !== "." && <> in {code(workdir)}</>}
+      {network && ", with the network"}
+    </span>
+  );
+}

@@ -1,0 +1,84 @@
+import { type RefObject, useEffect, useRef, useState } from "react";
+
+const IN_PLACE_MS = 600;
+/** Longer than the slowest double click, whose second half would land on the next card. */
+const AFTER_ANSWER_MS = 1200;
+const LOOK_EVERY_MS = 100;
+const SLACK_PX = 12;
+
+let lastAnswerAt = 0;
+
+type Phase = "out_of_view" | "settling" | "armed";
+
+export interface Arming {
+  phase: Phase;
+  subject: RefObject<HTMLDivElement | null>;
+  buttons: RefObject<HTMLDivElement | null>;
+  /** Whether an answer may be given at this instant. If so, no card takes another for a moment; if the card is out of view, it comes into view. */
+  claim(): boolean;
+}
+
+interface Place {
+  onScreen: number;
+  scrollTop: number;
+  scrollHeight: number;
+}
+
+/** A card takes an answer only after it has been in view, and in place, for long enough to be seen. */
+export function useArming(request: string): Arming {
+  const subject = useRef<HTMLDivElement>(null);
+  const buttons = useRef<HTMLDivElement>(null);
+  const look = useRef<() => Phase>(() => "out_of_view");
+  const [phase, setPhase] = useState<Phase>("settling");
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a changed request has to be seen anew
+  useEffect(() => {
+    let steady: { since: number; place: Place } | undefined;
+    let wasSubjectSeen = false;
+    look.current = (): Phase => {
+      wasSubjectSeen ||= placeOf(subject.current) !== undefined;
+      const place = wasSubjectSeen ? placeOf(buttons.current) : undefined;
+      const now = Date.now();
+      steady = place && { place, since: steady && !wasPushed(steady.place, place) ? steady.since : now };
+      if (!steady) return "out_of_view";
+      return now - steady.since >= IN_PLACE_MS && Math.abs(now - lastAnswerAt) >= AFTER_ANSWER_MS
+        ? "armed"
+        : "settling";
+    };
+    const update = (): void => setPhase(look.current());
+    update();
+    const timer = setInterval(update, LOOK_EVERY_MS);
+    document.addEventListener("visibilitychange", update);
+    return () => {
+      clearInterval(timer);
+      document.removeEventListener("visibilitychange", update);
+    };
+  }, [request]);
+
+  function claim(): boolean {
+    const now = look.current();
+    setPhase(now);
+    if (now === "armed") lastAnswerAt = Date.now();
+    if (now === "out_of_view") buttons.current?.parentElement?.scrollIntoView({ block: "nearest" });
+    return now === "armed";
+  }
+  return { phase, subject, buttons, claim };
+}
+
+/** Where an element is, if a person can see it. */
+function placeOf(element: HTMLElement | null): Place | undefined {
+  const scroller = element?.closest(".overflow-y-auto") ?? document.documentElement;
+  if (!element || document.hidden) return undefined;
+  const [own, frame] = [element.getBoundingClientRect(), scroller.getBoundingClientRect()];
+  const shown = Math.min(own.bottom, frame.bottom, innerHeight) - Math.max(own.top, frame.top, 0);
+  const { scrollTop, scrollHeight } = scroller;
+  return shown >= SLACK_PX ? { onScreen: own.top, scrollTop, scrollHeight } : undefined;
+}
+
+/** A person who scrolls follows the card with their eyes. A page that changes moves it unawares. */
+function wasPushed(before: Place, now: Place): boolean {
+  const moved = now.onScreen - before.onScreen;
+  const isScrolled =
+    now.scrollHeight === before.scrollHeight && Math.abs(moved + now.scrollTop - before.scrollTop) < 1;
+  return Math.abs(moved) > SLACK_PX && !isScrolled;
+}
