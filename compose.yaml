@@ -6,6 +6,7 @@ services:
     ports: ["127.0.0.1:3000:3000"]
     environment:
       DATABASE_URL: postgres://postgres:${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD to letters and digits}@postgres/postgres
+    extra_hosts: ["host.docker.internal:host-gateway"]
     volumes: ["weft:/data"]
     depends_on:
       postgres: { condition: service_healthy }

@@ -8,10 +8,11 @@ import { page } from "./page";
 import { startProvider } from "./provider";
 import { startRelay } from "./relay";
 import { longChats, longWork, manyChats } from "./scaling";
+import { search } from "./search";
 import { prepareWalFiles } from "./stage";
 import { crowd, levelling, streaming } from "./streaming";
 
-const SCENARIOS = { streaming, crowd, longChats, manyChats, longWork, levelling, instances, page };
+const SCENARIOS = { streaming, crowd, longChats, manyChats, longWork, levelling, instances, search, page };
 const DATABASES = ["Embedded", "PostgreSQL"];
 
 const named = process.argv.slice(2);

@@ -39,6 +39,7 @@ export interface Provider {
 export async function startProvider(): Promise<Provider> {
   const turnsTaken = new Map<string, number>();
   const server = createServer(async (request, response) => {
+    if (request.method === "GET") return void response.writeHead(404).end();
     const { tools, messages } = requestSchema.parse(await json(request));
     // A summary repeats the order, so that a task goes on after a compaction.
     const said = messages.flatMap(({ role, content }) => (role === "user" ? content : [])).join("\n");
@@ -64,7 +65,7 @@ export async function startProvider(): Promise<Provider> {
         const call = {
           index: 0,
           id: `call_${taken}`,
-          function: { name: "read_file", arguments: '{"file_path":"none"}' },
+          function: { name: "read_file", arguments: `{"file_path":"none-${taken}"}` },
         };
         if (taken < order.turns) response.write(chunk({ tool_calls: [call] }));
       }

@@ -73,6 +73,10 @@ export async function askOnce(
     reply.push(...messages),
   );
   if (end.type === "stopped") return { error: `No whole reply came within ${ASK_TIMEOUT_MS / 1000} s.` };
+  if (end.type === "fault" && end.fault.kind === "overflow")
+    return {
+      error: `The context window is too small for the system prompt and the tools. ${end.fault.message}`,
+    };
   if (end.type === "fault") return { error: end.fault.message };
   const notices = reply.flatMap(({ payload }) =>
     payload.type === "text" && payload.notice ? payload.text : [],

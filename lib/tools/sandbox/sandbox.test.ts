@@ -135,6 +135,17 @@ describe.runIf(isAvailable)("the sandbox on real projects", () => {
     expect([output.startsWith("library"), output.includes("hush")]).toEqual([true, false]);
   });
 
+  test("a program that is on the PATH by a link runs", async () => {
+    const [links, program] = [
+      scratchFolder(),
+      writeFiles(scratchFolder(), { "lib/data": "ran", "bin/other": "" }),
+    ];
+    writeFileSync(join(program, "bin/linked"), `#!/bin/sh\ncat ${program}/lib/data`, { mode: 0o755 });
+    symlinkSync(join(program, "bin/linked"), join(links, "linked"));
+    vi.stubEnv("PATH", `${links}:${process.env.PATH}`);
+    expect((await (await shell(true))("linked")).output).toBe("ran");
+  });
+
   test("further paths are read-only, and memory that takes files is bounded", async () => {
     const data = writeFiles(scratchFolder(), { a: "shown" });
     const exec = await shell(true, { readable: [data] });

@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { readdir, realpath } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
@@ -32,7 +32,11 @@ const VIRTUAL_ENVIRONMENTS = [".venv", "venv", "env", ".env"];
 export function foldersOnPath(): string[] {
   const home = homedir();
   const onPath = searchPath().filter((folder) => existsSync(folder));
-  return [...onPath, ...onPath.map((folder) => realpathSync(folder))].flatMap((folder) => {
+  return [
+    ...onPath,
+    ...onPath.map((folder) => realpathSync(folder)),
+    ...onPath.flatMap(linkedFolders),
+  ].flatMap((folder) => {
     const prefix = dirname(folder);
     if (prefix === home || !/^(bin|shims)$/.test(basename(folder))) return [folder];
     if (existsSync(join(folder, "rustup"))) return [folder, process.env.RUSTUP_HOME ?? join(home, ".rustup")];
@@ -45,6 +49,17 @@ export function foldersOnPath(): string[] {
         .map((name) => join(prefix, name)),
     ];
   });
+}
+
+/** Installers often put only a link on the PATH, and the program into a `bin` of its own. */
+function linkedFolders(folder: string): string[] {
+  if (SYSTEM.some((system) => isInside(folder, system)) || !statSync(folder).isDirectory()) return [];
+  const links = readdirSync(folder, { withFileTypes: true }).filter(
+    (entry) => entry.isSymbolicLink() && existsSync(join(folder, entry.name)),
+  );
+  return [...new Set(links.map(({ name }) => dirname(realpathSync(join(folder, name)))))].filter(
+    (target) => basename(target) === "bin",
+  );
 }
 
 /** What uv and pipx have installed, and the interpreters that virtual environments point at. */
