@@ -1,6 +1,6 @@
 import { type IncomingMessage, request } from "node:http";
 import { createParser } from "eventsource-parser";
-import { deferred } from "@/lib/protocol/deferred";
+import { deferred } from "@/lib/common/deferred";
 import { isMessage, type StreamItem } from "@/lib/protocol/events";
 import type { SessionDetail } from "@/lib/protocol/resources";
 import { TOKEN } from "@/lib/testing/server";

@@ -3,11 +3,11 @@ import { eq } from "drizzle-orm";
 import { connect, type Db } from "@/db/connection";
 import { migrate } from "@/db/migrate";
 import { entries, logs } from "@/db/schema";
-import { entryOf } from "@/lib/protocol/entries";
 import { createMessage, type Payload } from "@/lib/protocol/messages";
 import { usageOf } from "@/lib/protocol/usage";
-import { rowOf } from "@/lib/store/rows";
-import { insertSession } from "@/lib/store/sessions";
+import { rowOf } from "@/lib/store/log/rows";
+import { insertSession } from "@/lib/store/sessions/sessions";
+import { entryOf } from "@/lib/trace/entries";
 import type { Variables } from "./stage";
 
 const MODEL = { provider: "openai", model_id: "bench", effort: null };

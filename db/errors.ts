@@ -1,4 +1,4 @@
-import { errorCode } from "@/lib/protocol/text";
+import { errorCode } from "@/lib/common/text";
 
 /** Lost connections, shutdowns, a full disk, I/O errors, deadlocks and read-only standbys. */
 const PASSING =

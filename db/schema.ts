@@ -13,11 +13,11 @@ import {
   timestamp,
   uuid,
 } from "drizzle-orm/pg-core";
-import type { EntryKind } from "@/lib/protocol/entries";
 import type { FurtherArguments, TaskState } from "@/lib/protocol/events";
 import type { Effort, PromptPayload, Verdict } from "@/lib/protocol/messages";
 import type { Api, ApprovalMode, ModelInfo, WhenBusy } from "@/lib/protocol/resources";
 import type { Totals } from "@/lib/protocol/usage";
+import type { EntryKind } from "@/lib/trace/entries";
 
 // Columns that hold text from people, models or tools are `json`, or JSON in `text`:
 // `text` and `jsonb` would reject NUL and lone surrogates.

@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useState } from "react";
-import { headOf } from "@/lib/protocol/text";
+import { headOf } from "@/lib/common/text";
 import { textOf } from "@/lib/view/selectors";
 import type { ChatView } from "@/lib/view/types";
 import { toolLabel } from "../tools/labels";

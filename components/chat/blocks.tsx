@@ -4,6 +4,7 @@ import type { Block } from "@/lib/view/types";
 import { TaskActions, TurnActions } from "./actions";
 import { Aborted, Compaction, Paused } from "./markers";
 import { Prompt } from "./prompt";
+import type { RowProps } from "./row-props";
 import { Turn } from "./turn";
 
 interface BlocksProps {
@@ -21,14 +22,6 @@ export function Blocks({ blocks, live, root = false, followedBy }: BlocksProps):
     const nextType = blocks[index + 1]?.type ?? followedBy;
     return <Row key={block.id} block={block} root={root} nextType={nextType} live={live && !nextType} />;
   });
-}
-
-export interface RowProps<B extends Block = Block> {
-  block: B;
-  root: boolean;
-  /** `undefined` for the last block. */
-  nextType: Block["type"] | undefined;
-  live: boolean;
 }
 
 const Row = memo(function Row(props: RowProps): ReactNode {
@@ -50,7 +43,7 @@ function Content({ block, ...place }: RowProps): ReactNode {
     case "prompt":
       return <Prompt block={block} />;
     case "turn":
-      return <Turn block={block} {...place} />;
+      return <Turn block={block} {...place} Blocks={Blocks} />;
     case "compaction":
       return <Compaction block={block} />;
     case "pause":

@@ -10,7 +10,7 @@ import { IconButton, iconButtonStyle } from "../ui/button";
 import { MenuItem, MenuSeparator } from "../ui/menu";
 import { useChatState } from "./chat-context";
 
-const FilesPanel = dynamic(() => import("../files/files-panel").then((module) => module.FilesPanel), {
+const FilesPanel = dynamic(() => import("./files-panel").then((module) => module.FilesPanel), {
   loading: () => null,
 });
 

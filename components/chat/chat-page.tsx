@@ -6,7 +6,6 @@ import { attempt, sendPrompt, stopTask } from "@/lib/client/actions";
 import { Chat } from "@/lib/client/chat-store";
 import { Composer } from "../composer/composer";
 import { ModelPicker, ModePicker } from "../composer/pickers";
-import { WaitingPrompts } from "../composer/waiting-prompts";
 import { NotFound } from "../shell/not-found";
 import { PageHeader } from "../shell/page-header";
 import { Empty, Loading } from "../ui/states";
@@ -16,6 +15,7 @@ import { ChatHeader } from "./chat-header";
 import type { ScrollKeeper } from "./scroll-keeper";
 import { Transcript } from "./transcript";
 import { UsageLine } from "./usage-line";
+import { WaitingPrompts } from "./waiting-prompts";
 
 export function ChatPage({ id }: { id: string }): ReactNode {
   const [chat] = useState(() => new Chat(id));

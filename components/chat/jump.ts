@@ -1,13 +1,8 @@
 import { useEffect } from "react";
-import { create } from "zustand";
 import { attempt } from "@/lib/client/actions";
-import { foldForSearch, searchTerms } from "@/lib/protocol/search";
+import { foldForSearch, searchTerms } from "@/lib/common/search-terms";
+import { useJump } from "../shell/search-hit";
 import { useChat } from "./chat-context";
-
-/** The search hit that its chat's page is to scroll to. */
-export const useJump = create<{ target?: { sessionId: string; messageId: string; query: string } }>(
-  () => ({}),
-);
 
 export function useJumpToHit(reveal: (element: Element) => void): void {
   const chat = useChat();

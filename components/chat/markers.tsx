@@ -7,9 +7,9 @@ import { Markdown } from "../markdown/markdown";
 import { Button, buttonStyle } from "../ui/button";
 import { Spinner } from "../ui/states";
 import { useAction } from "../ui/use-action";
-import type { RowProps } from "./blocks";
 import { useChat } from "./chat-context";
 import { RetryNote } from "./retry-note";
+import type { RowProps } from "./row-props";
 
 export function Compaction({ block: { end, retry } }: { block: CompactionBlock }): ReactNode {
   const [open, setOpen] = useState(false);

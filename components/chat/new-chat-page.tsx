@@ -10,7 +10,7 @@ import { api, url } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
 import type { Draft } from "@/lib/client/drafts";
 import { recall, remember } from "@/lib/client/preferences";
-import { STARTERS } from "@/lib/protocol/demo";
+import { STARTERS } from "@/lib/common/demo-prompts";
 import { isRefused } from "@/lib/protocol/errors";
 import type { NewSession } from "@/lib/protocol/requests";
 import { DEMO_PROVIDER } from "@/lib/protocol/resources";

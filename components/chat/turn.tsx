@@ -4,12 +4,17 @@ import type { RequestEnd } from "@/lib/protocol/messages";
 import { DEMO_PROVIDER } from "@/lib/protocol/resources";
 import type { Part, ProsePart, TurnBlock } from "@/lib/view/types";
 import { Markdown } from "../markdown/markdown";
-import { ToolCard } from "../tools/tool-card";
 import { Badge, Spinner } from "../ui/states";
-import type { RowProps } from "./blocks";
 import { Note, RetryNote } from "./retry-note";
+import type { BlockList, RowProps } from "./row-props";
+import { ToolCard } from "./tool-card";
 
-export function Turn({ block, nextType, live }: RowProps<TurnBlock>): ReactNode {
+export function Turn({
+  block,
+  nextType,
+  live,
+  Blocks,
+}: RowProps<TurnBlock> & { Blocks: BlockList }): ReactNode {
   const { begin, parts, end } = block;
   const wasRetried = end !== undefined && (end.retry !== undefined || end.error_code === "interrupted");
   return (
@@ -29,7 +34,7 @@ export function Turn({ block, nextType, live }: RowProps<TurnBlock>): ReactNode 
         </Note>
       ))}
       {parts.map((part) => (
-        <PartView key={part.id} part={part} />
+        <PartView key={part.id} part={part} Blocks={Blocks} />
       ))}
       {!end && parts.length === 0 && (
         <Note>
@@ -49,11 +54,11 @@ export function Turn({ block, nextType, live }: RowProps<TurnBlock>): ReactNode 
   );
 }
 
-const PartView = memo(function PartView({ part }: { part: Part }): ReactNode {
+const PartView = memo(function PartView({ part, Blocks }: { part: Part; Blocks: BlockList }): ReactNode {
   return (
     <div data-anchor data-message-id={part.id} className="mt-3">
       {part.type === "call" ? (
-        <ToolCard call={part} />
+        <ToolCard call={part} Blocks={Blocks} />
       ) : part.type === "thinking" ? (
         <Thinking part={part} />
       ) : (

@@ -1,7 +1,7 @@
 import { Check, CircleAlert } from "lucide-react";
 import type { ReactNode } from "react";
+import { formatCount } from "@/lib/common/text";
 import type { ModelTest } from "@/lib/protocol/resources";
-import { formatCount } from "@/lib/protocol/text";
 import { formatDuration } from "@/lib/view/format";
 
 export type TestOutcome = { model_id: string } & (ModelTest | { error: string });

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { api, url } from "@/lib/client/api";
+import { describeError } from "@/lib/common/text";
 import {
   APIS,
   type ListedModels,
@@ -8,7 +9,6 @@ import {
   type PresetInfo,
   type ProviderInfo,
 } from "@/lib/protocol/resources";
-import { describeError } from "@/lib/protocol/text";
 import { Button } from "../ui/button";
 import { FormDialog } from "../ui/dialog";
 import { Field, Input, Select } from "../ui/fields";

@@ -2,12 +2,12 @@ import { useRouter } from "next/navigation";
 import { type KeyboardEvent, type ReactNode, useId, useState } from "react";
 import { url } from "@/lib/client/api";
 import type { SessionInfo, SessionPage } from "@/lib/protocol/resources";
-import { useJump } from "../chat/jump";
 import { Dialog } from "../ui/dialog";
 import { Input } from "../ui/fields";
 import { ErrorText } from "../ui/states";
 import { useFetched } from "../ui/use-fetched";
 import { closeOverlay } from "./overlay";
+import { useJump } from "./search-hit";
 
 export function SearchDialog(): ReactNode {
   const router = useRouter();

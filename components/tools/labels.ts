@@ -1,5 +1,5 @@
 import { Bot, FilePen, FilePlus, FileText, type LucideIcon, Plug, Search, Terminal } from "lucide-react";
-import { headOf } from "@/lib/protocol/text";
+import { headOf } from "@/lib/common/text";
 
 const TOOLS = new Map<string, { label: string; icon: LucideIcon; subject: string[] }>([
   ["read_file", { label: "Read file", icon: FileText, subject: ["file_path"] }],

@@ -1,5 +1,5 @@
 import { useRef, useState } from "react";
-import { describeError } from "@/lib/protocol/text";
+import { describeError } from "@/lib/common/text";
 
 export interface Action {
   run(work: () => Promise<unknown>): Promise<void>;

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "react";
 import { api } from "@/lib/client/api";
-import { describeError } from "@/lib/protocol/text";
+import { describeError } from "@/lib/common/text";
 
 export interface Fetched<T> {
   data?: T;

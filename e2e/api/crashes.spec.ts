@@ -1,7 +1,7 @@
-import { checkEventIds, checkOrder } from "@/lib/protocol/order-checker";
 import { DATABASES, freshInstallation } from "@/lib/testing/databases";
 import { markedSleep } from "@/lib/testing/machine";
 import { COMPACTION, call } from "@/lib/testing/mock-provider";
+import { checkEventIds, checkOrder } from "@/lib/trace/order-checker";
 import { payloads, poll } from "../support/api-client";
 import { expect, never, test } from "../support/fixtures";
 

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import postgres from "postgres";
-import { checkEventIds, checkOrder } from "@/lib/protocol/order-checker";
 import { freshInstallation } from "@/lib/testing/databases";
 import { freePort, lacks, scratchFolder } from "@/lib/testing/machine";
 import { call, gate } from "@/lib/testing/mock-provider";
 import { Cluster, HAS_POSTGRES } from "@/lib/testing/postgres";
 import { weftCommand } from "@/lib/testing/server";
+import { checkEventIds, checkOrder } from "@/lib/trace/order-checker";
 import { payloads, poll } from "../support/api-client";
 import { ChatPage } from "../support/chat-page";
 import { expect, never, signIn, test } from "../support/fixtures";

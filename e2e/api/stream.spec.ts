@@ -1,6 +1,6 @@
-import { checkEventIds, checkOrder, checkTrace } from "@/lib/protocol/order-checker";
 import { freshInstallation } from "@/lib/testing/databases";
 import { call, gate } from "@/lib/testing/mock-provider";
+import { checkEventIds, checkOrder, checkTrace } from "@/lib/trace/order-checker";
 import { payloads, poll } from "../support/api-client";
 import { expect, never, test } from "../support/fixtures";
 

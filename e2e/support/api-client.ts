@@ -1,7 +1,7 @@
 import { expect } from "@playwright/test";
 import { createParser } from "eventsource-parser";
-import { checkOrder } from "@/lib/protocol/order-checker";
 import { TOKEN } from "@/lib/testing/server";
+import { checkOrder } from "@/lib/trace/order-checker";
 
 export const AUTH = { authorization: `Bearer ${TOKEN}` };
 export const poll = (read) => expect.poll(read, { intervals: [25], timeout: 30_000 });

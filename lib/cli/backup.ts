@@ -1,17 +1,17 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { invalid } from "@/lib/protocol/errors";
+import type { Config } from "@/lib/server/config/config";
 import {
   askRunningServer,
   type BackupCommand,
   backUp,
   backupName,
   restore,
-} from "@/lib/server/process/backups";
-import type { Config } from "@/lib/server/process/config";
-import { openStorage, openVault } from "@/lib/server/process/storage";
+} from "@/lib/server/storage/backups";
+import { openStorage, openVault } from "@/lib/server/storage/open";
 import { checkBackup } from "@/lib/store/backup/file";
-import { Signals } from "@/lib/store/signals";
+import { Signals } from "@/lib/store/instances/signals";
 import { typedPath } from "./typed-path";
 
 export async function runBackupCommand(

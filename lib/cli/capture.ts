@@ -1,7 +1,7 @@
 import { createParser } from "eventsource-parser";
 import { z } from "zod";
+import { isRecord, parseJson } from "@/lib/common/json";
 import { invalid } from "@/lib/protocol/errors";
-import { isRecord, parseJson } from "@/lib/protocol/json";
 import { MESSAGE_TYPES, type OmniMessage } from "@/lib/protocol/messages";
 
 export interface Capture {

@@ -1,9 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
+import { errorCode } from "@/lib/common/text";
 import { invalid } from "@/lib/protocol/errors";
-import { checkEventIds, checkOrder } from "@/lib/protocol/order-checker";
-import { errorCode } from "@/lib/protocol/text";
 import { decode } from "@/lib/tools/files/encoding";
+import { checkEventIds, checkOrder } from "@/lib/trace/order-checker";
 import { readCapture } from "./capture";
 import { typedPath } from "./typed-path";
 

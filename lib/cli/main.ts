@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
+import { describeError, errorCode } from "@/lib/common/text";
 import { invalid, isRefused } from "@/lib/protocol/errors";
-import { describeError, errorCode } from "@/lib/protocol/text";
-import { loadConfig } from "@/lib/server/process/config";
+import { loadConfig } from "@/lib/server/config/config";
 import manifest from "@/package.json";
 import { runBackupCommand } from "./backup";
 import { check } from "./check";

@@ -4,12 +4,12 @@ import { createServer, type RequestListener, type Server } from "node:http";
 import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { PACKAGE_ROOT } from "@/db/location";
-import { deferred } from "@/lib/protocol/deferred";
+import { deferred } from "@/lib/common/deferred";
+import { errorCode } from "@/lib/common/text";
 import { invalid } from "@/lib/protocol/errors";
 import { DEMO_PROVIDER } from "@/lib/protocol/resources";
-import { errorCode } from "@/lib/protocol/text";
 import { boot } from "@/lib/server/boot";
-import type { Config } from "@/lib/server/process/config";
+import type { Config } from "@/lib/server/config/config";
 import type { Runtime } from "@/lib/server/runtime";
 
 const SHUTDOWN_MS = 4000;
@@ -92,8 +92,8 @@ function addressOf({ WEFT_PUBLIC_URL, WEFT_HOST }: Config, port: number): string
   return `http://${host.includes(":") ? `[${host}]` : host}:${port}`;
 }
 
-async function banner({ core, providers }: Runtime, link: string): Promise<string> {
-  const { config, sandbox } = core;
+async function banner({ services, providers }: Runtime, link: string): Promise<string> {
+  const { config, sandbox } = services;
   const catalog = await providers.catalog();
   const { provider, model_id } = catalog.defaultChoice();
   const lacksModel = catalog.providers.some(

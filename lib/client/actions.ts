@@ -1,7 +1,7 @@
+import { describeError } from "@/lib/common/text";
 import { isRefused } from "@/lib/protocol/errors";
 import type { Answer, NewSession, NewTask } from "@/lib/protocol/requests";
 import type { SessionDetail, WaitingPrompt } from "@/lib/protocol/resources";
-import { describeError } from "@/lib/protocol/text";
 import { api, url } from "./api";
 import { useApp } from "./app-store";
 import { changeDraft, type Draft, draftOf, inputOf } from "./drafts";

@@ -1,6 +1,6 @@
+import { describeError } from "@/lib/common/text";
 import { isRefused } from "@/lib/protocol/errors";
 import type { History, StreamItem } from "@/lib/protocol/events";
-import { describeError } from "@/lib/protocol/text";
 import { reduce, viewOf, withOlder } from "@/lib/view/reducer";
 import type { ChatView } from "@/lib/view/types";
 import type { Watcher } from "./connection";

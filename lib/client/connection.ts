@@ -1,4 +1,4 @@
-import { deferred } from "@/lib/protocol/deferred";
+import { deferred } from "@/lib/common/deferred";
 import { randomId } from "./api";
 import { type Delivery, type ReaderNews, StreamReader } from "./stream-reader";
 

@@ -1,7 +1,7 @@
+import { unlessAborted } from "@/lib/common/abort";
+import { keepEnds } from "@/lib/common/text";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { OmniMessage, Status, ToolCall, Verdict } from "@/lib/protocol/messages";
-import { keepEnds } from "@/lib/protocol/text";
-import { unlessAborted } from "./abort";
 import type { Producers } from "./producers";
 import type { Session } from "./session";
 import { nestingProblem } from "./subagent";

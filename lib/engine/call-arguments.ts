@@ -1,4 +1,4 @@
-import { parseJson, parseObject } from "@/lib/protocol/json";
+import { parseJson, parseObject } from "@/lib/common/json";
 
 const EMPTY_OBJECT = /^\s*\{\s*\}\s*/;
 const BEFORE_A_KEY = /^\s*\{\s*$/;

@@ -1,3 +1,4 @@
+import { unlessAborted } from "@/lib/common/abort";
 import {
   type CompactionEnd,
   type CompactionReason,
@@ -10,7 +11,6 @@ import {
 import { answerIn, type ContextItem, shortenContext, userItem } from "@/lib/trace/context";
 import { contextTokens, summarisable } from "@/lib/trace/plan";
 import { estimateContext, estimatePreamble } from "@/lib/trace/tokens";
-import { unlessAborted } from "./abort";
 import type { Model } from "./ports";
 import { type ReplyEnd, readReply } from "./reply";
 import { nextRetry } from "./retry";

@@ -1,6 +1,6 @@
-import { type Deferred, deferred } from "@/lib/protocol/deferred";
-import type { MessageEntry } from "@/lib/protocol/entries";
+import { type Deferred, deferred } from "@/lib/common/deferred";
 import { mergeDeltas } from "@/lib/protocol/segments";
+import type { MessageEntry } from "@/lib/trace/entries";
 
 /**
  * Many producers, one consumer, arrival order. The consumer gets all that is waiting as one batch,

@@ -1,4 +1,3 @@
-import type { MessageEntry } from "@/lib/protocol/entries";
 import type {
   Effort,
   Fidelity,
@@ -15,6 +14,7 @@ import type {
 } from "@/lib/protocol/messages";
 import type { Prices } from "@/lib/protocol/usage";
 import type { ContextItem } from "@/lib/trace/context";
+import type { MessageEntry } from "@/lib/trace/entries";
 
 export interface Model {
   provider: string;

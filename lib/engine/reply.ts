@@ -1,5 +1,7 @@
 import { randomBytes } from "node:crypto";
-import { parseObject } from "@/lib/protocol/json";
+import { consume } from "@/lib/common/abort";
+import { parseObject } from "@/lib/common/json";
+import { describeError, formatCount, headOf } from "@/lib/common/text";
 import { LIMITS } from "@/lib/protocol/limits";
 import {
   createMessage,
@@ -13,10 +15,8 @@ import {
   type Status,
   type Usage,
 } from "@/lib/protocol/messages";
-import { describeError, formatCount, headOf } from "@/lib/protocol/text";
 import { usageOf } from "@/lib/protocol/usage";
 import { estimateContext, estimatePreamble, estimateTokens } from "@/lib/trace/tokens";
-import { consume } from "./abort";
 import { CallArguments } from "./call-arguments";
 import type { BlockStart, Clock, Environment, Fault, Llm, LlmEvent, LlmRequest } from "./ports";
 import { Segment } from "./segment";

@@ -1,6 +1,6 @@
-import { isSeenBy } from "@/lib/protocol/entries";
+import { onAbort, sharedAbortController } from "@/lib/common/abort";
 import type { OmniMessage } from "@/lib/protocol/messages";
-import { onAbort, sharedAbortController } from "./abort";
+import { isSeenBy } from "@/lib/trace/entries";
 import { compact } from "./compaction";
 import { MergeQueue } from "./merge-queue";
 import type { Ports, RunOptions } from "./ports";

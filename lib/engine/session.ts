@@ -1,7 +1,7 @@
-import { entryOf, forwarded, type MessageEntry } from "@/lib/protocol/entries";
 import { createMessage, type OmniMessage, type Payload, type SessionMeta } from "@/lib/protocol/messages";
 import { addUsage, costOf } from "@/lib/protocol/usage";
 import type { ContextItem } from "@/lib/trace/context";
+import { entryOf, forwarded, type MessageEntry } from "@/lib/trace/entries";
 import { advance, isRepeatedNotice, type SessionState, stateOf } from "@/lib/trace/state";
 import type { MergeQueue } from "./merge-queue";
 import type { LlmRequest, Model, Ports, RunOptions } from "./ports";

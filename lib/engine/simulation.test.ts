@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { checkOrder, checkTrace } from "@/lib/protocol/order-checker";
 import { APIS } from "@/lib/protocol/resources";
 import { outline, payloads } from "@/lib/testing/engine-rig";
 import { scenarios, simulate } from "@/lib/testing/simulation";
 import { complaintsAbout } from "@/lib/testing/strict-provider";
 import { bodyOf } from "@/lib/testing/wire";
+import { checkOrder, checkTrace } from "@/lib/trace/order-checker";
 import { contextOf, stateOf } from "@/lib/trace/state";
 import { EMPTY_VIEW, reduce, viewOf } from "@/lib/view/reducer";
 

@@ -1,7 +1,7 @@
+import { unlessAborted } from "@/lib/common/abort";
 import { LIMITS } from "@/lib/protocol/limits";
 import { type Abort, isType, noticeText, type OmniMessage, type SessionMeta } from "@/lib/protocol/messages";
 import { hasOpenTurn, nextStep } from "@/lib/trace/plan";
-import { unlessAborted } from "./abort";
 import { closeCrashedCompaction, compact } from "./compaction";
 import type { Session } from "./session";
 import { Turn } from "./turn";

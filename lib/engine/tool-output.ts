@@ -1,6 +1,6 @@
+import { headOf, omissionNotice, tailOf } from "@/lib/common/text";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { OmniMessage } from "@/lib/protocol/messages";
-import { headOf, omissionNotice, tailOf } from "@/lib/protocol/text";
 import type { Clock, ToolResult } from "./ports";
 import { Segment } from "./segment";
 

@@ -1,3 +1,5 @@
+import { consume, onAbort, sharedAbortController } from "@/lib/common/abort";
+import { describeError } from "@/lib/common/text";
 import {
   isType,
   noticeText,
@@ -6,9 +8,7 @@ import {
   type Retry,
   type ToolCall,
 } from "@/lib/protocol/messages";
-import { describeError } from "@/lib/protocol/text";
 import { contextOf, type Task } from "@/lib/trace/state";
-import { consume, onAbort, sharedAbortController } from "./abort";
 import { ApprovalGate, type Refusal } from "./approvals";
 import type { Fault, ToolResult } from "./ports";
 import { Producers } from "./producers";

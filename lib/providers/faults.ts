@@ -1,7 +1,7 @@
+import { isRecord } from "@/lib/common/json";
+import { describeError, ellipsize, errorCode } from "@/lib/common/text";
 import type { Fault } from "@/lib/engine/ports";
-import { isRecord } from "@/lib/protocol/json";
 import { LIMITS } from "@/lib/protocol/limits";
-import { describeError, ellipsize, errorCode } from "@/lib/protocol/text";
 import type { Endpoint } from "./wire";
 
 export interface ErrorReply {

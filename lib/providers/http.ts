@@ -1,6 +1,6 @@
 import { type Dispatcher, request } from "undici";
 import type { z } from "zod";
-import { parseJson } from "@/lib/protocol/json";
+import { parseJson } from "@/lib/common/json";
 import { routeUrl } from "./base-url";
 import type { Endpoint } from "./wire";
 

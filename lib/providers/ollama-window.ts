@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { parseObject } from "@/lib/common/json";
 import type { Fault } from "@/lib/engine/ports";
-import { parseObject } from "@/lib/protocol/json";
 import { overflowFault } from "./faults";
 import { atRoot, readBody, send } from "./http";
 import { maybe, text } from "./lenient";

@@ -1,6 +1,6 @@
 import { Agent, type Dispatcher, EnvHttpProxyAgent, setGlobalDispatcher } from "undici";
+import { describeError } from "@/lib/common/text";
 import { invalid } from "@/lib/protocol/errors";
-import { describeError } from "@/lib/protocol/text";
 
 const LOOPBACK = /^((.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])$/;
 

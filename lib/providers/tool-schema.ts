@@ -1,4 +1,4 @@
-import { portableName, type Shape, shapeOfArguments } from "@/lib/protocol/json-schema";
+import { portableName, type Shape, shapeOfArguments } from "@/lib/common/json-schema";
 import type { ToolDefinition } from "@/lib/protocol/messages";
 
 type Schema = Record<string, unknown>;

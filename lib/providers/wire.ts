@@ -1,5 +1,5 @@
+import { parseObject } from "@/lib/common/json";
 import type { BlockStart, Fault, LlmEvent, LlmRequest } from "@/lib/engine/ports";
-import { parseObject } from "@/lib/protocol/json";
 import type { Effort, Fidelity, FinishReason, Notice, Usage } from "@/lib/protocol/messages";
 import type { Api, ResolvedModel } from "@/lib/protocol/resources";
 import type { Quirks } from "./presets";

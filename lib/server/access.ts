@@ -1,7 +1,7 @@
 import { createHash, createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import { Refused } from "@/lib/protocol/errors";
-import { addSignIn, hasSignIn, revokeSignIns } from "@/lib/store/installation";
-import type { Core } from "./core";
+import { addSignIn, hasSignIn, revokeSignIns } from "@/lib/store/instances/installation";
+import type { Services } from "./services";
 
 const LOOPBACK = /^(localhost|127(\.\d{1,3}){3}|\[::1\])$/;
 const HOST_HEADER = /^([\w.-]+|\[[\da-f:]+\])(:\d+)?$/i;
@@ -14,12 +14,12 @@ export class Access {
   private readonly publicUrl: URL | undefined;
 
   constructor(
-    private readonly core: Core,
+    private readonly services: Services,
     readonly token: string,
     installationId: string,
   ) {
     this.cookieName = `weft_${installationId.slice(0, 8)}`;
-    this.publicUrl = core.config.WEFT_PUBLIC_URL ? new URL(core.config.WEFT_PUBLIC_URL) : undefined;
+    this.publicUrl = services.config.WEFT_PUBLIC_URL ? new URL(services.config.WEFT_PUBLIC_URL) : undefined;
   }
 
   /** Refuses DNS rebinding, and requests from other sites or other ports. */
@@ -55,21 +55,21 @@ export class Access {
     const bearer = /^Bearer\s+(.+)$/i.exec(headers.get("authorization") ?? "")?.[1];
     if (bearer !== undefined) return this.isToken(bearer);
     const hash = this.signInOf(headers);
-    return hash !== undefined && hasSignIn(this.core.db, hash);
+    return hash !== undefined && hasSignIn(this.services.db, hash);
   }
 
   /** Returns the Set-Cookie value of a new sign-in. */
   async signIn(headers: Headers): Promise<string> {
     const value = randomBytes(32).toString("base64url");
-    await addSignIn(this.core.db, this.hashOf(value));
+    await addSignIn(this.services.db, this.hashOf(value));
     return this.cookie(headers, value, COOKIE_SECONDS);
   }
 
   /** Returns the Set-Cookie value that clears the cookie. */
   async signOut(headers: Headers, everywhere: boolean): Promise<string> {
     const hash = this.signInOf(headers);
-    if (everywhere || hash) await revokeSignIns(this.core.db, everywhere ? undefined : hash);
-    this.core.signals.send("all");
+    if (everywhere || hash) await revokeSignIns(this.services.db, everywhere ? undefined : hash);
+    this.services.signals.send("all");
     return this.cookie(headers, "", 0);
   }
 

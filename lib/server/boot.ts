@@ -1,22 +1,22 @@
 import { join } from "node:path";
 import { routeThroughProxy } from "@/lib/providers/proxy";
-import { GroupCommit } from "@/lib/store/group-commit";
-import { Signals } from "@/lib/store/signals";
+import { Signals } from "@/lib/store/instances/signals";
+import { GroupCommit } from "@/lib/store/log/group-commit";
 import { Sandbox } from "@/lib/tools/sandbox/sandbox";
 import { Access } from "./access";
 import { Chats } from "./chats/chats";
 import { Files } from "./chats/files";
 import { Records } from "./chats/records";
-import type { Core } from "./core";
-import { backUp, restore, serveBackupCommands } from "./process/backups";
-import { type Config, storedSecret } from "./process/config";
-import { createLogger } from "./process/logger";
-import { maintain } from "./process/maintenance";
-import { openStorage, openVault, type Storage } from "./process/storage";
+import { type Config, storedSecret } from "./config/config";
+import { createLogger } from "./config/logger";
 import type { Runtime } from "./runtime";
-import { McpServers } from "./setup/mcp-servers";
-import { Preferences } from "./setup/preferences";
-import { Providers } from "./setup/providers";
+import type { Services } from "./services";
+import { McpServers } from "./settings/mcp-servers";
+import { Preferences } from "./settings/preferences";
+import { Providers } from "./settings/providers";
+import { backUp, restore, serveBackupCommands } from "./storage/backups";
+import { maintain } from "./storage/maintenance";
+import { openStorage, openVault, type Storage } from "./storage/open";
 import { Hub } from "./streams/hub";
 import { Responses } from "./streams/responses";
 import { Streams } from "./streams/streams";
@@ -46,20 +46,29 @@ async function compose(config: Config, storage: Storage): Promise<Runtime> {
     readable: config.WEFT_SANDBOX_READ,
   });
   const logger = createLogger(config.WEFT_LOG_LEVEL);
-  const core: Core = { config, instanceId, connection, db: connection.db, signals, vault, sandbox, logger };
+  const services: Services = {
+    config,
+    instanceId,
+    connection,
+    db: connection.db,
+    signals,
+    vault,
+    sandbox,
+    logger,
+  };
 
-  const mcpServers = new McpServers(core);
-  const providers = new Providers(core, mcpServers);
-  const hub = new Hub(core);
+  const mcpServers = new McpServers(services);
+  const providers = new Providers(services, mcpServers);
+  const hub = new Hub(services);
   const writer = new GroupCommit(connection.sql, ({ rootId, rows }) => hub.publish(rootId, rows));
-  const supervisor = new Supervisor({ core, providers, mcpServers, writer }, hub);
-  const streams = new Streams(core, hub);
+  const supervisor = new Supervisor({ services, providers, mcpServers, writer }, hub);
+  const streams = new Streams(services, hub);
   const closed = new AbortController();
 
   await signals.start();
   await supervisor.start(closed.signal);
   void hub.poll(closed.signal);
-  void maintain(core, closed.signal);
+  void maintain(services, closed.signal);
   if (storage.lock) {
     serveBackupCommands(storage.lock, ({ action, file }) =>
       action === "backup"
@@ -69,16 +78,16 @@ async function compose(config: Config, storage: Storage): Promise<Runtime> {
   }
 
   return {
-    core,
-    access: new Access(core, config.WEFT_TOKEN ?? storedSecret(config, "token"), installationId),
-    chats: new Chats(core, providers, supervisor),
-    records: new Records(core, providers),
-    files: new Files(core),
-    tasks: new Tasks(core, providers, supervisor),
+    services,
+    access: new Access(services, config.WEFT_TOKEN ?? storedSecret(config, "token"), installationId),
+    chats: new Chats(services, providers, supervisor),
+    records: new Records(services, providers),
+    files: new Files(services),
+    tasks: new Tasks(services, providers, supervisor),
     streams,
     responses: new Responses(),
     providers,
-    preferences: new Preferences(core, providers),
+    preferences: new Preferences(services, providers),
     mcpServers,
     async close(): Promise<void> {
       closed.abort();

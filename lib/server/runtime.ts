@@ -2,17 +2,17 @@ import type { Access } from "./access";
 import type { Chats } from "./chats/chats";
 import type { Files } from "./chats/files";
 import type { Records } from "./chats/records";
-import type { Core } from "./core";
-import type { McpServers } from "./setup/mcp-servers";
-import type { Preferences } from "./setup/preferences";
-import type { Providers } from "./setup/providers";
+import type { Services } from "./services";
+import type { McpServers } from "./settings/mcp-servers";
+import type { Preferences } from "./settings/preferences";
+import type { Providers } from "./settings/providers";
 import type { Responses } from "./streams/responses";
 import type { Streams } from "./streams/streams";
 import type { Tasks } from "./tasks/tasks";
 
 /** The one living server, as route handlers see it. */
 export interface Runtime {
-  core: Core;
+  services: Services;
   access: Access;
   chats: Chats;
   records: Records;

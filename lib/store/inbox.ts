@@ -4,9 +4,9 @@ import { entries, type inbox } from "@/db/schema";
 import { notFound, Refused } from "@/lib/protocol/errors";
 import type { ApprovalRequest } from "@/lib/protocol/events";
 import type { Verdict } from "@/lib/protocol/messages";
-import { type Lease, lockLog } from "./leases";
-import { entriesAt } from "./log-reader";
-import { addRule } from "./rules";
+import { addRule } from "./configuration/rules";
+import { type Lease, lockLog } from "./instances/leases";
+import { entriesAt } from "./log/read";
 
 export const STOP = "stop";
 

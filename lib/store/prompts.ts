@@ -6,8 +6,8 @@ import { notFound, Refused } from "@/lib/protocol/errors";
 import { createMessage, type OmniMessage, type PromptPayload } from "@/lib/protocol/messages";
 import type { WaitingPrompt, WhenBusy } from "@/lib/protocol/resources";
 import { STOP } from "./inbox";
-import { type Lease, lockLog, type Transition, transition } from "./leases";
-import { retitle } from "./sessions";
+import { type Lease, lockLog, type Transition, transition } from "./instances/leases";
+import { retitle } from "./sessions/sessions";
 
 export interface NewPrompt {
   id: string;

@@ -5,8 +5,8 @@ import { logs, sessions } from "@/db/schema";
 import { notFound } from "@/lib/protocol/errors";
 import type { RuleScope } from "@/lib/protocol/events";
 import type { InboxRow } from "./inbox";
-import { REVISION } from "./leases";
-import { SESSION_ROW, type SessionRow } from "./sessions";
+import { REVISION } from "./instances/leases";
+import { SESSION_ROW, type SessionRow } from "./sessions/sessions";
 
 /** What people can change about a session while its task runs. */
 export interface Situation {

@@ -5,25 +5,27 @@ import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { connect } from "@/db/connection";
 import { migrate } from "@/db/migrate";
-import { entryOf } from "@/lib/protocol/entries";
 import { createMessage } from "@/lib/protocol/messages";
-import { checkOrder } from "@/lib/protocol/order-checker";
 import { DATABASES, freshInstallation } from "@/lib/testing/databases";
 import { prompt } from "@/lib/testing/engine-rig";
 import { scratchFolder } from "@/lib/testing/machine";
 import { scenarios, simulate } from "@/lib/testing/simulation";
+import { entryOf } from "@/lib/trace/entries";
+import { checkOrder } from "@/lib/trace/order-checker";
 import { stateOf } from "@/lib/trace/state";
 import { viewOf, withOlder } from "@/lib/view/reducer";
-import { commitAppends } from "./append";
 import { restoreBackup } from "./backup/restore";
 import { writeBackup } from "./backup/write";
-import { forkSession } from "./fork";
-import { GroupCommit } from "./group-commit";
-import { readHistory } from "./history";
 import { postVerdict } from "./inbox";
-import { claimOrphans, renewInstance } from "./leases";
-import { canReplay, readAfter, readHead } from "./log-reader";
-import { OwnedLog } from "./owned-log";
+import { claimOrphans, renewInstance } from "./instances/leases";
+import { commitAppends } from "./log/append";
+import { GroupCommit } from "./log/group-commit";
+import { readHistory } from "./log/history";
+import { OwnedLog } from "./log/owned-log";
+import { prunePartials } from "./log/prune";
+import { canReplay, readAfter, readHead } from "./log/read";
+import { rowOf } from "./log/rows";
+import { readTraceTail, rootOf } from "./log/traces";
 import {
   beginCompaction,
   finishTask,
@@ -33,12 +35,10 @@ import {
   submitPrompt,
   takeSteers,
 } from "./prompts";
-import { prunePartials } from "./prune";
-import { rowOf } from "./rows";
-import { listSessions } from "./session-list";
-import { deleteSession, insertSession } from "./sessions";
+import { forkSession } from "./sessions/fork";
+import { listSessions } from "./sessions/list";
+import { deleteSession, insertSession } from "./sessions/sessions";
 import { readSituation } from "./situation";
-import { readTraceTail, rootOf } from "./traces";
 
 const ODD = 'NUL \0, lone \ud83d, \x1b[31mred, "quote" \\u0000 {a,b} 😀 \u2028';
 const owner = crypto.randomUUID();

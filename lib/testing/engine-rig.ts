@@ -1,8 +1,8 @@
 import { expect } from "vitest";
 import { createEngine } from "@/lib/engine/run";
 import { createMessage } from "@/lib/protocol/messages";
-import { checkOrder, checkTrace } from "@/lib/protocol/order-checker";
 import { usageOf } from "@/lib/protocol/usage";
+import { checkOrder, checkTrace } from "@/lib/trace/order-checker";
 import { MemoryLog } from "./memory-log";
 
 export const ALLOW = { decision: "allow", by: "mode" };

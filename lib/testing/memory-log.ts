@@ -1,5 +1,5 @@
-import { isSeenBy } from "@/lib/protocol/entries";
 import { addToTotals, NO_TOTALS } from "@/lib/protocol/usage";
+import { isSeenBy } from "@/lib/trace/entries";
 
 /** The Trace port over an array, for tests of the engine alone. The store has its own tests. */
 export class MemoryLog {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { boot } from "@/lib/server/boot";
-import { loadConfig } from "@/lib/server/process/config";
+import { loadConfig } from "@/lib/server/config/config";
 import { freshInstallation } from "./databases";
 import { scratchFolder } from "./machine";
 import { startProvider } from "./mock-provider";

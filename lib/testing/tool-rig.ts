@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { NO_EXTRA_TOOLS, ToolEnvironment } from "@/lib/tools/environment";
 import { Workspace } from "@/lib/tools/files/workspace";
+import { NO_EXTRA_TOOLS, ToolEnvironment } from "@/lib/tools/pipeline/pipeline";
 import { Sandbox } from "@/lib/tools/sandbox/sandbox";
 import { lacks, scratchFolder } from "./machine";
 

@@ -1,8 +1,8 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { lastStates } from "@/lib/common/text";
 import { ToolOutput } from "@/lib/engine/tool-output";
-import { lastStates } from "@/lib/protocol/text";
 import { markedSleep } from "@/lib/testing/machine";
 import { hasSandbox, shell, toolRig, writeFiles } from "@/lib/testing/tool-rig";
 import { asTerminalShows, throughTerminal } from "./commands/terminal";

@@ -2,7 +2,7 @@ import { isAbsolute } from "node:path";
 import { createContext, Script } from "node:vm";
 import picomatch from "picomatch";
 import { z } from "zod";
-import { describeError, errorCode, headOf, tailOf } from "@/lib/protocol/text";
+import { describeError, errorCode, headOf, tailOf } from "@/lib/common/text";
 import { decode } from "./files/encoding";
 import { readBytes, withLineFeeds } from "./files/read";
 import { filesThatMayMatch, listFiles } from "./files/ripgrep";

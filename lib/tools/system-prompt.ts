@@ -1,4 +1,4 @@
-import { keepEnds } from "@/lib/protocol/text";
+import { keepEnds } from "@/lib/common/text";
 import { decode } from "./files/encoding";
 import { readBytes, withLineFeeds } from "./files/read";
 import type { Workspace } from "./files/workspace";

@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { describeIssues } from "@/lib/common/validation";
 import type { ToolResult } from "@/lib/engine/ports";
 import type { Preview } from "@/lib/protocol/events";
 import type { ToolDefinition } from "@/lib/protocol/messages";
-import { describeIssues } from "@/lib/protocol/validation";
 import { isKnownEncoding } from "./files/encoding";
 import type { SessionFiles } from "./files/seen";
 import type { Workspace } from "./files/workspace";

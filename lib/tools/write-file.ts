@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { formatCount } from "@/lib/protocol/text";
+import { formatCount } from "@/lib/common/text";
 import { applyChange, type Change, previewChange } from "./files/change";
 import { decode, encode, encodingNote, exactName, UTF_8 } from "./files/encoding";
 import { defineTool, fileEncoding, filePath, type ToolRun } from "./tool";

@@ -1,3 +1,4 @@
+import { keepEnds, lastStates } from "@/lib/common/text";
 import type {
   ApprovalDecision,
   Fidelity,
@@ -11,7 +12,6 @@ import type {
   ToolCallOutput,
 } from "@/lib/protocol/messages";
 import { contentOf } from "@/lib/protocol/segments";
-import { keepEnds, lastStates } from "@/lib/protocol/text";
 
 export interface Call {
   message: OmniMessage<ToolCall>;

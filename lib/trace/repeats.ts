@@ -1,4 +1,4 @@
-import { parseObject } from "@/lib/protocol/json";
+import { parseObject } from "@/lib/common/json";
 import { argumentsToRun, type ToolCall } from "@/lib/protocol/messages";
 
 /** For each distinct call of a task: in how many turns it has failed since the last progress. */

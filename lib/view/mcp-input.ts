@@ -1,5 +1,5 @@
-import { isRecord, parseObject } from "@/lib/protocol/json";
-import { unquoted } from "@/lib/protocol/text";
+import { isRecord, parseObject } from "@/lib/common/json";
+import { unquoted } from "@/lib/common/text";
 
 const STRING_OR_NOISE = /("(?:[^"\\]|\\.)*")|\/\/.*|\/\*[\s\S]*?\*\/|,(?=\s*[}\]])/g;
 

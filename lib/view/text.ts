@@ -1,4 +1,4 @@
-import { parseObject } from "@/lib/protocol/json";
+import { parseObject } from "@/lib/common/json";
 
 const ESC = "\x1b";
 const BELL = "\x07";

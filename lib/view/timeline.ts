@@ -1,6 +1,6 @@
+import { ellipsize } from "@/lib/common/text";
 import { isPrompt, type OmniMessage, type Status } from "@/lib/protocol/messages";
 import { contentOf } from "@/lib/protocol/segments";
-import { ellipsize } from "@/lib/protocol/text";
 
 export interface Span {
   /** The message that opened it. */

@@ -1,4 +1,4 @@
-import { STARTERS } from "@/lib/protocol/demo";
+import { STARTERS } from "@/lib/common/demo-prompts";
 import type { ToolCallOutput } from "@/lib/protocol/messages";
 
 export type Move = { think: string } | { say: string } | { call: string; with: Record<string, unknown> };

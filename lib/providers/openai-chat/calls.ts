@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { JsonScanner } from "@/lib/protocol/json";
+import { JsonScanner } from "@/lib/common/json";
 import type { Fidelity } from "@/lib/protocol/messages";
 import { maybe, text } from "../lenient";
 import type { EventSink } from "../wire";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isRecord, parseObject } from "@/lib/protocol/json";
+import { isRecord, parseObject } from "@/lib/common/json";
 import type { FinishReason, Usage } from "@/lib/protocol/messages";
 import { usageOf } from "@/lib/protocol/usage";
 import { count, maybe, text } from "../lenient";

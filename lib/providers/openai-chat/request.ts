@@ -1,4 +1,4 @@
-import { isRecord } from "@/lib/protocol/json";
+import { isRecord } from "@/lib/common/json";
 import type { ToolCall } from "@/lib/protocol/messages";
 import { contentOf } from "@/lib/protocol/segments";
 import type { TurnItem } from "@/lib/trace/context";

@@ -1,7 +1,7 @@
+import { JsonScanner } from "@/lib/common/json";
+import { describeError, ellipsize } from "@/lib/common/text";
 import { Refused } from "@/lib/protocol/errors";
-import { JsonScanner } from "@/lib/protocol/json";
 import { LIMITS } from "@/lib/protocol/limits";
-import { describeError, ellipsize } from "@/lib/protocol/text";
 
 const MAX_DEPTH = 32;
 

@@ -5,7 +5,7 @@ import * as files from "./files";
 import { type Operation, operation, type Spec } from "./operation";
 import * as records from "./records";
 import * as sessions from "./sessions";
-import * as setup from "./setup";
+import * as settings from "./settings";
 import * as system from "./system";
 import * as tasks from "./tasks";
 
@@ -14,7 +14,7 @@ const errorBody = z.object({ error: z.object({ code: z.string(), message: z.stri
 export const getOpenApi: Operation = operation(
   { method: "GET", path: "/api/openapi.json", summary: "This document" },
   () => {
-    const operations = { ...sessions, ...tasks, ...records, ...files, ...setup, ...system, getOpenApi };
+    const operations = { ...sessions, ...tasks, ...records, ...files, ...settings, ...system, getOpenApi };
     const paths: Record<string, Record<string, unknown>> = {};
     for (const [operationId, { spec }] of Object.entries(operations)) {
       paths[spec.path] = {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { isUnavailable } from "@/db/errors";
+import { describeIssues } from "@/lib/common/validation";
 import { invalid, isRefused, notFound, Refused } from "@/lib/protocol/errors";
-import { describeIssues } from "@/lib/protocol/validation";
 import { type Runtime, runtime } from "../runtime";
 import { readJson } from "./body";
 
@@ -85,7 +85,7 @@ export function operation<Params extends Shape, Query extends Shape, Body extend
   return Object.assign(handler, { spec });
 }
 
-export function errorResponse(error: unknown, { core }: Runtime, route: string): Response {
+export function errorResponse(error: unknown, { services }: Runtime, route: string): Response {
   const reply = (status: number, code: string, message: string): Response =>
     Response.json({ error: { code, message } }, { status });
   if (isRefused(error)) return reply(error.status, error.code, error.message);
@@ -96,6 +96,6 @@ export function errorResponse(error: unknown, { core }: Runtime, route: string):
       "The database is away or its disk is full. Tasks wait, and go on when it is back.",
     );
   }
-  core.logger.error({ route, error }, "a request failed");
+  services.logger.error({ route, error }, "a request failed");
   return reply(500, "internal_error", "Something went wrong in the server. Its log has the place.");
 }

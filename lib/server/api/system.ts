@@ -3,8 +3,8 @@ import { operation } from "./operation";
 
 export const getHealth = operation(
   { method: "GET", path: "/api/health", summary: "200 while the database is ready", open: true },
-  async (_, { core }) => {
-    await core.connection.sql`select 1`;
+  async (_, { services }) => {
+    await services.connection.sql`select 1`;
     return { status: "ok" };
   },
 );

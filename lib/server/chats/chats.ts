@@ -3,33 +3,33 @@ import { invalid } from "@/lib/protocol/errors";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { NewSession, SessionChanges } from "@/lib/protocol/requests";
 import type { SessionDetail, SessionInfo, SessionPage } from "@/lib/protocol/resources";
-import { forkSession } from "@/lib/store/fork";
 import { waitingPrompts } from "@/lib/store/prompts";
-import { type ListedSession, type ListRequest, listSessions } from "@/lib/store/session-list";
+import { forkSession } from "@/lib/store/sessions/fork";
+import { type ListedSession, type ListRequest, listSessions } from "@/lib/store/sessions/list";
 import {
   deleteSession,
   insertSession,
   isWorkspaceInUse,
   readSession,
   updateSession,
-} from "@/lib/store/sessions";
-import type { Core } from "../core";
-import type { Providers } from "../setup/providers";
+} from "@/lib/store/sessions/sessions";
+import type { Services } from "../services";
+import type { Providers } from "../settings/providers";
+import { chosenFolder, openWorkspace, workspacePath } from "../storage/workspaces";
 import type { Supervisor } from "../tasks/supervisor";
-import { chosenFolder, openWorkspace, workspacePath } from "./workspaces";
 
 const PAGE_KEY = /^([01])\.(\d{1,14})\.([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/;
 
 /** Root sessions: listing, making, changing, forking and deleting them. */
 export class Chats {
   constructor(
-    private readonly core: Core,
+    private readonly services: Services,
     private readonly providers: Providers,
     private readonly supervisor: Supervisor,
   ) {}
 
   async list({ q, limit, before }: { q?: string; limit: number; before?: string }): Promise<SessionPage> {
-    const rows = await listSessions(this.core.connection.unprepared, {
+    const rows = await listSessions(this.services.connection.unprepared, {
       q,
       limit: limit + 1,
       before: before ? parsePageKey(before) : undefined,
@@ -43,14 +43,14 @@ export class Chats {
 
   async read(id: string): Promise<SessionDetail> {
     const [row, waiting_prompts] = await Promise.all([
-      readSession(this.core.db, id),
-      waitingPrompts(this.core.db, id),
+      readSession(this.services.db, id),
+      waitingPrompts(this.services.db, id),
     ]);
     return { session: this.infoOf(row), waiting_prompts };
   }
 
   async create(wanted: NewSession): Promise<SessionDetail> {
-    const { db, config } = this.core;
+    const { db, config } = this.services;
     const id = crypto.randomUUID();
     const session = {
       id,
@@ -69,21 +69,21 @@ export class Chats {
   }
 
   async update(id: string, changes: SessionChanges): Promise<SessionDetail> {
-    const session = await readSession(this.core.db, id);
+    const session = await readSession(this.services.db, id);
     const model =
       changes.provider || changes.model_id ? (await this.providers.catalog()).choose(changes, session) : {};
-    await updateSession(this.core.db, id, { ...changes, ...model });
+    await updateSession(this.services.db, id, { ...changes, ...model });
     await this.supervisor.tellOwner(id);
     return this.changed(id);
   }
 
   async fork(id: string, before: string | undefined): Promise<SessionDetail> {
-    return this.changed(await forkSession(this.core.connection.unprepared, id, before));
+    return this.changed(await forkSession(this.services.connection.unprepared, id, before));
   }
 
   /** With a workspace's last chat goes its sandbox's home, and the workspace too if Weft made it. */
   async delete(id: string): Promise<void> {
-    const { db, config, signals, sandbox, logger } = this.core;
+    const { db, config, signals, sandbox, logger } = this.services;
     const session = await readSession(db, id);
     await deleteSession(db, id);
     await this.supervisor.tellOwner(id);
@@ -100,7 +100,7 @@ export class Chats {
   }
 
   private changed(id: string): Promise<SessionDetail> {
-    this.core.signals.send("session", id);
+    this.services.signals.send("session", id);
     return this.read(id);
   }
 
@@ -109,7 +109,7 @@ export class Chats {
     return {
       ...shown,
       pending_approvals: digest.approvals.length,
-      workspace: workspacePath(this.core.config, row),
+      workspace: workspacePath(this.services.config, row),
       created_at: row.created_at.toISOString(),
       updated_at: row.updated_at.toISOString(),
     };

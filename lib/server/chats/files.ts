@@ -1,15 +1,16 @@
 import type { Dirent } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import { imageTypeOf } from "@/lib/common/image-type";
+import { errorCode, headOf } from "@/lib/common/text";
 import { notFound, Refused } from "@/lib/protocol/errors";
 import type { FileEntry, FilePreview, FolderListing } from "@/lib/protocol/resources";
-import { errorCode, headOf } from "@/lib/protocol/text";
-import { readAttachment, readSession } from "@/lib/store/sessions";
+import { readAttachment, readSession } from "@/lib/store/sessions/sessions";
 import { decode } from "@/lib/tools/files/encoding";
 import type { Workspace } from "@/lib/tools/files/workspace";
-import type { Core } from "../core";
-import { downloadHeaders, imageTypeOf, streamOf } from "./downloads";
-import { chosenFolder, openWorkspace } from "./workspaces";
+import type { Services } from "../services";
+import { chosenFolder, openWorkspace } from "../storage/workspaces";
+import { downloadHeaders, streamOf } from "./downloads";
 
 const MAX_ENTRIES = 2000;
 const PREVIEW_BYTES = 256 * 1024;
@@ -18,7 +19,7 @@ type Opened = NonNullable<Awaited<ReturnType<Workspace["openFile"]>>> & { start:
 
 /** What the page may see of the disk: a chat's workspace and attachments, and folders to choose from. */
 export class Files {
-  constructor(private readonly core: Core) {}
+  constructor(private readonly services: Services) {}
 
   async list(rootId: string, path: string): Promise<{ entries: FileEntry[]; truncated: boolean }> {
     const workspace = await this.workspaceOf(rootId);
@@ -64,12 +65,12 @@ export class Files {
   }
 
   async attachment(rootId: string, id: string): Promise<Response> {
-    const { name, data } = await readAttachment(this.core.db, rootId, id);
+    const { name, data } = await readAttachment(this.services.db, rootId, id);
     return new Response(new Uint8Array(data), { headers: downloadHeaders(name, imageTypeOf(data)) });
   }
 
   async folders(typed: string): Promise<FolderListing> {
-    const path = await chosenFolder(this.core.config, typed);
+    const path = await chosenFolder(this.services.config, typed);
     const children = await readdir(path, { withFileTypes: true }).catch(refuse("folder"));
     const names = children
       .filter((child) => child.isDirectory() && !child.name.startsWith("."))
@@ -78,7 +79,7 @@ export class Files {
       .sort((a, b) => a.localeCompare(b))
       .slice(0, MAX_ENTRIES)
       .map((name) => ({ name, path: join(path, name) }));
-    const { config, sandbox } = this.core;
+    const { config, sandbox } = this.services;
     const repository = await sandbox.enclosingRepository(
       await openWorkspace(config, { workspace: path, workspace_id: "" }),
     );
@@ -86,7 +87,7 @@ export class Files {
   }
 
   private async workspaceOf(rootId: string): Promise<Workspace> {
-    return openWorkspace(this.core.config, await readSession(this.core.db, rootId));
+    return openWorkspace(this.services.config, await readSession(this.services.db, rootId));
   }
 
   private async open(rootId: string, path: string): Promise<Opened> {

@@ -7,8 +7,8 @@ import { FORMATS } from "@/lib/providers/stream";
 import { type ContextItem, shortenContext, userItem } from "@/lib/trace/context";
 import { summarisable } from "@/lib/trace/plan";
 import { contextOf, stateOf } from "@/lib/trace/state";
-import type { Catalog } from "../setup/catalog";
-import { toWire } from "../tasks/llm";
+import { toWire } from "../settings/call-model";
+import type { Catalog } from "../settings/catalog";
 
 /** What the model was given at a `request_begin` or `compaction_begin`, by the functions that gave it. */
 export async function rebuildRequest(

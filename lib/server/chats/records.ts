@@ -1,11 +1,11 @@
 import type { History } from "@/lib/protocol/events";
 import type { OmniMessage } from "@/lib/protocol/messages";
 import type { RebuiltRequest } from "@/lib/protocol/resources";
-import { type PageRequest, readHistory } from "@/lib/store/history";
-import { readSession } from "@/lib/store/sessions";
-import { rootOf, tracePages } from "@/lib/store/traces";
-import type { Core } from "../core";
-import type { Providers } from "../setup/providers";
+import { type PageRequest, readHistory } from "@/lib/store/log/history";
+import { rootOf, tracePages } from "@/lib/store/log/traces";
+import { readSession } from "@/lib/store/sessions/sessions";
+import type { Services } from "../services";
+import type { Providers } from "../settings/providers";
 import { downloadHeaders, streamOf } from "./downloads";
 import { toMarkdown } from "./markdown-export";
 import { rebuildRequest } from "./rebuild-request";
@@ -15,18 +15,18 @@ const JSON_LINES = "application/x-ndjson; charset=utf-8";
 /** The ways to read what a chat has stored. */
 export class Records {
   constructor(
-    private readonly core: Core,
+    private readonly services: Services,
     private readonly providers: Providers,
   ) {}
 
   async history(rootId: string, page: PageRequest): Promise<Response> {
-    return new Response(await readHistory(this.core.db, rootId, page), {
+    return new Response(await readHistory(this.services.db, rootId, page), {
       headers: { "content-type": "application/json" },
     });
   }
 
   async trace(sessionId: string): Promise<Response> {
-    const pages = tracePages(this.core.db, await rootOf(this.core.db, sessionId), sessionId);
+    const pages = tracePages(this.services.db, await rootOf(this.services.db, sessionId), sessionId);
     async function* lines(): AsyncGenerator<string> {
       for await (const page of pages) yield jsonLines(page);
     }
@@ -35,14 +35,18 @@ export class Records {
 
   async request(sessionId: string, messageId: string): Promise<RebuiltRequest> {
     const trace: OmniMessage[] = [];
-    for await (const page of tracePages(this.core.db, await rootOf(this.core.db, sessionId), sessionId))
+    for await (const page of tracePages(
+      this.services.db,
+      await rootOf(this.services.db, sessionId),
+      sessionId,
+    ))
       trace.push(...page);
     return rebuildRequest(trace, messageId, await this.providers.catalog());
   }
 
   async export(rootId: string, format: "markdown" | "jsonl"): Promise<Response> {
-    const { title } = await readSession(this.core.db, rootId);
-    const { messages }: History = JSON.parse(await readHistory(this.core.db, rootId, {}));
+    const { title } = await readSession(this.services.db, rootId);
+    const { messages }: History = JSON.parse(await readHistory(this.services.db, rootId, {}));
     const name = title.replace(/[^\p{L}\p{N}]+/gu, " ").trim() || "chat";
     return format === "markdown"
       ? new Response(toMarkdown(title, messages), {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { readHeads } from "@/lib/store/log-reader";
-import type { Row, StoredEntry } from "@/lib/store/rows";
-import type { Core } from "../core";
+import { readHeads } from "@/lib/store/log/read";
+import type { Row, StoredEntry } from "@/lib/store/log/rows";
+import type { Services } from "../services";
 
 const POLL_MS = 1500;
 
@@ -17,8 +17,8 @@ export interface Watcher {
 export class Hub {
   private readonly watchers = new Map<string, Set<Watcher>>();
 
-  constructor(private readonly core: Core) {
-    core.signals.listen((topic, id) => {
+  constructor(private readonly services: Services) {
+    services.signals.listen((topic, id) => {
       if (topic === "log") this.wake(id);
       if (topic === "all") for (const rootId of this.watchers.keys()) this.wake(rootId);
     });
@@ -35,8 +35,8 @@ export class Hub {
   /** Only ever called with committed rows. */
   publish(rootId: string, rows: Row[]): void {
     for (const watcher of this.watchers.get(rootId) ?? []) watcher.deliver(rows);
-    this.core.signals.sendToOthers("log", rootId);
-    if (rows.some(changesLists)) this.core.signals.send("session", rootId);
+    this.services.signals.sendToOthers("log", rootId);
+    if (rows.some(changesLists)) this.services.signals.send("session", rootId);
   }
 
   /** The slow poll behind the signals. It skips moving watchers, which are always a little behind. */
@@ -56,7 +56,7 @@ export class Hub {
 
   private async wakeIfBehind(watchers: [rootId: string, Watcher][]): Promise<void> {
     const heads = await readHeads(
-      this.core.db,
+      this.services.db,
       watchers.map(([id]) => id),
     );
     // A log without a head was deleted, which its watchers find out by reading.

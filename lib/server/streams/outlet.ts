@@ -1,6 +1,6 @@
 import type { ServerResponse } from "node:http";
-import { onAbort, sharedAbortController } from "@/lib/engine/abort";
-import { type Deferred, deferred } from "@/lib/protocol/deferred";
+import { onAbort, sharedAbortController } from "@/lib/common/abort";
+import { type Deferred, deferred } from "@/lib/common/deferred";
 import { LIMITS } from "@/lib/protocol/limits";
 
 /** Half the limit, because the write that fills the buffer may overshoot. */

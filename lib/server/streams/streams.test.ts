@@ -2,9 +2,9 @@ import { once } from "node:events";
 import { createServer, get } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { LIMITS } from "@/lib/protocol/limits";
-import { checkEventIds } from "@/lib/protocol/order-checker";
 import { listenOnLoopback } from "@/lib/testing/machine";
 import { bootWithProvider } from "@/lib/testing/runtime";
+import { checkEventIds } from "@/lib/trace/order-checker";
 
 test("a client that stops reading costs at most its buffer, slows nobody, and misses nothing", async () => {
   const { weft, provider } = await bootWithProvider();

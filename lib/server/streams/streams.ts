@@ -1,9 +1,9 @@
 import type { ServerResponse } from "node:http";
-import { onAbort } from "@/lib/engine/abort";
+import { onAbort } from "@/lib/common/abort";
 import { isRefused } from "@/lib/protocol/errors";
 import type { SharedEvent } from "@/lib/protocol/events";
-import { readHead } from "@/lib/store/log-reader";
-import type { Core } from "../core";
+import { readHead } from "@/lib/store/log/read";
+import type { Services } from "../services";
 import type { Hub } from "./hub";
 import { type Heartbeat, Outlet } from "./outlet";
 import { type Framing, type Resume, Subscription } from "./subscription";
@@ -31,13 +31,13 @@ export class Streams {
   private readonly open = new Set<Outlet>();
 
   constructor(
-    private readonly core: Core,
+    private readonly services: Services,
     private readonly hub: Hub,
   ) {}
 
   /** One session's stream, for API clients. */
   async ofSession(rootId: string, lastEventId: string | null | undefined, caller: Caller): Promise<Response> {
-    await readHead(this.core.db, rootId);
+    await readHead(this.services.db, rootId);
     const outlet = this.createOutlet(COMMENT, caller);
     const frame: Framing = (data, isServerEvent, id) =>
       `${id === undefined ? "" : `id: ${id}\n`}${isServerEvent ? "event: server_event\n" : ""}data: ${data}\n\n`;
@@ -56,7 +56,7 @@ export class Streams {
         isRefused(error) ? tell({ type: "gone", watch }) : outlet.close(),
       );
     }
-    const stopListening = this.core.signals.listen((topic, id) => {
+    const stopListening = this.services.signals.listen((topic, id) => {
       if (topic !== "session" && topic !== "all") return;
       // News can't be read again later, so a client without room for it has to reconnect.
       if (outlet.hasRoom) tell({ type: "changed", session_id: id || null });
@@ -72,7 +72,7 @@ export class Streams {
 
   private createOutlet(heartbeat: Heartbeat, { response, isStillAuthorised }: Caller): Outlet {
     const outlet = new Outlet(response, heartbeat);
-    const stopListening = this.core.signals.listen(async (topic) => {
+    const stopListening = this.services.signals.listen(async (topic) => {
       if (topic === "all" && !(await isStillAuthorised().catch(() => true))) outlet.close();
     });
     this.open.add(outlet);
@@ -90,10 +90,10 @@ export class Streams {
     frame: Framing,
     onEnd: (error: unknown) => void,
   ): void {
-    const subscription = new Subscription(this.core, rootId, outlet, frame, (error) => {
+    const subscription = new Subscription(this.services, rootId, outlet, frame, (error) => {
       unwatch();
       if (!isRefused(error) && !outlet.closed.aborted)
-        this.core.logger.error({ session_id: rootId, error }, "a stream broke off");
+        this.services.logger.error({ session_id: rootId, error }, "a stream broke off");
       onEnd(error);
     });
     // Watching starts before the head is read, so that no commit falls in between.

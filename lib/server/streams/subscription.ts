@@ -1,10 +1,10 @@
-import { isSeenBy } from "@/lib/protocol/entries";
+import { untilAvailable } from "@/db/until-available";
 import type { ServerEvent } from "@/lib/protocol/events";
 import { LIMITS } from "@/lib/protocol/limits";
-import { canReplay, entriesAt, readAfter, readHead } from "@/lib/store/log-reader";
-import { untilAvailable } from "@/lib/store/retry";
-import type { StoredEntry } from "@/lib/store/rows";
-import type { Core } from "../core";
+import { canReplay, entriesAt, readAfter, readHead } from "@/lib/store/log/read";
+import type { StoredEntry } from "@/lib/store/log/rows";
+import { isSeenBy } from "@/lib/trace/entries";
+import type { Services } from "../services";
 import type { Watcher } from "./hub";
 import type { Outlet } from "./outlet";
 
@@ -24,7 +24,7 @@ export class Subscription implements Watcher {
   private behind = false;
 
   constructor(
-    private readonly core: Core,
+    private readonly services: Services,
     private readonly rootId: string,
     private readonly outlet: Outlet,
     private readonly frame: Framing,
@@ -63,7 +63,7 @@ export class Subscription implements Watcher {
 
   /** The gap or `resync_required`, then the state and the pending approvals at that very position. */
   private async open(resume: Resume): Promise<void> {
-    const { db, config } = this.core;
+    const { db, config } = this.services;
     const log = await this.patiently(() => readHead(db, this.rootId));
     const approvals = await this.patiently(() => entriesAt(db, this.rootId, log.digest.approvals));
     const resumes =
@@ -87,7 +87,7 @@ export class Subscription implements Watcher {
   private async catchUp(through: number): Promise<boolean> {
     while (this.cursor < through) {
       await this.outlet.room();
-      const page = await this.patiently(() => readAfter(this.core.db, this.rootId, this.cursor));
+      const page = await this.patiently(() => readAfter(this.services.db, this.rootId, this.cursor));
       if (!page) return false;
       const due = page.rows.filter(({ seq }) => seq <= through);
       this.send(due);

@@ -1,11 +1,11 @@
-import { onAbort } from "@/lib/engine/abort";
-import { type Deferred, deferred } from "@/lib/protocol/deferred";
+import { onAbort } from "@/lib/common/abort";
+import { type Deferred, deferred } from "@/lib/common/deferred";
 import type { Preview } from "@/lib/protocol/events";
 import type { OmniMessage, ToolCall, Verdict } from "@/lib/protocol/messages";
-import type { OwnedLog } from "@/lib/store/owned-log";
+import type { OwnedLog } from "@/lib/store/log/owned-log";
 import type { Situation } from "@/lib/store/situation";
 import { BUILT_IN_TOOLS } from "@/lib/tools/built-in";
-import { decideAutomatically, offeredRules } from "@/lib/tools/policy";
+import { decideAutomatically, offeredRules } from "@/lib/tools/pipeline/policy";
 
 export interface DeskParts {
   log: OwnedLog;

@@ -1,15 +1,15 @@
 import { rm } from "node:fs/promises";
 import { dirname, extname, posix } from "node:path";
+import { imageTypeOf } from "@/lib/common/image-type";
+import { formatCount, headOf } from "@/lib/common/text";
 import { invalid, Refused } from "@/lib/protocol/errors";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { Attachment, PromptPayload } from "@/lib/protocol/messages";
 import type { NewTask } from "@/lib/protocol/requests";
-import { formatCount, headOf } from "@/lib/protocol/text";
-import { attachmentUrl } from "@/lib/store/fork";
 import type { NewPrompt } from "@/lib/store/prompts";
+import { attachmentUrl } from "@/lib/store/sessions/fork";
 import { writeAtomically } from "@/lib/tools/files/change";
 import type { Workspace } from "@/lib/tools/files/workspace";
-import { imageTypeOf } from "../chats/downloads";
 
 export interface Input extends Pick<NewPrompt, "input" | "files"> {
   hasImage: boolean;

@@ -1,40 +1,40 @@
 import { mkdir } from "node:fs/promises";
-import { sharedAbortController, unlessAborted } from "@/lib/engine/abort";
+import { untilAvailable } from "@/db/until-available";
+import { sharedAbortController, unlessAborted } from "@/lib/common/abort";
+import { deferred } from "@/lib/common/deferred";
 import { systemClock } from "@/lib/engine/clock";
 import type { Llm, Trace } from "@/lib/engine/ports";
 import { createEngine } from "@/lib/engine/run";
-import { deferred } from "@/lib/protocol/deferred";
-import type { Entry, MessageEntry } from "@/lib/protocol/entries";
 import type { Preview } from "@/lib/protocol/events";
 import type { OmniMessage, ToolCall } from "@/lib/protocol/messages";
 import { imageForModel } from "@/lib/providers/images";
 import type { WireImage } from "@/lib/providers/wire";
-import { type GroupCommit, LeaseLost } from "@/lib/store/group-commit";
 import { postVerdict, STOP } from "@/lib/store/inbox";
-import { holdsLease, type Lease } from "@/lib/store/leases";
-import { openEnds } from "@/lib/store/log-reader";
-import { OwnedLog } from "@/lib/store/owned-log";
+import { holdsLease, type Lease } from "@/lib/store/instances/leases";
+import { type GroupCommit, LeaseLost } from "@/lib/store/log/group-commit";
+import { OwnedLog } from "@/lib/store/log/owned-log";
+import { openEnds } from "@/lib/store/log/read";
+import { ownMessage, readTraceTail } from "@/lib/store/log/traces";
 import { isCompactionDue, openingPrompt, takeSteers } from "@/lib/store/prompts";
-import { untilAvailable } from "@/lib/store/retry";
-import { readAttachment } from "@/lib/store/sessions";
+import { readAttachment } from "@/lib/store/sessions/sessions";
 import { readSituation, type Situation } from "@/lib/store/situation";
-import { ownMessage, readTraceTail } from "@/lib/store/traces";
-import { NO_EXTRA_TOOLS, ToolEnvironment } from "@/lib/tools/environment";
+import { NO_EXTRA_TOOLS, ToolEnvironment } from "@/lib/tools/pipeline/pipeline";
 import { DEFAULT_SYSTEM_PROMPT } from "@/lib/tools/system-prompt";
-import { openWorkspace, workspacePath } from "../chats/workspaces";
-import type { Core } from "../core";
-import type { Catalog } from "../setup/catalog";
-import type { McpServers } from "../setup/mcp-servers";
-import type { Providers } from "../setup/providers";
+import type { Entry, MessageEntry } from "@/lib/trace/entries";
+import type { Services } from "../services";
+import { generate } from "../settings/call-model";
+import type { Catalog } from "../settings/catalog";
+import type { McpServers } from "../settings/mcp-servers";
+import type { Providers } from "../settings/providers";
+import { openWorkspace, workspacePath } from "../storage/workspaces";
 import { ApprovalDesk } from "./approval-desk";
-import { generate } from "./llm";
 import { nameChat } from "./titles";
 
 /** A confirmation of the lease that took longer may be from before a freeze. */
 const FRESH_MS = 1000;
 
 export interface RunnerParts {
-  core: Core;
+  services: Services;
   providers: Providers;
   mcpServers: McpServers;
   writer: GroupCommit;
@@ -61,8 +61,8 @@ export class Runner {
   ) {}
 
   async run(): Promise<void> {
-    const { core, writer } = this.parts;
-    const { db } = core;
+    const { services, writer } = this.parts;
+    const { db } = services;
     const id = this.lease.root_id;
     await this.refresh();
     const [open, prompts, compact] = await this.patiently(() =>
@@ -145,23 +145,23 @@ export class Runner {
   }
 
   private async readSurroundings(): Promise<Surroundings> {
-    const { core, providers } = this.parts;
+    const { services, providers } = this.parts;
     const [situation, catalog] = await Promise.all([
-      readSituation(core.db, this.lease.root_id),
+      readSituation(services.db, this.lease.root_id),
       providers.catalog(),
     ]);
     return { ...situation, catalog };
   }
 
   private async createEnvironment(): Promise<ToolEnvironment> {
-    const { core, mcpServers } = this.parts;
+    const { services, mcpServers } = this.parts;
     const { session, catalog } = this.situation;
     // A restore brings back chats without their folders. If this fails, the tools will say why.
     if (!session.workspace)
-      await mkdir(workspacePath(core.config, session), { recursive: true }).catch(() => {});
+      await mkdir(workspacePath(services.config, session), { recursive: true }).catch(() => {});
     return new ToolEnvironment({
-      workspace: await openWorkspace(core.config, session),
-      sandbox: core.sandbox,
+      workspace: await openWorkspace(services.config, session),
+      sandbox: services.sandbox,
       basePrompt: catalog.settings.system_prompt ?? DEFAULT_SYSTEM_PROMPT,
       extraTools:
         (await unlessAborted(
@@ -175,7 +175,7 @@ export class Runner {
   private async clearToStart(call: ToolCall): Promise<Preview | undefined> {
     while (true) {
       const asked = performance.now();
-      if (!(await this.patiently(() => holdsLease(this.parts.core.db, this.lease)))) this.halt();
+      if (!(await this.patiently(() => holdsLease(this.parts.services.db, this.lease)))) this.halt();
       this.halter.signal.throwIfAborted();
       if (performance.now() - asked < FRESH_MS) return this.desk?.shownFor(call);
     }
@@ -187,7 +187,7 @@ export class Runner {
       const known = images.get(id);
       if (known) return known;
       const { data, mime_type } = await this.patiently(() =>
-        readAttachment(this.parts.core.db, this.lease.root_id, id),
+        readAttachment(this.parts.services.db, this.lease.root_id, id),
       );
       const image = await imageForModel(data, mime_type);
       images.set(id, image);
@@ -214,9 +214,9 @@ export class Runner {
   private nameChatOnce(): void {
     const prompt = this.untitledPrompt.splice(0).map(({ payload }) => payload);
     if (prompt.length === 0) return;
-    const { core } = this.parts;
-    nameChat(core, this.situation.catalog, this.situation.session, prompt).catch((error: unknown) =>
-      core.logger.warn({ error }, "naming a chat failed"),
+    const { services } = this.parts;
+    nameChat(services, this.situation.catalog, this.situation.session, prompt).catch((error: unknown) =>
+      services.logger.warn({ error }, "naming a chat failed"),
     );
   }
 }

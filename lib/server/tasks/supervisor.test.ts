@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { answerApproval } from "@/lib/store/inbox";
-import { retireInstance } from "@/lib/store/leases";
+import { retireInstance } from "@/lib/store/instances/leases";
 import { beginCompaction } from "@/lib/store/prompts";
 import { call } from "@/lib/testing/mock-provider";
 import { bootWithProvider } from "@/lib/testing/runtime";
@@ -23,8 +23,8 @@ test("a compaction by hand that was handed over before it began is carried out, 
   await chat.idle();
 
   const other = crypto.randomUUID();
-  await beginCompaction(weft.core.db, chat.id, other);
-  await retireInstance(weft.core.db, other);
+  await beginCompaction(weft.services.db, chat.id, other);
+  await retireInstance(weft.services.db, other);
   await chat.idle();
   const ends = (await chat.history()).messages.filter(({ payload }) => payload.type === "compaction_end");
   expect(ends).toMatchObject([{ payload: { reason: "manual", status: "completed" } }]);
@@ -37,7 +37,7 @@ test("an answer whose signal was lost reaches the task all the same", async () =
   await expect.poll(async () => (await chat.history()).approvals).toHaveLength(1);
 
   const toolCallId = (await chat.history()).approvals[0].tool_call.payload.tool_call_id;
-  await answerApproval(weft.core.db, chat.id, { toolCallId, verdict: { decision: "allow", by: "user" } });
+  await answerApproval(weft.services.db, chat.id, { toolCallId, verdict: { decision: "allow", by: "user" } });
   await chat.idle();
   expect((await chat.history()).messages.map(({ payload }) => payload.text)).toContain("Done");
 });

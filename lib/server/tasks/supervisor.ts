@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { LeaseLost } from "@/lib/store/group-commit";
 import {
   claimOrphans,
   forgetInstances,
@@ -11,7 +10,8 @@ import {
   renewInstance,
   retireInstance,
   type Transition,
-} from "@/lib/store/leases";
+} from "@/lib/store/instances/leases";
+import { LeaseLost } from "@/lib/store/log/group-commit";
 import { finishTask } from "@/lib/store/prompts";
 import type { Hub } from "../streams/hub";
 import { Runner, type RunnerParts } from "./runner";
@@ -43,7 +43,7 @@ export class Supervisor {
   ) {}
 
   async start(closed: AbortSignal): Promise<void> {
-    const { connection, db, signals } = this.parts.core;
+    const { connection, db, signals } = this.parts.services;
     if (connection.embedded) await forgetInstances(db);
     await this.beat();
     signals.listen((topic, id) => {
@@ -64,18 +64,18 @@ export class Supervisor {
   /** Has the log's owner read its inbox and settings. If that is this instance, waits until it has. */
   async tellOwner(rootId: string): Promise<void> {
     if (this.runners.has(rootId)) await this.wake(rootId);
-    else this.parts.core.signals.sendToOthers("inbox", rootId);
+    else this.parts.services.signals.sendToOthers("inbox", rootId);
   }
 
   async handOver(): Promise<void> {
-    const { core, writer } = this.parts;
+    const { services, writer } = this.parts;
     this.closed = true;
     for (const runner of this.runners.values()) runner.halt();
     await writer.close();
-    await retireInstance(core.db, core.instanceId).catch((error: unknown) =>
-      core.logger.warn({ error }, "handing over failed"),
+    await retireInstance(services.db, services.instanceId).catch((error: unknown) =>
+      services.logger.warn({ error }, "handing over failed"),
     );
-    core.signals.sendToOthers("all", "");
+    services.signals.sendToOthers("all", "");
   }
 
   private async wake(rootId: string): Promise<void> {
@@ -96,7 +96,7 @@ export class Supervisor {
   }
 
   private async supervise(runner: Runner): Promise<void> {
-    const { db, logger } = this.parts.core;
+    const { db, logger } = this.parts.services;
     const { lease } = runner;
     const session_id = lease.root_id;
     const forgive = (): void => void forgiveCrashes(db, lease).catch(() => {});
@@ -124,7 +124,7 @@ export class Supervisor {
   }
 
   private async keepBeating(closed: AbortSignal): Promise<void> {
-    const { logger } = this.parts.core;
+    const { logger } = this.parts.services;
     let away = false;
     while (await sleep(BEAT_MS, true, { signal: closed }).catch(() => false)) {
       if (performance.now() < this.restsUntil) continue;
@@ -140,7 +140,7 @@ export class Supervisor {
   }
 
   private async beat(): Promise<void> {
-    const { connection, db, instanceId } = this.parts.core;
+    const { connection, db, instanceId } = this.parts.services;
     const running = [...this.runners.values()];
     await this.renew();
     const held = new Map(
@@ -165,7 +165,7 @@ export class Supervisor {
   }
 
   private async renew(): Promise<void> {
-    const { db, instanceId, signals } = this.parts.core;
+    const { db, instanceId, signals } = this.parts.services;
     await signals.lookForOthers(() => renewInstance(db, instanceId));
     const now = performance.now();
     const isLate = now - (this.renewedAt ?? now) > LATE_MS;
@@ -175,7 +175,7 @@ export class Supervisor {
   }
 
   private async claim(dropped: string[]): Promise<void> {
-    const { db, instanceId, logger } = this.parts.core;
+    const { db, instanceId, logger } = this.parts.services;
     if (this.closed) return;
     const now = performance.now();
     for (const lease of await claimOrphans(db, instanceId, {

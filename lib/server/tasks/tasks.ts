@@ -1,9 +1,9 @@
-import { unlessAborted } from "@/lib/engine/abort";
+import { unlessAborted } from "@/lib/common/abort";
 import { Refused } from "@/lib/protocol/errors";
 import type { Answer, NewTask } from "@/lib/protocol/requests";
 import type { PendingApproval, WaitingPrompt } from "@/lib/protocol/resources";
 import { answerApproval } from "@/lib/store/inbox";
-import type { Transition } from "@/lib/store/leases";
+import type { Transition } from "@/lib/store/instances/leases";
 import {
   beginCompaction,
   requestStop,
@@ -11,11 +11,11 @@ import {
   submitPrompt,
   takeBackPrompt,
 } from "@/lib/store/prompts";
-import { pendingApprovals } from "@/lib/store/session-list";
-import { readSession, type SessionRow } from "@/lib/store/sessions";
-import { openWorkspace } from "../chats/workspaces";
-import type { Core } from "../core";
-import type { Providers } from "../setup/providers";
+import { pendingApprovals } from "@/lib/store/sessions/list";
+import { readSession, type SessionRow } from "@/lib/store/sessions/sessions";
+import type { Services } from "../services";
+import type { Providers } from "../settings/providers";
+import { openWorkspace } from "../storage/workspaces";
 import { placeFiles, readInput } from "./input";
 import type { Supervisor } from "./supervisor";
 import { firstWords } from "./titles";
@@ -26,13 +26,13 @@ const START_WAIT_MS = 2000;
 /** What people do to tasks. Each action is stored first, and then its owner is told, wherever it runs. */
 export class Tasks {
   constructor(
-    private readonly core: Core,
+    private readonly services: Services,
     private readonly providers: Providers,
     private readonly supervisor: Supervisor,
   ) {}
 
   async submit(rootId: string, task: NewTask): Promise<{ id: string; status: Submitted["status"] }> {
-    const { db, config, instanceId, signals } = this.core;
+    const { db, config, instanceId, signals } = this.services;
     const session = await readSession(db, rootId);
     const input = readInput(rootId, task.input);
     if (input.hasImage) await this.requireImages(session);
@@ -52,32 +52,32 @@ export class Tasks {
   }
 
   async compact(rootId: string): Promise<void> {
-    await this.begin(await beginCompaction(this.core.db, rootId, this.core.instanceId));
+    await this.begin(await beginCompaction(this.services.db, rootId, this.services.instanceId));
   }
 
   /** The prompts that the Stop handed back, or `undefined` if there was nothing to stop. */
   async stop(rootId: string): Promise<WaitingPrompt[] | undefined> {
-    const returned = await requestStop(this.core.db, rootId);
+    const returned = await requestStop(this.services.db, rootId);
     if (returned) await this.supervisor.tellOwner(rootId);
-    if (returned?.length) this.core.signals.send("session", rootId);
+    if (returned?.length) this.services.signals.send("session", rootId);
     return returned;
   }
 
   async answer(rootId: string, toolCallId: string, { decision, reason, remember }: Answer): Promise<void> {
     const verdict = { decision, by: "user", ...(reason?.trim() && { reason: reason.trim() }) } as const;
-    await answerApproval(this.core.db, rootId, { toolCallId, verdict, remember });
-    if (remember === "all") this.core.signals.send("all");
+    await answerApproval(this.services.db, rootId, { toolCallId, verdict, remember });
+    if (remember === "all") this.services.signals.send("all");
     await this.supervisor.tellOwner(rootId);
   }
 
   async takeBack(rootId: string, promptId: string): Promise<WaitingPrompt> {
-    const prompt = await takeBackPrompt(this.core.db, rootId, promptId);
-    this.core.signals.send("session", rootId);
+    const prompt = await takeBackPrompt(this.services.db, rootId, promptId);
+    this.services.signals.send("session", rootId);
     return prompt;
   }
 
   pendingApprovals(): Promise<PendingApproval[]> {
-    return pendingApprovals(this.core.db);
+    return pendingApprovals(this.services.db);
   }
 
   private async begin(transition: Transition): Promise<void> {

@@ -1,11 +1,11 @@
+import { storable } from "@/lib/common/search-terms";
+import { ellipsize, headOf } from "@/lib/common/text";
 import type { Payload } from "@/lib/protocol/messages";
 import { DEMO_PROVIDER } from "@/lib/protocol/resources";
-import { storable } from "@/lib/protocol/search";
-import { ellipsize, headOf } from "@/lib/protocol/text";
-import { retitle, type SessionRow } from "@/lib/store/sessions";
-import type { Core } from "../core";
-import type { Catalog } from "../setup/catalog";
-import { askOnce } from "./llm";
+import { retitle, type SessionRow } from "@/lib/store/sessions/sessions";
+import type { Services } from "../services";
+import { askOnce } from "../settings/call-model";
+import type { Catalog } from "../settings/catalog";
 
 const TITLE_CHARS = 60;
 const TITLE_INSTRUCTION =
@@ -23,7 +23,7 @@ export function firstWords(prompt: Payload[]): string {
 
 /** Asks the chat's model for a title, once. Without a usable one, the prompt's first words stay. */
 export async function nameChat(
-  { db, signals }: Core,
+  { db, signals }: Services,
   catalog: Catalog,
   session: SessionRow,
   prompt: Payload[],

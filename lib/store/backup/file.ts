@@ -4,9 +4,9 @@ import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { z } from "zod";
 import { schemaVersion } from "@/db/migrate";
+import { parseJson } from "@/lib/common/json";
+import { errorCode } from "@/lib/common/text";
 import { invalid, isRefused } from "@/lib/protocol/errors";
-import { parseJson } from "@/lib/protocol/json";
-import { errorCode } from "@/lib/protocol/text";
 
 // A backup is gzipped JSON Lines: a header; for each table its columns, then its rows, with every
 // value in PostgreSQL's text form; and a checksum of all those lines.

@@ -7,8 +7,8 @@ import { createGzip } from "node:zlib";
 import type { TransactionSql } from "postgres";
 import type { Connection } from "@/db/connection";
 import { storedVersion } from "@/db/migrate";
+import { errorCode } from "@/lib/common/text";
 import { invalid } from "@/lib/protocol/errors";
-import { errorCode } from "@/lib/protocol/text";
 import { columnsOf, prepareTransfer } from "./columns";
 import { FORMAT, TABLES } from "./file";
 

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { onAbort } from "@/lib/engine/abort";
+import { onAbort } from "@/lib/common/abort";
 
 export interface Launch {
   argv: string[];

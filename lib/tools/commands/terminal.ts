@@ -1,4 +1,4 @@
-import { unlessAborted } from "@/lib/engine/abort";
+import { unlessAborted } from "@/lib/common/abort";
 
 const ESC = "\x1b";
 const BELL = "\x07";

@@ -1,5 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import { ellipsize } from "@/lib/protocol/text";
+import { ellipsize } from "@/lib/common/text";
 
 const MAX_LINES = 20_000;
 const COMPARED_CHARS = 200;

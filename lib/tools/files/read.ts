@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
+import { formatCount } from "@/lib/common/text";
 import { Refused } from "@/lib/protocol/errors";
-import { formatCount } from "@/lib/protocol/text";
 import { closestName } from "../near-miss";
 import { type Decoded, decode } from "./encoding";
 import { listFiles } from "./ripgrep";

@@ -1,8 +1,8 @@
 import { constants, existsSync, type Stats } from "node:fs";
 import { type FileHandle, mkdir, open, readlink, realpath, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { errorCode } from "@/lib/common/text";
 import { Refused } from "@/lib/protocol/errors";
-import { errorCode } from "@/lib/protocol/text";
 
 const HAS_PROC = existsSync("/proc/self/fd");
 const MAX_LINKS = 40;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isRecord } from "@/lib/protocol/json";
+import { isRecord } from "@/lib/common/json";
 
 const line = z.string().regex(/^[^\0]*$/, "can't contain a NUL character");
 const value = z

@@ -5,9 +5,9 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { ErrorCode, McpError, ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
-import { isRecord } from "@/lib/protocol/json";
+import { isRecord } from "@/lib/common/json";
+import { describeError, keepEnds } from "@/lib/common/text";
 import { LIMITS } from "@/lib/protocol/limits";
-import { describeError, keepEnds } from "@/lib/protocol/text";
 import { proxyVariables } from "../commands/environment";
 import type { Tool, ToolRun } from "../tool";
 import { type McpConfig, secretsOf } from "./config";

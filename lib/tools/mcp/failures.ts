@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { describeError, ellipsize, errorCode } from "@/lib/protocol/text";
+import { describeError, ellipsize, errorCode } from "@/lib/common/text";
 import type { McpConfig } from "./config";
 
 /** The status of the HTTP reply behind one of the SDK's errors. */

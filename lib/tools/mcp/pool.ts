@@ -1,4 +1,4 @@
-import { unlessAborted } from "@/lib/engine/abort";
+import { unlessAborted } from "@/lib/common/abort";
 import type { Tool } from "../tool";
 import type { McpConfig } from "./config";
 import type { ConnectionOptions, McpConnection } from "./connection";

@@ -1,7 +1,7 @@
 import { Ajv, type ErrorObject, type ValidateFunction } from "ajv";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
-import { ellipsize } from "@/lib/protocol/text";
+import { ellipsize } from "@/lib/common/text";
 
 const OPTIONS = { strict: false, validateSchema: false, allErrors: true, logger: false } as const;
 

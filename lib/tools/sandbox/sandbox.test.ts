@@ -82,7 +82,7 @@ describe.runIf(isAvailable)("the sandbox on real projects", () => {
 
     const config = readFileSync(join(top, ".git/config"), "utf8");
     await exec(
-      `cd ${top}/.git; echo x > hooks/pre-commit; git config core.fsmonitor x; mv hooks h; echo /x > commondir; echo x > ../top.txt`,
+      `cd ${top}/.git; echo x > hooks/pre-commit; git config services.fsmonitor x; mv hooks h; echo /x > commondir; echo x > ../top.txt`,
     );
     expect([
       readFileSync(join(top, ".git/config"), "utf8"),

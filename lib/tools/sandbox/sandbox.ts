@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { promisify } from "node:util";
-import { describeError, errorCode } from "@/lib/protocol/text";
+import { describeError, errorCode } from "@/lib/common/text";
 import { commandEnvironment } from "../commands/environment";
 import type { Launch } from "../commands/process";
 import { isInside, type Workspace } from "../files/workspace";

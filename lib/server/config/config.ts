@@ -1,0 +1,144 @@
+import { randomBytes } from "node:crypto";
+import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { parseEnv } from "node:util";
+import { z } from "zod";
+import { describeError, errorCode, unquoted } from "@/lib/common/text";
+import { invalid } from "@/lib/protocol/errors";
+import { decode } from "@/lib/tools/files/encoding";
+import { withLineFeeds } from "@/lib/tools/files/read";
+
+export type Variables = Record<string, string | undefined>;
+
+const whole = (min: number, max: number) => {
+  const error = `must be a whole number from ${min} to ${max}`;
+  return z.coerce.number({ error }).int({ error }).min(min, { error }).max(max, { error });
+};
+const headerValue = z.string().regex(/^[!-~]+$/, "must be printable ASCII without spaces");
+const proxyAddress = z
+  .string()
+  .transform((address) => (address.includes("://") ? address : `http://${address}`))
+  .refine((address) => URL.canParse(address), "must be an address such as http://proxy.example.com:3128")
+  .optional();
+
+const schema = z.object({
+  PORT: whole(0, 65_535).default(3000),
+  WEFT_HOST: z.string().default("127.0.0.1"),
+  WEFT_DATA_DIR: z.string().default("~/.weft").transform(expandPath),
+  DATABASE_URL: z
+    .string()
+    .regex(/^postgres(ql)?:\/\//, "must start with postgres://")
+    .optional(),
+  WEFT_TOKEN: headerValue.optional(),
+  WEFT_SECRET: z.string().optional(),
+  WEFT_PUBLIC_URL: z
+    .url({ protocol: /^https?$/, error: "must be an address such as https://weft.example.com" })
+    .refine(
+      (url) => (URL.parse(url)?.pathname ?? "/") === "/",
+      "can't have a path: give Weft a host name of its own",
+    )
+    .optional(),
+  OPENAI_API_KEY: headerValue.optional(),
+  OPENAI_BASE_URL: z.string().optional(),
+  ANTHROPIC_API_KEY: headerValue.optional(),
+  ANTHROPIC_BASE_URL: z.string().optional(),
+  WEFT_MODEL: z.string().optional(),
+  WEFT_PROVIDER_IDLE_MS: whole(1, 2 ** 31 - 1).default(300_000),
+  WEFT_REPLAY_EVENTS: whole(0, 2 ** 31 - 1).default(10_000),
+  WEFT_SANDBOX: z.enum(["auto", "off"], "must be auto or off").default("auto"),
+  WEFT_SANDBOX_READ: z
+    .string()
+    .default("")
+    .transform((list) =>
+      list
+        .split(/[:,]/)
+        .map((path) => unquoted(path.trim()))
+        .filter(Boolean),
+    )
+    .refine(
+      (paths) => paths.every((path) => /^(~|\/)/.test(path)),
+      "must be absolute paths, separated by colons",
+    )
+    .transform((paths) => paths.map(expandPath)),
+  HTTP_PROXY: proxyAddress,
+  HTTPS_PROXY: proxyAddress,
+  NO_PROXY: z.string().optional(),
+  WEFT_LOG_LEVEL: z
+    .enum(["debug", "info", "warn", "error", "silent"], "must be debug, info, warn, error or silent")
+    .default("info"),
+});
+
+export type Config = z.infer<typeof schema> & { envFile: string };
+
+export function expandPath(path: string): string {
+  return resolve(path.replace(/^~(?=$|[\\/])/, homedir()));
+}
+
+/** Variables win over the `.env` file. Blank ones count as unset, and stray quotes are dropped. */
+export function loadConfig(variables: Variables, envFile: string = resolve(".env")): Config {
+  const given = [...Object.entries(readEnvFile(envFile)), ...Object.entries(variables)]
+    .map(([name, value = ""]) => [
+      /^(https?|no)_proxy$/.test(name) ? name.toUpperCase() : name,
+      unquoted(value.trim()).trim(),
+    ])
+    .filter(([, value]) => value);
+  const { data, error } = schema.safeParse(Object.fromEntries(given));
+  if (data) return { ...data, envFile };
+  throw invalid(error.issues.map(({ path, message }) => `${String(path[0])} ${message}.`).join(" "));
+}
+
+export function readEnvFile(path: string): Variables {
+  try {
+    const text = decode(readFileSync(path))?.text;
+    if (text === undefined) throw new Error("it isn't text");
+    // Node's parser takes a line without `=` for the start of the next name.
+    const lines = withLineFeeds(text)
+      .split("\n")
+      .filter((line) => /^\s*(export\s+)?\w+\s*=/.test(line));
+    return Object.assign(
+      {},
+      ...lines.map((line) =>
+        parseEnv(
+          line
+            .trim()
+            .replace(/^export\s+/, "")
+            .replace(/\s*=\s*/, "="),
+        ),
+      ),
+    );
+  } catch (error) {
+    // A folder named .env is someone's Python environment.
+    if (errorCode(error) === "ENOENT" || errorCode(error) === "EISDIR") return {};
+    throw invalid(`${path} can't be read (${describeError(error)}): mend it or remove it.`);
+  }
+}
+
+export function ensureDataDir({ WEFT_DATA_DIR }: Config): void {
+  try {
+    mkdirSync(WEFT_DATA_DIR, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw invalid(
+      `The data folder ${WEFT_DATA_DIR} can't be made (${errorCode(error)}): set WEFT_DATA_DIR to a folder that you can write to.`,
+    );
+  }
+}
+
+/** A secret from the data folder, made on first use. Instances that start together get the same one. */
+export function storedSecret(config: Config, name: "token" | "secret"): string {
+  const path = join(config.WEFT_DATA_DIR, name);
+  if (!existsSync(path)) {
+    const draft = `${path}.${crypto.randomUUID()}`;
+    writeFileSync(draft, `${randomBytes(32).toString("base64url")}\n`, { mode: 0o600, flush: true });
+    try {
+      linkSync(draft, path);
+    } catch (error) {
+      if (errorCode(error) !== "EEXIST") throw error;
+    } finally {
+      rmSync(draft);
+    }
+  }
+  const secret = readFileSync(path, "utf8").trim();
+  if (!secret) throw invalid(`${path} is empty: delete it, and Weft makes a new one.`);
+  return secret;
+}

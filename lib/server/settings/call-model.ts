@@ -1,0 +1,85 @@
+import { Readable } from "node:stream";
+import { systemClock } from "@/lib/engine/clock";
+import type { Llm, LlmEvent, LlmRequest } from "@/lib/engine/ports";
+import { readReply } from "@/lib/engine/reply";
+import type { OmniMessage } from "@/lib/protocol/messages";
+import type { ModelChoice } from "@/lib/protocol/resources";
+import { streamDemo } from "@/lib/providers/demo/model";
+import { streamFrom } from "@/lib/providers/stream";
+import type { WireImage, WireRequest } from "@/lib/providers/wire";
+import { answerIn, modelKey, userItem } from "@/lib/trace/context";
+import type { Catalog } from "./catalog";
+
+const ASK_TIMEOUT_MS = 60_000;
+
+export type ImageLoader = (attachmentId: string) => Promise<WireImage>;
+export type Preamble = Pick<LlmRequest, "system_prompt" | "tools">;
+
+export async function toWire(
+  catalog: Catalog,
+  request: LlmRequest,
+  loadImage?: ImageLoader,
+): Promise<WireRequest> {
+  const { model, context } = request;
+  const info = catalog.describe(model);
+  const images = new Map<string, WireImage>();
+  for (const item of context) {
+    if (!loadImage || !info.images || item.role !== "user" || item.rejected_by?.includes(modelKey(model)))
+      continue;
+    const { content } = item;
+    if (content.type === "attachment" && !content.path)
+      images.set(content.attachment_id, await loadImage(content.attachment_id));
+  }
+  return { ...request, info, images, onEffortRejected: (effort) => catalog.rejectEffort(model, effort) };
+}
+
+/** Sends a request to the provider that it names. The demo never stands in for one that is gone. */
+export function generate(
+  catalog: Catalog,
+  request: LlmRequest,
+  signal: AbortSignal,
+  loadImage?: ImageLoader,
+): AsyncIterable<LlmEvent> {
+  if (!catalog.find(request.model.provider)) {
+    const message = `The provider ${JSON.stringify(request.model.provider)} isn't set up any more: choose another model, or add it again in Settings.`;
+    return Readable.from([{ type: "fault", fault: { kind: "permanent", message } } satisfies LlmEvent]);
+  }
+  const endpoint = catalog.endpoint(request.model);
+  return endpoint
+    ? streamFrom(endpoint, toWire(catalog, request, loadImage), signal)
+    : streamDemo(request, signal);
+}
+
+/** One user message, no retries, and no Trace. Calls in the reply aren't run. */
+export async function askOnce(
+  catalog: Catalog,
+  choice: ModelChoice,
+  prompt: string,
+  preamble: Preamble = { system_prompt: "", tools: [] },
+): Promise<{ text: string; notices: string[] } | { error: string }> {
+  const model = catalog.model({ ...choice, effort: null });
+  const request = {
+    session_id: crypto.randomUUID(),
+    model,
+    ...preamble,
+    context: [userItem("prompt", prompt)],
+  };
+  const llm: Pick<Llm, "streamGenerate"> = {
+    streamGenerate: (own, signal) => generate(catalog, own, signal),
+  };
+  const reply: OmniMessage[] = [];
+  const timeout = AbortSignal.timeout(ASK_TIMEOUT_MS);
+  const end = await readReply({ llm, clock: systemClock }, request, timeout, (messages) =>
+    reply.push(...messages),
+  );
+  if (end.type === "stopped") return { error: `No whole reply came within ${ASK_TIMEOUT_MS / 1000} s.` };
+  if (end.type === "fault" && end.fault.kind === "overflow")
+    return {
+      error: `The context window is too small for the system prompt and the tools. ${end.fault.message}`,
+    };
+  if (end.type === "fault") return { error: end.fault.message };
+  const notices = reply.flatMap(({ payload }) =>
+    payload.type === "text" && payload.notice ? payload.text : [],
+  );
+  return { text: end.reason === "refusal" ? "" : answerIn(reply), notices };
+}

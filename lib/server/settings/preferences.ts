@@ -1,0 +1,40 @@
+import type { Rule, Settings, SettingsInfo } from "@/lib/protocol/resources";
+import { deleteRule, listRules } from "@/lib/store/configuration/rules";
+import { writeSettings } from "@/lib/store/configuration/settings";
+import { DEFAULT_SYSTEM_PROMPT } from "@/lib/tools/system-prompt";
+import type { Services } from "../services";
+import type { Providers } from "./providers";
+
+/** The defaults for new chats, and the "always allow" rules. */
+export class Preferences {
+  constructor(
+    private readonly services: Services,
+    private readonly providers: Providers,
+  ) {}
+
+  async read(): Promise<SettingsInfo> {
+    const catalog = await this.providers.catalog();
+    return {
+      settings: catalog.settings,
+      effective_model: catalog.defaultChoice(),
+      default_system_prompt: DEFAULT_SYSTEM_PROMPT,
+      sandboxed: this.services.sandbox.active,
+    };
+  }
+
+  async update(changes: Partial<Settings>): Promise<SettingsInfo> {
+    if (changes.default_model) (await this.providers.catalog()).choose(changes.default_model);
+    await writeSettings(this.services.db, changes);
+    this.services.signals.send("all");
+    return this.read();
+  }
+
+  rules(): Promise<Rule[]> {
+    return listRules(this.services.db);
+  }
+
+  async revokeRule(id: string): Promise<void> {
+    await deleteRule(this.services.db, id);
+    this.services.signals.send("all");
+  }
+}

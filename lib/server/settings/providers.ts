@@ -1,0 +1,172 @@
+import { unlessAborted } from "@/lib/common/abort";
+import { invalid, notFound, Refused } from "@/lib/protocol/errors";
+import type { NewProvider, ProviderChanges, ProviderProbe, ProviderTest } from "@/lib/protocol/requests";
+import type { ListedModels, ModelInfo, ModelTest, PresetInfo, ProviderInfo } from "@/lib/protocol/resources";
+import { normaliseBaseUrl } from "@/lib/providers/base-url";
+import { DEMO } from "@/lib/providers/demo/model";
+import { LearnedModels } from "@/lib/providers/models/learned";
+import { listModels } from "@/lib/providers/models/list";
+import { PRESETS } from "@/lib/providers/presets";
+import {
+  deleteProvider,
+  insertProvider,
+  listProviders,
+  readSettings,
+  updateProvider,
+} from "@/lib/store/configuration/settings";
+import type { Services } from "../services";
+import { askOnce } from "./call-model";
+import { Catalog, type Provider } from "./catalog";
+import { environmentProviders } from "./environment-providers";
+import type { McpServers } from "./mcp-servers";
+import { newChatPreamble } from "./preamble";
+import { secretsAfter } from "./provider-secrets";
+
+/** A list doesn't wait long for servers: it shows what is known by then. */
+const LEARN_MS = 500;
+const LEARNED_PER_PROVIDER = 10;
+
+export class Providers {
+  private readonly fromEnvironment: Provider[];
+  private readonly learned = new LearnedModels();
+
+  constructor(
+    private readonly services: Services,
+    private readonly mcpServers: McpServers,
+  ) {
+    this.fromEnvironment = environmentProviders(services.config);
+  }
+
+  /** Read anew each time, so that every instance sees a change at once. */
+  async catalog(): Promise<Catalog> {
+    const { db, vault, config } = this.services;
+    const [rows, settings] = await Promise.all([listProviders(db), readSettings(db)]);
+    const stored = rows.map(
+      ({ sealed_key, sealed_headers, created_at: _, ...row }): Provider => ({
+        ...row,
+        api_key: vault.unseal(sealed_key),
+        headers: JSON.parse(vault.unseal(sealed_headers) ?? "{}"),
+        source: "settings",
+      }),
+    );
+    const unshadowed = this.fromEnvironment.filter(
+      ({ name }) => !stored.some((other) => other.name === name),
+    );
+    const providers = [...unshadowed, ...stored, DEMO];
+    return new Catalog({ providers, settings, learned: this.learned, idleMs: config.WEFT_PROVIDER_IDLE_MS });
+  }
+
+  async list(): Promise<{ providers: ProviderInfo[]; presets: PresetInfo[] }> {
+    const catalog = await this.catalog();
+    const learning = catalog.providers.map(async ({ name, models }) => {
+      for (const { id } of models.slice(0, LEARNED_PER_PROVIDER))
+        await catalog.learn({ provider: name, model_id: id }, { load: false });
+    });
+    await unlessAborted(Promise.all(learning), AbortSignal.timeout(LEARN_MS));
+    return {
+      providers: catalog.providers.map((provider) => infoOf(provider, catalog)),
+      presets: PRESETS.map(({ quirks: _, ...info }) => info),
+    };
+  }
+
+  async create(provider: NewProvider): Promise<ProviderInfo> {
+    const row = this.rowOf(provider, undefined);
+    if (provider.name === DEMO.name || !(await insertProvider(this.services.db, row))) {
+      throw new Refused(
+        409,
+        "name_taken",
+        `There is a provider named ${JSON.stringify(provider.name)} already.`,
+      );
+    }
+    return this.changed(provider.name);
+  }
+
+  async update(name: string, changes: ProviderChanges): Promise<ProviderInfo> {
+    const known = (await this.catalog()).find(name);
+    if (known?.source !== "settings" || known.api === "demo") throw notFound("stored provider");
+    const { api, base_url, preset, models } = known;
+    const next = { name, api, base_url, preset, models, ...changes };
+    await updateProvider(this.services.db, this.rowOf(next, known));
+    return this.changed(name);
+  }
+
+  async delete(name: string): Promise<void> {
+    await deleteProvider(this.services.db, name);
+    this.services.signals.send("all");
+  }
+
+  async listModels(probe: ProviderProbe): Promise<ListedModels> {
+    const { catalog, name } = await this.draft(probe, []);
+    const endpoint = catalog.endpoint({ provider: name, model_id: "" });
+    const served = endpoint ? await listModels(endpoint) : [];
+    return {
+      base_url: normaliseBaseUrl(probe.base_url, probe.api),
+      models: served.map(({ server: _, efforts: __, ...model }) => model),
+      windows_vary: served.some(({ server }) => server),
+    };
+  }
+
+  /** Sends what a new chat would, since a server can take a bare prompt and refuse the tools. */
+  async test({ model_id, context_window: own, ...probe }: ProviderTest): Promise<ModelTest> {
+    const { catalog, name } = await this.draft(probe, [{ id: model_id, context_window: own }]);
+    const choice = { provider: name, model_id };
+    const preamble = await newChatPreamble(this.services, this.mcpServers, catalog.settings.system_prompt);
+    const began = Date.now();
+    await catalog.learn(choice, { load: true });
+    const reply = await askOnce(catalog, choice, "Reply with the word OK.", preamble);
+    if ("error" in reply) throw new Refused(502, "provider_error", reply.error);
+    const { context_window, window_source } = catalog.describe(choice);
+    return { duration_ms: Date.now() - began, context_window, window_source, notices: reply.notices };
+  }
+
+  private async draft(
+    probe: ProviderProbe,
+    models: ModelInfo[],
+  ): Promise<{ catalog: Catalog; name: string }> {
+    const current = await this.catalog();
+    const { api, preset = null, name = "The provider" } = probe;
+    const base_url = normaliseBaseUrl(probe.base_url, api);
+    const secrets = secretsAfter(probe, current.find(probe.name ?? ""));
+    return {
+      catalog: current.withOnly({ name, api, base_url, preset, models, source: "settings", ...secrets }),
+      name,
+    };
+  }
+
+  private rowOf(given: NewProvider, known: Provider | undefined): Parameters<typeof insertProvider>[1] {
+    const { name, api, preset, models } = given;
+    if (preset && !PRESETS.some(({ id }) => id === preset))
+      throw invalid(`preset must be one of ${PRESETS.map(({ id }) => id).join(", ")}.`);
+    const named = PRESETS.find(({ id }) => id === name.toLowerCase());
+    const { api_key, headers = {} } = secretsAfter(given, known);
+    const { vault } = this.services;
+    return {
+      name,
+      api,
+      models,
+      base_url: normaliseBaseUrl(given.base_url, api),
+      preset: preset === undefined ? (named?.id ?? null) : preset,
+      sealed_key: api_key ? vault.seal(api_key) : null,
+      sealed_headers: Object.keys(headers).length > 0 ? vault.seal(JSON.stringify(headers)) : null,
+    };
+  }
+
+  private async changed(name: string): Promise<ProviderInfo> {
+    this.services.signals.send("all");
+    const catalog = await this.catalog();
+    const provider = catalog.find(name);
+    if (!provider) throw notFound("provider");
+    return infoOf(provider, catalog);
+  }
+}
+
+function infoOf({ api_key, headers = {}, ...provider }: Provider, catalog: Catalog): ProviderInfo {
+  return {
+    ...provider,
+    resolved_models: provider.models.map(({ id }) =>
+      catalog.describe({ provider: provider.name, model_id: id }),
+    ),
+    has_key: api_key !== undefined,
+    header_names: Object.keys(headers),
+  };
+}

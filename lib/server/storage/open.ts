@@ -1,0 +1,56 @@
+import type { Server } from "node:http";
+import { join } from "node:path";
+import { type Connection, connect } from "@/db/connection";
+import { migrate } from "@/db/migrate";
+import { describeError, errorCode } from "@/lib/common/text";
+import { isRefused, Refused } from "@/lib/protocol/errors";
+import { ensureInstallation } from "@/lib/store/instances/installation";
+import { type Config, ensureDataDir, storedSecret } from "../config/config";
+import { lockFolder } from "./folder-lock";
+import { Vault } from "./vault";
+
+export interface Storage {
+  connection: Connection;
+  /** Held for the embedded database only. */
+  lock?: Server;
+  close(): Promise<void>;
+}
+
+/** Opens the database and migrates it, unless `asItIs`. A failure is one sentence that says what to do. */
+export async function openStorage(config: Config, { asItIs = false } = {}): Promise<Storage> {
+  ensureDataDir(config);
+  const url = config.DATABASE_URL;
+  const folder = join(config.WEFT_DATA_DIR, "db");
+  const lock = url ? undefined : await lockFolder(config.WEFT_DATA_DIR);
+  let connection: Connection | undefined;
+  const close = async (): Promise<void> => {
+    await connection?.close();
+    lock?.close();
+  };
+  try {
+    connection = await connect(url ? { url } : { folder });
+    await connection.sql`select 1`;
+    if (!asItIs) await migrate(connection.db);
+    return { connection, lock, close };
+  } catch (error) {
+    await close();
+    if (isRefused(error)) throw error;
+    const cause = describeError(error instanceof Error ? (error.cause ?? error) : error) || errorCode(error);
+    const message = url
+      ? `The database at ${URL.parse(url)?.host || "DATABASE_URL"} can't be used (${cause}): start it or correct DATABASE_URL, or unset that to use the embedded database.`
+      : `The embedded database in ${folder} can't be opened (${cause}): if the disk isn't full, move that folder away and restore a file from ${join(config.WEFT_DATA_DIR, "backups")}.`;
+    throw new Refused(503, "database_unavailable", message);
+  }
+}
+
+export async function openVault(
+  config: Config,
+  { db }: Connection,
+): Promise<{ vault: Vault; installationId: string }> {
+  const vault = new Vault(config.WEFT_SECRET ?? storedSecret(config, "secret"));
+  const { id, secret_check } = await ensureInstallation(db, vault.seal("weft"));
+  if (vault.unseal(secret_check) === "weft") return { vault, installationId: id };
+  const message =
+    "This WEFT_SECRET isn't the one that the database was set up with, so stored keys couldn't be read: give every instance the same WEFT_SECRET, or if it is lost, run `weft backup` and restore that into a new database.";
+  throw new Refused(409, "wrong_secret", message);
+}

@@ -1,0 +1,33 @@
+import { realpath, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { unquoted } from "@/lib/common/text";
+import { Refused } from "@/lib/protocol/errors";
+import type { SessionRow } from "@/lib/store/sessions/sessions";
+import { isInside, Workspace } from "@/lib/tools/files/workspace";
+import { type Config, expandPath } from "../config/config";
+
+type Located = Pick<SessionRow, "workspace" | "workspace_id">;
+
+/** Weft's own folders aren't stored by path, so chats survive a move of the data folder. */
+export function workspacePath(config: Config, { workspace, workspace_id }: Located): string {
+  return workspace ?? join(config.WEFT_DATA_DIR, "workspaces", workspace_id);
+}
+
+export function openWorkspace(config: Config, session: Located): Promise<Workspace> {
+  return Workspace.open(workspacePath(config, session), [config.WEFT_DATA_DIR, config.envFile]);
+}
+
+/** The real path of a folder that a person typed or pasted. */
+export async function chosenFolder(config: Config, typed: string): Promise<string> {
+  const refuse = (why: string): Refused =>
+    new Refused(400, "invalid_workspace", `The workspace ${JSON.stringify(typed)} ${why}.`);
+  const cleaned = unquoted(typed.trim());
+  if (!/^(~|[\\/]|[a-z]:)/i.test(cleaned)) throw refuse("must be an absolute path");
+  const real = await realpath(expandPath(cleaned)).catch(() => undefined);
+  if (!real) throw refuse("doesn't exist");
+  if (!(await stat(real)).isDirectory()) throw refuse("isn't a folder");
+  const dataDir = await realpath(config.WEFT_DATA_DIR);
+  if (isInside(real, dataDir) && !isInside(real, join(dataDir, "workspaces")))
+    throw refuse("is part of Weft's own data folder");
+  return real;
+}

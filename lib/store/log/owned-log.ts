@@ -1,0 +1,100 @@
+import type { Digest } from "@/db/schema";
+import type { ApprovalRequest, TaskState } from "@/lib/protocol/events";
+import { isPartial, type OmniMessage } from "@/lib/protocol/messages";
+import { addToTotals, type Totals } from "@/lib/protocol/usage";
+import type { Entry } from "@/lib/trace/entries";
+import type { Lease } from "../instances/leases";
+import { type Appender, type GroupCommit, LeaseLost } from "./group-commit";
+import type { OpenEnds } from "./read";
+import { type Row, rowOf } from "./rows";
+
+/** A log as its owner holds it: hands out positions, and keeps the digest that is stored with the head. */
+export class OwnedLog implements Appender {
+  private head: number;
+  private state: TaskState;
+  private totals: Totals;
+  private readonly approvals = new Map<string, { seq: number; request: ApprovalRequest }>();
+  private readonly segmentStarts = new Map<string, number>();
+  private rows: Row[] = [];
+  private waiters: { resolve(): void; reject(error: unknown): void }[] = [];
+  private failure: unknown;
+  private digestChanged = false;
+
+  constructor(
+    private readonly lease: Lease,
+    open: OpenEnds,
+    private readonly writer: GroupCommit,
+  ) {
+    this.head = lease.head;
+    this.state = lease.state;
+    this.totals = lease.digest.totals;
+    for (const { seq, body } of open.approvals) this.track(seq, { kind: "event", event: JSON.parse(body) });
+    for (const { seq, body } of open.partials) this.trackMessage(seq, JSON.parse(body));
+  }
+
+  pendingApproval(toolCallId: string): ApprovalRequest | undefined {
+    return this.approvals.get(toolCallId)?.request;
+  }
+
+  /** Resolves once the entries are committed. Entries keep the order of the calls. */
+  append(entries: Entry[]): Promise<void> {
+    if (this.failure) return Promise.reject(this.failure);
+    for (const entry of entries) {
+      this.rows.push(rowOf(this.lease.root_id, ++this.head, entry));
+      this.track(this.head, entry);
+    }
+    this.writer.schedule(this);
+    return new Promise((resolve, reject) => this.waiters.push({ resolve, reject }));
+  }
+
+  /** Nothing more is written, not even what is waiting. */
+  close(failure: unknown = new LeaseLost("The log was given up.")): void {
+    this.failure ??= failure;
+    this.rows = [];
+    for (const waiter of this.waiters.splice(0)) waiter.reject(this.failure);
+  }
+
+  takeWaiting(): ReturnType<Appender["takeWaiting"]> {
+    const { rows, waiters, state, lease } = this;
+    if (waiters.length === 0) return undefined;
+    this.rows = [];
+    this.waiters = [];
+    const previous = this.head - rows.length;
+    return {
+      append: { rootId: lease.root_id, epoch: lease.epoch, previous, state, digest: this.takeDigest(), rows },
+      settle: (error) => {
+        if (error) this.close(error);
+        for (const waiter of waiters) error ? waiter.reject(error) : waiter.resolve();
+      },
+    };
+  }
+
+  private takeDigest(): Digest | undefined {
+    if (!this.digestChanged) return undefined;
+    this.digestChanged = false;
+    const [open_from = null] = this.segmentStarts.values();
+    return { approvals: [...this.approvals.values()].map(({ seq }) => seq), open_from, totals: this.totals };
+  }
+
+  private track(seq: number, entry: Entry): void {
+    this.digestChanged ||= entry.kind !== "partial";
+    if (entry.kind !== "event") this.trackMessage(seq, entry.message);
+    else if (entry.event.type === "task_state") this.state = entry.event.state;
+    else if (entry.event.type === "approval_request") {
+      this.approvals.set(entry.event.tool_call.payload.tool_call_id, { seq, request: entry.event });
+    }
+  }
+
+  private trackMessage(seq: number, message: OmniMessage): void {
+    if (isPartial(message)) {
+      if (message.payload.event_type !== "start") return;
+      this.segmentStarts.set(message.id, seq);
+      this.digestChanged = true;
+      return;
+    }
+    const { id, payload } = message;
+    this.segmentStarts.delete(id);
+    if (payload.type === "approval_decision") this.approvals.delete(payload.tool_call_id);
+    if (payload.type === "token_usage") this.totals = addToTotals(this.totals, payload);
+  }
+}

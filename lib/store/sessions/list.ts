@@ -1,0 +1,108 @@
+import { and, desc, eq, inArray, type SQL, sql } from "drizzle-orm";
+import type { Db } from "@/db/connection";
+import { entries, logs, sessions } from "@/db/schema";
+import { foldForSearch, searchTerms } from "@/lib/common/search-terms";
+import { headOf, tailOf } from "@/lib/common/text";
+import type { ApprovalRequest } from "@/lib/protocol/events";
+import type { OmniMessage, Text } from "@/lib/protocol/messages";
+import type { PendingApproval, SessionInfo } from "@/lib/protocol/resources";
+import { entriesAt } from "../log/read";
+import { queryGrams } from "../log/search-grams";
+import { SESSION_ROW, type SessionRow } from "./sessions";
+
+export interface ListRequest {
+  q?: string;
+  limit: number;
+  before?: Pick<SessionRow, "pinned" | "updated_at" | "id">;
+}
+
+export type ListedSession = SessionRow & Pick<SessionInfo, "match">;
+
+const NEWEST_FIRST = [desc(sessions.pinned), desc(sessions.updated_at), desc(sessions.id)];
+
+/** Pinned chats first, then by their last prompt. */
+export async function listSessions(db: Db, { q = "", limit, before }: ListRequest): Promise<ListedSession[]> {
+  const older =
+    before &&
+    sql`(${sessions.pinned}, ${sessions.updated_at}, ${sessions.id})
+        < (${before.pinned}, ${before.updated_at.toISOString()}::timestamptz, ${before.id}::uuid)`;
+  const page = (filter?: SQL): Promise<SessionRow[]> =>
+    db
+      .select(SESSION_ROW)
+      .from(sessions)
+      .innerJoin(logs, eq(logs.root_id, sessions.id))
+      .where(and(older, filter))
+      .orderBy(...NEWEST_FIRST)
+      .limit(limit);
+  const terms = searchTerms(q);
+  if (terms.length === 0) return page();
+
+  // The index would return every chat for a common word, so the newest chats are tried first.
+  const contains = sql.join(
+    terms.map((term) => sql`strpos(search_text, ${term}) > 0`),
+    sql` and `,
+  );
+  const recent = db
+    .select({ id: sessions.id, search_text: sessions.search_text })
+    .from(sessions)
+    .where(older)
+    .orderBy(...NEWEST_FIRST)
+    .limit(limit * 3);
+  let found = await page(sql`${sessions.id} = any(array(
+    select id from ${recent} as recent
+    where ${contains} or (select true from entries where root_id = recent.id and ${contains} limit 1)))`);
+  if (found.length < limit) {
+    const indexed = sql`search_grams @> ${`{${queryGrams(terms).join(",")}}`}::text::integer[] and ${contains}`;
+    found = await page(sql`${sessions.id} = any(array(
+      select id from sessions where ${indexed} union select root_id from entries where ${indexed}))`);
+  }
+  return withMatches(db, found, terms, contains);
+}
+
+async function withMatches(
+  db: Db,
+  found: SessionRow[],
+  terms: string[],
+  contains: SQL,
+): Promise<ListedSession[]> {
+  if (found.length === 0) return [];
+  const hits = await db.execute<{ id: string; body: string }>(sql`
+    select sessions.id, hit.body from sessions, lateral (
+      select body from ${entries} where root_id = sessions.id and ${contains} order by seq desc limit 1
+    ) as hit where ${inArray(
+      sessions.id,
+      found.map((session) => session.id),
+    )}`);
+  const bodies = new Map(hits.map((hit) => [hit.id, hit.body]));
+  return found.map((session) => {
+    const body = bodies.get(session.id);
+    if (!body) return session;
+    const { id, payload }: OmniMessage<Text> = JSON.parse(body);
+    return { ...session, match: { message_id: id, excerpt: excerptOf(payload.text, terms[0] ?? "") } };
+  });
+}
+
+function excerptOf(text: string, term: string): string {
+  const plain = text.toWellFormed().normalize("NFKC");
+  const at = Math.max(0, foldForSearch(plain).indexOf(term));
+  const lead = tailOf(headOf(plain, at), 30);
+  const rest = headOf(tailOf(plain, plain.length - at), 130);
+  return `${at > lead.length ? "…" : ""}${lead}${rest}`.replace(/\s+/g, " ");
+}
+
+export async function pendingApprovals(db: Db): Promise<PendingApproval[]> {
+  const waiting = await db
+    .select({ id: sessions.id, title: sessions.title, digest: logs.digest })
+    .from(logs)
+    .innerJoin(sessions, eq(sessions.id, logs.root_id))
+    .where(sql`${logs.state} <> 'idle' and json_array_length(${logs.digest} -> 'approvals') > 0`);
+  const approvals: PendingApproval[] = [];
+  for (const { id, title, digest } of waiting) {
+    for (const { body } of await entriesAt(db, id, digest.approvals)) {
+      const request: ApprovalRequest = JSON.parse(body);
+      approvals.push({ session_id: id, title, request });
+    }
+  }
+  // Oldest first, so that a new one never pushes down a card that is being read.
+  return approvals.sort((a, b) => a.request.tool_call.timestamp.localeCompare(b.request.tool_call.timestamp));
+}

@@ -1,0 +1,77 @@
+import { posix } from "node:path";
+import { parseObject } from "@/lib/common/json";
+import type { RuleScope } from "@/lib/protocol/events";
+import { argumentsToRun, type ToolCall, type Verdict } from "@/lib/protocol/messages";
+import type { ApprovalMode } from "@/lib/protocol/resources";
+import { BUILT_IN_TOOLS } from "../built-in";
+import { harmlessPrefixLength } from "../commands/harmless";
+import { type SimpleCommand, simpleCommands, unquote } from "../commands/parse";
+import { EXEC_COMMAND } from "../exec-command";
+
+/** Programs that run what is piped into them, so that their own words say nothing of what happens. */
+const RUNS_INPUT =
+  /^(.*\/)?((ba|z|da|k|fi)?sh|python[\d.]*|node|deno|bun|perl|ruby|php|xargs|parallel|env|sudo|doas|ssh|psql|mysql|sqlite3|patch|tee)$/;
+
+/** The verdict that needs no person, if there is one. */
+export function decideAutomatically(
+  call: ToolCall,
+  mode: ApprovalMode,
+  rules: RuleScope[],
+): Verdict | undefined {
+  if (mode === "deny-all") return { decision: "deny", by: "mode" };
+  const isReadOnly = BUILT_IN_TOOLS.get(call.name)?.traits.includes("read_only");
+  if (mode === "allow-all" || (mode === "ask-writes" && isReadOnly)) return { decision: "allow", by: "mode" };
+  return isCovered(
+    call,
+    rules.filter(({ tool }) => tool === call.name),
+  )
+    ? { decision: "allow", by: "rule" }
+    : undefined;
+}
+
+/** The rules that "always allow" would store: one for each part of a command that no rule covers yet. */
+export function offeredRules(call: ToolCall, stored: RuleScope[] = []): RuleScope[] {
+  if (call.name !== EXEC_COMMAND) return [{ tool: call.name, command_prefix: null, network: false }];
+  const { parts, network } = commandOf(call);
+  const open = parts.filter((part) => !stored.some((rule) => covers(rule, part, network)));
+  const rules = open.map((part): RuleScope => {
+    const length = harmlessPrefixLength(part.words);
+    const command_prefix = part.words.slice(0, length).join(" ");
+    return length
+      ? { tool: call.name, command_prefix, network, further_arguments: "harmless" }
+      : { tool: call.name, command_prefix, network, further_arguments: "none", workdir: part.workdir };
+  });
+  const distinct = [...new Map(rules.map((rule) => [JSON.stringify(rule), rule])).values()];
+  return isCovered(call, [...stored, ...distinct]) ? distinct : [];
+}
+
+function isCovered(call: ToolCall, rules: RuleScope[]): boolean {
+  if (rules.length === 0 || call.name !== EXEC_COMMAND) return rules.length > 0;
+  const { parts, network } = commandOf(call);
+  return parts.length > 0 && parts.every((part) => rules.some((rule) => covers(rule, part, network)));
+}
+
+function covers(rule: RuleScope, { words, workdir, readsPipe }: SimpleCommand, network: boolean): boolean {
+  const prefix = simpleCommands(rule.command_prefix ?? "", ".")?.[0]?.words;
+  if (
+    rule.tool !== EXEC_COMMAND ||
+    (network && !rule.network) ||
+    !prefix?.every((word, index) => word === words[index])
+  )
+    return false;
+  if (readsPipe && words.some((word) => RUNS_INPUT.test(unquote(word))) && !harmlessPrefixLength(words))
+    return false;
+  if (rule.further_arguments === "harmless") return harmlessPrefixLength(words) === prefix.length;
+  return (
+    workdir === (rule.workdir ?? ".") && (rule.further_arguments !== "none" || words.length === prefix.length)
+  );
+}
+
+function commandOf(call: ToolCall): { parts: SimpleCommand[]; network: boolean } {
+  const input = parseObject(argumentsToRun(call));
+  const workdir = posix.join(String(input?.workdir || "."), ".");
+  return {
+    parts: simpleCommands(String(input?.cmd), workdir.replace(/(?<=.)\/$/, "")) ?? [],
+    network: Boolean(input?.network),
+  };
+}
