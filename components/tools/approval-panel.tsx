@@ -41,14 +41,14 @@ export function ApprovalPanel({
   // Unlike `disabled`, this lets a button keep the focus while it waits.
   const held = { "aria-disabled": busy || arming.phase === "settling" };
   const inert = arming.phase === "armed" ? "" : "pointer-events-none";
-  async function answer(given: Answer): Promise<void> {
-    if (busy || !arming.claim()) return;
+  async function answer(given: Answer, by: "pointer" | "key" = "pointer"): Promise<void> {
+    if (busy || !arming.claim(by)) return;
     keepFocus();
     return run(() => answerApproval(sessionId, tool_call.payload.tool_call_id, given));
   }
   const allow = (remember?: Answer["remember"]): Promise<void> => answer({ decision: "allow", remember });
   const deny = (): Promise<void> => answer({ decision: "deny", reason: reason.trim() || undefined });
-  useShortcuts(shortcuts, { y: allow, x: deny });
+  useShortcuts(shortcuts, { y: () => answer({ decision: "allow" }, "key"), x: deny });
 
   return (
     <fieldset

@@ -55,7 +55,9 @@ export function ApprovalSubject({
               , through the link <Path path={String(input.file_path)} />
             </>
           )}
-          {preview.encoding && `, in ${preview.encoding}`}
+          {preview.converts_from
+            ? `, and converts all of it from ${preview.converts_from} to ${preview.encoding}`
+            : preview.encoding && `, in ${preview.encoding}`}
         </p>
         <Diff diff={preview.diff} />
       </>

@@ -15,11 +15,12 @@ export interface Arming {
   subject: RefObject<HTMLDivElement | null>;
   buttons: RefObject<HTMLDivElement | null>;
   /** Whether an answer may be given at this instant. If so, no card takes another for a moment; if the card is out of view, it comes into view. */
-  claim(): boolean;
+  claim(by: "pointer" | "key"): boolean;
 }
 
 interface Place {
   onScreen: number;
+  showsStart: boolean;
   scrollTop: number;
   scrollHeight: number;
 }
@@ -29,6 +30,7 @@ export function useArming(request: string): Arming {
   const subject = useRef<HTMLDivElement>(null);
   const buttons = useRef<HTMLDivElement>(null);
   const look = useRef<() => Phase>(() => "out_of_view");
+  const wasStartSeen = useRef(false);
   const [phase, setPhase] = useState<Phase>("settling");
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: a changed request has to be seen anew
@@ -36,7 +38,9 @@ export function useArming(request: string): Arming {
     let steady: { since: number; place: Place } | undefined;
     let wasSubjectSeen = false;
     look.current = (): Phase => {
-      wasSubjectSeen ||= placeOf(subject.current) !== undefined;
+      const subjectPlace = placeOf(subject.current);
+      wasSubjectSeen ||= subjectPlace !== undefined;
+      wasStartSeen.current ||= subjectPlace?.showsStart === true;
       const place = wasSubjectSeen ? placeOf(buttons.current) : undefined;
       const now = Date.now();
       steady = place && { place, since: steady && !wasPushed(steady.place, place) ? steady.since : now };
@@ -55,8 +59,13 @@ export function useArming(request: string): Arming {
     };
   }, [request]);
 
-  function claim(): boolean {
+  function claim(by: "pointer" | "key"): boolean {
     const now = look.current();
+    // A key can be pressed without a look at the page, so it needs the start of a long command seen too.
+    if (by === "key" && !wasStartSeen.current) {
+      subject.current?.parentElement?.scrollIntoView({ block: "start" });
+      return false;
+    }
     setPhase(now);
     if (now === "armed") lastAnswerAt = Date.now();
     if (now === "out_of_view") buttons.current?.parentElement?.scrollIntoView({ block: "nearest" });
@@ -72,7 +81,9 @@ function placeOf(element: HTMLElement | null): Place | undefined {
   const [own, frame] = [element.getBoundingClientRect(), scroller.getBoundingClientRect()];
   const shown = Math.min(own.bottom, frame.bottom, innerHeight) - Math.max(own.top, frame.top, 0);
   const { scrollTop, scrollHeight } = scroller;
-  return shown >= SLACK_PX ? { onScreen: own.top, scrollTop, scrollHeight } : undefined;
+  return shown >= SLACK_PX
+    ? { onScreen: own.top, showsStart: own.top >= frame.top - SLACK_PX, scrollTop, scrollHeight }
+    : undefined;
 }
 
 /** A person who scrolls follows the card with their eyes. A page that changes moves it unawares. */

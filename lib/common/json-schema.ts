@@ -16,6 +16,8 @@ export interface Shape {
   required?: string[];
   /** It takes properties besides those that it names. */
   open?: boolean;
+  /** The shape of those. */
+  values?: Shape;
 }
 
 type Schema = Record<string, unknown>;
@@ -45,12 +47,21 @@ export function shapeOfArguments(schema: Schema): Shape {
   const shape = new ShapeReader(schema).read(schema, [schema], 0);
   const objects = (shape.anyOf ?? [shape]).filter(({ type }) => type === "object");
   if (objects.length === 0) return { type: "object", open: true };
-  return objects.reduce((all, other) => ({
+  return objects.map(withRequiredProperties).reduce((all, other) => ({
     type: "object",
     properties: mergeProperties(all, other, (a, b) => union([a, b])),
     required: all.required?.filter((name) => other.required?.includes(name)),
     open: all.open || other.open,
   }));
+}
+
+/** A schema may require a property that it doesn't describe. */
+function withRequiredProperties(shape: Shape): Shape {
+  const { properties, required = [] } = shape;
+  const undescribed = required.filter((name) => !Object.hasOwn(properties ?? {}, name));
+  if (undescribed.length === 0) return shape;
+  const added = Object.fromEntries(undescribed.map((name) => [name, shape.values ?? {}]));
+  return { ...shape, properties: { ...properties, ...added }, open: shape.open || !properties };
 }
 
 /** A property's name in the characters that every provider takes. A number keeps changed names apart. */
@@ -103,6 +114,7 @@ class ShapeReader {
             named.filter(([, own]) => own !== false).map(([name, own]) => [name, child(own)]),
           ),
         required: listOf(schema.required).map(String),
+        values: isRecord(schema.additionalProperties) ? child(schema.additionalProperties) : undefined,
         open: Boolean(
           schema.additionalProperties || schema.patternProperties || schema.unevaluatedProperties,
         ),

@@ -1,6 +1,8 @@
 import { parseJson, parseObject } from "@/lib/common/json";
 
 const EMPTY_OBJECT = /^\s*\{\s*\}\s*/;
+const FURTHER_ARGUMENT = /^\s*,?\s*"/;
+const SURPLUS_CHARS = 1000;
 const BEFORE_A_KEY = /^\s*\{\s*$/;
 
 /**
@@ -16,6 +18,8 @@ export class CallArguments {
   private started = false;
   /** The outermost object has closed. */
   ended = false;
+  /** What came after it. */
+  private surplus = "";
 
   /** `takesArguments` is false for a tool that has none, whose `{}` is whole at once. */
   constructor(private readonly takesArguments: boolean) {}
@@ -29,8 +33,18 @@ export class CallArguments {
     return this.takesArguments && !this.started && EMPTY_OBJECT.test(this.held);
   }
 
+  /** Whether anything but a repeat of the arguments, or stray brackets, followed them. */
+  wasOverrun(shown: string): boolean {
+    const compact = (text: string): string => text.replace(/\s/g, "");
+    return /[{,]\s*"/.test(this.surplus) && !compact(shown).startsWith(compact(this.surplus));
+  }
+
   /** Returns the text that is ready to be shown. */
   feed(piece: string): string {
+    if (this.ended) {
+      this.surplus = (this.surplus + piece).slice(0, SURPLUS_CHARS);
+      return "";
+    }
     if (this.started) return this.mend(piece);
     this.held = (this.held + piece).replace(/^(\s*\{\s*\}\s*)+(?=\{)/, "");
     if (!this.held.trimStart().startsWith("{") || BEFORE_A_KEY.test(this.held) || this.isEmptySoFar)
@@ -78,7 +92,11 @@ export class CallArguments {
         this.inString = char === '"';
         if (char === "{" || char === "[") this.depth++;
         this.ended = closes && --this.depth === 0;
-        if (this.ended) return ready + piece.slice(from, index + 1);
+        if (!this.ended) continue;
+        // Further arguments after a brace that closed too early stay in, so that the call doesn't run without them.
+        if (FURTHER_ARGUMENT.test(piece.slice(index + 1))) break;
+        this.feed(piece.slice(index + 1));
+        return ready + piece.slice(from, index + 1);
       }
     }
     return ready + piece.slice(from);

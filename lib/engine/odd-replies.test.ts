@@ -64,6 +64,7 @@ describe("a closing think tag without its opening one", () => {
     ["They want a sum.\n</think>\n\nIt is 5.", "They want a sum.\n", "It is 5."],
     ["Add them.</think>5", "Add them.", "5"],
     ["so the sum is five </think>\nFive.", "so the sum is five ", "Five."],
+    ["Let me think, </think>Four.", "Let me think, ", "Four."],
     ["</think>\nHello", "", "Hello"],
   ])("ends the thinking in %j", (whole, thinking, answer) =>
     howeverCut(whole, async (pieces) => {
@@ -106,16 +107,20 @@ test("a reply of only thinking pauses with a notice, and fails a subagent's call
 describe("a call written as text", () => {
   const hermes = 'Sure.\n<tool_call>\n{"name": "a", "arguments": {}}\n</tool_call>';
 
-  test.each([hermes, "<tool_call>\n<function=a>\n</function>", "[TOOL_CALLS]a[ARGS]{}", { think: hermes }])(
-    "%j never runs, and is retried and then explained",
-    async (move) => {
-      const rig = engineRig({ replies: [[move], [move], [move]] });
-      const stream = await rig.run("Go");
-      expect([rig.started, rig.requests.length]).toEqual([[], 3]);
-      expect(rig.lastContext().at(-1)).toContain("You wrote a tool call as text");
-      expect(stream.at(-1).payload.reason).toMatch(/^Gave up after 2 retries.*server didn't parse/);
-    },
-  );
+  test.each([
+    hermes,
+    "<tool_call>\n<function=a>\n</function>",
+    "[TOOL_CALLS]a[ARGS]{}",
+    "<tool_call>\n```json\n{}\n```\n</tool_call>",
+    "A ` tick. <tool_call>a\n{}</tool_call>",
+    { think: hermes },
+  ])("%j never runs, and is retried and then explained", async (move) => {
+    const rig = engineRig({ replies: [[move], [move], [move]] });
+    const stream = await rig.run("Go");
+    expect([rig.started, rig.requests.length]).toEqual([[], 3]);
+    expect(rig.lastContext().at(-1)).toContain("You wrote a tool call as text");
+    expect(stream.at(-1).payload.reason).toMatch(/^Gave up after 2 retries.*server didn't parse/);
+  });
 
   test("is an ordinary answer inside code", async () => {
     const stream = await engineRig({ replies: [[`Like this:\n\`\`\`\n${hermes}\n\`\`\``]] }).run("Go");
@@ -134,7 +139,26 @@ test("a broken call beside a good one is reported to the model", async () => {
   ]);
 });
 
+test("arguments after a brace that closed too early keep the call from running, and a second object is reported", async () => {
+  const early = await replay("openai-chat", callIn(['{"cmd": "pwd"}, "workdir": "sub"}']));
+  expect([early.rig.started, early.end.status]).toEqual([[], "malformed"]);
+  const twice = await replay("openai-chat", callIn(['{"cmd": "one"}', '{"cmd": "two"}']));
+  expect(twice.end.feedback).toContain("Only the first JSON object was used");
+});
+
 describe("the same failing call", () => {
+  test.each([
+    ["is broken", () => [{ call: "good" }, { call: "bad", input: '{"a": oops}' }], 5],
+    [
+      "goes with new calls that work",
+      (round) => [{ call: "good", input: { round } }, { call: "unknown" }],
+      16,
+    ],
+  ])("pauses also if it %s", async (_, reply, requests) => {
+    const rig = engineRig({ replies: Array.from({ length: 30 }, (_, round) => reply(round)) });
+    expect([notices(await rig.run("Go")), rig.requests.length]).toEqual([["repeated_failure"], requests]);
+  });
+
   const failing = (description) => [{ call: "unknown", input: { a: 1, description } }];
 
   test("pauses after four turns, also between calls that bring nothing new, and can be continued", async () => {

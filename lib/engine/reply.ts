@@ -115,7 +115,7 @@ class Reply {
       if (event.type === "was_thinking") this.repeatAsThinking(block);
       // An unfinished call waits for the finish reason, which says whether it was cut off.
       else if (!block.call || block.call.isEmptySoFar) this.complete(block);
-    }
+    } else if (event.type === "delta" && block?.call?.ended) block.call.feed(event.piece);
     return undefined;
   }
 
@@ -138,7 +138,12 @@ class Reply {
       usage: reported ?? this.estimateUsage(),
       estimated: !reported,
       late: this.late,
-      feedback: feedbackOn(this.brokenCalls, wasCutOff, wroteCall),
+      feedback: feedbackOn({
+        broken: this.brokenCalls,
+        overrun: this.overrunCalls(),
+        wasCutOff,
+        wroteAsText: wroteCall,
+      }),
     };
   }
 
@@ -148,6 +153,12 @@ class Reply {
 
   private unclosed(): Block[] {
     return [...this.blocks.values()].filter((block) => block.phase !== "closed");
+  }
+
+  private overrunCalls(): string[] {
+    return [...this.blocks.values()].flatMap(({ call, segment: { head, content } }) =>
+      call?.wasOverrun(content) && "name" in head ? head.name : [],
+    );
   }
 
   private written(kind?: Block["kind"]): string {

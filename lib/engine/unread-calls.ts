@@ -2,8 +2,8 @@ import type { Fault } from "./ports";
 
 /** How the common chat templates start a call. */
 const CALL_MARKUP =
-  /<tool_call>\s*(\{|\[|<function|[\w.-]+\s*(<arg_key>|<\/tool_call>|\())|<function=[\w.-]+>|\[TOOL_CALLS\]|<｜tool▁calls?▁begin｜>|<\|tool_calls?(_section)?_begin\|>|<\|python_tag\|>|<invoke name="/;
-const CODE = /(`+)[\s\S]*?\1/g;
+  /^\s*<tool_call>|<tool_call>\s*[{[<]|<tool_call>[\s\S]{0,200}\{[\s\S]*<\/tool_call>|<\|tool_call|to=functions\.|<function=[\w.-]+>|\[TOOL_CALLS\]|<｜tool▁calls?▁begin｜>|<\|python_tag\|>|<invoke name="/m;
+const CODE = /^ {0,3}(`{3,})[\s\S]*?\n {0,3}\1|`[^`\n]*`/gm;
 
 const AS_TEXT =
   "You wrote a tool call as text, which the server couldn't parse, so it did not run. Make the call again in the exact format for tool calls.";
@@ -27,17 +27,29 @@ export const BROKEN_CALL: Fault = {
   message: "The model wrote a tool call whose arguments aren't a JSON object.",
 };
 
-/** What the model is told about the calls of a committed reply that got no result. */
-export function feedbackOn(
-  brokenNames: string[],
-  wasCutOff: boolean,
-  wroteAsText: boolean,
-): string | undefined {
+export interface Unread {
+  /** The tools whose arguments never formed an object. */
+  broken: string[];
+  /** The tools whose arguments were followed by more. */
+  overrun: string[];
+  wasCutOff: boolean;
+  wroteAsText: boolean;
+}
+
+/** What the model is told about the parts of a committed reply that were neither shown to a tool nor answered. */
+export function feedbackOn({ broken, overrun, wasCutOff, wroteAsText }: Unread): string | undefined {
   const why = wasCutOff
     ? "your reply reached its length limit in the middle of its arguments"
-    : "its arguments weren't a valid JSON object";
-  const lines = [...new Set(brokenNames)].map(
-    (name) => `Your call to ${name} did not run, because ${why}. Make it again if it is still needed.`,
-  );
-  return [...lines, ...(wroteAsText ? [AS_TEXT] : [])].join("\n") || undefined;
+    : "its arguments weren't one valid JSON object";
+  const lines = [
+    ...broken.map(
+      (name) => `Your call to ${name} did not run, because ${why}. Make it again if it is still needed.`,
+    ),
+    ...overrun.map(
+      (name) =>
+        `More text followed the arguments of your call to ${name}. Only the first JSON object was used: check its result.`,
+    ),
+    ...(wroteAsText ? [AS_TEXT] : []),
+  ];
+  return [...new Set(lines)].join("\n") || undefined;
 }

@@ -8,7 +8,15 @@ export type Preview =
   /** `workdir` is where it really runs, relative to the workspace, if that isn't the workspace itself. */
   | { type: "command"; sandboxed: boolean; network: boolean; workdir?: string }
   /** `base` fingerprints the file that the diff was made from. `target` is where a link leads. */
-  | { type: "diff"; diff: string; base: string; creates: boolean; target?: string; encoding?: string }
+  | {
+      type: "diff";
+      diff: string;
+      base: string;
+      creates: boolean;
+      target?: string;
+      encoding?: string;
+      converts_from?: string;
+    }
   | { type: "problem"; message: string };
 
 /** What may follow a rule's `command_prefix`. */

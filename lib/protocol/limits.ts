@@ -13,6 +13,7 @@ export const LIMITS = {
   firstBackoffMs: 500,
   longestBackoffMs: 15_000,
   identicalFailures: 4,
+  failuresDespiteProgress: 16,
   trackedFiles: 500,
   subagentDepth: 3,
   runningSubagents: 16,

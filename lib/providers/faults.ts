@@ -52,7 +52,8 @@ export function sortError(reply: ErrorReply, endpoint: Endpoint): Fault {
       ? !BAD_REQUEST_TYPE.test(all)
       : [408, 409, 425, 429].includes(status) || status >= 500;
   if (passing) {
-    const takesAWhile = status === 429 || status === 502 || /rate.?limit/i.test(all) || STARTING.test(said);
+    const takesAWhile =
+      [429, 502, 503, 504].includes(status ?? 0) || /rate.?limit/i.test(all) || STARTING.test(said);
     const retries = takesAWhile ? LIMITS.patientRetries : undefined;
     return {
       kind: "timeout",

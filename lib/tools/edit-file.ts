@@ -33,7 +33,12 @@ export const editFile = defineTool({
   traits: ["files"],
   preview: (edit, context) => previewChange(edit.file_path, changeFor(edit, context.workspace), context),
   async *run(edit, context): ToolRun {
-    const { encoding } = await applyChange(edit.file_path, changeFor(edit, context.workspace), context);
+    const { encoding } = await applyChange(
+      edit.file_path,
+      changeFor(edit, context.workspace),
+      context,
+      "part",
+    );
     yield `Edited ${edit.file_path}.`;
     return { status: "completed", note: encodingNote(encoding) };
   },

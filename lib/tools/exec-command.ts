@@ -50,8 +50,15 @@ export const execCommand = defineTool({
         `${workdir} leads elsewhere than when it was approved, so the command did not run. Call it again.`,
       );
     const launch = await sandbox.prepare({ cmd, folder, network }, workspace);
-    const ending = yield* throughTerminal(runProcess(launch, folder, signal));
+    const { unguarded } = launch;
+    const ending = yield* throughTerminal(
+      runProcess(launch, folder, unguarded ? AbortSignal.any([signal, unguarded]) : signal),
+    );
     if (ending === 0) return undefined;
+    if (unguarded?.aborted)
+      throw new Error(
+        "[Ended, because the repository's config was changed meanwhile, and the sandbox could no longer protect it. Call it again.]",
+      );
     return {
       status: "failed",
       note: typeof ending === "number" ? `[exit code ${ending}]` : `[ended by ${ending}]`,

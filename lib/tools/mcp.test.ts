@@ -10,6 +10,7 @@ import {
 import { toolRig } from "@/lib/testing/tool-rig";
 import { mcpConfig } from "./mcp/config";
 import { McpPool } from "./mcp/pool";
+import { outputOf } from "./mcp/results";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -88,6 +89,24 @@ test("an odd tool costs only itself, and one call's error doesn't end another", 
   expect((await rig.run("mcp__odd__structured", {})).output).toBe('{"sum":5}');
   await rig.run("mcp__odd__release", {});
   expect(await waiting).toEqual({ status: "completed", output: "released" });
+});
+
+test("odd schemas are still checked, with the same leniency, and text keeps its lines", async () => {
+  const properties = {
+    p: { type: "string", pattern: "^[a-z\\_]+$" },
+    m: { type: "object", additionalProperties: { type: "integer" } },
+  };
+  const extra = JSON.stringify([
+    { name: "odd", inputSchema: { type: "object", properties, required: ["b"] } },
+  ]);
+  const rig = await rigWith(
+    { s: { ...oddServer, args: [...oddServer.args, extra], includeTools: ["odd"], env: { A: "${EMPTY}" } } },
+    { variables: { EMPTY: "" } },
+  );
+  expect(rig.names()).toEqual(["mcp__s__odd"]);
+  expect(rig.problem("mcp__s__odd", { b: 1, p: "a_b", m: { a: "01" } })).toBeUndefined();
+  expect(rig.problem("mcp__s__odd", { b: 1, p: "!" })).toContain("must match pattern");
+  expect(outputOf({ content: [{ type: "text", text: "name,age\rann,3" }] })).toBe("name,age\nann,3");
 });
 
 test("progress keeps a call alive, and a changed list is taken up", async () => {

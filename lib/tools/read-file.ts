@@ -18,11 +18,13 @@ export const readFile = defineTool({
     encoding: fileEncoding,
   }),
   traits: ["read_only", "files"],
-  async *run({ file_path, offset, limit = DEFAULT_LINES, encoding: given }, { workspace, files }): ToolRun {
+  async *run({ file_path, offset, limit, encoding: given }, { workspace, files }): ToolRun {
     const content = await readBytes(workspace, file_path);
     if (!content) throw await noSuchFile(workspace, file_path);
-    // Whatever comes of this read, a refused write must not lead to the same refusal again.
-    files?.noteRead(await workspace.resolve(file_path), content.bytes);
+    // Even if the file turns out to be binary: a refused write must not lead to the same refusal again.
+    files?.noteRead(await workspace.resolve(file_path), content.bytes, {
+      isExcerpt: (offset ?? 0) > 1 || (limit ?? DEFAULT_LINES) < DEFAULT_LINES,
+    });
     const { text, encoding } = requireText(file_path, content, given);
     const lines = withLineFeeds(text).split(/(?<=\n)/);
     const first = offset || 1;
@@ -31,7 +33,7 @@ export const readFile = defineTool({
 
     let page = "";
     let last = first - 1;
-    for (const line of lines.slice(last, last + limit)) {
+    for (const line of lines.slice(last, last + (limit ?? DEFAULT_LINES))) {
       if (page && page.length + line.length > PAGE_CHARS) break;
       page += line;
       last++;

@@ -18,7 +18,7 @@ const STOPPED = `[Stopped at ${MAX_RESULTS} results. Narrow the search.]`;
 export const searchFiles = defineTool({
   name: "search_files",
   description:
-    "Lists the workspace's files that match a glob, or the lines in them that match a pattern. It skips what .gitignore names.",
+    "Lists the workspace's files that match a glob, or the lines in them that match a pattern. It skips what .gitignore and .ignore name.",
   schema: z
     .object({
       glob: z

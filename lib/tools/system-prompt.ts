@@ -29,7 +29,7 @@ export async function buildSystemPrompt(
     base,
     `The workspace is ${workspace.root}, on ${process.platform}.${sandbox.active ? sandboxed : ""}`,
     repository &&
-      `It is part of the git repository ${repository}, whose other files commands can read but not change.`,
+      `It is part of the git repository ${repository}, whose other files commands can read but not change. So don't switch branches, merge or rebase.`,
     ...new Set(tools.map(({ instructions }) => instructions)),
     agents && `The workspace's AGENTS.md says:\n\n${keepEnds(agents, AGENTS_CHARS)}`,
   ]

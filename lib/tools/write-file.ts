@@ -14,9 +14,17 @@ export const writeFile = defineTool({
   traits: ["files"],
   preview: (write, context) => previewChange(write.file_path, changeFor(write), context),
   async *run(write, context): ToolRun {
-    const { bytes, encoding, unchanged } = await applyChange(write.file_path, changeFor(write), context);
+    const { bytes, encoding, convertsFrom, unchanged } = await applyChange(
+      write.file_path,
+      changeFor(write),
+      context,
+      "whole",
+    );
     yield `Wrote ${formatCount(bytes.length)} bytes to ${write.file_path}${unchanged ? ", which held exactly this already" : ""}.`;
-    return { status: "completed", note: encodingNote(encoding) };
+    return {
+      status: "completed",
+      note: convertsFrom ? `[Converted from ${convertsFrom} to ${encoding}]` : encodingNote(encoding),
+    };
   },
 });
 
@@ -27,7 +35,13 @@ function changeFor({ content, encoding: given }: z.infer<typeof schema>): Change
     const keepsBom = old?.encoding === encoding ? old.bom : /^utf-?(16|32)$/i.test(given ?? "");
     const text = old ? withEndingsOf(old.text, content) : content;
     const bytes = encode({ text, encoding, bom: keepsBom && !text.startsWith("\ufeff") });
-    return { bytes, encoding, before: current && (old?.text ?? `[binary, ${current.bytes.length} bytes]\n`) };
+    const convertsFrom = old?.encoding.toLowerCase() === encoding.toLowerCase() ? undefined : old?.encoding;
+    return {
+      bytes,
+      encoding,
+      convertsFrom,
+      before: current && (old?.text ?? `[binary, ${current.bytes.length} bytes]\n`),
+    };
   };
 }
 

@@ -1,6 +1,6 @@
-import { LIMITS } from "@/lib/protocol/limits";
 import type { Pause, RequestEnd } from "@/lib/protocol/messages";
 import type { ContextItem } from "./context";
+import { findLoop } from "./repeats";
 import { contextOf, type SessionState, type Task } from "./state";
 import { estimateContext, estimatePreamble } from "./tokens";
 
@@ -38,7 +38,7 @@ function pauseFor(task: Task, { maxTurns }: Bounds): Step | undefined {
       "max_turns",
       `Paused at the limit of ${maxTurns} ${maxTurns === 1 ? "turn" : "turns"} for one task.`,
     );
-  const stuck = [...task.repeats.values()].find(({ failures }) => failures >= LIMITS.identicalFailures);
+  const stuck = findLoop(task.repeats);
   return (
     stuck &&
     pause(

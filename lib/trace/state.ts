@@ -259,6 +259,9 @@ function takeRequestEnd(state: SessionState, end: RequestEnd): void {
   Object.assign(task, { turns: attempt.begin.turn, failure: undefined, lastRetry: undefined, overflows: 0 });
   state.unanswered = [];
   state.justCompacted = false;
+  for (const { payload } of attempt.parts)
+    if (payload.type === "tool_call" && payload.stop_reason !== "completed")
+      countOutcome(task.repeats, payload, attempt.begin.turn, false);
   const text = answerIn(attempt.parts);
   const hasThought = attempt.parts.some(({ payload }) => payload.type === "thinking");
   task.onlyThought = end.finish_reason === "stop" && hasThought && !text.trim();

@@ -57,6 +57,7 @@ export class CallAssembler {
     if (call.block === undefined)
       call.name = fragment.name.startsWith(call.name) ? fragment.name : call.name + fragment.name;
     if (!call.whole || replacesPlaceholder(call, fragment)) append(call, fragment.piece);
+    else call.unsent += fragment.piece;
     if (raw.extra_content) {
       call.fidelity = { extra_content: raw.extra_content };
       if (call.block !== undefined) this.sink.fidelity(call.block, call.fidelity);

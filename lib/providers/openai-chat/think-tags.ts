@@ -67,7 +67,7 @@ export class ThinkTags {
       if (end >= 0) this.held = CLOSE;
       this.written.push(piece);
       this.sink.write("text", piece);
-    } else if (isInCode(before) || before.includes(OPEN) || (isInSentence && !rest.startsWith("\n")))
+    } else if (isInCode(before) || before.includes(OPEN) || (isInSentence && /^[ .,;:)"'”]/.test(rest)))
       this.enter("text", text);
     else {
       const hasShownText = this.written.some(Boolean);

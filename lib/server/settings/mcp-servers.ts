@@ -8,7 +8,7 @@ import {
   type McpServerRow,
   saveMcpServers,
 } from "@/lib/store/configuration/settings";
-import { type McpChanges, type McpConfig, secretsOf } from "@/lib/tools/mcp/config";
+import { isToolOn, type McpChanges, type McpConfig, secretsOf } from "@/lib/tools/mcp/config";
 import { toolPrefix } from "@/lib/tools/mcp/names";
 import { McpPool } from "@/lib/tools/mcp/pool";
 import type { ExtraTools } from "@/lib/tools/pipeline/pipeline";
@@ -46,7 +46,7 @@ export class McpServers {
       const { name, transport, target } = row;
       const config = this.configOf(row);
       const { status = "unused", error, listed = [] } = this.pool.get(name) ?? {};
-      const isOn = (tool: string): boolean => !config?.disabledTools?.includes(tool);
+      const isOn = (tool: string): boolean => isToolOn(config ?? {}, tool);
       return {
         name,
         transport,
@@ -163,6 +163,6 @@ function withChanges(stored: McpConfig, { env, headers, disabled_tools, ...chang
     ...changes,
     env: merged(stored.env, env),
     headers: merged(stored.headers, headers),
-    disabledTools: disabled_tools ?? stored.disabledTools,
+    ...(disabled_tools && { disabledTools: disabled_tools, includeTools: undefined }),
   };
 }

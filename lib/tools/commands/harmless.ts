@@ -4,7 +4,7 @@ interface Family {
   /** Matches the words that make up the prefix, joined by spaces. */
   prefix: RegExp;
   /** Whether a further argument leaves the command what it was. */
-  takes(argument: string, earlier: string[]): boolean;
+  takes(argument: string): boolean;
 }
 
 const anything = (): boolean => true;
@@ -22,10 +22,11 @@ const FAMILIES: Family[] = [
   },
   { prefix: /^git (status|blame|ls-files|rev-parse)$/, takes: anything },
   { prefix: /^git (log|diff|show)$/, takes: (argument) => !/^--(ou|ext|textc)/.test(argument) },
-  // Before `--`, an option is the package manager's own, and can name another shell or folder.
   {
-    prefix: /^(npm|pnpm|yarn) (test|run [\w:.-]*(test|lint|check|build|types)[\w:.-]*)$/,
-    takes: (argument, earlier) => [...earlier, argument].includes("--") || !argument.startsWith("-"),
+    prefix: /^(npm|pnpm|yarn) (test|run (test|lint|check|typecheck)(:[\w-]+)?)$/,
+    takes: operandsAnd(
+      /^(--|-[tg]|--(run|silent|verbose|bail|watch(=false)?|(grep|reporter|testNamePattern)(=[\w -]+)?))$/,
+    ),
   },
   {
     prefix: /^cargo (test|check|build|clippy)$/,
@@ -47,8 +48,8 @@ export function harmlessPrefixLength(words: string[]): number | undefined {
     if (!family) continue;
     const rest = words.slice(length);
     // A file whose name starts with a dash would turn a leading wildcard into an option.
-    const isHarmless = (word: string, index: number): boolean =>
-      !/^(''|""|-[^=]*?)?[*?]/.test(word) && family.takes(unquote(word), rest.slice(0, index));
+    const isHarmless = (word: string): boolean =>
+      !/^((''|"")*|-[^=]*?)[*?[]/.test(word) && family.takes(unquote(word));
     return family.takes === anything || rest.every(isHarmless) ? length : undefined;
   }
   return undefined;

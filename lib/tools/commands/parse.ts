@@ -12,13 +12,14 @@ export interface SimpleCommand {
 
 const MAX_CHARS = 4000;
 /** A word of plain characters and quoted runs in which the shell substitutes nothing. */
-const LITERAL = /^(?:[\p{L}\p{N}_@%+=:,./~*?^-]|'[^'\p{C}]*'|"[^"$`\\!\p{C}]*")+$/u;
+const LITERAL =
+  /^(?:[\p{L}\p{N}_@%+=:,./~*?^[\]-]|\\[ ()|.*[\]]|'[^'\p{C}]*'|"(?:[^"$`\\!\p{C}]|\\[^\p{C}]|\$(?=["|)]))*")+$/u;
 /** These change what the commands after them mean. */
 const CHANGES_SHELL =
   /^(export|declare|typeset|local|readonly|alias|source|\.|set|shopt|unset|trap|hash|eval|exec|enable|builtin|command|pushd|popd|read|printf|mapfile|readarray|let|getopts)$/;
 
 export function unquote(word: string): string {
-  return word.replace(/'([^']*)'|"([^"]*)"/g, "$1$2");
+  return word.replace(/'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)/g, "$1$2$3");
 }
 
 /**
@@ -44,7 +45,7 @@ export function simpleCommands(cmd: string, workdir: string): SimpleCommand[] | 
     moved = true;
     const isPlain =
       words.length === 2 &&
-      /^[^-~/*?][^*?]*$/.test(unquote(words[1] ?? "")) &&
+      /^[^-~/*?[\\][^*?[\\]*$/.test(unquote(words[1] ?? "")) &&
       call.after !== "||" &&
       !call.inPipeline;
     folder = folder && isPlain ? posix.join(folder, unquote(words[1] ?? ""), ".") : undefined;

@@ -7,6 +7,8 @@ export interface Launch {
   env: NodeJS.ProcessEnv;
   /** Called once the program has exited or has failed to start, whether or not anyone still reads it. */
   afterExit?(): Promise<void>;
+  /** Aborts if the sandbox stops protecting something, so that the program must end. */
+  unguarded?: AbortSignal;
 }
 
 /**

@@ -26,6 +26,7 @@ class Screen {
   /** A program that moved up this far once is likely to do so again. */
   private rowsKept = 0;
   private unfinishedEscape = "";
+  private savedColumn = 0;
   redraws = 0;
 
   get hasUnshownLine(): boolean {
@@ -88,6 +89,8 @@ class Screen {
       position = index + control.length;
       if (command) this.obey(command, Math.min(Number.parseInt(parameter ?? "", 10) || 0, MAX_COLUMNS));
       else if (control === "\n") this.moveTo(this.row + 1, 0);
+      else if (control === `${ESC}7` || control === `${ESC}8`)
+        this.obey(control.endsWith("7") ? "s" : "u", 0);
       else if (control === "\r") this.column = 0;
       else if (control === "\b") this.moveTo(this.row, this.column - 1);
     }
@@ -105,6 +108,8 @@ class Screen {
       this.moveTo(row + Math.min(count, MAX_ROWS), command === "B" ? column : 0);
     else if (command === "C" || command === "D")
       this.moveTo(row, column + (command === "C" ? count : -count));
+    else if (command === "s") this.savedColumn = column;
+    else if (command === "u") this.moveTo(row, this.savedColumn);
     else if (command === "G") this.moveTo(row, count - 1);
     else if (command === "K")
       rows[row] = [line.slice(0, column), " ".repeat(column) + line.slice(column)][parameter] ?? "";

@@ -14,6 +14,8 @@ interface Changed {
   encoding: string;
   /** The text that the file held. */
   before?: string;
+  /** The encoding that it had, if that changes. */
+  convertsFrom?: string;
 }
 
 /** What a file is to hold, given what it holds. The preview and the write both come from this. */
@@ -29,14 +31,15 @@ export async function previewChange(
 ): Promise<Preview> {
   const real = await workspace.resolve(path);
   const current = await readWritable(workspace, path);
-  const { bytes, encoding, before = "" } = await change(current);
+  const { bytes, encoding, convertsFrom, before = "" } = await change(current);
   return {
     type: "diff",
     diff: diffOf(before, textOf(bytes, encoding).replace(/^\ufeff/, "")),
     base: fingerprint(real, current),
     creates: !current,
     ...(real !== resolve(workspace.root, path) && { target: relative(workspace.root, real) }),
-    ...(encoding !== UTF_8 && { encoding }),
+    ...((encoding !== UTF_8 || convertsFrom) && { encoding }),
+    ...(convertsFrom && { converts_from: convertsFrom }),
   };
 }
 
@@ -44,16 +47,21 @@ export async function applyChange(
   path: string,
   change: Change,
   { workspace, shown, files, signal }: ToolContext,
+  extent: "whole" | "part",
 ): Promise<Changed & { unchanged: boolean }> {
   const real = await workspace.resolve(path);
   const release = await fileLock.acquire(real);
   try {
     const current = await readWritable(workspace, path);
     const outdated = (since: string): Error =>
-      new Error(`${path} changed ${since}, so nothing was written. Read it again first.`);
+      new Error(
+        `${path} changed ${since}, so nothing was written. Read it again first${extent === "whole" ? ", without offset or limit" : ""}.`,
+      );
     if (shown?.type === "diff" && shown.base !== fingerprint(real, current))
       throw outdated("after the user was shown the diff");
-    if (current && files?.isStale(real, current.bytes)) throw outdated("since you last read it");
+    const knowsEnough = extent === "part" && current && files?.hasSeenExcerpt(real, current.bytes);
+    if (current && !knowsEnough && files?.isStale(real, current.bytes))
+      throw outdated("since you last read it");
     const next = await change(current);
     if (shown?.type === "problem") throw outdated("after the user was told that this call would fail");
     const unchanged = current?.bytes.equals(next.bytes) ?? false;

@@ -5,30 +5,6 @@ import { chardet } from "jschardet";
 export const UTF_8 = "UTF-8";
 const BOM = "\ufeff";
 
-/**
- * Of the Latin code pages only Windows-1252 is here: from a few words the detector can't tell them
- * apart, and it is by far the most common. The others are read by naming them.
- */
-const CANDIDATES = [
-  "utf-8",
-  "utf-16",
-  "utf-16-le",
-  "utf-16-be",
-  "utf-32",
-  "gb18030",
-  "big5hkscs",
-  "cp932",
-  "euc_jis_2004",
-  "cp949",
-  "cp874",
-  "cp1251",
-  "cp1252",
-  "cp1253",
-  "cp1255",
-  "cp1256",
-  "koi8-r",
-];
-
 export interface Decoded {
   /** Without the byte order mark. */
   text: string;
@@ -56,7 +32,8 @@ export function decode(bytes: Buffer, given?: string): Decoded | undefined {
 
 function likeliestEncoding(bytes: Buffer): string | null | undefined {
   return chardet
-    .detectAll(bytes, { includeEncodings: CANDIDATES, ignoreThreshold: true })
+    .detectAll(bytes, { ignoreThreshold: true })
+    .filter(({ encoding }) => !encoding || isKnownEncoding(encoding))
     .map(({ encoding, confidence }) => ({ encoding, score: confidence * (ODDS[encoding ?? ""] ?? 1) }))
     .sort((a, b) => b.score - a.score)[0]?.encoding;
 }

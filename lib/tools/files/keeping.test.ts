@@ -13,6 +13,8 @@ test.each([
   ["windows-1251", "Это первая строка русского текста.\nВторая строка тоже, old здесь.\n", "новое"],
   ["shift_jis", "これは日本語の最初の行です。\n二行目も日本語で、old があります。\n", "新しい"],
   ["windows-1252", "Le café coûte 3 € à “Zürich”.\nC’est old, déjà.\n", "né"],
+  ["windows-1250", "Zażółć gęślą jaźń, proszę pana.\nTo jest old wiersz tekstu, żółw.\n", "śnieg"],
+  ["cp866", "Это первая строка русского текста.\nВторая строка тоже, old здесь.\n", "новое"],
   ["utf-16be", "The first line of text.\nThe second line has old in it.\n", "né"],
   ["windows-1252", "Größe: “5 €”\nÜbung macht den old Meister\n", "né"],
 ])("%s is read, named, searched, edited and rewritten as that", async (encoding, text, word) => {
@@ -30,7 +32,9 @@ test.each([
 test("a named encoding overrides detection, and converts on a write", async () => {
   const rig = await toolRig({ f: iconv.encode("żółć", "iso-8859-2") });
   expect((await rig.run("read_file", { file_path: "f", encoding: "iso-8859-2" })).output).toContain("żółć");
-  await rig.run("write_file", write("żółć", { encoding: "utf-8" }));
+  expect((await rig.run("write_file", write("żółć", { encoding: "utf-8" }))).output).toMatch(
+    /Converted from .* to UTF-8/,
+  );
   expect(bytesIn(rig).toString()).toBe("żółć");
   expect(rig.problem("read_file", { file_path: "f", encoding: "klingon" })).toContain(
     "isn't a known encoding",
@@ -75,7 +79,10 @@ test("what a person changed after the model's read is never written over, and th
 
   appendFileSync(join(rig.root, "f"), "mine\n");
   await rig.run("exec_command", { cmd: "echo d >> f" });
-  expect((await rig.run("write_file", write("gone"))).output).toContain("Read it again");
+  for (const excerpt of [{ offset: 99 }, { limit: 1 }]) {
+    await rig.run("read_file", { file_path: "f", ...excerpt });
+    expect((await rig.run("write_file", write("gone"))).output).toContain("Read it again");
+  }
   expect(bytesIn(rig).toString()).toBe("a\nc\nmine\nd\n");
   await rig.run("read_file", { file_path: "f" });
   expect((await rig.run("write_file", write("new"))).status).toBe("completed");
@@ -107,6 +114,13 @@ test("search shows context, keeps JavaScript's patterns, and honours ignore file
   expect(await search({ pattern: "foo|x$", context: 1 })).toBe(
     "f-1- a\nf:2: foofoo 12\nf-3- b\n--\nf-5- d\nf:6: é x\n",
   );
-  for (const pattern of ["(foo)\\1", "(?<=foo+ )\\d", "(?<n>o)\\k<n>", "\\u0066oo[^]", "\\foo|12"])
+  for (const pattern of [
+    "(foo)\\1",
+    "(?<=foo+ )\\d",
+    "(?<n>o)\\k<n>",
+    "\\u0066oo[^]",
+    "\\foo|12",
+    "12(?!\\s)",
+  ])
     expect(await search({ pattern })).toBe("f:2: foofoo 12\n");
 });

@@ -40,16 +40,20 @@ export async function filesThatMayMatch(
     : [...new Set([...matching.paths, ...undecoded.paths])];
 }
 
-/** In JavaScript `\d` and `\w` are ASCII, and an escaped letter without a meaning is that letter. */
+/**
+ * A pattern that matches at least where this one does. In JavaScript `\d` and `\w` are ASCII, and an
+ * escaped letter without a meaning is that letter. A negative lookaround would see the line's ending here.
+ */
 function asPcre({ source, ignoreCase }: RegExp): string {
-  const translated = source.replace(
-    /\\u([\da-f]{4})|\\(.)|\[\^\]/gi,
-    (whole, code?: string, escaped?: string) => {
+  const translated = source
+    .replace(/\\.|\[(?:\\.|[^\]\\])*\]|(\(\?<?!)/g, (whole, lookaround?: string) =>
+      lookaround ? "(?:|" : whole,
+    )
+    .replace(/\\u([\da-f]{4})|\\(.)|\[\^\]/gi, (whole, code?: string, escaped?: string) => {
       if (code) return `\\x{${code}}`;
       if (!escaped) return "[\\s\\S]";
       return /[aeghijlmoqyzACEFGHIJKLMNOQRTUVXYZ]/.test(escaped) ? escaped : whole;
-    },
-  );
+    });
   return `(?aD)(?aW)${ignoreCase ? "(?i)" : ""}${translated}`;
 }
 

@@ -19,6 +19,9 @@ export class OwnChanges {
   private readonly history = new Map<string, string[]>();
   private readonly hashed = new Map<string, { stamp: string; hash: string }>();
 
+  /** The hashes of files that someone else changed, and of which only an excerpt was read since. */
+  readonly excerpted = new Map<string, string>();
+
   constructor(private readonly workspace: Workspace) {}
 
   forSession(seen: SeenFiles): SessionFiles {
@@ -76,8 +79,14 @@ export class SessionFiles {
     private readonly seen: SeenFiles,
   ) {}
 
-  noteRead(real: string, bytes: Buffer): void {
-    this.noteWrite(real, bytes, bytes);
+  /** An excerpt may well miss what someone else has changed, so it lets only an edit through. */
+  noteRead(real: string, bytes: Buffer, { isExcerpt }: { isExcerpt: boolean }): void {
+    if (isExcerpt && this.isStale(real, bytes)) this.changes.excerpted.set(real, hashOf(bytes));
+    else this.noteWrite(real, bytes, bytes);
+  }
+
+  hasSeenExcerpt(real: string, bytes: Buffer): boolean {
+    return this.changes.excerpted.get(real) === hashOf(bytes);
   }
 
   noteWrite(real: string, before: Buffer | undefined, after: Buffer): void {

@@ -66,7 +66,11 @@ export class Workspace {
   async resolve(path: string): Promise<string> {
     if (path.includes("\0")) throw new Refused(400, "invalid_path", "A path can't contain a NUL character.");
     const real = await realLocation(resolve(this.root, path)).catch((error: unknown) => {
-      throw new Refused(400, "invalid_path", `${path} can't be reached (${errorCode(error)}).`);
+      throw new Refused(
+        400,
+        "invalid_path",
+        `${path} can't be reached (${errorCode(error)}). Check each part of the path with search_files.`,
+      );
     });
     this.check(real, path);
     return real;

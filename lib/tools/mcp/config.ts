@@ -22,6 +22,8 @@ const fields = z.object(
     headers: values.optional(),
     disabled: z.boolean().optional().describe("The server stays listed, and isn't started"),
     disabledTools: z.array(z.string()).optional(),
+    includeTools: z.array(z.string()).optional().describe("Only these tools are on"),
+    envFile: line.optional(),
   },
   { error: ({ input }) => `is ${input === null ? "null" : "not an object"}: give it a command or a url` },
 );
@@ -67,6 +69,10 @@ export const mcpChanges = z.strictObject({
 });
 
 export type McpChanges = z.infer<typeof mcpChanges>;
+
+export function isToolOn({ disabledTools, includeTools }: McpConfig, tool: string): boolean {
+  return !disabledTools?.includes(tool) && (includeTools?.includes(tool) ?? true);
+}
 
 export function secretsOf({ command, env, headers }: McpConfig): Record<string, string> {
   return (command ? env : headers) ?? {};

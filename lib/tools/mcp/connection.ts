@@ -71,13 +71,13 @@ export class McpConnection {
     await Promise.allSettled([client, ...this.retired].map((open) => open?.close()));
   }
 
-  private async open(): Promise<Client> {
+  private async open(type = this.config.type): Promise<Client> {
     const { config, used } = withVariables(this.config, this.options.variables);
     this.secrets = [...Object.values(secretsOf(config)), ...used];
     const client = new Client({ name: "weft", version: "1" });
     let stderr = "";
     try {
-      const transport = transportOf(config);
+      const transport = transportOf({ ...config, type });
       if (transport instanceof StdioClientTransport) {
         transport.stderr?.on("data", (chunk: Buffer) => {
           stderr = (stderr + chunk).slice(-4000);
@@ -90,6 +90,10 @@ export class McpConnection {
       await this.readList(client);
     } catch (error) {
       void client.close().catch(() => {});
+      // A server of the older transport refuses the POST that the newer begins with.
+      const mayBeOlder = !type && [404, 405].includes(httpStatusOf(error) ?? 0);
+      const older = mayBeOlder && (await this.open("sse").catch(() => undefined));
+      if (older) return older;
       throw new Error(explainFailure(error, config, this.secrets, stderr));
     }
     this.status = "connected";

@@ -1,6 +1,6 @@
 import { unlessAborted } from "@/lib/common/abort";
 import type { Tool } from "../tool";
-import type { McpConfig } from "./config";
+import { isToolOn, type McpConfig } from "./config";
 import type { ConnectionOptions, McpConnection } from "./connection";
 
 /** How long a task waits for a server that is starting, before it goes on without. */
@@ -9,7 +9,7 @@ const WAIT_MS = 10_000;
 interface Server {
   key: string;
   connection: McpConnection;
-  disabledTools: string[];
+  switches: McpConfig;
   tried: boolean;
 }
 
@@ -30,15 +30,16 @@ export class McpPool {
     const sdk = enabled.length > 0 ? await import("./connection") : undefined;
     const before = this.servers;
     this.servers = new Map();
-    for (const [name, { disabledTools = [], disabled: _, ...config }] of enabled) {
+    for (const [name, { disabledTools, includeTools, disabled: _, ...config }] of enabled) {
+      const switches = { disabledTools, includeTools };
       const key = JSON.stringify(config);
       const known = before.get(name);
-      if (known?.key === key) this.servers.set(name, Object.assign(known, { disabledTools }));
+      if (known?.key === key) this.servers.set(name, Object.assign(known, { switches }));
       else if (sdk)
         this.servers.set(name, {
           key,
           connection: new sdk.McpConnection(name, config, this.options()),
-          disabledTools,
+          switches,
           tried: false,
         });
     }
@@ -62,9 +63,9 @@ export class McpPool {
   }
 
   tools(): Tool[] {
-    return [...this.servers.values()].flatMap(({ connection, disabledTools }) =>
+    return [...this.servers.values()].flatMap(({ connection, switches }) =>
       connection.listed.flatMap((listed) =>
-        "tool" in listed && !disabledTools.includes(listed.name) ? listed.tool : [],
+        "tool" in listed && isToolOn(switches, listed.name) ? listed.tool : [],
       ),
     );
   }

@@ -17,10 +17,15 @@ export const callResult = z.object({
   isError: z.boolean().nullish(),
 });
 
+/** Only escape codes show that text was meant for a terminal. In any other, a `\r` ends a line. */
+function plainText(text: string): string {
+  return text.includes("\x1b") ? asTerminalShows(text) : text.replace(/\r(?!\n)/g, "\n");
+}
+
 export function outputOf({ content, structuredContent }: z.infer<typeof callResult>): string {
   const parts = content ?? [];
   const said = parts.map((own) => {
-    if (own.type === "text") return asTerminalShows(own.text ?? "");
+    if (own.type === "text") return plainText(own.text ?? "");
     if (own.type === "resource_link") return `[resource ${own.uri}]`;
     if (own.resource) return own.resource.text ?? `[binary resource ${own.resource.uri}]`;
     return `[${own.type} of type ${own.mimeType}, which can't be shown]`;

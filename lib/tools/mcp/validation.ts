@@ -3,7 +3,22 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
 import { ellipsize } from "@/lib/common/text";
 
-const OPTIONS = { strict: false, validateSchema: false, allErrors: true, logger: false } as const;
+/** Many schemas hold patterns, such as `\_`, that are valid only outside Unicode mode. */
+function regExp(pattern: string, flags: string): RegExp {
+  try {
+    return new RegExp(pattern, flags);
+  } catch {
+    return new RegExp(pattern);
+  }
+}
+
+const OPTIONS = {
+  strict: false,
+  validateSchema: false,
+  allErrors: true,
+  logger: false,
+  code: { regExp: Object.assign(regExp, { code: "regExp" }) },
+} as const;
 
 /** Checks arguments against a tool's whole schema. One that doesn't compile leaves the checking to its server. */
 export function checkerOf({

@@ -1,9 +1,16 @@
+import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
+import { parseEnv } from "node:util";
 import type { McpConfig } from "./config";
 
 export type Variables = Record<string, string | undefined>;
 
 const REFERENCE = /\$\{(env:|input:)?([\w-]+?)(?::-([^}]*))?\}/g;
+
+function readVariables(file: string | undefined): Record<string, string> {
+  const variables = Object.entries(file ? parseEnv(readFileSync(file, "utf8")) : {});
+  return Object.fromEntries(variables.map(([name, value = ""]) => [name, value]));
+}
 
 /** Fills in `${NAME}`, `${env:NAME}` and `${NAME:-default}`. Also gives the values used, which may be secret. */
 export function withVariables(
@@ -15,7 +22,8 @@ export function withVariables(
   const fill = (text: string, isArgument = false): string =>
     text.replace(REFERENCE, (whole, kind: string | undefined, name: string, fallback?: string) => {
       const own = isArgument ? config.env?.[name] : undefined;
-      const found = (own === undefined ? kind !== "input:" && known.get(name) : fill(own)) || fallback;
+      const set = own === undefined ? known.get(kind === "input:" ? "" : name) : fill(own);
+      const found = set || (fallback ?? set);
       // An argument may be a script, with placeholders of its own.
       if (found === undefined && isArgument && !kind && /[a-z]/.test(name) && name !== "workspaceFolder")
         return whole;
@@ -37,7 +45,7 @@ export function withVariables(
         command: fillPath(command),
         args: args?.map((text) => fill(text, true)),
         cwd: fillPath(cwd),
-        env: fillValues(env),
+        env: { ...readVariables(fillPath(config.envFile)), ...fillValues(env) },
       }
     : { url: url && fill(url), headers: fillValues(headers) };
   return { config: { ...config, ...filled }, used };

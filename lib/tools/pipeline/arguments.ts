@@ -40,7 +40,7 @@ function convert(value: unknown, { type }: Shape): unknown {
     return Number.isSafeInteger(value) || typeof value === "boolean" ? String(value) : value;
   if (type === "boolean")
     return parseJson(value === 0 || value === 1 ? String(value === 1) : String(value).toLowerCase());
-  const parsed = typeof value === "string" ? parseJson(value) : value;
+  const parsed = typeof value === "string" ? parseJson(value.replace(/^\s*\+?0*(?=\d)/, "")) : value;
   if (type === "array")
     return Array.isArray(parsed) || (/^\s*\[/.test(String(value).slice(0, 20)) && !isRecord(value))
       ? parsed
@@ -60,7 +60,7 @@ function coerceInside(value: unknown, shape: Shape): unknown {
         properties.find(([known]) => known === given) ??
         properties.find(([known]) => portableName(known) === given) ??
         [];
-      if (name === undefined || !own) return [[given, inner]];
+      if (name === undefined || !own) return [[given, coerce(inner, shape.values ?? {})]];
       return meansNotGiven(inner, own) && !shape.required?.includes(name) ? [] : [[name, coerce(inner, own)]];
     }),
   );

@@ -63,6 +63,10 @@ test.each([
   ["git push", "git push --force"],
   ["git diff", "git diff --output=src/a.ts"],
   ["npm test", "npm test --script-shell ./evil"],
+  ["npm run lint", "npm run lint -- --fix"],
+  ["npm test", "npm test -- -u"],
+  ["npm run build", "npm run build -- --outDir src"],
+  ["npm run db:reset-test", "npm run db:reset-test -- production"],
   ["sort a", "sort a -o b"],
   ["sh", "echo rm | sh"],
   ["cd src && ls && rm -rf build", "cd src; rm -rf build"],
@@ -95,7 +99,8 @@ test("a rule never covers network that it didn't name, and doesn't beat deny-all
 
 test.each([
   ["git status --short", ["harmless git status"]],
-  ["npm run lint -- --fix", ["harmless npm run lint"]],
+  ["npm run lint -- --fix", ["none npm run lint -- --fix"]],
+  ['grep "a\\|b$" src/[id] a\\ b', ["harmless grep"]],
   ["ls -la src", ["harmless ls"]],
   ["python -c 'print(1)'", ["none python -c 'print(1)'"]],
   ["sudo apt update", ["none sudo apt update"]],

@@ -1,5 +1,5 @@
-import { existsSync, watch } from "node:fs";
-import { lstat, readFile, realpath, rm, stat } from "node:fs/promises";
+import { existsSync, lstatSync, watch } from "node:fs";
+import { appendFile, lstat, mkdir, readFile, realpath, rm, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { isInside, type Workspace } from "../files/workspace";
@@ -7,6 +7,7 @@ import { type Mount, readOnly, writable } from "./mounts";
 
 /** What git runs, or reads to find what to run. The person's own git would do so outside the sandbox. */
 const GUARDED = ["hooks", "config", "config.worktree", "commondir", "gitdir", "modules", "worktrees"];
+const WORKTREE_CONFIG = /^\s*worktreeConfig\s*=\s*(true|yes|on|1)/im;
 const POINTER_BYTES = 64 * 1024;
 
 /** The git repository that a workspace is, or is part of. */
@@ -57,35 +58,58 @@ async function readRepository(top: string): Promise<Repository | undefined> {
   return isSubmodule ? { top, gitDir, commonDir: gitDir } : undefined;
 }
 
-/** Mounts for the parts of a repository that lie outside the workspace, and the function that ends their watch. */
+export interface OpenRepository {
+  mounts: Mount[];
+  /** Aborts when a read-only file is replaced from outside, which takes its mount away. */
+  unguarded: AbortSignal;
+  close(): Promise<void>;
+}
+
+/** Mounts and watches the parts of a repository that lie outside the workspace. */
 export async function openRepository(
   { top, gitDir, commonDir }: Repository,
   root: string,
-): Promise<{ mounts: Mount[]; close(): Promise<void> }> {
+): Promise<OpenRepository> {
   const folders = [...new Set([commonDir, gitDir])].filter((folder) => !isInside(folder, root));
-  const guarded = folders.flatMap((folder) => GUARDED.map((name) => join(folder, name)));
-  // A main repository has no `commondir` of its own making, so one is left over from a crash.
-  if (folders.includes(commonDir)) await rm(join(commonDir, "commondir"), { force: true });
-  const present = guarded.filter((path) => existsSync(path));
-
-  // A mount needs something to cover, so what doesn't exist yet is removed if it appears. The person
-  // may add a worktree meanwhile, and a planted one has no effect on theirs.
-  const absent = guarded.filter((path) => !present.includes(path) && basename(path) !== "worktrees");
-  const sweep = async (): Promise<void> => {
-    await Promise.allSettled(absent.map((path) => rm(path, { recursive: true, force: true })));
+  // git never gives a main repository a `commondir`, and would take its config from where a planted one points.
+  const removePlanted = async (): Promise<void> => {
+    if (folders.includes(commonDir)) await rm(join(commonDir, "commondir"), { force: true }).catch(() => {});
   };
+  await removePlanted();
+  if (folders.length > 0) await createMountPoints(commonDir, folders);
+  const guarded = folders
+    .flatMap((folder) => GUARDED.map((name) => join(folder, name)))
+    .filter((path) => existsSync(path));
+
+  const unguarded = new AbortController();
+  const inodeOf = (path: string): number | undefined => lstatSync(path, { throwIfNoEntry: false })?.ino;
+  const inodes = new Map(
+    guarded.filter((path) => /\/(hooks|config[^/]*)$/.test(path)).map((path) => [path, inodeOf(path)]),
+  );
   const watchers = folders.map((folder) =>
-    watch(folder, (_, name) => GUARDED.includes(name ?? "") && sweep()).on("error", () => {}),
+    watch(folder, (_, name) => {
+      const path = join(folder, name ?? "");
+      if (name === "commondir") void removePlanted();
+      if (inodes.has(path) && inodes.get(path) !== inodeOf(path)) unguarded.abort();
+    }).on("error", () => {}),
   );
   return {
     mounts: [
       ...(top === root ? [] : [readOnly(top)]),
       ...folders.map((folder) => writable(folder)),
-      ...present.map((path) => readOnly(path)),
+      ...guarded.map((path) => readOnly(path)),
     ],
+    unguarded: unguarded.signal,
     close(): Promise<void> {
       for (const watcher of watchers) watcher.close();
-      return sweep();
+      return removePlanted();
     },
   };
+}
+
+/** A mount needs something to cover. Empty, these mean to git what their absence does. */
+async function createMountPoints(commonDir: string, folders: string[]): Promise<void> {
+  await mkdir(join(commonDir, "hooks"), { recursive: true }).catch(() => {});
+  if (!WORKTREE_CONFIG.test(await readFile(join(commonDir, "config"), "utf8").catch(() => ""))) return;
+  for (const folder of folders) await appendFile(join(folder, "config.worktree"), "").catch(() => {});
 }

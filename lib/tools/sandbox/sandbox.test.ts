@@ -93,6 +93,19 @@ describe.runIf(isAvailable)("the sandbox on real projects", () => {
     ).toEqual([true, false, false]);
   });
 
+  test("a command ends when the person's change uncovers the config, and what they add to .git stays", async () => {
+    const { top } = repository();
+    const exec = await shell(true, { root: join(top, "sub") });
+    const running = exec("touch started; sleep 30");
+    await expect.poll(() => existsSync(join(top, "sub/started"))).toBe(true);
+    writeFiles(top, { ".git/modules/m/HEAD": "" });
+    git(top, "config", "person.x", "1");
+    expect([(await running).output, existsSync(join(top, ".git/modules/m/HEAD"))]).toEqual([
+      expect.stringContaining("config was changed"),
+      true,
+    ]);
+  });
+
   test("a rewritten .git file opens no other repository", async () => {
     const { home, top } = repository();
     git(top, "worktree", "add", "-q", join(home, "tree"));

@@ -114,6 +114,7 @@ export class Sandbox {
         ...(!isInside(GIT_CONFIG, root) && { GIT_CONFIG_SYSTEM: GIT_CONFIG }),
       },
       afterExit: git?.close,
+      unguarded: git?.unguarded,
     };
   }
 
