@@ -17,7 +17,7 @@ interface BlocksProps {
   followedBy?: Block["type"];
 }
 
-export function Blocks({ blocks, live, root = false, followedBy }: BlocksProps): ReactNode {
+function Blocks({ blocks, live, root = false, followedBy }: BlocksProps): ReactNode {
   return blocks.map((block, index) => {
     const nextType = blocks[index + 1]?.type ?? followedBy;
     return <Row key={block.id} block={block} root={root} nextType={nextType} live={live && !nextType} />;
