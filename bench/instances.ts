@@ -1,5 +1,6 @@
-import { type History, isMessage, type StreamItem } from "@/lib/protocol/events";
+import type { History, StreamItem } from "@/lib/protocol/events";
 import type { Payload } from "@/lib/protocol/messages";
+import { isMessage } from "@/lib/protocol/messages";
 import { call, isIdle, newChat, send, watch } from "./client";
 import { percentile, record, timed } from "./measure";
 import { installation, type Stage, withServer } from "./stage";

@@ -13,7 +13,7 @@ const SOURCES = [
   "lib",
   "db",
   "proxy.ts",
-  "next.config.mjs",
+  "next.config.ts",
   "postcss.config.mjs",
   "package.json",
   "package-lock.json",
@@ -109,8 +109,12 @@ export async function bundle(entry, name) {
   });
 }
 
-export function buildCli() {
-  return bundle("lib/cli/main.ts", "cli");
+export function buildWorker() {
+  return bundle("lib/tools/text/worker.ts", "text-worker");
+}
+
+export async function buildCli() {
+  await Promise.all([bundle("lib/cli/main.ts", "cli"), buildWorker()]);
 }
 
 export function buildPages() {

@@ -1,6 +1,7 @@
 import type { PgDatabase } from "drizzle-orm/pg-core";
 import { drizzle, type PostgresJsQueryResultHKT } from "drizzle-orm/postgres-js";
 import postgres, { type Sql, type TransactionSql } from "postgres";
+import { KeyedLock } from "@/lib/common/keyed-lock";
 import { EmbeddedServer } from "./embedded";
 
 /** The database, or a transaction on it. */
@@ -14,6 +15,10 @@ export interface Connection {
   sql: Sql;
   /** The embedded database is one connection: inside a transaction, using any other deadlocks. */
   embedded: boolean;
+  /** Runs one short piece of a long job. Only one runs at a time, so no other statement waits for more than one. */
+  slice<T>(work: () => Promise<T>): Promise<T>;
+  /** Runs work that deletes stored rows in bulk, or that can't bear that, with no other such work in this process. */
+  exclusively<T>(work: () => Promise<T>): Promise<T>;
   close(): Promise<void>;
 }
 
@@ -26,7 +31,10 @@ export async function connect(location: DatabaseLocation): Promise<Connection> {
 }
 
 function connectionOf(sql: Sql, server?: EmbeddedServer): Connection {
+  const lock = new KeyedLock();
   return {
+    slice: (work) => lock.hold("slice", work),
+    exclusively: (work) => lock.hold("exclusive", work),
     db: drizzle(preparing(sql)),
     unprepared: drizzle(sql),
     sql,

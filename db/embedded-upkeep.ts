@@ -1,11 +1,13 @@
 import type { Sql } from "postgres";
+import type { Connection } from "./connection";
 
 // PGlite has no background processes, so it neither vacuums nor checkpoints unless it is told to.
 
 const CHECKPOINT_AFTER_BYTES = 8 * 2 ** 20;
 
-export async function vacuum(sql: Sql): Promise<void> {
-  await sql`vacuum partials, logs, instances, inbox, prompts, sessions, entries`;
+export async function vacuum({ sql, slice }: Connection): Promise<void> {
+  for (const table of ["partials", "logs", "instances", "commands", "sessions", "entries", "blob_parts"])
+    await slice(async () => sql.unsafe(`vacuum ${table}`));
 }
 
 /** Frees the WAL files for reuse, and shortens the recovery after a crash. */

@@ -7,8 +7,12 @@ import { DB_FOLDER } from "./location";
 
 const MIGRATION_LOCK = 0x77656674;
 
-const migrations = (): string[][] =>
-  readMigrationFiles({ migrationsFolder: join(DB_FOLDER, "migrations") }).map((file) => file.sql);
+/** Each migration's statements. Drizzle writes `public` into foreign keys, but the tables are wherever `search_path` says. */
+export function migrations(): string[][] {
+  return readMigrationFiles({ migrationsFolder: join(DB_FOLDER, "migrations") }).map((file) =>
+    file.sql.map((statement) => statement.replaceAll('"public".', "")),
+  );
+}
 
 /** The schema version of this release: its number of migrations. */
 export function schemaVersion(): number {
@@ -42,8 +46,7 @@ export async function migrate(db: Db): Promise<void> {
     await tx.execute(sql`create table if not exists schema_versions (version integer primary key)`);
     for (const [index, statements] of migrations().entries()) {
       if (index < version) continue;
-      // Drizzle writes `public` into foreign keys, but the tables are wherever `search_path` says.
-      for (const statement of statements) await tx.execute(sql.raw(statement.replaceAll('"public".', "")));
+      for (const statement of statements) await tx.execute(sql.raw(statement));
       await tx.execute(sql`insert into schema_versions values (${index + 1})`);
     }
   });

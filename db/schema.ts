@@ -13,10 +13,9 @@ import {
   timestamp,
   uuid,
 } from "drizzle-orm/pg-core";
-import type { FurtherArguments, TaskState } from "@/lib/protocol/events";
-import type { Effort, PromptPayload, Verdict } from "@/lib/protocol/messages";
+import type { FurtherArguments, TaskState, Totals } from "@/lib/protocol/events";
+import type { Effort } from "@/lib/protocol/messages";
 import type { Api, ApprovalMode, ModelInfo, WhenBusy } from "@/lib/protocol/resources";
-import type { Totals } from "@/lib/protocol/usage";
 import type { EntryKind } from "@/lib/trace/entries";
 
 // Columns that hold text from people, models or tools are `json`, or JSON in `text`:
@@ -37,6 +36,12 @@ export const installation = pgTable("installation", {
 export const instances = pgTable("instances", { id: uuid().primaryKey(), expires_at: time() });
 
 export const signIns = pgTable("sign_ins", { hash: text().primaryKey(), created_at: time() });
+
+/** One row. Triggers raise the version with every change to `settings`, `providers`, `mcp_servers` and `rules`. */
+export const configuration = pgTable("configuration", {
+  singleton: boolean().primaryKey().default(true),
+  version: integer().notNull().default(0),
+});
 
 export const settings = pgTable("settings", { key: text().primaryKey(), value: text().notNull() });
 
@@ -114,6 +119,8 @@ export const logs = pgTable(
     owner: uuid(),
     epoch: integer().notNull().default(0),
     crashes: integer().notNull().default(0),
+    /** Rises with every change to the root's commands. */
+    revision: integer().notNull().default(0),
   },
   (table) => [index("logs_busy").on(table.state).where(sql`state <> 'idle'`)],
 );
@@ -139,7 +146,7 @@ export const entries = pgTable(
   },
   (table) => [
     primaryKey({ columns: [table.root_id, table.seq] }),
-    index("entries_landmarks")
+    index("entries_by_type")
       .on(table.session_id, table.type, table.seq)
       .where(sql`type in ('session_meta', 'request_begin', 'request_end', 'compaction_end')`),
     index("entries_of_children").on(table.session_id, table.seq).where(sql`session_id <> root_id`),
@@ -156,27 +163,48 @@ export const partials = pgTable(
   (table) => [primaryKey({ columns: [table.root_id, table.seq] })],
 );
 
-/** Prompts on their way into a log. A delivered row stays, so that its `id` is never run twice. */
-export const prompts = pgTable(
-  "prompts",
+/** Entries without a session: those of a deleted chat, or of a fork that is being copied. They go once expired. */
+export const looseLogs = pgTable("loose_logs", { root_id: uuid().primaryKey(), expires_at: time() });
+
+/** All that people tell a root's tasks, in order. A prompt that is done stays, so that its id is never run twice. */
+export const commands = pgTable(
+  "commands",
   {
     root_id: root().notNull(),
-    id: text().notNull(),
+    type: text().$type<"prompt" | "compact" | "answer" | "stop" | "configure">().notNull(),
+    /** A prompt's task id, an answer's `tool_call_id`, and otherwise empty. */
+    key: text().notNull(),
     position: integer().notNull(),
+    /** A prompt that is `taken` is on its way into the log. One that a Stop `returned` never ran. */
+    status: text().$type<"waiting" | "taken" | "done" | "returned">().notNull(),
     /** Null for the prompt that starts the current task. */
     when_busy: text().$type<WhenBusy>(),
-    status: text().$type<"waiting" | "taken" | "delivered" | "returned">().notNull(),
-    message_id: text().notNull(),
-    input: json().$type<PromptPayload[]>().notNull(),
+    body: text(),
   },
-  (table) => [primaryKey({ columns: [table.root_id, table.id] })],
+  (table) => [
+    primaryKey({ columns: [table.root_id, table.type, table.key] }),
+    index("commands_open").on(table.root_id, table.position).where(sql`status <> 'done'`),
+  ],
 );
 
-/** Answers and Stops for the running task's owner. The key is a `tool_call_id`, or `stop`. */
-export const inbox = pgTable(
-  "inbox",
-  { root_id: root().notNull(), key: text().notNull(), verdict: json().$type<Verdict>() },
-  (table) => [primaryKey({ columns: [table.root_id, table.key] })],
+/** The contents of attachments, once for each SHA-256. */
+export const blobs = pgTable("blobs", {
+  hash: text().primaryKey(),
+  /** Until then it is kept for an upload, though no attachment has it. */
+  reserved_until: time(),
+});
+
+/** In parts, so that no statement on a large file takes long. */
+export const blobParts = pgTable(
+  "blob_parts",
+  {
+    hash: text()
+      .notNull()
+      .references(() => blobs.hash, { onDelete: "cascade" }),
+    part: integer().notNull(),
+    data: bytea().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.hash, table.part] })],
 );
 
 export const attachments = pgTable(
@@ -186,9 +214,14 @@ export const attachments = pgTable(
     id: uuid().notNull(),
     name: text().notNull(),
     mime_type: text().notNull(),
-    data: bytea().notNull(),
+    hash: text()
+      .notNull()
+      .references(() => blobs.hash),
   },
-  (table) => [primaryKey({ columns: [table.root_id, table.id] })],
+  (table) => [
+    primaryKey({ columns: [table.root_id, table.id] }),
+    index("attachments_by_hash").on(table.hash),
+  ],
 );
 
 export const rules = pgTable("rules", {

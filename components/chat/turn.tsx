@@ -1,7 +1,7 @@
 import { ChevronRight, Info } from "lucide-react";
 import { memo, type ReactNode, useState } from "react";
+import { DEMO_PROVIDER } from "@/lib/protocol/choices";
 import type { RequestEnd } from "@/lib/protocol/messages";
-import { DEMO_PROVIDER } from "@/lib/protocol/resources";
 import type { Part, ProsePart, TurnBlock } from "@/lib/view/types";
 import { Markdown } from "../markdown/markdown";
 import { Badge, Spinner } from "../ui/states";

@@ -1,8 +1,9 @@
 import { ChevronDown, Shield, ShieldOff } from "lucide-react";
 import type { ReactNode } from "react";
 import { useApp } from "@/lib/client/app-store";
+import { DEMO_PROVIDER } from "@/lib/protocol/choices";
 import type { Effort } from "@/lib/protocol/messages";
-import { type ApprovalMode, DEMO_PROVIDER, type ModelChoice } from "@/lib/protocol/resources";
+import type { ApprovalMode, ModelChoice } from "@/lib/protocol/resources";
 import { Button } from "../ui/button";
 import { type Choice, Menu, MenuChoices, MenuSeparator } from "../ui/menu";
 

@@ -1,14 +1,8 @@
 import { type ReactNode, useState } from "react";
 import { api, url } from "@/lib/client/api";
 import { describeError } from "@/lib/common/text";
-import {
-  APIS,
-  type ListedModels,
-  type ModelInfo,
-  type ModelTest,
-  type PresetInfo,
-  type ProviderInfo,
-} from "@/lib/protocol/resources";
+import { APIS } from "@/lib/protocol/choices";
+import type { ListedModels, ModelInfo, ModelTest, PresetInfo, ProviderInfo } from "@/lib/protocol/resources";
 import { Button } from "../ui/button";
 import { FormDialog } from "../ui/dialog";
 import { Field, Input, Select } from "../ui/fields";

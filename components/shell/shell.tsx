@@ -1,8 +1,8 @@
 "use client";
 
-import { X } from "lucide-react";
+import { TriangleAlert, X } from "lucide-react";
 import { useRouter } from "next/navigation";
-import { type ReactNode, useEffect } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import { connect, useApp } from "@/lib/client/app-store";
 import { watchForNews } from "@/lib/client/notifications";
 import { IconButton } from "../ui/button";
@@ -49,6 +49,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         <Sidebar />
       </div>
       <main id="main" tabIndex={-1} className="relative flex min-w-0 flex-1 flex-col outline-none">
+        <StorageWarning />
         {children}
         <Notices />
       </main>
@@ -58,6 +59,19 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         </Dialog>
       )}
       {overlay === "search" && <SearchDialog />}
+    </div>
+  );
+}
+
+function StorageWarning(): ReactNode {
+  const warning = useApp((app) => app.setup?.warning);
+  const [isDismissed, setDismissed] = useState(false);
+  if (!warning || isDismissed) return null;
+  return (
+    <div role="alert" className="flex items-center gap-2 border-b bg-panel py-1 pr-1 pl-4 text-sm text-warn">
+      <TriangleAlert size={14} className="shrink-0" />
+      <p className="min-w-0 flex-1 wrap-anywhere">{warning}</p>
+      <IconButton icon={X} label="Dismiss" onClick={() => setDismissed(true)} />
     </div>
   );
 }

@@ -15,9 +15,6 @@ import { toolLabel } from "./labels";
 import { RuleText } from "./rule-text";
 import { useArming } from "./use-arming";
 
-/** A folder that a person chose is worth naming; one that Weft made is not. */
-const MADE_BY_WEFT = /\/workspaces\/[\da-f-]{36}$/;
-
 interface ApprovalPanelProps {
   sessionId: string;
   request: ApprovalRequest;
@@ -35,7 +32,11 @@ export function ApprovalPanel({
   const { tool_call, preview, rule, rules = rule ? [rule] : [] } = request;
   const serverIsSandboxed = useApp((app) => app.setup?.sandboxed ?? true);
   const [reason, setReason] = useState("");
-  const workspace = useApp((app) => app.sessions?.find(({ id }) => id === sessionId)?.workspace);
+  const workspace = useApp(
+    (app) =>
+      app.sessions?.find(({ id, workspace_source }) => id === sessionId && workspace_source === "chosen")
+        ?.workspace,
+  );
   const { run, busy, error } = useAction();
   const arming = useArming(JSON.stringify(preview));
   // Unlike `disabled`, this lets a button keep the focus while it waits.
@@ -59,7 +60,7 @@ export function ApprovalPanel({
       <div ref={arming.subject} className="space-y-2.5">
         <ApprovalSubject request={request} />
       </div>
-      {preview && workspace && !MADE_BY_WEFT.test(workspace) && (
+      {preview && workspace && (
         <p title={workspace} className="truncate text-muted text-xs">
           In {workspace}
         </p>

@@ -59,7 +59,7 @@ export function ApprovalSubject({
             ? `, and converts all of it from ${preview.converts_from} to ${preview.encoding}`
             : preview.encoding && `, in ${preview.encoding}`}
         </p>
-        <Diff diff={preview.diff} />
+        <Diff diff={preview.diff} isCut={preview.truncated} />
       </>
     );
   }

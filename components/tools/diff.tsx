@@ -10,7 +10,7 @@ const TONES: Record<string, string> = {
   "\\": "text-muted",
 };
 
-export function Diff({ diff }: { diff: string }): ReactNode {
+export function Diff({ diff, isCut }: { diff: string; isCut?: boolean }): ReactNode {
   if (!diff) return <p className="text-muted text-sm">The text doesn't change.</p>;
   const lines = diff.split("\n");
   // A file that is CRLF throughout isn't marked on every line; a change of line endings is.
@@ -32,9 +32,13 @@ export function Diff({ diff }: { diff: string }): ReactNode {
           </pre>
         ))}
       </Scrollable>
-      <p className="text-muted text-xs">
-        {plural(count("+"), "line")} added, {count("-")} removed
-      </p>
+      {isCut ? (
+        <p className="text-sm text-warn">This diff is cut: the change is larger than what shows here.</p>
+      ) : (
+        <p className="text-muted text-xs">
+          {plural(count("+"), "line")} added, {count("-")} removed
+        </p>
+      )}
     </>
   );
 }

@@ -34,7 +34,8 @@ export async function runBackupCommand(
   const report = hasEmbedded ? await askRunningServer(dataDir, { action, file }) : undefined;
   if (report) return report;
 
-  const { connection, close } = await openStorage(config, { asItIs: action === "backup" });
+  const { connection, warning, close } = await openStorage(config, { asItIs: action === "backup" });
+  if (warning) console.error(warning);
   try {
     if (action === "backup") return await backUp(connection, file);
     const restored = await restore(connection, (await openVault(config, connection)).vault, dataDir, file);

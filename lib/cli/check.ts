@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { errorCode } from "@/lib/common/text";
 import { invalid } from "@/lib/protocol/errors";
-import { decode } from "@/lib/tools/files/encoding";
+import { decode } from "@/lib/tools/text/encoding";
 import { checkEventIds, checkOrder } from "@/lib/trace/order-checker";
 import { readCapture } from "./capture";
 import { typedPath } from "./typed-path";

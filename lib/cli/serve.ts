@@ -6,8 +6,8 @@ import { setFlagsFromString } from "node:v8";
 import { PACKAGE_ROOT } from "@/db/location";
 import { deferred } from "@/lib/common/deferred";
 import { errorCode } from "@/lib/common/text";
+import { DEMO_PROVIDER } from "@/lib/protocol/choices";
 import { invalid } from "@/lib/protocol/errors";
-import { DEMO_PROVIDER } from "@/lib/protocol/resources";
 import { boot } from "@/lib/server/boot";
 import type { Config } from "@/lib/server/config/config";
 import type { Runtime } from "@/lib/server/runtime";
@@ -42,10 +42,7 @@ export async function serve(config: Config, { dev, open }: { dev: boolean; open:
   const app = next({ dev, dir: PACKAGE_ROOT, hostname: "localhost", port, httpServer: server });
   await app.prepare();
   const handle = app.getRequestHandler();
-  ready.resolve((request, response) => {
-    runtime.responses.track(request, response);
-    void handle(request, response);
-  });
+  ready.resolve((request, response) => void handle(request, response));
 
   const link = `${addressOf(config, port)}/?token=${encodeURIComponent(runtime.access.token)}`;
   console.log(await banner(runtime, link));
@@ -115,6 +112,7 @@ async function banner({ services, providers }: Runtime, link: string): Promise<s
           `  Warning   WEFT_TOKEN is short enough to guess, and whoever has it can run commands here: use ${SAFE_TOKEN_CHARS} or more random characters, or unset it`,
         ]
       : []),
+    ...(services.storageWarning ? [`  Warning   ${services.storageWarning}`] : []),
     ...(isHidden
       ? ["  Network   only loopback host names are answered; set WEFT_PUBLIC_URL for another"]
       : []),

@@ -15,4 +15,13 @@ export class KeyedLock {
       release();
     };
   }
+
+  async hold<T>(key: string, work: () => Promise<T>): Promise<T> {
+    const release = await this.acquire(key);
+    try {
+      return await work();
+    } finally {
+      release();
+    }
+  }
 }

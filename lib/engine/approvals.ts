@@ -1,5 +1,6 @@
 import { unlessAborted } from "@/lib/common/abort";
 import { keepEnds } from "@/lib/common/text";
+import type { Code } from "@/lib/protocol/codes";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { OmniMessage, Status, ToolCall, Verdict } from "@/lib/protocol/messages";
 import type { Producers } from "./producers";
@@ -8,6 +9,7 @@ import { nestingProblem } from "./subagent";
 
 /** A denial by the engine, with the output that goes with it. */
 export interface Refusal {
+  code: Code;
   status: Status;
   reason: string;
 }
@@ -59,7 +61,11 @@ export class ApprovalGate {
     const { tree, origin } = this.session;
     const problem = nestingProblem(call, origin.length) ?? tree.ports.environment.findProblem(call);
     if (!problem) return undefined;
-    return { status: "failed", reason: keepEnds(problem, LIMITS.toolOutputChars / 10) };
+    return {
+      status: "failed",
+      code: problem.code,
+      reason: keepEnds(problem.message, LIMITS.toolOutputChars / 10),
+    };
   }
 
   private ask(call: CallMessage): void {
@@ -82,7 +88,11 @@ export class ApprovalGate {
   private decide(call: ToolCall, verdict: Verdict): void {
     if (verdict.decision === "deny") {
       const reason = ["Tool call denied by user.", verdict.reason].filter(Boolean).join(" ");
-      this.deny(call, verdict, { status: "aborted", reason });
+      this.deny(call, verdict, {
+        status: "aborted",
+        code: verdict.by === "user" ? "denied_by_user" : "denied_by_mode",
+        reason,
+      });
       return;
     }
     this.undecided.shift();
@@ -91,11 +101,11 @@ export class ApprovalGate {
     this.producers.spawn(() => this.session.stored().then(() => this.start(call)));
   }
 
-  private deny({ tool_call_id }: ToolCall, verdict: Verdict, { status, reason }: Refusal): void {
+  private deny({ tool_call_id }: ToolCall, verdict: Verdict, { status, code, reason }: Refusal): void {
     this.undecided.shift();
     this.session.say(
-      { type: "approval_decision", tool_call_id, ...verdict },
-      { type: "tool_call_output", tool_call_id, output: reason, stop_reason: status },
+      { type: "approval_decision", tool_call_id, ...verdict, code },
+      { type: "tool_call_output", tool_call_id, output: reason, code, stop_reason: status },
     );
   }
 }

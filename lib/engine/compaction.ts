@@ -1,4 +1,5 @@
 import { unlessAborted } from "@/lib/common/abort";
+import type { Code } from "@/lib/protocol/codes";
 import {
   type CompactionEnd,
   type CompactionReason,
@@ -41,7 +42,7 @@ export async function compact(
   session.say({ type: "compaction_begin", reason, provider, model_id, effort });
   if (old.length === 0) {
     const error = "There is nothing to compact yet.";
-    session.say({ type: "compaction_end", reason, status: "failed", error });
+    session.say({ type: "compaction_end", reason, status: "failed", error, code: "nothing_to_compact" });
     return;
   }
   session.keepInTrace([session.message(instruction.content)]);
@@ -69,7 +70,7 @@ export async function compact(
     if (end.type === "fault" && end.fault.kind === "timeout") {
       retry = nextRetry({ ...end.fault, retries: end.fault.retries ?? MAX_REQUESTS - 1 }, retry);
       if (retry) {
-        session.say({ type: "compaction_retry", error: end.fault.message, retry });
+        session.say({ type: "compaction_retry", error: end.fault.message, code: end.fault.code, retry });
         await ports.clock.sleep(retry.delay_ms, signal);
         continue;
       }
@@ -86,7 +87,14 @@ export async function compact(
 
 export function closeCrashedCompaction(session: Session, reason: CompactionReason): void {
   const error = "The server restarted during the compaction.";
-  session.say({ type: "compaction_end", reason, status: "failed", error, error_code: "interrupted" });
+  session.say({
+    type: "compaction_end",
+    reason,
+    status: "failed",
+    error,
+    code: "interrupted",
+    error_code: "interrupted",
+  });
 }
 
 /** After an overflow the old context is known not to fit, whatever the configured window says. */
@@ -112,14 +120,16 @@ function fit(old: ContextItem[], budget: number): { context: ContextItem[]; shor
 }
 
 function judge(end: ReplyEnd, reply: OmniMessage[]): Result {
-  const failed = (error: string): Result => ({ status: "failed", error });
-  if (end.type === "stopped") return { status: "aborted", error: "The compaction was stopped." };
-  if (end.type === "fault") return failed(end.fault.message);
-  if (end.reason === "tool_calls") return failed("The model called a tool instead of summarising.");
-  if (end.reason === "length") return failed("The summary was cut off.");
-  if (end.reason === "refusal") return failed("The model refused to summarise.");
+  const failed = (code: Code, error: string): Result => ({ status: "failed", error, code });
+  if (end.type === "stopped")
+    return { status: "aborted", error: "The compaction was stopped.", code: "stopped" };
+  if (end.type === "fault") return failed(end.fault.code, end.fault.message);
+  if (end.reason === "tool_calls")
+    return failed("summary_called_tool", "The model called a tool instead of summarising.");
+  if (end.reason === "length") return failed("summary_cut_off", "The summary was cut off.");
+  if (end.reason === "refusal") return failed("summary_refused", "The model refused to summarise.");
   const summary = answerIn(reply).trim();
-  return summary ? { status: "completed", summary } : failed("The summary was empty.");
+  return summary ? { status: "completed", summary } : failed("summary_empty", "The summary was empty.");
 }
 
 /** A call in a compaction's reply never runs, so it isn't stored as one that must be paired. */

@@ -1,3 +1,4 @@
+import type { Code } from "@/lib/protocol/codes";
 import type {
   Effort,
   Fidelity,
@@ -12,7 +13,7 @@ import type {
   Usage,
   Verdict,
 } from "@/lib/protocol/messages";
-import type { Prices } from "@/lib/protocol/usage";
+import type { Prices } from "@/lib/protocol/resources";
 import type { ContextItem } from "@/lib/trace/context";
 import type { MessageEntry } from "@/lib/trace/entries";
 
@@ -37,6 +38,7 @@ export interface LlmRequest {
 export interface Fault {
   /** `timeout` and `malformed` are retried, `overflow` compacts, `permanent` ends the task. */
   kind: "timeout" | "malformed" | "overflow" | "permanent";
+  code: Code;
   message: string;
   retryAfterMs?: number;
   /** How often to try again, where that isn't the usual number. */
@@ -69,10 +71,17 @@ export interface Llm {
 
 export interface ToolResult {
   status: Status;
+  code?: Code;
   /** A last line, such as an exit code, that survives truncation. */
   note?: string;
   /** The files that the call read or changed. */
   file_hashes?: FileHashes;
+}
+
+export interface Problem {
+  code: Code;
+  /** In words that tell the model what to mend. */
+  message: string;
 }
 
 export type SeenFiles = ReadonlyMap<string, string>;
@@ -84,8 +93,7 @@ export interface Environment {
   notices?(): Notice[];
   /** The arguments as they are going to run, if that differs from how they were written. */
   normalize?(call: ToolCall): string | undefined;
-  /** Why a call can't run, in words that tell the model what to mend. */
-  findProblem(call: ToolCall): string | undefined;
+  findProblem(call: ToolCall): Problem | undefined;
   executeTool(call: ToolCall, signal: AbortSignal, seen: SeenFiles): AsyncIterator<string, ToolResult>;
   /** For a subagent about to start. The function gives the files in `seen` that calls changed meanwhile. */
   followChanges?(seen: SeenFiles): () => FileHashes | undefined;
@@ -117,13 +125,11 @@ export interface RunOptions {
   approve(call: OmniMessage<ToolCall>, signal: AbortSignal): Promise<Verdict>;
   /** Decides a call on the spot, or leaves it to `approve`. */
   policy?(call: ToolCall): Verdict | undefined;
-  /** Stops the task. A string as the abort's reason makes it a failure with that text. */
+  /** Stops the task. A `CodedError` as the abort's reason makes it a failure. */
   signal: AbortSignal;
   /** Hands over the prompts that were sent to steer the running task. */
   takeSteers?(): Promise<OmniMessage[]>;
   maxTurns?: number;
   /** Compacts the context by hand instead of running a task. */
   compact?: boolean;
-  /** Yields nothing, for a caller that reads the Trace instead. */
-  silent?: boolean;
 }

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { consume } from "@/lib/common/abort";
 import { parseObject } from "@/lib/common/json";
-import { describeError, formatCount, headOf } from "@/lib/common/text";
+import { describeError, headOf } from "@/lib/common/text";
 import { LIMITS } from "@/lib/protocol/limits";
 import {
   createMessage,
@@ -19,6 +19,7 @@ import { usageOf } from "@/lib/protocol/usage";
 import { estimateContext, estimatePreamble, estimateTokens } from "@/lib/trace/tokens";
 import { CallArguments } from "./call-arguments";
 import type { BlockStart, Clock, Environment, Fault, Llm, LlmEvent, LlmRequest } from "./ports";
+import { ReplySize, tooLarge } from "./reply-size";
 import { Segment } from "./segment";
 import { BROKEN_CALL, CALL_AS_TEXT, feedbackOn, hasCallAsText } from "./unread-calls";
 
@@ -72,7 +73,10 @@ export async function readReply(
       return last !== undefined;
     });
   } catch (error) {
-    last = { type: "fault", fault: { kind: "malformed", message: describeError(error) } };
+    last = {
+      type: "fault",
+      fault: { kind: "malformed", code: "unreadable_reply", message: describeError(error) },
+    };
   }
   if (last?.type !== "finish") connection.abort();
 
@@ -82,7 +86,9 @@ export async function readReply(
     return { type: "stopped" };
   }
   const fault: Fault =
-    last?.type === "fault" ? last.fault : { kind: "malformed", message: "The reply was cut short." };
+    last?.type === "fault"
+      ? last.fault
+      : { kind: "malformed", code: "reply_cut_short", message: "The reply was cut short." };
   reply.cut(statusOf(fault));
   return { type: "fault", fault };
 }
@@ -90,6 +96,7 @@ export async function readReply(
 class Reply {
   private readonly blocks = new Map<number, Block>();
   private late: LateFidelity | undefined;
+  private readonly size = new ReplySize();
   private wholeCalls = 0;
   private readonly brokenCalls: string[] = [];
 
@@ -109,6 +116,8 @@ class Reply {
     const block = event.block === undefined ? undefined : this.blocks.get(event.block);
     if (event.type === "fidelity") this.addFidelity(block, event.fidelity);
     else if (event.type === "open") {
+      const fault = block ? undefined : this.size.addBlock(event.kind);
+      if (fault) return { type: "fault", fault };
       if (!block) this.open(event.block, event);
     } else if (block && block.phase !== "closed") {
       if (event.type === "delta") return this.append(block, event.piece);
@@ -185,9 +194,11 @@ class Reply {
     const fitting = piece.length > room ? headOf(piece, room) : piece;
     if (fitting) this.show(block, call ? call.feed(fitting) : fitting);
     if (call?.ended) this.complete(block);
-    if (piece.length <= room) return undefined;
-    const message = `The model's message passed the limit of ${formatCount(LIMITS.modelMessageChars)} characters.`;
-    return { type: "fault", fault: { kind: "permanent", message } };
+    const fault =
+      piece.length > room
+        ? tooLarge(LIMITS.modelMessageChars, "characters in one message")
+        : this.size.addText(piece);
+    return fault && { type: "fault", fault };
   }
 
   /** Text and thinking start with their first character, so that empty blocks leave no message. */

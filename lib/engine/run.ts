@@ -36,7 +36,6 @@ export function createEngine(sessionId: string, ports: Ports): Engine {
           const batch = queue.take();
           if (batch.length === 0) break;
           await ports.trace.append(batch);
-          if (options.silent) continue;
           for (const { kind, message } of batch) if (isSeenBy("run", kind)) yield message;
         }
         await task;

@@ -15,7 +15,8 @@ import type { Clock } from "./ports";
 const BLOCK_PIECES = 32;
 
 /** What only the complete message has. */
-type ClosingFields = Pick<Text, "fidelity" | "superseded"> & Pick<ToolCallOutput, "redrawn" | "file_hashes">;
+type ClosingFields = Pick<Text, "fidelity" | "superseded"> &
+  Pick<ToolCallOutput, "code" | "redrawn" | "file_hashes">;
 
 /** Makes the partials of one message and then the message, so that the two always agree. */
 export class Segment {

@@ -48,14 +48,14 @@ export class Session {
   }
 
   /** Every message passes through here on its way out, so `state` is always the Trace's fold. */
-  emit(messages: OmniMessage[]): void {
+  record(messages: OmniMessage[]): void {
     const fresh = messages.filter(({ payload }) => !isRepeatedNotice(this.state, payload));
     for (const message of fresh) advance(this.state, message);
     this.push(fresh.map(entryOf));
   }
 
   say(...payloads: Payload[]): void {
-    this.emit(payloads.map((payload) => this.message(payload)));
+    this.record(payloads.map((payload) => this.message(payload)));
   }
 
   /** Stores messages that are no part of the stream or the state. */
@@ -63,7 +63,7 @@ export class Session {
     this.push(messages.map((message) => ({ kind: "private", message })));
   }
 
-  /** Resolves once all that was emitted so far is committed. */
+  /** Resolves once all that was recorded so far is committed. */
   stored(): Promise<void> {
     return this.tree.queue.drained();
   }

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { APIS } from "@/lib/protocol/resources";
+import { APIS } from "@/lib/protocol/choices";
 import { outline, payloads } from "@/lib/testing/engine-rig";
 import { scenarios, simulate } from "@/lib/testing/simulation";
 import { complaintsAbout } from "@/lib/testing/strict-provider";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { LIMITS } from "@/lib/protocol/limits";
 import { argumentsToRun, type ToolCall } from "@/lib/protocol/messages";
-import type { ToolResult } from "./ports";
+import type { Problem, ToolResult } from "./ports";
 import { Session } from "./session";
 
 export const RUN_SUBAGENT = "run_subagent";
@@ -17,9 +17,12 @@ export const subagentArguments = z.object({
 const SUBAGENT_NOTE =
   "You are a subagent: another agent gave you this task and sees only your final message, so put everything it needs there.";
 
-export function nestingProblem(call: ToolCall, depth: number): string | undefined {
+export function nestingProblem(call: ToolCall, depth: number): Problem | undefined {
   if (call.name !== RUN_SUBAGENT || depth < LIMITS.subagentDepth) return undefined;
-  return `Subagents nest at most ${LIMITS.subagentDepth} deep. Do this work yourself.`;
+  return {
+    code: "subagent_too_deep",
+    message: `Subagents nest at most ${LIMITS.subagentDepth} deep. Do this work yourself.`,
+  };
 }
 
 export interface SubagentResult extends ToolResult {
@@ -37,7 +40,7 @@ export async function runSubagent(
   const known = parent.state.attempt?.calls.find((open) => open.message.payload === call)?.childId;
   if (!known && tree.runningSubagents >= LIMITS.runningSubagents) {
     const note = `At most ${LIMITS.runningSubagents} subagents run at once. Try again when others have finished.`;
-    return { status: "failed", note };
+    return { status: "failed", code: "too_many_subagents", note };
   }
 
   tree.runningSubagents++;
@@ -78,6 +81,11 @@ function childMeta({ meta, origin, tree }: Session, child: Session): Session["me
 function resultOf(child: Session, signal: AbortSignal): SubagentResult {
   const outcome = child.state.task?.outcome;
   if (outcome?.type === "answered") return { status: "completed", text: outcome.text };
-  if (signal.aborted) return { status: "aborted", note: "[The subagent was stopped before it finished.]" };
-  return { status: "failed", note: `The subagent did not finish. ${outcome?.text ?? ""}` };
+  if (signal.aborted)
+    return { status: "aborted", code: "stopped", note: "[The subagent was stopped before it finished.]" };
+  return {
+    status: "failed",
+    code: "subagent_failed",
+    note: `The subagent did not finish. ${outcome?.text ?? ""}`,
+  };
 }

@@ -1,7 +1,8 @@
 import { unlessAborted } from "@/lib/common/abort";
+import { CodedError } from "@/lib/protocol/codes";
 import { LIMITS } from "@/lib/protocol/limits";
 import { type Abort, isType, noticeText, type OmniMessage, type SessionMeta } from "@/lib/protocol/messages";
-import { hasOpenTurn, nextStep } from "@/lib/trace/plan";
+import { hasOpenTurn, nextStep, type Step } from "@/lib/trace/plan";
 import { closeCrashedCompaction, compact } from "./compaction";
 import type { Session } from "./session";
 import { Turn } from "./turn";
@@ -11,28 +12,31 @@ export async function runTask(session: Session, prompts: OmniMessage[], signal: 
   const { state } = session;
   const { ports, options } = session.tree;
   const maxTurns = options.maxTurns ?? LIMITS.turns;
+  const plan = (): Step =>
+    nextStep(state, { maxTurns, contextWindow: ports.llm.currentModel().context_window });
 
   if (state.compaction) closeCrashedCompaction(session, state.compaction.reason);
   if (hasOpenTurn(state)) await new Turn(session, signal).recover();
-  if (prompts.length > 0) session.emit([...(await changedMeta(session, signal)), ...prompts]);
+  if (prompts.length > 0) session.record([...(await changedMeta(session, signal)), ...prompts]);
   await backOff(session, signal);
 
   while (state.task) {
     await session.stored();
-    if (!state.task.outcome) await catchUp(session, signal);
     if (signal.aborted) {
       if (!state.task.outcome) session.say(abortFor(signal));
       return;
     }
-    const step = nextStep(state, { maxTurns, contextWindow: ports.llm.currentModel().context_window });
-    if (step.type === "give_up") {
-      session.say({ type: "abort", reason: step.reason, cause: "failure" });
-      return;
+    const steers = plan().type === "give_up" ? [] : await takeSteers(session);
+    if (steers.length > 0) {
+      session.record(steers);
+      continue;
     }
-    const steers = await takeSteers(session);
-    if (steers.length > 0) session.emit(steers);
-    else if (step.type === "done") return;
-    else if (signal.aborted) continue;
+    if (!state.task.outcome) await catchUp(session, signal);
+    const step = plan();
+    if (step.type === "done") return;
+    if (signal.aborted) continue;
+    if (step.type === "give_up")
+      session.say({ type: "abort", reason: step.reason, cause: "failure", code: step.code });
     else if (step.type === "pause") session.say(noticeText({ notice: step.notice, text: step.text }));
     else if (step.type === "compact") await compact(session, "context", signal);
     else {
@@ -52,7 +56,7 @@ async function catchUp(session: Session, signal: AbortSignal): Promise<void> {
   const { llm, environment } = session.tree.ports;
   if (llm.learnModel) await unlessAborted(llm.learnModel(), signal);
   if (session.origin.length === 0 && environment.toolsChanged?.())
-    session.emit(await changedMeta(session, signal));
+    session.record(await changedMeta(session, signal));
 }
 
 async function changedMeta(session: Session, signal: AbortSignal): Promise<OmniMessage[]> {
@@ -89,6 +93,7 @@ async function takeSteers({ origin, state: { task }, tree }: Session): Promise<O
 }
 
 function abortFor({ reason }: AbortSignal): Abort {
-  if (typeof reason === "string") return { type: "abort", reason, cause: "failure" };
-  return { type: "abort", reason: "Stopped by the user.", cause: "stop" };
+  if (reason instanceof CodedError)
+    return { type: "abort", reason: reason.message, cause: "failure", code: reason.code };
+  return { type: "abort", reason: "Stopped by the user.", cause: "stop", code: "stopped" };
 }

@@ -96,6 +96,7 @@ describe("retries", () => {
     expect(rig.requests.map(({ context }) => context.length)).toEqual([1, 1, 1, 1, 1, 1]);
     expect(stream.at(-1).payload).toEqual({
       type: "abort",
+      code: "retries_exhausted",
       cause: "failure",
       reason: "Gave up after 5 retries. A timeout fault.",
     });

@@ -19,16 +19,22 @@ import { RUN_SUBAGENT, runSubagent, type SubagentResult } from "./subagent";
 import { ToolOutput } from "./tool-output";
 
 const NOT_RUN = "The tool call did not run, because";
-const STOPPED: Refusal = { status: "aborted", reason: `${NOT_RUN} the task was stopped.` };
-const REQUEST_FAILED: Refusal = { status: "failed", reason: `${NOT_RUN} the request that made it failed.` };
+const STOPPED: Refusal = { status: "aborted", code: "stopped", reason: `${NOT_RUN} the task was stopped.` };
+const REQUEST_FAILED: Refusal = {
+  status: "failed",
+  code: "request_failed",
+  reason: `${NOT_RUN} the request that made it failed.`,
+};
 const OUTCOME_UNKNOWN: ToolResult = {
   status: "failed",
+  code: "outcome_unknown",
   note: "[The server restarted while this tool ran, so its outcome is unknown. It was not run again.]",
 };
 const INTERRUPTED: RequestEnd = {
   type: "request_end",
   status: "timeout",
   error: "The server restarted during this reply.",
+  code: "interrupted",
   error_code: "interrupted",
 };
 
@@ -75,8 +81,8 @@ export class Turn {
     }
   }
 
-  private emit(messages: OmniMessage[]): void {
-    this.session.emit(messages);
+  private recordAndAdmit(messages: OmniMessage[]): void {
+    this.session.record(messages);
     for (const message of messages) {
       if (isType(message, "tool_call") && message.payload.stop_reason === "completed") {
         this.gate.admit(message);
@@ -95,7 +101,7 @@ export class Turn {
     if (session.origin.length === 0) session.say(...(ports.environment.notices?.() ?? []).map(noticeText));
 
     const began = ports.clock.now();
-    const end = await readReply(ports, request, this.signal, (messages) => this.emit(messages));
+    const end = await readReply(ports, request, this.signal, (messages) => this.recordAndAdmit(messages));
     if (end.type === "finish") {
       session.say(session.usagePayload(end, model, began), {
         type: "request_end",
@@ -108,7 +114,12 @@ export class Turn {
       session.say(endAfterFault(end.fault, task.lastRetry));
       this.gate.close(REQUEST_FAILED);
     } else {
-      session.say({ type: "request_end", status: "aborted", error: "The reply was stopped." });
+      session.say({
+        type: "request_end",
+        status: "aborted",
+        error: "The reply was stopped.",
+        code: "stopped",
+      });
     }
   }
 
@@ -118,7 +129,7 @@ export class Turn {
     if (!attempt) return;
     const leftOpen = session.leftOpen.splice(0);
     for (const segment of leftOpen) {
-      if (segment.head.type !== "partial_tool_call_output") this.emit(segment.close("timeout"));
+      if (segment.head.type !== "partial_tool_call_output") this.session.record(segment.close("timeout"));
     }
     if (!attempt.end) session.say(INTERRUPTED);
     if (attempt.end?.status !== "completed") this.gate.close(REQUEST_FAILED);
@@ -133,7 +144,9 @@ export class Turn {
         const segment = leftOpen.find(
           ({ head }) => head.type === "partial_tool_call_output" && head.tool_call_id === call.tool_call_id,
         );
-        this.emit((segment ? ToolOutput.resume(segment) : this.openOutput(call)).close(OUTCOME_UNKNOWN));
+        this.session.record(
+          (segment ? ToolOutput.resume(segment) : this.openOutput(call)).close(OUTCOME_UNKNOWN),
+        );
       }
     }
   }
@@ -148,7 +161,7 @@ export class Turn {
       call.name === RUN_SUBAGENT ? await this.runChild(call) : await this.runTool(call, output);
     // A Stop closes children first.
     if (result.status === "aborted") await Promise.allSettled(this.children);
-    this.emit([...output.write(result.text ?? ""), ...output.close(result)]);
+    this.session.record([...output.write(result.text ?? ""), ...output.close(result)]);
   }
 
   private runChild(call: ToolCall): Promise<SubagentResult> {
@@ -158,18 +171,18 @@ export class Turn {
   }
 
   private async runTool(call: ToolCall, output: ToolOutput): Promise<ToolResult> {
-    if (this.signal.aborted) return { status: STOPPED.status, note: STOPPED.reason };
+    if (this.signal.aborted) return { status: STOPPED.status, code: STOPPED.code, note: STOPPED.reason };
     const { signal } = this.tools;
     try {
       const { tree, state } = this.session;
       const pieces = tree.ports.environment.executeTool(call, signal, state.seenFiles);
       const result = await consume(pieces, signal, (piece) => {
-        this.emit(output.write(piece));
+        this.session.record(output.write(piece));
         return false;
       });
-      return result ?? { status: "aborted", note: "[Stopped before it finished.]" };
+      return result ?? { status: "aborted", code: "stopped", note: "[Stopped before it finished.]" };
     } catch (error) {
-      return { status: "failed", note: describeError(error) };
+      return { status: "failed", code: "tool_failed", note: describeError(error) };
     }
   }
 }
@@ -180,6 +193,7 @@ function endAfterFault(fault: Fault, lastRetry: Retry | undefined): RequestEnd {
     type: "request_end",
     status: statusOf(fault),
     error: fault.message,
+    code: fault.code,
     ...(fault.kind === "overflow" && { error_code: "context_overflow" }),
     ...(retry && { retry }),
     ...(fault.feedback && { feedback: fault.feedback }),

@@ -14,6 +14,7 @@ export function hasCallAsText(text: string): boolean {
 }
 
 export const CALL_AS_TEXT: Fault = {
+  code: "call_as_text",
   kind: "malformed",
   message:
     "The model wrote a tool call as text that the server didn't parse, so nothing was run. Turn on the server's tool parser for this model, or choose another model.",
@@ -23,6 +24,7 @@ export const CALL_AS_TEXT: Fault = {
 };
 
 export const BROKEN_CALL: Fault = {
+  code: "broken_call",
   kind: "malformed",
   message: "The model wrote a tool call whose arguments aren't a JSON object.",
 };

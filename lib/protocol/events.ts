@@ -1,76 +1,106 @@
-import type { OmniMessage, ToolCall } from "./messages";
-import type { Totals } from "./usage";
+import { z } from "zod";
+import { CODES } from "./codes";
+import { message, type OmniMessage, toolCall, usage } from "./payloads";
 
-export type TaskState = "idle" | "running" | "compacting";
+const string = z.string();
 
-/** What a person is agreeing to, beyond the call's own arguments. */
-export type Preview =
-  /** `workdir` is where it really runs, relative to the workspace, if that isn't the workspace itself. */
-  | { type: "command"; sandboxed: boolean; network: boolean; workdir?: string }
-  /** `base` fingerprints the file that the diff was made from. `target` is where a link leads. */
-  | {
-      type: "diff";
-      diff: string;
-      base: string;
-      creates: boolean;
-      target?: string;
-      encoding?: string;
-      converts_from?: string;
-    }
-  | { type: "problem"; message: string };
+export const taskState = z.enum(["idle", "running", "compacting"]);
 
-/** What may follow a rule's `command_prefix`. */
-export type FurtherArguments = "any" | "harmless" | "none";
+const preview = z
+  .discriminatedUnion("type", [
+    z.object({
+      type: z.literal("command"),
+      sandboxed: z.boolean(),
+      network: z.boolean(),
+      workdir: string.optional().describe("Where it really runs, if that isn't the workspace itself"),
+    }),
+    z.object({
+      type: z.literal("diff"),
+      diff: string,
+      truncated: z.literal(true).optional().describe("The diff shows only the start of the change"),
+      base: string.describe("A fingerprint of the file that the diff was made from"),
+      creates: z.boolean(),
+      target: string.optional().describe("Where a link leads"),
+      encoding: string.optional(),
+      converts_from: string.optional(),
+    }),
+    z.object({ type: z.literal("problem"), message: string, code: z.enum(CODES).optional() }),
+  ])
+  .describe("What a person is agreeing to, beyond the call's own arguments");
 
-/** What "always allow" would cover. */
-export interface RuleScope {
-  tool: string;
-  command_prefix: string | null;
-  network: boolean;
-  /** `any` unless given. */
-  further_arguments?: FurtherArguments;
-  /** The folder that the command may run in, relative to the workspace. `harmless` rules hold in all. */
-  workdir?: string;
-}
+export const ruleScope = z.object({
+  tool: string,
+  command_prefix: string.nullable(),
+  network: z.boolean(),
+  further_arguments: z
+    .enum(["any", "harmless", "none"])
+    .optional()
+    .describe("What may follow the prefix; `any` unless given"),
+  workdir: string
+    .optional()
+    .describe("The folder that the command may run in. `harmless` rules hold in all."),
+});
 
-export interface ApprovalRequest {
-  type: "approval_request";
-  tool_call: OmniMessage<ToolCall>;
-  preview?: Preview;
-  /** The rule on offer, if there is exactly one. */
-  rule?: RuleScope;
-  /** All rules on offer: a compound command has one for each of its parts. */
-  rules?: RuleScope[];
-}
+export const approvalRequest = z
+  .object({
+    type: z.literal("approval_request"),
+    tool_call: message.extend({ payload: toolCall }),
+    preview: preview.optional(),
+    rule: ruleScope.optional().describe("The rule on offer, if there is exactly one"),
+    rules: z
+      .array(ruleScope)
+      .optional()
+      .describe("All rules on offer: a compound command has one for each part"),
+  })
+  .meta({ id: "ApprovalRequest" });
 
-export type ServerEvent =
-  | { type: "task_state"; state: TaskState }
-  | ApprovalRequest
-  | { type: "prompt"; message: OmniMessage }
-  | { type: "resync_required" };
+const serverEvent = z.union([
+  z.object({ type: z.literal("task_state"), state: taskState }),
+  approvalRequest,
+  z.object({ type: z.literal("prompt"), message }),
+  z.object({ type: z.literal("resync_required") }),
+]);
 
-/** The data of one SSE event. The two sides of the union share no `type`. */
+export const streamItem = z.union([message, serverEvent]).meta({
+  id: "StreamItem",
+  description: "The data of one event. The two sides of the union share no `type`.",
+});
+
+const totals = z.object({
+  usage,
+  cost: z.number().nullable().describe("Null once one of the requests had no known price"),
+  duration_ms: z.number(),
+  estimated: z.boolean(),
+});
+
+export const history = z.object({
+  messages: z.array(message),
+  partials: z.array(message),
+  cursor: z.int(),
+  state: taskState,
+  approvals: z.array(approvalRequest),
+  before: string.nullable(),
+  totals,
+});
+
+const watch = z.int().describe("A position in the request's list, which may name a session twice");
+
+export const sharedEvent = z.union([
+  z.object({ type: z.literal("item"), watch, id: z.int().nullable(), item: streamItem }),
+  z.object({ type: z.literal("gone"), watch }),
+  z
+    .object({ type: z.literal("changed"), session_id: string.nullable() })
+    .describe("What lists show of a session has changed; without an id, anything may have"),
+  z.object({ type: z.literal("ping") }),
+]);
+
+export type TaskState = z.infer<typeof taskState>;
+export type Preview = z.infer<typeof preview>;
+export type RuleScope = z.infer<typeof ruleScope>;
+export type FurtherArguments = NonNullable<RuleScope["further_arguments"]>;
+export type ApprovalRequest = z.infer<typeof approvalRequest>;
+export type ServerEvent = z.infer<typeof serverEvent>;
 export type StreamItem = OmniMessage | ServerEvent;
-
-export function isMessage(item: StreamItem): item is OmniMessage {
-  return "payload" in item;
-}
-
-export interface History {
-  messages: OmniMessage[];
-  partials: OmniMessage[];
-  cursor: number;
-  state: TaskState;
-  approvals: ApprovalRequest[];
-  before: string | null;
-  totals: Totals;
-}
-
-/** The data of one event on the shared stream, which carries many sessions. */
-export type SharedEvent =
-  /** `watch` is a position in the request's list, which may name a session twice. */
-  | { type: "item"; watch: number; id: number | null; item: StreamItem }
-  | { type: "gone"; watch: number }
-  /** What lists show of a session has changed; without an id, anything may have. */
-  | { type: "changed"; session_id: string | null }
-  | { type: "ping" };
+export type Totals = z.infer<typeof totals>;
+export type History = z.infer<typeof history>;
+export type SharedEvent = z.infer<typeof sharedEvent>;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { APIS, APPROVAL_MODES, EFFORTS } from "./resources";
+import { APIS, APPROVAL_MODES, EFFORTS } from "./choices";
 
 /** A name or id: one line that can stand in a column, a URL and a header. */
 export const label = z

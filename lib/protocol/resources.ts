@@ -1,192 +1,216 @@
-import type { ApprovalRequest, RuleScope, TaskState } from "./events";
-import type { Effort, PromptPayload, ToolDefinition } from "./messages";
-import type { Prices } from "./usage";
+import { z } from "zod";
+import { APIS, APPROVAL_MODES } from "./choices";
+import { approvalRequest, ruleScope, taskState } from "./events";
+import { effort, promptPayload, toolDefinition } from "./payloads";
 
-export const APPROVAL_MODES = ["always-ask", "ask-writes", "allow-all", "deny-all"] as const;
-export type ApprovalMode = (typeof APPROVAL_MODES)[number];
+const string = z.string();
+const strings = z.array(string);
+const approvalMode = z.enum(APPROVAL_MODES);
+const api = z.enum(APIS);
+const modelChoice = z.object({ provider: string, model_id: string });
 
-export const APIS = ["openai-chat", "openai-responses", "anthropic"] as const;
-export type Api = (typeof APIS)[number];
+const sessionInfo = z
+  .object({
+    id: string,
+    title: string,
+    state: taskState,
+    pending_approvals: z.int(),
+    ...modelChoice.shape,
+    effort: effort.nullable(),
+    approval_mode: approvalMode,
+    max_turns: z.int(),
+    workspace: string,
+    workspace_source: z
+      .enum(["chosen", "made"])
+      .describe("Whether a person chose the folder, or Weft made it"),
+    pinned: z.boolean(),
+    forked_from: string.nullable(),
+    created_at: z.iso.datetime(),
+    updated_at: z.iso.datetime(),
+    match: z
+      .object({ message_id: string, excerpt: string })
+      .optional()
+      .describe("In search results: the newest message that matches"),
+  })
+  .meta({ id: "Session" });
 
-export const EFFORTS = ["none", "low", "medium", "high"] as const satisfies Effort[];
+export const sessionPage = z.object({ sessions: z.array(sessionInfo), before: string.nullable() });
 
-export const DEMO_PROVIDER = "demo";
+export const waitingPrompt = z
+  .object({ id: string, status: z.enum(["steer", "queue", "returned"]), input: z.array(promptPayload) })
+  .meta({
+    id: "WaitingPrompt",
+    description: "A prompt that is stored but not delivered. A Stop marks it `returned`.",
+  });
 
-export interface SessionInfo {
-  id: string;
-  title: string;
-  state: TaskState;
-  pending_approvals: number;
-  provider: string;
-  model_id: string;
-  effort: Effort | null;
-  approval_mode: ApprovalMode;
-  max_turns: number;
-  workspace: string;
-  pinned: boolean;
-  forked_from: string | null;
-  created_at: string;
-  updated_at: string;
-  /** In search results: the newest message that matches. */
-  match?: { message_id: string; excerpt: string };
-}
+export const sessionDetail = z.object({ session: sessionInfo, waiting_prompts: z.array(waitingPrompt) });
+export const submittedTask = z.object({ id: string, status: z.enum(["started", "waiting", "duplicate"]) });
+export const pendingApproval = z.object({ session_id: string, title: string, request: approvalRequest });
 
-export interface SessionPage {
-  sessions: SessionInfo[];
-  before: string | null;
-}
+const prices = z
+  .object({
+    input: z.number(),
+    output: z.number(),
+    cache_read: z.number().optional(),
+    cache_write: z.number().optional(),
+  })
+  .describe("US dollars per million tokens. Cached tokens cost the input price unless they have their own.");
 
-export type WhenBusy = "steer" | "queue";
+const modelInfo = z.object({
+  id: string,
+  context_window: z.int().optional(),
+  max_output_tokens: z.int().optional(),
+  images: z.boolean().optional(),
+  prices: prices.optional(),
+});
 
-/** A prompt that is stored but not delivered. A Stop marks it `returned`. */
-export interface WaitingPrompt {
-  id: string;
-  status: WhenBusy | "returned";
-  input: PromptPayload[];
-}
+const resolvedModel = modelInfo
+  .extend({
+    context_window: z.int(),
+    window_source: z.enum(["person", "server", "price_list", "default"]),
+    served_window: z.int().optional().describe("What its server reports, whatever the person has set"),
+    served_output_tokens: z.int().optional(),
+    images: z.boolean(),
+    efforts: z.array(effort),
+  })
+  .describe(
+    "A model as Weft uses it: the person's values, then the server's, then the price list's, then the preset's",
+  );
 
-export interface SessionDetail {
-  session: SessionInfo;
-  waiting_prompts: WaitingPrompt[];
-}
+export const providerInfo = z
+  .object({
+    name: string,
+    api: z.enum([...APIS, "demo"]),
+    base_url: string,
+    preset: string.nullable(),
+    models: z.array(modelInfo),
+    resolved_models: z.array(resolvedModel),
+    has_key: z.boolean(),
+    header_names: strings.describe("The names of its custom headers. Their values are never sent back."),
+    source: z.enum(["settings", "environment", "built-in"]),
+  })
+  .meta({ id: "Provider" });
 
-export interface PendingApproval {
-  session_id: string;
-  title: string;
-  request: ApprovalRequest;
-}
+export const listedModels = z.object({
+  base_url: string,
+  models: z.array(modelInfo),
+  windows_vary: z
+    .boolean()
+    .describe("The windows depend on how the server was started, so Weft asks anew rather than store them"),
+});
 
-export interface ModelInfo {
-  id: string;
-  context_window?: number;
-  max_output_tokens?: number;
-  images?: boolean;
-  prices?: Prices;
-}
+export const modelTest = resolvedModel
+  .pick({ context_window: true, window_source: true })
+  .extend({ duration_ms: z.int(), notices: strings });
+export const presetInfo = z.object({
+  id: string,
+  label: string,
+  api,
+  base_url: string,
+  needs_key: z.boolean(),
+});
 
-/** A model as Weft uses it: the person's values, then the server's, then the price list's, then the preset's. */
-export interface ResolvedModel extends ModelInfo {
-  context_window: number;
-  window_source: "person" | "server" | "price_list" | "default";
-  /** The limits that its server reports, whatever the person has set. */
-  served_window?: number;
-  served_output_tokens?: number;
-  images: boolean;
-  efforts: Effort[];
-}
+const settings = z.object({ default_model: modelChoice.nullable(), system_prompt: string.nullable() });
 
-export interface ProviderInfo {
-  name: string;
-  api: Api | "demo";
-  base_url: string;
-  preset: string | null;
-  models: ModelInfo[];
-  resolved_models: ResolvedModel[];
-  has_key: boolean;
-  /** The names of its custom headers. Their values are never sent back. */
-  header_names: string[];
-  source: "settings" | "environment" | "built-in";
-}
+export const settingsInfo = z.object({
+  settings,
+  effective_model: modelChoice.describe(
+    "What a new chat gets, after falling back to the first provider and then to the demo",
+  ),
+  default_system_prompt: string,
+  sandboxed: z.boolean(),
+  warning: string.optional().describe("What was found wrong with the database at the start"),
+});
 
-export interface ListedModels {
-  base_url: string;
-  models: ModelInfo[];
-  /** The windows depend on how the server was started, so Weft asks for them anew rather than store them. */
-  windows_vary: boolean;
-}
+export const rule = ruleScope.extend({
+  id: string,
+  session_id: string.nullable().describe("Null for a rule that holds in every chat"),
+  session_title: string.nullable(),
+});
 
-export interface ModelTest extends Pick<ResolvedModel, "context_window" | "window_source"> {
-  duration_ms: number;
-  notices: string[];
-}
+const mcpToolInfo = z.object({
+  name: string,
+  description: string,
+  enabled: z.boolean(),
+  problem: string.optional().describe("Why it can't be offered"),
+});
 
-export interface PresetInfo {
-  id: string;
-  label: string;
-  api: Api;
-  base_url: string;
-  needs_key: boolean;
-}
+export const mcpServerInfo = z
+  .object({
+    name: string,
+    transport: z.enum(["stdio", "http"]),
+    target: string.describe(
+      "The program or the host. Arguments, paths, headers and variables may hold secrets.",
+    ),
+    status: z.enum(["unused", "connected", "failed", "disabled"]),
+    error: string.optional(),
+    tools: strings.describe("The tools that models are offered, by the names that they see"),
+    listed_tools: z.array(mcpToolInfo).describe("Every tool that the server lists, by its own name"),
+    secret_names: strings.describe(
+      "The names of its variables or headers. Their values are never sent back.",
+    ),
+  })
+  .meta({ id: "McpServer" });
 
-export interface ModelChoice {
-  provider: string;
-  model_id: string;
-}
+const fileEntry = z.object({ name: string, type: z.enum(["file", "folder"]), size: z.int() });
+export const fileListing = z.object({ entries: z.array(fileEntry), truncated: z.boolean() });
 
-export interface Settings {
-  default_model: ModelChoice | null;
-  system_prompt: string | null;
-}
+export const filePreview = z.union([
+  z.object({ type: z.enum(["image", "binary"]) }),
+  z.object({ type: z.literal("text"), text: string, truncated: z.boolean() }),
+]);
 
-export interface SettingsInfo {
-  settings: Settings;
-  /** What a new chat gets, after falling back to the first provider and then to the demo. */
-  effective_model: ModelChoice;
-  default_system_prompt: string;
-  sandboxed: boolean;
-}
+export const folderListing = z.object({
+  path: string,
+  parent: string.nullable(),
+  folders: z.array(z.object({ name: string, path: string })),
+  repository: string
+    .optional()
+    .describe("The repository around the folder, all of which a chat's commands could read"),
+});
 
-export interface Rule extends RuleScope {
-  id: string;
-  /** Null for a rule that holds in every chat. */
-  session_id: string | null;
-  session_title: string | null;
-}
+const contextPiece = z.object({
+  role: z.enum(["user", "assistant", "tool"]),
+  kind: string.describe(
+    "`prompt`, `summary`, `turn_retried`, `text`, `tool_call`, `tool_call_output`, and so on",
+  ),
+  text: string,
+  tool_call_id: string.optional(),
+});
 
-export interface McpServerInfo {
-  name: string;
-  transport: "stdio" | "http";
-  /** The program or the host. Arguments, paths, headers and variables may hold secrets. */
-  target: string;
-  status: "unused" | "connected" | "failed" | "disabled";
-  error?: string;
-  /** The tools that models are offered, by the names that they see. */
-  tools: string[];
-  /** Every tool that the server lists, by its own name. */
-  listed_tools: McpToolInfo[];
-  /** The names of its variables or headers. Their values are never sent back. */
-  secret_names: string[];
-}
+export const rebuiltRequest = modelChoice.extend({
+  system_prompt: string,
+  tools: z.array(toolDefinition),
+  context: z.array(contextPiece).describe("In the order in which the model read it"),
+  body: z
+    .unknown()
+    .describe("In the provider's format, without image data. Null for the demo or a provider that is gone."),
+});
 
-export interface McpToolInfo {
-  name: string;
-  description: string;
-  enabled: boolean;
-  /** Why it can't be offered. */
-  problem?: string;
-}
-
-export interface FileEntry {
-  name: string;
-  type: "file" | "folder";
-  size: number;
-}
-
-export type FilePreview = { type: "image" | "binary" } | { type: "text"; text: string; truncated: boolean };
-
-export interface FolderListing {
-  path: string;
-  parent: string | null;
-  folders: { name: string; path: string }[];
-  /** The repository around the folder, all of which a chat's commands could read. */
-  repository?: string;
-}
-
-/** One piece of a model's context, in the order in which the model read it. */
-export interface ContextPiece {
-  role: "user" | "assistant" | "tool";
-  /** `prompt`, `summary`, `turn_retried`, `text`, `tool_call`, `tool_call_output`, and so on. */
-  kind: string;
-  text: string;
-  tool_call_id?: string;
-}
-
-export interface RebuiltRequest {
-  provider: string;
-  model_id: string;
-  system_prompt: string;
-  tools: ToolDefinition[];
-  context: ContextPiece[];
-  /** The body in the provider's format, without image data. Null for the demo or a provider that is gone. */
-  body: unknown;
-}
+export type ApprovalMode = z.infer<typeof approvalMode>;
+export type Api = z.infer<typeof api>;
+export type ModelChoice = z.infer<typeof modelChoice>;
+export type SessionInfo = z.infer<typeof sessionInfo>;
+export type SessionPage = z.infer<typeof sessionPage>;
+export type SessionDetail = z.infer<typeof sessionDetail>;
+export type WaitingPrompt = z.infer<typeof waitingPrompt>;
+export type WhenBusy = Exclude<WaitingPrompt["status"], "returned">;
+export type SubmittedTask = z.infer<typeof submittedTask>;
+export type PendingApproval = z.infer<typeof pendingApproval>;
+export type Prices = z.infer<typeof prices>;
+export type ModelInfo = z.infer<typeof modelInfo>;
+export type ResolvedModel = z.infer<typeof resolvedModel>;
+export type ProviderInfo = z.infer<typeof providerInfo>;
+export type ListedModels = z.infer<typeof listedModels>;
+export type ModelTest = z.infer<typeof modelTest>;
+export type PresetInfo = z.infer<typeof presetInfo>;
+export type Settings = z.infer<typeof settings>;
+export type SettingsInfo = z.infer<typeof settingsInfo>;
+export type Rule = z.infer<typeof rule>;
+export type McpServerInfo = z.infer<typeof mcpServerInfo>;
+export type McpToolInfo = z.infer<typeof mcpToolInfo>;
+export type FileEntry = z.infer<typeof fileEntry>;
+export type FilePreview = z.infer<typeof filePreview>;
+export type FolderListing = z.infer<typeof folderListing>;
+export type ContextPiece = z.infer<typeof contextPiece>;
+export type RebuiltRequest = z.infer<typeof rebuiltRequest>;

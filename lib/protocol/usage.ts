@@ -1,14 +1,8 @@
+import type { Totals } from "./events";
 import type { TokenUsage, Usage } from "./messages";
+import type { Prices } from "./resources";
 
 export const NO_USAGE: Usage = { input: 0, output: 0, cache_read: 0, cache_write: 0, total: 0 };
-
-/** US dollars per million tokens. Cached tokens cost the input price unless they have their own. */
-export interface Prices {
-  input: number;
-  output: number;
-  cache_read?: number;
-  cache_write?: number;
-}
 
 export function usageOf(parts: Partial<Omit<Usage, "total">>): Usage {
   const { input = 0, output = 0, cache_read = 0, cache_write = 0 } = parts;
@@ -31,14 +25,6 @@ export function costOf(usage: Usage, prices: Prices): number {
     usage.cache_read * (prices.cache_read ?? prices.input) +
     usage.cache_write * (prices.cache_write ?? prices.input);
   return perMillion / 1e6;
-}
-
-/** The sum over some requests. `cost` is null once one of them had no known price. */
-export interface Totals {
-  usage: Usage;
-  cost: number | null;
-  duration_ms: number;
-  estimated: boolean;
 }
 
 export const NO_TOTALS: Totals = { usage: NO_USAGE, cost: 0, duration_ms: 0, estimated: false };

@@ -157,6 +157,7 @@ test("silence, a lost connection and a closed port are timeouts", async () => {
   );
   expect((await lastEvent({ idleMs: 50 })).fault).toEqual({
     kind: "timeout",
+    code: "silent",
     message: "Maker was silent for 0.05 s.",
   });
   expect((await lastEvent()).fault).toMatchObject({

@@ -72,7 +72,11 @@ export class Fallbacks {
     if (trial) this.imagesLeftOut = trial;
     if (trial || !blamesImage) return trial ? undefined : fault;
     const advice = "didn't accept the image: choose a model that takes images, or go on without it.";
-    return { kind: "permanent", message: `${this.wanted.model.model_id} ${advice} ${fault.message}` };
+    return {
+      kind: "permanent",
+      code: "image_rejected",
+      message: `${this.wanted.model.model_id} ${advice} ${fault.message}`,
+    };
   }
 
   /** What the person should know about the request that was accepted at last. */

@@ -1,6 +1,7 @@
 import { isRecord } from "@/lib/common/json";
 import { describeError, ellipsize, errorCode } from "@/lib/common/text";
 import type { Fault } from "@/lib/engine/ports";
+import type { Code } from "@/lib/protocol/codes";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { Endpoint } from "./wire";
 
@@ -35,17 +36,25 @@ export function sortError(reply: ErrorReply, endpoint: Endpoint): Fault {
   const all = typeof reply.body === "string" ? reply.body : (JSON.stringify(reply.body) ?? "");
   const said = withoutSecrets(messageIn(error, reply.body) || `status ${status ?? "unknown"}`, endpoint);
   const detail = ellipsize(said.replace(/\s+/g, " ").trim(), 400);
-  const stop = (advice: string): Fault => ({ kind: "permanent", message: `${advice} It said: ${detail}` });
+  const stop = (code: Code, advice: string): Fault => ({
+    kind: "permanent",
+    code,
+    message: `${advice} It said: ${detail}`,
+  });
 
   if (status === 402 || NO_CREDIT.test(all))
-    return stop(`${label} reports no credit or quota left: check your plan with them.`);
+    return stop("no_credit", `${label} reports no credit or quota left: check your plan with them.`);
   if (status === 413 || OVER_RATE_LIMIT.test(all) || (status !== 429 && OVERFLOW.test(all)))
     return overflowFault(detail, endpoint);
   if (status === 401 || BAD_KEY.test(all))
-    return stop(`${label} rejected the key: open Settings and enter a valid one.`);
+    return stop("bad_key", `${label} rejected the key: open Settings and enter a valid one.`);
   if (MISCONFIGURED.test(all))
-    return stop(`${label} can't call tools as it is set up: change its options or the model.`);
-  if (BAD_GENERATION.test(all)) return { kind: "malformed", message: `${label}: ${detail}` };
+    return stop(
+      "tools_unsupported",
+      `${label} can't call tools as it is set up: change its options or the model.`,
+    );
+  if (BAD_GENERATION.test(all))
+    return { kind: "malformed", code: "broken_call", message: `${label}: ${detail}` };
 
   const passing =
     status === undefined
@@ -57,27 +66,33 @@ export function sortError(reply: ErrorReply, endpoint: Endpoint): Fault {
     const retries = takesAWhile ? LIMITS.patientRetries : undefined;
     return {
       kind: "timeout",
+      code: status === 429 ? "rate_limited" : "provider_failed",
       message: `${label}: ${detail}`,
       retryAfterMs: retryAfterMs(reply, all),
       retries,
     };
   }
-  if (BAD_MODEL.test(all)) return stop(`${label} doesn't know this model: choose another, or open Settings.`);
-  if (status === 403) return stop(`${label} refused access: open Settings and check the key.`);
+  if (BAD_MODEL.test(all))
+    return stop("unknown_model", `${label} doesn't know this model: choose another, or open Settings.`);
+  if (status === 403)
+    return stop("access_refused", `${label} refused access: open Settings and check the key.`);
   if (status === 404 || status === 405)
     return stop(
+      "wrong_address",
       `${label} has no such model or API at ${endpoint.base_url}: open Settings and check the base URL.`,
     );
   if (status && status < 400)
     return stop(
+      "wrong_address",
       `${label} redirects elsewhere, and keys don't follow redirects: open Settings and correct the base URL.`,
     );
-  return stop(`${label} refused the request.`);
+  return stop("request_refused", `${label} refused the request.`);
 }
 
 export function overflowFault(detail: string, { label, quirks }: Endpoint): Fault {
   return {
     kind: "overflow",
+    code: "context_overflow",
     message: [`${label} said: ${detail}`, quirks.raiseWindow].filter(Boolean).join(" "),
   };
 }
@@ -91,14 +106,16 @@ export function sortNetworkError(
   if (/CERT|SSL|TLS|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code)) {
     return {
       kind: "permanent",
+      code: "insecure_connection",
       message: `No secure connection to ${base_url} (${code}): open Settings and check the base URL.`,
     };
   }
   if (/HEADERS_TIMEOUT|BODY_TIMEOUT/.test(code))
-    return { kind: "timeout", message: `${label} was silent for ${idleMs / 1000} s.` };
+    return { kind: "timeout", code: "silent", message: `${label} was silent for ${idleMs / 1000} s.` };
   if (/ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH|CONNECT_TIMEOUT/.test(code)) {
     return {
       kind: "timeout",
+      code: "unreachable",
       message: `${label} can't be reached at ${base_url} (${code}). Is it running, and is the address right?`,
       retries: LIMITS.patientRetries,
     };
@@ -109,11 +126,16 @@ export function sortNetworkError(
     .join("");
   if (proxyStatus) {
     const message = `The proxy refused to connect to ${base_url} (status ${proxyStatus}): check HTTPS_PROXY and NO_PROXY.`;
-    return { kind: Number(proxyStatus) < 500 ? "permanent" : "timeout", message };
+    return { kind: Number(proxyStatus) < 500 ? "permanent" : "timeout", code: "proxy_refused", message };
   }
   // While a container restarts, its port accepts connections and drops them.
   const retries = beforeReply ? LIMITS.patientRetries : undefined;
-  return { kind: "timeout", message: `The connection to ${label} was lost (${code}).`, retries };
+  return {
+    kind: "timeout",
+    code: "connection_lost",
+    message: `The connection to ${label} was lost (${code}).`,
+    retries,
+  };
 }
 
 /** Providers quote a key that they reject, and error messages are stored. */

@@ -1,8 +1,42 @@
+import type { Model } from "@/lib/engine/ports";
+import { LIMITS } from "@/lib/protocol/limits";
+import { type ContextItem, modelKey } from "@/lib/trace/context";
 import type { WireImage } from "./wire";
+
+export type ImageLoader = (attachmentId: string) => Promise<WireImage>;
+
+/** Old images go several at a time, since each change to the start of a request voids its prompt cache. */
+const DROPPED_AT_ONCE = 5;
 
 /** Providers scale larger images down themselves, after the upload and within limits on its size. */
 const LONGEST_SIDE = 1568;
 const SMALL_BYTES = 1024 * 1024;
+
+/** The ids of a context's images, oldest first, without those that the model has rejected. */
+export function imagesFor(model: Model, context: ContextItem[]): string[] {
+  return context.flatMap((item) =>
+    item.role === "user" &&
+    item.content.type === "attachment" &&
+    !item.content.path &&
+    !item.rejected_by?.includes(modelKey(model))
+      ? item.content.attachment_id
+      : [],
+  );
+}
+
+/** As many of the newest as one request may hold, and always the very newest. */
+export async function loadNewest(ids: string[], load: ImageLoader): Promise<Map<string, WireImage>> {
+  const newest: [string, WireImage][] = [];
+  let bytes = 0;
+  for (const id of ids.slice(-LIMITS.sentImages).reverse()) {
+    const image = await load(id);
+    bytes += image.base64.length;
+    if (bytes > LIMITS.sentImageBytes && newest.length > 0) break;
+    newest.push([id, image]);
+  }
+  const dropped = Math.ceil((ids.length - newest.length) / DROPPED_AT_ONCE) * DROPPED_AT_ONCE;
+  return new Map(newest.slice(0, Math.max(1, ids.length - dropped)));
+}
 
 /** An image at a size and in a format that every provider takes. One that can't be read goes as it is. */
 export async function imageForModel(data: Buffer, mime_type: string): Promise<WireImage> {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { APIS } from "@/lib/protocol/resources";
+import { APIS } from "@/lib/protocol/choices";
 import { complaintsAbout } from "@/lib/testing/strict-provider";
 import { bodyOf, replay, sse } from "@/lib/testing/wire";
 

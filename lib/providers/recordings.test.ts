@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { APIS } from "@/lib/protocol/resources";
+import { APIS } from "@/lib/protocol/choices";
 import { complaintsAbout } from "@/lib/testing/strict-provider";
 import { bodyOf, endpointOf, replay } from "@/lib/testing/wire";
 import { sortError } from "./faults";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import sharp from "sharp";
 import { expect, test } from "vitest";
-import { APIS } from "@/lib/protocol/resources";
+import { APIS } from "@/lib/protocol/choices";
 import { ODD_SCHEMAS } from "@/lib/testing/odd-schemas";
 import { bodyOf } from "@/lib/testing/wire";
 import { userItem } from "@/lib/trace/context";

@@ -6,6 +6,7 @@ import { isRecord, parseJson } from "@/lib/common/json";
 import { describeError, formatCount } from "@/lib/common/text";
 import type { Fault, LlmEvent } from "@/lib/engine/ports";
 import { LIMITS } from "@/lib/protocol/limits";
+import type { Notice } from "@/lib/protocol/messages";
 import type { Api } from "@/lib/protocol/resources";
 import { estimatePreamble } from "@/lib/trace/tokens";
 import { AnthropicReader } from "./anthropic/reader";
@@ -32,6 +33,10 @@ export const FORMATS: Record<Api, WireFormat> = {
 
 /** With more of the window taken from the start, a chat compacts after every few turns. */
 const CROWDED_SHARE = 0.5;
+const OLDER_IMAGES: Notice = {
+  notice: "image_left_out",
+  text: `A request holds at most ${LIMITS.sentImages} images or ${LIMITS.sentImageBytes / 2 ** 20} MB of them, so the model no longer sees the oldest. Attach one again if it is needed.`,
+};
 const ERROR_BYTES = 64 * 1024;
 /** JSON may spell a character in six. */
 const MAX_EVENT_CHARS = LIMITS.modelMessageChars * 7;
@@ -44,6 +49,7 @@ export function streamFrom(
 ): AsyncIterable<LlmEvent> {
   return eventsFrom(endpoint, async (sink) => {
     const wanted = withTakenEffort(await request, sink);
+    if (wanted.olderImagesLeftOut) sink.notice(OLDER_IMAGES);
     const opened = checkWindow(endpoint, wanted, sink) ?? (await connect(endpoint, wanted, signal, sink));
     if ("kind" in opened) sink.fault(opened);
     else await readInto(sink, endpoint, opened);
@@ -56,7 +62,9 @@ export function readStream(endpoint: Endpoint, body: Readable): AsyncIterable<Ll
 
 function eventsFrom(endpoint: Endpoint, fill: (sink: EventSink) => Promise<void>): EventSink {
   const sink = new EventSink((error) => sortError({ body: error }, endpoint));
-  fill(sink).catch((error: unknown) => sink.fault({ kind: "malformed", message: describeError(error) }));
+  fill(sink).catch((error: unknown) =>
+    sink.fault({ kind: "malformed", code: "unreadable_reply", message: describeError(error) }),
+  );
   return sink;
 }
 
@@ -81,7 +89,7 @@ function checkWindow({ quirks }: Endpoint, request: WireRequest, sink: EventSink
   const verdict = needed < model.context_window ? "leaves little room beside" : "is too small for";
   const text = `The context window of ${model.model_id}, ${formatCount(model.context_window)} tokens, ${verdict} the system prompt and the tools, which take about ${formatCount(needed)}. ${remedy}`;
   if (info.window_source === "server" && needed >= model.context_window)
-    return { kind: "permanent", message: text };
+    return { kind: "permanent", code: "small_window", message: text };
   sink.notice({ notice: "small_window", text });
   return undefined;
 }
@@ -157,5 +165,5 @@ function faultAtEnd(endpoint: Endpoint, plain: string | undefined): Fault {
   const message = notAStream
     ? `${endpoint.label} answered with something other than an event stream. Is ${endpoint.base_url} its API's address?`
     : `${endpoint.label} ended its reply early.`;
-  return { kind: "malformed", message };
+  return { kind: "malformed", code: notAStream ? "wrong_address" : "reply_cut_short", message };
 }

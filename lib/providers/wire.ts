@@ -1,5 +1,6 @@
 import { parseObject } from "@/lib/common/json";
 import type { BlockStart, Fault, LlmEvent, LlmRequest } from "@/lib/engine/ports";
+import { ReplySize } from "@/lib/engine/reply-size";
 import type { Effort, Fidelity, FinishReason, Notice, Usage } from "@/lib/protocol/messages";
 import type { Api, ResolvedModel } from "@/lib/protocol/resources";
 import type { Quirks } from "./presets";
@@ -24,6 +25,7 @@ export interface WireRequest extends LlmRequest {
   info: ResolvedModel;
   /** By `attachment_id`. An image that isn't here is replaced by a note. */
   images: Map<string, WireImage>;
+  olderImagesLeftOut?: boolean;
   onEffortRejected?(effort: Effort): void;
 }
 
@@ -48,12 +50,16 @@ export interface StreamReader {
 export class EventSink implements AsyncIterableIterator<LlmEvent> {
   private handOver: ((next: IteratorResult<LlmEvent>) => void) | undefined;
   private readonly events: LlmEvent[] = [];
+  private readonly size = new ReplySize();
   private blocks = 0;
   ended = false;
 
   constructor(private readonly sortError: (body: unknown) => Fault) {}
 
+  /** A reader runs ahead of the engine, so it has to stop at the limits by itself. */
   open(start: BlockStart): number {
+    const fault = this.size.addBlock(start.kind);
+    if (fault) this.fault(fault);
     this.push({ type: "open", block: this.blocks, ...start });
     return this.blocks++;
   }
@@ -91,7 +97,11 @@ export class EventSink implements AsyncIterableIterator<LlmEvent> {
   }
 
   unreadable(): void {
-    this.fault({ kind: "malformed", message: "The provider sent an event that can't be parsed." });
+    this.fault({
+      kind: "malformed",
+      code: "unreadable_reply",
+      message: "The provider sent an event that can't be parsed.",
+    });
   }
 
   fault(fault: Fault): void {

@@ -1,4 +1,7 @@
 import { join } from "node:path";
+import { Semaphore } from "@/lib/common/semaphore";
+import { LIMITS } from "@/lib/protocol/limits";
+import { ImageCache } from "@/lib/providers/image-cache";
 import { routeThroughProxy } from "@/lib/providers/proxy";
 import { Signals } from "@/lib/store/instances/signals";
 import { GroupCommit } from "@/lib/store/log/group-commit";
@@ -11,15 +14,17 @@ import { type Config, storedSecret } from "./config/config";
 import { createLogger } from "./config/logger";
 import type { Runtime } from "./runtime";
 import type { Services } from "./services";
+import { Configuration } from "./settings/configuration";
 import { McpServers } from "./settings/mcp-servers";
 import { Preferences } from "./settings/preferences";
 import { Providers } from "./settings/providers";
 import { backUp, restore, serveBackupCommands } from "./storage/backups";
+import { checkHealth } from "./storage/health";
 import { maintain } from "./storage/maintenance";
 import { openStorage, openVault, type Storage } from "./storage/open";
 import { Hub } from "./streams/hub";
-import { Responses } from "./streams/responses";
 import { Streams } from "./streams/streams";
+import { Heartbeat } from "./tasks/heartbeat";
 import { Supervisor } from "./tasks/supervisor";
 import { Tasks } from "./tasks/tasks";
 
@@ -55,18 +60,28 @@ async function compose(config: Config, storage: Storage): Promise<Runtime> {
     vault,
     sandbox,
     logger,
+    storageWarning: storage.warning,
   };
+  if (storage.warning) logger.warn(storage.warning);
+  // Whatever lists show is worth a warning if it is lost.
+  signals.listen(() => storage.walMark?.advance());
 
-  const mcpServers = new McpServers(services);
-  const providers = new Providers(services, mcpServers);
+  const configuration = await Configuration.read(services);
+  const mcpServers = new McpServers(services, configuration);
+  const providers = new Providers(services, configuration, mcpServers);
   const hub = new Hub(services);
   const writer = new GroupCommit(connection.sql, ({ rootId, rows }) => hub.publish(rootId, rows));
-  const supervisor = new Supervisor({ services, providers, mcpServers, writer }, hub);
+  const commandsOfServer = new Semaphore(LIMITS.commandsInServer);
+  const images = new ImageCache();
+  const supervisor = new Supervisor(
+    { services, configuration, mcpServers, writer, commandsOfServer, images },
+    hub,
+  );
   const streams = new Streams(services, hub);
   const closed = new AbortController();
 
   await signals.start();
-  await supervisor.start(closed.signal);
+  await new Heartbeat(services, supervisor, closed.signal).start();
   void hub.poll(closed.signal);
   void maintain(services, closed.signal);
   if (storage.lock) {
@@ -83,12 +98,12 @@ async function compose(config: Config, storage: Storage): Promise<Runtime> {
     chats: new Chats(services, providers, supervisor),
     records: new Records(services, providers),
     files: new Files(services),
-    tasks: new Tasks(services, providers, supervisor),
+    tasks: new Tasks(services, configuration, supervisor),
     streams,
-    responses: new Responses(),
     providers,
     preferences: new Preferences(services, providers),
     mcpServers,
+    checkHealth: () => checkHealth(services, writer),
     async close(): Promise<void> {
       closed.abort();
       streams.closeAll();

@@ -6,7 +6,6 @@ import type { Services } from "./services";
 import type { McpServers } from "./settings/mcp-servers";
 import type { Preferences } from "./settings/preferences";
 import type { Providers } from "./settings/providers";
-import type { Responses } from "./streams/responses";
 import type { Streams } from "./streams/streams";
 import type { Tasks } from "./tasks/tasks";
 
@@ -19,10 +18,10 @@ export interface Runtime {
   files: Files;
   tasks: Tasks;
   streams: Streams;
-  responses: Responses;
   providers: Providers;
   preferences: Preferences;
   mcpServers: McpServers;
+  checkHealth(): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -15,4 +15,6 @@ export interface Services {
   vault: Vault;
   sandbox: Sandbox;
   logger: Logger;
+  /** What was found wrong with the database at the start. */
+  storageWarning?: string;
 }

@@ -16,7 +16,10 @@ import { stateOf } from "@/lib/trace/state";
 import { viewOf, withOlder } from "@/lib/view/reducer";
 import { restoreBackup } from "./backup/restore";
 import { writeBackup } from "./backup/write";
-import { postVerdict } from "./inbox";
+import { answerAsOwner } from "./commands/answers";
+import { submitPrompt, takeSteers, withBodies } from "./commands/prompts";
+import { readRoot } from "./commands/read-root";
+import { beginCompaction, finishTask, requestStop } from "./commands/tasks";
 import { claimOrphans, renewInstance } from "./instances/leases";
 import { commitAppends } from "./log/append";
 import { GroupCommit } from "./log/group-commit";
@@ -26,19 +29,11 @@ import { prunePartials } from "./log/prune";
 import { canReplay, readAfter, readHead } from "./log/read";
 import { rowOf } from "./log/rows";
 import { readTraceTail, rootOf } from "./log/traces";
-import {
-  beginCompaction,
-  finishTask,
-  isCompactionDue,
-  openingPrompt,
-  requestStop,
-  submitPrompt,
-  takeSteers,
-} from "./prompts";
+import { storeContents } from "./sessions/attachments";
 import { forkSession } from "./sessions/fork";
 import { listSessions } from "./sessions/list";
 import { deleteSession, insertSession } from "./sessions/sessions";
-import { readSituation } from "./situation";
+import { sweep } from "./sessions/sweep";
 
 const ODD = 'NUL \0, lone \ud83d, \x1b[31mred, "quote" \\u0000 {a,b} 😀 \u2028';
 const owner = crypto.randomUUID();
@@ -79,8 +74,8 @@ describe.each(DATABASES)("the store on %s", (kind) => {
   }
   async function owned(title) {
     const id = await newSession(title);
-    const { lease } = await beginCompaction(store.db, id, owner);
-    return { id, lease, log: new OwnedLog(lease, { approvals: [], partials: [] }, writer) };
+    const { root } = await beginCompaction(store.db, id, owner);
+    return { id, root, log: new OwnedLog(root.log, { approvals: [], partials: [] }, writer, () => {}) };
   }
   const history = async (id, page = {}) => JSON.parse(await readHistory(store.db, id, page));
   const recorded = (numRuns) =>
@@ -113,9 +108,9 @@ describe.each(DATABASES)("the store on %s", (kind) => {
 
   test("pages join up to the whole, and a fork at any message is in order and outlives its original", async () => {
     const memory = (await recorded(12)).findLast((log) => log.entries.some(({ message }) => message.origin));
-    const { id, log, lease } = await owned();
+    const { id, log, root } = await owned();
     await log.append(memory.entries);
-    await finishTask(store.db, lease);
+    await finishTask(store.db, root);
     const whole = await history(id);
     let page = await history(id, { limit: 3 });
     let view = viewOf(page);
@@ -127,15 +122,21 @@ describe.each(DATABASES)("the store on %s", (kind) => {
     expect(view).toEqual(viewOf(whole));
 
     for (const message of whole.messages.filter(({ origin }) => !origin)) {
-      const { messages } = await history(await forkSession(store.db, id, message.id));
+      const { messages } = await history(await forkSession(store, id, message.id));
       expect(checkOrder(messages)).toEqual([]);
       expect(messages.map((copy) => copy.id)).toEqual(
         whole.messages.slice(0, messages.length).map((original) => original.id),
       );
       expect(messages.length).toBeLessThanOrEqual(whole.messages.indexOf(message));
     }
-    const fork = await forkSession(store.db, id, undefined);
+    const fork = await forkSession(store, id, undefined);
     await deleteSession(store.db, id);
+    const child = whole.messages.find(({ origin }) => origin).origin[0];
+    await expect(rootOf(store.db, child)).rejects.toThrow("no such session");
+    await sweep(store);
+    expect(
+      await store.sql`select from entries where root_id = ${id} union all select from partials where root_id = ${id}`,
+    ).toHaveLength(0);
     const { messages } = await history(fork);
     expect(messages).toHaveLength(whole.messages.length);
     expect(await rootOf(store.db, messages.find(({ origin }) => origin).origin[0])).toBe(fork);
@@ -153,24 +154,34 @@ describe.each(DATABASES)("the store on %s", (kind) => {
     ]);
     expect(results.map(({ status }) => status)).toEqual(["rejected", "rejected", "fulfilled"]);
 
-    const steer = { id: "s", input: [prompt("Steer").payload], files: [], title: "", whenBusy: "steer" };
+    const steer = { id: "s", input: [prompt("Steer").payload], files: [], whenBusy: "steer" };
     for (const { id } of [stale, good]) await submitPrompt(store.db, id, steer, owner);
-    expect([
-      (await takeSteers(store.db, stale.lease)).length,
-      (await takeSteers(store.db, good.lease)).length,
-    ]).toEqual([0, 1]);
-    const answer = ({ lease }) =>
-      postVerdict(store.db, lease, "call", { decision: "deny", by: "user", reason: ODD });
-    expect([await answer(stale), await answer(good), await answer(good)]).toEqual([false, true, false]);
-    expect((await readSituation(store.db, good.id)).mail).toMatchObject([{ verdict: { reason: ODD } }]);
+    const current = await readRoot(store.db, stale.id);
+    await expect(takeSteers(store.db, { ...current, log: stale.root.log })).rejects.toThrow("Another owner");
+    const taken = await takeSteers(store.db, await readRoot(store.db, good.id));
+    expect(taken.root.commands.at(-1)).toMatchObject({ key: "s", status: "taken" });
+    const answer = ({ root }, reason) =>
+      answerAsOwner(store.db, root, {
+        toolCallId: "call",
+        verdict: { decision: "deny", by: "user", reason },
+      });
+    await expect(answer(stale, "Stale")).rejects.toThrow("Another owner");
+    await answer(good, ODD);
+    await answer(good, "Second");
+    expect((await readRoot(store.db, good.id)).commands).toMatchObject([
+      { type: "compact" },
+      { type: "prompt" },
+      { type: "answer", body: { reason: ODD } },
+    ]);
 
     const append = {
-      ...good.lease,
+      ...good.root.log,
+      done: [],
       rootId: good.id,
       previous: 2,
       rows: [rowOf(good.id, 3, complete("b", ""))],
     };
-    for (const _ of [1, 2]) expect(await commitAppends(store.sql, [append])).toEqual(new Set([good.id]));
+    for (const _ of [1, 2]) expect([...(await commitAppends(store.sql, [append])).keys()]).toEqual([good.id]);
     expect([(await history(stale.id)).messages.length, (await history(good.id)).messages.length]).toEqual([
       0, 2,
     ]);
@@ -179,7 +190,7 @@ describe.each(DATABASES)("the store on %s", (kind) => {
   test("of racing starts one wins, and the same id is one task", async () => {
     const id = await newSession();
     const submit = (task) =>
-      submitPrompt(store.db, id, { id: task, input: [], files: [], title: "" }, owner).then(
+      submitPrompt(store.db, id, { id: task, input: [], files: [] }, owner).then(
         ({ status }) => status,
         ({ code }) => code,
       );
@@ -192,40 +203,43 @@ describe.each(DATABASES)("the store on %s", (kind) => {
   });
 
   test("a prompt that a Stop handed back can be sent again, and then waits its turn", async () => {
-    const { id, lease } = await owned();
+    const { id, root } = await owned();
     const queue = (task, text) =>
       submitPrompt(
         store.db,
         id,
-        { id: task, input: [prompt(text).payload], files: [], title: "", whenBusy: "queue" },
+        { id: task, input: [prompt(text).payload], files: [], whenBusy: "queue" },
         owner,
       );
     await queue("a", "Returned");
     await requestStop(store.db, id);
     await queue("b", ODD);
-    expect(await queue("a", "Again")).toEqual({ status: "waiting" });
+    expect(await queue("a", "Again")).toMatchObject({ status: "waiting", replaced: [{ text: "Returned" }] });
 
-    const opening = async () => (await openingPrompt(store.db, id)).map(({ payload }) => payload.text);
-    const second = await finishTask(store.db, lease);
-    expect(await opening()).toEqual([ODD]);
-    const third = await finishTask(store.db, second.lease);
-    expect(await opening()).toEqual(["Again"]);
-    expect((await finishTask(store.db, third.lease)).lease).toEqual(await readHead(store.db, id));
+    const opening = async ({ commands }) =>
+      (
+        await withBodies(
+          store.db,
+          id,
+          commands.filter(({ when_busy }) => !when_busy),
+        )
+      ).map(({ body }) => body.input[0].text);
+    const second = (await finishTask(store.db, root)).root;
+    expect(await opening(second)).toEqual([ODD]);
+    const third = (await finishTask(store.db, second)).root;
+    expect(await opening(third)).toEqual(["Again"]);
+    expect((await finishTask(store.db, third)).root.log).toEqual(await readHead(store.db, id));
     expect(await readHead(store.db, id)).toMatchObject({ state: "idle", owner: null });
   });
 
-  test("a compaction is due only until it has begun", async () => {
+  test("a command is open until the append that carries it out", async () => {
     const { id, log } = await owned();
-    const isDue = async () => isCompactionDue(store.db, await readHead(store.db, id));
-    const begin = (reason) => entryOf(createMessage({ type: "compaction_begin", reason }));
-    expect(await isDue()).toBe(true);
-    await log.append([begin("manual")]);
-    expect(await isDue()).toBe(false);
-    await log.append([
-      begin("context"),
-      { kind: "event", event: { type: "task_state", state: "compacting" } },
-    ]);
-    expect(await isDue()).toBe(false);
+    const open = async () => (await readRoot(store.db, id)).commands.map(({ type }) => type);
+    const begin = entryOf(createMessage({ type: "compaction_begin", reason: "manual" }));
+    await log.append([complete("a", "")]);
+    expect(await open()).toEqual(["compact"]);
+    await log.append([begin], [{ type: "compact", key: "" }]);
+    expect(await open()).toEqual([]);
   });
 
   test("pruning takes closed segments only, and ends their replay", async () => {
@@ -284,8 +298,14 @@ describe.each(DATABASES)("the store on %s", (kind) => {
       {
         id: "q",
         input: [prompt(ODD).payload],
-        files: [{ id, name: "a", mime_type: "x", data: Buffer.from([0, 255]) }],
-        title: "",
+        files: [
+          {
+            id,
+            name: "a",
+            mime_type: "x",
+            hash: await storeContents(store, Buffer.alloc(2.5 * 2 ** 20, "\0\xff", "latin1")),
+          },
+        ],
         whenBusy: "queue",
       },
       owner,
@@ -294,7 +314,7 @@ describe.each(DATABASES)("the store on %s", (kind) => {
     await writeBackup(store, file);
     const dump = async ({ sql }) =>
       Promise.all(
-        ["sessions", "entries", "partials", "prompts", "attachments"].map((table) =>
+        ["sessions", "entries", "partials", "commands", "attachments", "blob_parts"].map((table) =>
           sql.unsafe(`select t::text from ${table} t order by t::text collate "C"`).values(),
         ),
       );

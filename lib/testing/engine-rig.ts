@@ -10,7 +10,7 @@ export const never = () => new Promise(() => {});
 export const prompt = (text) => createMessage({ type: "text", role: "user", text, stop_reason: "completed" });
 export const fault = (kind, more) => ({
   type: "fault",
-  fault: { kind, message: `A ${kind} fault.`, ...more },
+  fault: { kind, code: "provider_failed", message: `A ${kind} fault.`, ...more },
 });
 export const finish = (reason, tokens = 100) => ({
   type: "finish",
@@ -72,7 +72,8 @@ export function engineRig({ replies = [], tools = {}, llm, window = 100_000, log
         tools: [{ name: "run_subagent", description: "", parameters: { type: "object" } }],
         workspace: "/w",
       }),
-      findProblem: ({ name }) => (name === "unknown" ? "There is no such tool." : undefined),
+      findProblem: ({ name }) =>
+        name === "unknown" ? { code: "unknown_tool", message: "There is no such tool." } : undefined,
       async *executeTool(call, signal) {
         rig.started.push(call.name);
         yield* tools[call.name]?.(signal) ?? [`${call.name} ran`];

@@ -102,7 +102,8 @@ export async function simulate(scenario, { onRequest }) {
       },
       environment: {
         describe: async () => ({ system_prompt: "Be brief.", tools: [], workspace: "/w" }),
-        findProblem: ({ name }) => (name === "unknown" ? "There is no such tool." : undefined),
+        findProblem: ({ name }) =>
+          name === "unknown" ? { code: "unknown_tool", message: "There is no such tool." } : undefined,
         async *executeTool({ name, tool_call_id }) {
           const allowed = log.entries.some(
             ({ message: { payload } }) =>
@@ -185,5 +186,6 @@ async function* eventsOf({ blocks, overlapping, ending, tokens }, turn) {
   if (ending === "throws") throw new Error("The adapter broke.");
   if (ending === "stop" || ending === "length")
     yield { type: "finish", reason: ending, usage: tokens ? usageOf({ input: tokens }) : undefined };
-  else if (ending !== "silence") yield { type: "fault", fault: { kind: ending, message: "A fault." } };
+  else if (ending !== "silence")
+    yield { type: "fault", fault: { kind: ending, code: "provider_failed", message: "A fault." } };
 }

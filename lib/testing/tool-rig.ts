@@ -1,7 +1,10 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { Semaphore } from "@/lib/common/semaphore";
+import { createMessage } from "@/lib/protocol/messages";
 import { Workspace } from "@/lib/tools/files/workspace";
-import { NO_EXTRA_TOOLS, ToolEnvironment } from "@/lib/tools/pipeline/pipeline";
+import { ToolPipeline } from "@/lib/tools/pipeline/pipeline";
+import { NO_EXTRA_TOOLS, Toolbox } from "@/lib/tools/pipeline/toolbox";
 import { Sandbox } from "@/lib/tools/sandbox/sandbox";
 import { lacks, scratchFolder } from "./machine";
 
@@ -19,26 +22,36 @@ export async function toolRig(
   { sandboxed = false, extraTools = NO_EXTRA_TOOLS, root = scratchFolder(), readable = [] } = {},
 ) {
   writeFiles(root, { "deep/data/secret": "hush", ".env": "KEY=hush", ...files });
-  let shown: unknown;
-  const environment = new ToolEnvironment({
+  let request: unknown;
+  const environment = new ToolPipeline({
     workspace: await Workspace.open(root, [join(root, "deep/data"), join(root, ".env")]),
     sandbox: await Sandbox.detect({ enabled: sandboxed, homes: scratchFolder(), readable }),
     basePrompt: "Be brief.",
-    extraTools,
-    clearToStart: async () => shown,
+    toolbox: new Toolbox(extraTools),
+    commandsOfServer: new Semaphore(64),
+    approvals: {
+      permissions: () => ({ mode: "always-ask", rules: [] }),
+      pendingRequest: () => request,
+      answerTo: () => ({ decision: "allow", by: "user" }),
+      ask: async (asked) => {
+        request = asked;
+      },
+    },
   });
   const seen = new Map();
   const callOf = (name, input) => {
-    const written = { name, arguments: JSON.stringify(input) };
+    const written = { type: "tool_call", tool_call_id: "call", name, arguments: JSON.stringify(input) };
     return { ...written, normalized_arguments: environment.normalize(written) };
   };
   return {
     root,
     environment,
-    problem: (name, input) => environment.findProblem(callOf(name, input)),
+    problem: (name, input) => environment.findProblem(callOf(name, input))?.message,
+    /** Asks about a call and allows it. The next call that runs is checked against its preview. */
     async show(name, input) {
-      shown = await environment.preview(callOf(name, input), new AbortController().signal);
-      return shown;
+      request = undefined;
+      await environment.approve(createMessage(callOf(name, input)), new AbortController().signal);
+      return request.preview;
     },
     async run(name, input, { signal = new AbortController().signal, onPiece = undefined } = {}) {
       const pieces = environment.executeTool(callOf(name, input), signal, seen);

@@ -1,125 +1,26 @@
 import { z } from "zod";
-import { applyChange, type Change, previewChange } from "./files/change";
-import { bytesOf, type Decoded, encode, encodingNote, textOf } from "./files/encoding";
-import { closestLines } from "./files/near-text";
-import { noSuchFile, requireText, withLineFeeds } from "./files/read";
-import type { Workspace } from "./files/workspace";
+import { applyChange, previewChange } from "./files/change";
+import { encodingNote } from "./text/encoding";
 import { defineTool, fileEncoding, filePath, type ToolRun } from "./tool";
-
-const schema = z.object({
-  file_path: filePath,
-  old_string: z
-    .string()
-    .min(1, "must not be empty: to create a file, use write_file")
-    .describe("The exact text to replace, with enough around it to be unique"),
-  new_string: z.string(),
-  replace_all: z.boolean().optional().describe("Replace every occurrence"),
-  encoding: fileEncoding,
-});
-
-type Edit = z.infer<typeof schema>;
-
-/** One occurrence: the text that leads up to it, itself, and what takes its place. */
-interface Splice {
-  before: string;
-  old: string;
-  replacement: string;
-}
 
 export const editFile = defineTool({
   name: "edit_file",
   description: "Replaces text in a file in the workspace. The file keeps its encoding and line endings.",
-  schema,
+  schema: z.object({
+    file_path: filePath,
+    old_string: z
+      .string()
+      .min(1, "must not be empty: to create a file, use write_file")
+      .describe("The exact text to replace, with enough around it to be unique"),
+    new_string: z.string(),
+    replace_all: z.boolean().optional().describe("Replace every occurrence"),
+    encoding: fileEncoding,
+  }),
   traits: ["files"],
-  preview: (edit, context) => previewChange(edit.file_path, changeFor(edit, context.workspace), context),
+  preview: (edit, context) => previewChange({ type: "edit", ...edit }, context),
   async *run(edit, context): ToolRun {
-    const { encoding } = await applyChange(
-      edit.file_path,
-      changeFor(edit, context.workspace),
-      context,
-      "part",
-    );
+    const { encoding } = await applyChange({ type: "edit", ...edit }, context);
     yield `Edited ${edit.file_path}.`;
     return { status: "completed", note: encodingNote(encoding) };
   },
 });
-
-function changeFor(edit: Edit, workspace: Workspace): Change {
-  return async (current) => {
-    if (!current) throw await noSuchFile(workspace, edit.file_path);
-    const decoded = requireText(edit.file_path, current, edit.encoding);
-    const bytes = spliceBytes(current.bytes, decoded, findSplices(decoded.text, edit));
-    if (!bytes.equals(current.bytes)) return { bytes, encoding: decoded.encoding, before: decoded.text };
-    throw new Error(
-      "old_string and new_string are the same, so nothing was changed. Put the text that you want in new_string.",
-    );
-  };
-}
-
-/** Matches with line endings levelled. A replacement takes over the endings of what it replaces. */
-function findSplices(original: string, edit: Edit): Splice[] {
-  const wanted = withLineFeeds(edit.old_string);
-  const levelled = withLineFeeds(original);
-  const between = levelled.split(wanted).slice(0, -1);
-  if (between.length === 0) throw new Error(whyNotFound(levelled, edit));
-  if (between.length > 1 && !edit.replace_all) throw new Error(whyAmbiguous(between, wanted, edit));
-
-  let position = 0;
-  const take = (length: number): string => {
-    const start = position;
-    for (let taken = 0; taken < length; taken++) position += original.startsWith("\r\n", position) ? 2 : 1;
-    return original.slice(start, position);
-  };
-  const usual = /\r\n?|\n/.exec(original)?.[0] ?? "\n";
-  const replacement = withLineFeeds(edit.new_string);
-  return between.map((kept) => {
-    const before = take(kept.length);
-    const old = take(wanted.length);
-    const endings = old.match(/\r\n?|\n/g) ?? [];
-    const last = endings.at(-1) ?? usual;
-    return { before, old, replacement: replacement.replaceAll("\n", () => endings.shift() ?? last) };
-  });
-}
-
-/** Encoding the whole text again could change bytes elsewhere: stray ones, or characters with two codes. */
-function spliceBytes(bytes: Buffer, { encoding, bom }: Decoded, splices: Splice[]): Buffer {
-  let position = bom ? bytesOf("\ufeff", encoding).length : 0;
-  const pieces = [bytes.subarray(0, position)];
-  for (const { before, old, replacement } of splices) {
-    const oldBytes = bytesOf(old, encoding);
-    let start = bytes.indexOf(oldBytes, position);
-    // The same bytes can also occur across the halves of two other characters.
-    while (start >= 0 && textOf(bytes.subarray(position, start), encoding) !== before)
-      start = bytes.indexOf(oldBytes, start + 1);
-    if (start < 0)
-      throw new Error(
-        `old_string covers bytes that aren't valid ${encoding}. Edit around them, or give the right encoding.`,
-      );
-    pieces.push(bytes.subarray(position, start), encode({ text: replacement, encoding, bom: false }));
-    position = start + oldBytes.length;
-  }
-  return Buffer.concat([...pieces, bytes.subarray(position)]);
-}
-
-function whyNotFound(text: string, { file_path, old_string, new_string }: Edit): string {
-  const isDone = new_string.trim().length >= 10 && text.includes(withLineFeeds(new_string));
-  const hint = closestLines(text, withLineFeeds(old_string));
-  return [
-    `old_string isn't in ${file_path}.`,
-    isDone && "new_string is, so this edit may have been made already.",
-    hint ? `Copy the text exactly. ${hint}` : "Read the file, and copy the text exactly.",
-  ]
-    .filter(Boolean)
-    .join(" ");
-}
-
-function whyAmbiguous(between: string[], wanted: string, { file_path }: Edit): string {
-  const lines = between.slice(0, 10).map(
-    (_, index) =>
-      between
-        .slice(0, index + 1)
-        .join(wanted)
-        .split("\n").length,
-  );
-  return `old_string is in ${file_path} ${between.length} times, at lines ${lines.join(", ")}${between.length > 10 ? " and more" : ""}. Add text around it to make it unique, or set replace_all.`;
-}

@@ -1,6 +1,7 @@
 import { readdir, stat } from "node:fs/promises";
 import { basename, dirname, relative } from "node:path";
 import { z } from "zod";
+import { CodedError } from "@/lib/protocol/codes";
 import { LIMITS } from "@/lib/protocol/limits";
 import { runProcess } from "./commands/process";
 import { throughTerminal } from "./commands/terminal";
@@ -33,7 +34,7 @@ export const execCommand = defineTool({
       .describe(`${LIMITS.toolDefaultMs} by default`),
     network: z.boolean().optional().describe("Set this if the command needs the network"),
   }),
-  traits: [],
+  traits: ["process"],
   timeoutMs: ({ timeout_ms }) => timeout_ms,
   async preview({ network = false, workdir }, { workspace, sandbox }) {
     const folder = relative(workspace.root, await workspace.resolve(workdir || "."));
@@ -42,11 +43,13 @@ export const execCommand = defineTool({
   async *run({ cmd, network = false, workdir }, { workspace, sandbox, signal, shown }): ToolRun {
     const folder = await folderOf(workspace, workdir);
     if (shown?.type === "command" && shown.sandboxed && !sandbox.active)
-      throw new Error(
+      throw new CodedError(
+        "preview_outdated",
         "The command was approved to run in the sandbox, which is now off, so it did not run. Call it again.",
       );
     if (shown?.type === "command" && (shown.workdir ?? "") !== relative(workspace.root, folder))
-      throw new Error(
+      throw new CodedError(
+        "preview_outdated",
         `${workdir} leads elsewhere than when it was approved, so the command did not run. Call it again.`,
       );
     const launch = await sandbox.prepare({ cmd, folder, network }, workspace);
@@ -56,11 +59,13 @@ export const execCommand = defineTool({
     );
     if (ending === 0) return undefined;
     if (unguarded?.aborted)
-      throw new Error(
+      throw new CodedError(
+        "sandbox_lost",
         "[Ended, because the repository's config was changed meanwhile, and the sandbox could no longer protect it. Call it again.]",
       );
     return {
       status: "failed",
+      code: "exit_status",
       note: typeof ending === "number" ? `[exit code ${ending}]` : `[ended by ${ending}]`,
     };
   },
@@ -71,7 +76,8 @@ async function folderOf(workspace: Workspace, workdir: string | undefined): Prom
   if ((await stat(real).catch(() => undefined))?.isDirectory()) return real;
   const beside = await readdir(dirname(real), { withFileTypes: true }).catch(() => []);
   const folders = beside.filter((entry) => entry.isDirectory()).map(({ name }) => name);
-  throw new Error(
+  throw new CodedError(
+    "invalid_path",
     `The workdir ${workdir} isn't a folder, so nothing was run.${didYouMean(basename(real), folders) || " Create it first, or leave workdir out."}`,
   );
 }

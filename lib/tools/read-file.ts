@@ -1,11 +1,9 @@
 import { z } from "zod";
-import { LIMITS } from "@/lib/protocol/limits";
-import { encodingNote } from "./files/encoding";
-import { noSuchFile, readBytes, requireText, withLineFeeds } from "./files/read";
+import { noSuchFile, readBytes } from "./files/read";
+import { runTextJob } from "./text/run-job";
 import { defineTool, fileEncoding, filePath, type ToolRun } from "./tool";
 
 const DEFAULT_LINES = 2000;
-const PAGE_CHARS = LIMITS.toolOutputChars - 1000;
 
 export const readFile = defineTool({
   name: "read_file",
@@ -18,34 +16,21 @@ export const readFile = defineTool({
     encoding: fileEncoding,
   }),
   traits: ["read_only", "files"],
-  async *run({ file_path, offset, limit, encoding: given }, { workspace, files }): ToolRun {
+  async *run({ file_path, offset, limit = DEFAULT_LINES, encoding }, { workspace, files, signal }): ToolRun {
     const content = await readBytes(workspace, file_path);
     if (!content) throw await noSuchFile(workspace, file_path);
-    // Even if the file turns out to be binary: a refused write must not lead to the same refusal again.
-    files?.noteRead(await workspace.resolve(file_path), content.bytes, {
-      isExcerpt: (offset ?? 0) > 1 || (limit ?? DEFAULT_LINES) < DEFAULT_LINES,
-    });
-    const { text, encoding } = requireText(file_path, content, given);
-    const lines = withLineFeeds(text).split(/(?<=\n)/);
     const first = offset || 1;
-    if (first > lines.length)
-      throw new Error(`${file_path} has only ${lines.length} lines. Give an offset up to that.`);
-
-    let page = "";
-    let last = first - 1;
-    for (const line of lines.slice(last, last + (limit ?? DEFAULT_LINES))) {
-      if (page && page.length + line.length > PAGE_CHARS) break;
-      page += line;
-      last++;
-    }
-    yield page;
-    const notes = [
-      encodingNote(encoding),
-      page.length > LIMITS.toolOutputChars
-        ? `[Line ${last} of ${lines.length} is too long to show whole. Use search_files or exec_command for its middle.]`
-        : last < lines.length &&
-          `[Lines ${first} to ${last} of ${lines.length}. Go on with offset ${last + 1}.]`,
-    ];
-    return { status: "completed", note: notes.filter(Boolean).join("\n") };
+    // Even if the file turns out to be binary: a refused write must not lead to the same refusal again.
+    await files?.noteRead(await workspace.resolve(file_path), content.bytes, {
+      isExcerpt: first > 1 || limit < DEFAULT_LINES,
+    });
+    const { text, note } = await runTextJob(
+      "page",
+      content.bytes,
+      { file_path, first, limit, encoding },
+      signal,
+    );
+    yield text;
+    return { status: "completed", note };
   },
 });

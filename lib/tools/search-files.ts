@@ -3,17 +3,23 @@ import { createContext, Script } from "node:vm";
 import picomatch from "picomatch";
 import { z } from "zod";
 import { describeError, errorCode, headOf, tailOf } from "@/lib/common/text";
-import { decode } from "./files/encoding";
-import { readBytes, withLineFeeds } from "./files/read";
+import type { ToolResult } from "@/lib/engine/ports";
+import { CodedError } from "@/lib/protocol/codes";
+import { readBytes } from "./files/read";
 import { filesThatMayMatch, listFiles } from "./files/ripgrep";
 import type { Workspace } from "./files/workspace";
+import { decode, withLineFeeds } from "./text/encoding";
 import { defineTool, type ToolRun } from "./tool";
 
 const MAX_RESULTS = 500;
 const MAX_SEARCHED_BYTES = 8 * 1024 * 1024;
 const MATCH_TIMEOUT_MS = 500;
 const FILES_AT_ONCE = 16;
-const STOPPED = `[Stopped at ${MAX_RESULTS} results. Narrow the search.]`;
+const STOPPED: ToolResult = {
+  status: "completed",
+  note: `[Stopped at ${MAX_RESULTS} results. Narrow the search.]`,
+};
+const NO_MATCHES: ToolResult = { status: "completed", code: "no_matches", note: "No matches." };
 
 export const searchFiles = defineTool({
   name: "search_files",
@@ -46,17 +52,14 @@ export const searchFiles = defineTool({
         ...withinTime(() => found.slice(start, start + 5000).filter((path) => matchesGlob(path.normalize()))),
       );
     paths.sort();
-    if (regex)
-      return { status: "completed", note: yield* searchIn(workspace, paths, regex, context, signal) };
+    if (regex) return yield* searchIn(workspace, paths, regex, context, signal);
 
     yield paths
       .slice(0, MAX_RESULTS)
       .map((path) => `${path}\n`)
       .join("");
-    return {
-      status: "completed",
-      note: paths.length > MAX_RESULTS ? STOPPED : paths.length > 0 ? "" : "No matches.",
-    };
+    if (paths.length === 0) return NO_MATCHES;
+    return paths.length > MAX_RESULTS ? STOPPED : undefined;
   },
 });
 
@@ -65,7 +68,8 @@ function compile(pattern: string, ignoreCase: boolean): RegExp {
   try {
     return new RegExp(source, ignoreCase || source !== pattern ? "i" : "");
   } catch (error) {
-    throw new Error(
+    throw new CodedError(
+      "invalid_arguments",
       `${describeError(error)}. To find ( [ { * + ? as they are, put a backslash before each. For names of files, use glob.`,
     );
   }
@@ -75,7 +79,8 @@ function compile(pattern: string, ignoreCase: boolean): RegExp {
 function globMatcher(glob: string, { root }: Workspace): (path: string) => boolean {
   const inside = glob === root ? "." : glob.replace(`${root}/`, "");
   if (isAbsolute(inside) || /^\.\.(\/|$)/.test(inside))
-    throw new Error(
+    throw new CodedError(
+      "outside_workspace",
       `The glob leads outside the workspace ${root}. Give one relative to it, such as src/**/*.ts.`,
     );
   const literal = inside
@@ -87,14 +92,13 @@ function globMatcher(glob: string, { root }: Workspace): (path: string) => boole
   return picomatch([anywhere, `${anywhere}/**`], { dot: true });
 }
 
-/** Yields the results, and returns the note that goes below them. */
 async function* searchIn(
   workspace: Workspace,
   paths: string[],
   regex: RegExp,
   context: number,
   signal: AbortSignal,
-): AsyncGenerator<string, string> {
+): ToolRun {
   const tooLarge: string[] = [];
   let count = 0;
   for (let start = 0; start < paths.length; start += FILES_AT_ONCE) {
@@ -120,11 +124,10 @@ async function* searchIn(
       if (count > MAX_RESULTS) return STOPPED;
     }
   }
-  const notes = [
-    count === 0 && "No matches.",
-    tooLarge.length > 0 && `[Too large to search; use exec_command: ${tooLarge.slice(0, 10).join(", ")}]`,
-  ];
-  return notes.filter(Boolean).join("\n");
+  const result: ToolResult = count === 0 ? NO_MATCHES : { status: "completed" };
+  if (tooLarge.length === 0) return result;
+  const skipped = `[Too large to search; use exec_command: ${tooLarge.slice(0, 10).join(", ")}]`;
+  return { ...result, note: [result.note, skipped].filter(Boolean).join("\n") };
 }
 
 /** The column of the match, by the index of its line. */
@@ -162,7 +165,7 @@ function withinTime<T>(work: () => T): T {
     return timed.script.runInContext(timed.context, { timeout: MATCH_TIMEOUT_MS });
   } catch (error) {
     if (errorCode(error) !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
-    throw new Error("The pattern takes too long to match. Make it simpler.");
+    throw new CodedError("pattern_too_slow", "The pattern takes too long to match. Make it simpler.");
   } finally {
     timed.context.work = undefined;
   }

@@ -1,8 +1,8 @@
 import { keepEnds } from "@/lib/common/text";
-import { decode } from "./files/encoding";
-import { readBytes, withLineFeeds } from "./files/read";
+import { readBytes } from "./files/read";
 import type { Workspace } from "./files/workspace";
 import type { Sandbox } from "./sandbox/sandbox";
+import { decode, withLineFeeds } from "./text/encoding";
 import type { Tool } from "./tool";
 
 const AGENTS_CHARS = 40_000;

@@ -3,10 +3,10 @@ import { describeIssues } from "@/lib/common/validation";
 import type { ToolResult } from "@/lib/engine/ports";
 import type { Preview } from "@/lib/protocol/events";
 import type { ToolDefinition } from "@/lib/protocol/messages";
-import { isKnownEncoding } from "./files/encoding";
 import type { SessionFiles } from "./files/seen";
 import type { Workspace } from "./files/workspace";
 import type { Sandbox } from "./sandbox/sandbox";
+import { isKnownEncoding } from "./text/encoding";
 
 export interface ToolContext {
   workspace: Workspace;
@@ -23,8 +23,8 @@ export type ToolRun = AsyncGenerator<string, ToolResult | undefined>;
 
 export interface Tool<Arguments = unknown> {
   definition: ToolDefinition;
-  /** `files` tools run one after another, in call order. `read_only` ones run unasked by default. */
-  traits: ("read_only" | "files")[];
+  /** `files` tools run one after another, in call order. `read_only` ones run unasked by default. `process` ones count as commands. */
+  traits: ("read_only" | "files" | "process")[];
   /** What the system prompt says about it. Tools that share a text have it said once. */
   instructions?: string;
   findProblem(input: unknown): string | undefined;

@@ -1,3 +1,4 @@
+import type { Code } from "@/lib/protocol/codes";
 import type { Pause, RequestEnd } from "@/lib/protocol/messages";
 import type { ContextItem } from "./context";
 import { findLoop } from "./repeats";
@@ -9,7 +10,7 @@ const COMPACT_AT = 0.8;
 export type Step =
   | { type: "request" | "compact" | "done" }
   | { type: "pause"; notice: Pause; text: string }
-  | { type: "give_up"; reason: string };
+  | { type: "give_up"; code: Code; reason: string };
 
 export interface Bounds {
   maxTurns: number;
@@ -52,18 +53,23 @@ function stepAfterFailure(state: SessionState, task: Task, failure: RequestEnd):
   if (failure.retry || failure.error_code === "interrupted") return undefined;
   const error = failure.error ?? "The request failed.";
   if (failure.status === "timeout" || failure.status === "malformed") {
-    return { type: "give_up", reason: `Gave up after ${task.lastRetry?.attempt ?? 0} retries. ${error}` };
+    return {
+      type: "give_up",
+      code: "retries_exhausted",
+      reason: `Gave up after ${task.lastRetry?.attempt ?? 0} retries. ${error}`,
+    };
   }
-  if (failure.error_code !== "context_overflow") return { type: "give_up", reason: error };
+  if (failure.error_code !== "context_overflow")
+    return { type: "give_up", code: failure.code ?? "request_refused", reason: error };
 
   if (task.relief?.status === "completed") return undefined;
   if (task.relief) {
     const reason = `The chat no longer fits the model's context window, and compacting it failed: ${task.relief.error} Try again, or choose a model with a larger window.`;
-    return { type: "give_up", reason };
+    return { type: "give_up", code: "compaction_failed", reason };
   }
   if (task.overflows === 1 && summarisable(state).length > 0) return { type: "compact" };
   const reason = `The model's context window is too small for the system prompt, the tools and this message. Send a shorter message, or choose a model with a larger window. ${error}`;
-  return { type: "give_up", reason };
+  return { type: "give_up", code: "small_window", reason };
 }
 
 /** The part of the context that a summary would replace; nothing, if that is only a summary. */

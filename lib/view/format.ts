@@ -1,4 +1,4 @@
-import type { Totals } from "@/lib/protocol/usage";
+import type { Totals } from "@/lib/protocol/events";
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 

@@ -1,5 +1,5 @@
-import { type ApprovalRequest, type History, isMessage, type StreamItem } from "@/lib/protocol/events";
-import { isPartial, type OmniMessage } from "@/lib/protocol/messages";
+import type { ApprovalRequest, History, StreamItem } from "@/lib/protocol/events";
+import { isMessage, isPartial, type OmniMessage } from "@/lib/protocol/messages";
 import { addToTotals, NO_TOTALS } from "@/lib/protocol/usage";
 import { addMessage } from "./blocks";
 import type { ChatView } from "./types";

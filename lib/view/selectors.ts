@@ -1,4 +1,5 @@
-import { addToTotals, NO_TOTALS, type Totals } from "@/lib/protocol/usage";
+import type { Totals } from "@/lib/protocol/events";
+import { addToTotals, NO_TOTALS } from "@/lib/protocol/usage";
 import type { Block, CallPart, PromptBlock, TurnBlock } from "./types";
 
 export type CallState =

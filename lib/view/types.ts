@@ -1,4 +1,4 @@
-import type { ApprovalRequest, TaskState } from "@/lib/protocol/events";
+import type { ApprovalRequest, TaskState, Totals } from "@/lib/protocol/events";
 import type {
   Abort,
   CompactionEnd,
@@ -10,7 +10,6 @@ import type {
   TokenUsage,
   Verdict,
 } from "@/lib/protocol/messages";
-import type { Totals } from "@/lib/protocol/usage";
 
 export interface Streamed {
   content: string;

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { LlmEvent, LlmRequest } from "@/lib/engine/ports";
-import { DEMO_PROVIDER, type ProviderInfo } from "@/lib/protocol/resources";
+import { DEMO_PROVIDER } from "@/lib/protocol/choices";
+import type { ProviderInfo } from "@/lib/protocol/resources";
 import type { ContextItem } from "@/lib/trace/context";
 import { type Move, NO_SCRIPT, SCRIPTS } from "./scripts";
 

@@ -122,7 +122,7 @@ export const SCRIPTS = new Map<string, Script>([
       ([files]) => [
         {
           say:
-            files?.output === "No matches."
+            files?.code === "no_matches"
               ? "The workspace has no files yet."
               : `The workspace holds:${quote(files)}`.trim(),
         },

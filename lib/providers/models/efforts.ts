@@ -1,5 +1,6 @@
+import { EFFORTS } from "@/lib/protocol/choices";
 import type { Effort } from "@/lib/protocol/messages";
-import { type Api, EFFORTS } from "@/lib/protocol/resources";
+import type { Api } from "@/lib/protocol/resources";
 import { CLAUDE_MODELS, type Quirks } from "../presets";
 
 const ALWAYS_THINKS: Effort[] = ["low", "medium", "high"];

@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { EFFORTS } from "@/lib/protocol/choices";
 import { Refused } from "@/lib/protocol/errors";
 import type { Effort } from "@/lib/protocol/messages";
-import { EFFORTS, type ModelInfo } from "@/lib/protocol/resources";
+import type { ModelInfo } from "@/lib/protocol/resources";
 import { sortError, sortNetworkError } from "../faults";
 import { readBody, send } from "../http";
 import { count, maybe, text } from "../lenient";

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { EFFORTS } from "@/lib/protocol/choices";
 import type { Effort } from "@/lib/protocol/messages";
-import { EFFORTS } from "@/lib/protocol/resources";
 import { askJson, atRoot } from "../http";
 import { count, maybe, text } from "../lenient";
 import type { Endpoint } from "../wire";

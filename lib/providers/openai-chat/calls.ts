@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { JsonScanner } from "@/lib/common/json";
+import { tooLarge } from "@/lib/engine/reply-size";
+import { LIMITS } from "@/lib/protocol/limits";
 import type { Fidelity } from "@/lib/protocol/messages";
 import { maybe, text } from "../lenient";
 import type { EventSink } from "../wire";
@@ -42,6 +44,7 @@ export class CallAssembler {
   constructor(private readonly sink: EventSink) {}
 
   take(raw: z.infer<typeof callFragment>): void {
+    if (this.sink.ended) return;
     const given = raw.function?.arguments ?? "";
     const fragment: Fragment = {
       index: raw.index ?? undefined,
@@ -101,7 +104,9 @@ export class CallAssembler {
     };
     if (before?.name === name && before.index === index && (id === "" || before.id === id))
       call.repeats = before;
-    this.calls.push(call);
+    // Calls without a name or arguments are held back, so the sink can't count them.
+    if (this.calls.push(call) > 2 * LIMITS.replyCalls)
+      this.sink.fault(tooLarge(LIMITS.replyCalls, "tool calls"));
     return call;
   }
 

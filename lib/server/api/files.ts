@@ -1,4 +1,5 @@
 import { path } from "@/lib/protocol/requests";
+import { fileListing, filePreview, folderListing } from "@/lib/protocol/resources";
 import { session, uuid } from "./fields";
 import { operation } from "./operation";
 
@@ -9,6 +10,7 @@ export const listFiles = operation(
     summary: "List a folder of the workspace",
     params: session,
     query: { path: path.default(".") },
+    reply: fileListing,
   },
   ({ params, query }, { files }) => files.list(params.id, query.path),
 );
@@ -20,6 +22,7 @@ export const previewFile = operation(
     summary: "Read the start of a workspace file as text",
     params: session,
     query: { path },
+    reply: filePreview,
   },
   ({ params, query }, { files }) => files.preview(params.id, query.path),
 );
@@ -53,6 +56,7 @@ export const listFolders = operation(
     path: "/api/folders",
     summary: "List the server's folders, to choose a workspace",
     query: { path: path.default("~") },
+    reply: folderListing,
   },
   ({ query }, { files }) => files.folders(query.path),
 );

@@ -12,14 +12,21 @@ import * as tasks from "./tasks";
 const errorBody = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
 
 export const getOpenApi: Operation = operation(
-  { method: "GET", path: "/api/openapi.json", summary: "This document" },
+  {
+    method: "GET",
+    path: "/api/openapi.json",
+    summary: "This document",
+    reply: z.looseObject({ openapi: z.string() }),
+  },
   () => {
     const operations = { ...sessions, ...tasks, ...records, ...files, ...settings, ...system, getOpenApi };
     const paths: Record<string, Record<string, unknown>> = {};
+    const schemas: Schemas = {};
+    schemas.Error = schemaOf(errorBody, schemas);
     for (const [operationId, { spec }] of Object.entries(operations)) {
       paths[spec.path] = {
         ...paths[spec.path],
-        [spec.method.toLowerCase()]: { operationId, ...describe(spec) },
+        [spec.method.toLowerCase()]: { operationId, ...describe(spec, schemas) },
       };
     }
     return {
@@ -28,7 +35,7 @@ export const getOpenApi: Operation = operation(
       security: [{ token: [] }],
       components: {
         securitySchemes: { token: { type: "http", scheme: "bearer" } },
-        schemas: { Error: schemaOf(errorBody) },
+        schemas,
       },
       paths,
     };
@@ -40,26 +47,33 @@ export const unknownRoute = operation({ method: "GET", path: "/api/*", summary: 
   throw notFound("route");
 });
 
-function schemaOf(schema: z.core.$ZodType): Record<string, unknown> {
-  const { $schema: _, ...rest } = z.toJSONSchema(schema, { io: "input" });
+type Schemas = Record<string, unknown>;
+
+/** Schemas that have a name go into `named`, and are referred to there. */
+function schemaOf(schema: z.core.$ZodType, named: Schemas): Schemas {
+  const json = JSON.stringify(z.toJSONSchema(schema, { io: "input" }));
+  const { $schema: _, $defs, ...rest } = JSON.parse(json.replaceAll('"#/$defs/', '"#/components/schemas/'));
+  Object.assign(named, $defs);
   return rest;
 }
 
-function describe({
-  summary,
-  params = {},
-  query = {},
-  body,
-  status = 200,
-  produces = "application/json",
-  open,
-}: Spec): object {
+function describe(spec: Spec, named: Schemas): object {
+  const {
+    summary,
+    params = {},
+    query = {},
+    body,
+    reply,
+    status = 200,
+    produces = "application/json",
+    open,
+  } = spec;
   const parameters = (shape: z.ZodRawShape, place: "path" | "query"): object[] =>
     Object.entries(shape).map(([name, schema]) => ({
       name,
       in: place,
       required: !z.safeParse(schema, undefined).success,
-      schema: schemaOf(schema),
+      schema: schemaOf(schema, named),
     }));
   return {
     summary,
@@ -68,11 +82,14 @@ function describe({
     ...(body && {
       requestBody: {
         required: !body.safeParse({}).success,
-        content: { "application/json": { schema: schemaOf(body) } },
+        content: { "application/json": { schema: schemaOf(body, named) } },
       },
     }),
     responses: {
-      [status]: { description: "Success", ...(status !== 204 && { content: { [produces]: {} } }) },
+      [status]: {
+        description: "Success",
+        ...(status !== 204 && { content: { [produces]: reply ? { schema: schemaOf(reply, named) } : {} } }),
+      },
       default: {
         description: "An error that names its cause",
         content: { "application/json": { schema: { $ref: "#/components/schemas/Error" } } },

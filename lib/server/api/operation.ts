@@ -11,6 +11,7 @@ export interface Spec<
   Params extends Shape = Shape,
   Query extends Shape = Shape,
   Body extends z.ZodType = z.ZodType,
+  Reply extends z.ZodType = z.ZodType,
 > {
   method: "GET" | "POST" | "PATCH" | "DELETE";
   path: string;
@@ -18,6 +19,8 @@ export interface Spec<
   params?: Params;
   query?: Query;
   body?: Body;
+  /** The body of success, which types the handler's result. In a stream or JSON Lines, it is one item. */
+  reply?: Reply;
   /** The status of success; 200 unless given. */
   status?: number;
   /** The media type of a reply that isn't JSON. */
@@ -32,15 +35,22 @@ interface Input<Params extends Shape, Query extends Shape, Body extends z.ZodTyp
   request: Request;
 }
 
+type Result<Reply extends z.ZodType> = NoInfer<z.infer<Reply>> | Response;
+
 /** A Next.js route handler that knows its own description. */
 export type Operation = ((request: Request, context: { params: Promise<unknown> }) => Promise<Response>) & {
   spec: Spec;
 };
 
 /** Wraps a handler in all that routes share: the access checks, validation, and the form of errors. */
-export function operation<Params extends Shape, Query extends Shape, Body extends z.ZodType>(
-  spec: Spec<Params, Query, Body>,
-  handle: (input: Input<Params, Query, Body>, weft: Runtime) => unknown,
+export function operation<
+  Params extends Shape,
+  Query extends Shape,
+  Body extends z.ZodType,
+  Reply extends z.ZodType = z.ZodVoid,
+>(
+  spec: Spec<Params, Query, Body, Reply>,
+  handle: (input: Input<Params, Query, Body>, weft: Runtime) => Result<Reply> | Promise<Result<Reply>>,
 ): Operation {
   const paramsSchema = z.object(spec.params);
   const querySchema = z.object(spec.query);
@@ -70,7 +80,7 @@ export function operation<Params extends Shape, Query extends Shape, Body extend
     if (result instanceof Response) return result;
     return spec.status === 204
       ? new Response(null, { status: 204 })
-      : Response.json(result ?? {}, { status: spec.status });
+      : Response.json(result, { status: spec.status });
   }
 
   const handler = async (request: Request, context: { params: Promise<unknown> }): Promise<Response> => {
@@ -78,6 +88,8 @@ export function operation<Params extends Shape, Query extends Shape, Body extend
     const response = await respond(request, await context.params, weft).catch((error: unknown) =>
       errorResponse(error, weft, spec.path),
     );
+    // Next.js leaves the body of a HEAD unread, which would keep a stream or a file open.
+    if (request.method === "HEAD") await response.body?.cancel();
     if (!response.headers.has("cache-control")) response.headers.set("cache-control", "no-store");
     response.headers.set("x-content-type-options", "nosniff");
     return response;

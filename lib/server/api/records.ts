@@ -1,18 +1,27 @@
 import { z } from "zod";
+import { history, sharedEvent, streamItem } from "@/lib/protocol/events";
+import { message } from "@/lib/protocol/payloads";
 import { label } from "@/lib/protocol/requests";
+import { rebuiltRequest } from "@/lib/protocol/resources";
 import type { Runtime } from "../runtime";
-import type { Caller } from "../streams/streams";
+import { SHARED, SINGLE } from "../streams/dialects";
+import type { StreamRequest } from "../streams/streams";
 import { session, uuid, wholeNumber } from "./fields";
 import { operation } from "./operation";
 
 const SSE = "text/event-stream";
 const JSON_LINES = "application/x-ndjson";
 
-function callerOf(request: Request, { access, responses }: Runtime): Caller {
-  return {
-    response: responses.behind(request),
+function openStream(
+  request: Request,
+  { access, streams }: Runtime,
+  what: Pick<StreamRequest, "watched" | "dialect">,
+): Response {
+  return streams.open({
+    ...what,
+    signal: request.signal,
     isStillAuthorised: () => access.isAuthorised(request.headers),
-  };
+  });
 }
 
 export const getHistory = operation(
@@ -25,6 +34,7 @@ export const getHistory = operation(
       limit: wholeNumber(1, 1e9).optional(),
       before: wholeNumber(1, Number.MAX_SAFE_INTEGER).optional(),
     },
+    reply: history,
   },
   ({ params, query }, { records }) => records.history(params.id, query),
 );
@@ -37,13 +47,13 @@ export const streamSession = operation(
     params: session,
     query: { last_event_id: z.string().optional() },
     produces: SSE,
+    reply: streamItem,
   },
-  ({ params, query, request }, weft) =>
-    weft.streams.ofSession(
-      params.id,
-      request.headers.get("last-event-id") ?? query.last_event_id,
-      callerOf(request, weft),
-    ),
+  async ({ params: { id }, query, request }, weft) => {
+    await weft.chats.read(id);
+    const lastEventId = request.headers.get("last-event-id") ?? query.last_event_id;
+    return openStream(request, weft, { watched: [{ id, lastEventId }], dialect: SINGLE });
+  },
 );
 
 const watchList = z
@@ -66,8 +76,9 @@ export const streamShared = operation(
     summary: "Follow many chats, and changes to the chat list, over one connection",
     query: { watch: watchList },
     produces: SSE,
+    reply: sharedEvent,
   },
-  ({ query, request }, weft) => weft.streams.shared(query.watch, callerOf(request, weft)),
+  ({ query, request }, weft) => openStream(request, weft, { watched: query.watch, dialect: SHARED }),
 );
 
 export const getTrace = operation(
@@ -77,6 +88,7 @@ export const getTrace = operation(
     summary: "Read a session's own Trace; a subagent's id works too",
     params: session,
     produces: JSON_LINES,
+    reply: message,
   },
   ({ params }, { records }) => records.trace(params.id),
 );
@@ -87,6 +99,7 @@ export const getRequest = operation(
     path: "/api/sessions/{id}/requests/{message_id}",
     summary: "Rebuild what the model was given at a request_begin or compaction_begin",
     params: { ...session, message_id: label },
+    reply: rebuiltRequest,
   },
   ({ params }, { records }) => records.request(params.id, params.message_id),
 );

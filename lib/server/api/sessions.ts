@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { fork, newSession, sessionChanges } from "@/lib/protocol/requests";
+import { sessionDetail, sessionPage } from "@/lib/protocol/resources";
 import { session, wholeNumber } from "./fields";
 import { operation } from "./operation";
 
@@ -13,12 +14,20 @@ export const listSessions = operation(
       limit: wholeNumber(1, 500).default(50),
       before: z.string().optional(),
     },
+    reply: sessionPage,
   },
   ({ query }, { chats }) => chats.list(query),
 );
 
 export const createSession = operation(
-  { method: "POST", path: "/api/sessions", summary: "Make a chat", body: newSession, status: 201 },
+  {
+    method: "POST",
+    path: "/api/sessions",
+    summary: "Make a chat",
+    body: newSession,
+    status: 201,
+    reply: sessionDetail,
+  },
   ({ body }, { chats }) => chats.create(body),
 );
 
@@ -28,6 +37,7 @@ export const getSession = operation(
     path: "/api/sessions/{id}",
     summary: "Read a chat's settings, state and waiting prompts",
     params: session,
+    reply: sessionDetail,
   },
   ({ params }, { chats }) => chats.read(params.id),
 );
@@ -39,6 +49,7 @@ export const updateSession = operation(
     summary: "Change a chat's settings",
     params: session,
     body: sessionChanges,
+    reply: sessionDetail,
   },
   ({ params, body }, { chats }) => chats.update(params.id, body),
 );
@@ -62,6 +73,7 @@ export const forkSession = operation(
     params: session,
     body: fork,
     status: 201,
+    reply: sessionDetail,
   },
   ({ params, body }, { chats }) => chats.fork(params.id, body.before),
 );

@@ -7,19 +7,42 @@ import {
   providerTest,
   settingsChanges,
 } from "@/lib/protocol/requests";
+import {
+  listedModels,
+  mcpServerInfo,
+  modelTest,
+  presetInfo,
+  providerInfo,
+  rule,
+  settingsInfo,
+} from "@/lib/protocol/resources";
 import { mcpChanges, mcpConfig } from "@/lib/tools/mcp/config";
 import { uuid } from "./fields";
 import { operation } from "./operation";
 
 const named = { name: label };
+const oneProvider = z.object({ provider: providerInfo });
+const allServers = z.object({ servers: z.array(mcpServerInfo) });
 
 export const listProviders = operation(
-  { method: "GET", path: "/api/providers", summary: "List providers and presets, without keys" },
+  {
+    method: "GET",
+    path: "/api/providers",
+    summary: "List providers and presets, without keys",
+    reply: z.object({ providers: z.array(providerInfo), presets: z.array(presetInfo) }),
+  },
   (_, { providers }) => providers.list(),
 );
 
 export const createProvider = operation(
-  { method: "POST", path: "/api/providers", summary: "Add a provider", body: newProvider, status: 201 },
+  {
+    method: "POST",
+    path: "/api/providers",
+    summary: "Add a provider",
+    body: newProvider,
+    status: 201,
+    reply: oneProvider,
+  },
   async ({ body }, { providers }) => ({ provider: await providers.create(body) }),
 );
 
@@ -30,6 +53,7 @@ export const updateProvider = operation(
     summary: "Change a provider; an empty api_key removes the key",
     params: named,
     body: providerChanges,
+    reply: oneProvider,
   },
   async ({ params, body }, { providers }) => ({ provider: await providers.update(params.name, body) }),
 );
@@ -51,6 +75,7 @@ export const probeModels = operation(
     path: "/api/probes/models",
     summary: "Ask a provider, saved or not, for its models",
     body: providerProbe,
+    reply: listedModels,
   },
   ({ body }, { providers }) => providers.listModels(body),
 );
@@ -61,12 +86,18 @@ export const probeReply = operation(
     path: "/api/probes/reply",
     summary: "Test a provider, saved or not, with the request that a new chat would send",
     body: providerTest,
+    reply: modelTest,
   },
   ({ body }, { providers }) => providers.test(body),
 );
 
 export const getSettings = operation(
-  { method: "GET", path: "/api/settings", summary: "Read the default model and the system prompt" },
+  {
+    method: "GET",
+    path: "/api/settings",
+    summary: "Read the default model and the system prompt",
+    reply: settingsInfo,
+  },
   (_, { preferences }) => preferences.read(),
 );
 
@@ -76,12 +107,18 @@ export const updateSettings = operation(
     path: "/api/settings",
     summary: "Change settings; null restores a default",
     body: settingsChanges,
+    reply: settingsInfo,
   },
   ({ body }, { preferences }) => preferences.update(body),
 );
 
 export const listRules = operation(
-  { method: "GET", path: "/api/rules", summary: "List the always-allow rules" },
+  {
+    method: "GET",
+    path: "/api/rules",
+    summary: "List the always-allow rules",
+    reply: z.object({ rules: z.array(rule) }),
+  },
   async (_, { preferences }) => ({ rules: await preferences.rules() }),
 );
 
@@ -97,7 +134,12 @@ export const deleteRule = operation(
 );
 
 export const listMcpServers = operation(
-  { method: "GET", path: "/api/mcp-servers", summary: "List MCP servers, without their secrets" },
+  {
+    method: "GET",
+    path: "/api/mcp-servers",
+    summary: "List MCP servers, without their secrets",
+    reply: allServers,
+  },
   async (_, { mcpServers }) => ({ servers: await mcpServers.list() }),
 );
 
@@ -108,6 +150,7 @@ export const saveMcpServers = operation(
     summary: "Add or replace MCP servers, and connect to any that aren't connected",
     body: z.object({ mcpServers: z.record(label, mcpConfig) }),
     status: 201,
+    reply: allServers,
   },
   async ({ body }, { mcpServers }) => ({ servers: await mcpServers.save(body.mcpServers) }),
 );
@@ -119,6 +162,7 @@ export const updateMcpServer = operation(
     summary: "Change an MCP server or switch its tools, keeping its stored secrets",
     params: named,
     body: mcpChanges,
+    reply: allServers,
   },
   async ({ params, body }, { mcpServers }) => ({ servers: await mcpServers.update(params.name, body) }),
 );

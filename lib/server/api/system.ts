@@ -2,10 +2,16 @@ import { z } from "zod";
 import { operation } from "./operation";
 
 export const getHealth = operation(
-  { method: "GET", path: "/api/health", summary: "200 while the database is ready", open: true },
-  async (_, { services }) => {
-    await services.connection.sql`select 1`;
-    return { status: "ok" };
+  {
+    method: "GET",
+    path: "/api/health",
+    summary: "200 while the database can store a prompt",
+    open: true,
+    reply: z.object({ status: z.literal("ok") }),
+  },
+  async (_, weft) => {
+    await weft.checkHealth();
+    return { status: "ok" as const };
   },
 );
 

@@ -1,4 +1,6 @@
+import { z } from "zod";
 import { answer, label, newTask, noBody } from "@/lib/protocol/requests";
+import { pendingApproval, submittedTask, waitingPrompt } from "@/lib/protocol/resources";
 import { session } from "./fields";
 import { operation } from "./operation";
 
@@ -10,6 +12,7 @@ export const createTask = operation(
     params: session,
     body: newTask,
     status: 202,
+    reply: z.object({ task: submittedTask }),
   },
   async ({ params, body }, { tasks }) => ({ task: await tasks.submit(params.id, body) }),
 );
@@ -20,6 +23,7 @@ export const takeBackTask = operation(
     path: "/api/sessions/{id}/tasks/{task_id}",
     summary: "Take back a prompt that is waiting",
     params: { ...session, task_id: label },
+    reply: z.object({ prompt: waitingPrompt }),
   },
   async ({ params }, { tasks }) => ({ prompt: await tasks.takeBack(params.id, params.task_id) }),
 );
@@ -37,7 +41,12 @@ export const answerApproval = operation(
 );
 
 export const listApprovals = operation(
-  { method: "GET", path: "/api/approvals", summary: "List the pending approvals of all chats" },
+  {
+    method: "GET",
+    path: "/api/approvals",
+    summary: "List the pending approvals of all chats",
+    reply: z.object({ approvals: z.array(pendingApproval) }),
+  },
   async (_, { tasks }) => ({ approvals: await tasks.pendingApprovals() }),
 );
 
@@ -49,6 +58,7 @@ export const abortTask = operation(
     params: session,
     body: noBody,
     status: 202,
+    reply: z.object({ returned: z.array(waitingPrompt) }),
   },
   async ({ params }, { tasks }) => {
     const returned = await tasks.stop(params.id);
@@ -64,6 +74,10 @@ export const compactSession = operation(
     params: session,
     body: noBody,
     status: 202,
+    reply: z.object({}),
   },
-  ({ params }, { tasks }) => tasks.compact(params.id),
+  async ({ params }, { tasks }) => {
+    await tasks.compact(params.id);
+    return {};
+  },
 );

@@ -3,18 +3,14 @@ import { invalid } from "@/lib/protocol/errors";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { NewSession, SessionChanges } from "@/lib/protocol/requests";
 import type { SessionDetail, SessionInfo, SessionPage } from "@/lib/protocol/resources";
-import { waitingPrompts } from "@/lib/store/prompts";
+import { waitingPrompts } from "@/lib/store/commands/prompts";
+import { configure } from "@/lib/store/commands/tasks";
 import { forkSession } from "@/lib/store/sessions/fork";
 import { type ListedSession, type ListRequest, listSessions } from "@/lib/store/sessions/list";
-import {
-  deleteSession,
-  insertSession,
-  isWorkspaceInUse,
-  readSession,
-  updateSession,
-} from "@/lib/store/sessions/sessions";
+import { deleteSession, insertSession, isWorkspaceInUse, readSession } from "@/lib/store/sessions/sessions";
 import type { Services } from "../services";
 import type { Providers } from "../settings/providers";
+import { sweepSoon } from "../storage/maintenance";
 import { chosenFolder, openWorkspace, workspacePath } from "../storage/workspaces";
 import type { Supervisor } from "../tasks/supervisor";
 
@@ -72,13 +68,13 @@ export class Chats {
     const session = await readSession(this.services.db, id);
     const model =
       changes.provider || changes.model_id ? (await this.providers.catalog()).choose(changes, session) : {};
-    await updateSession(this.services.db, id, { ...changes, ...model });
-    await this.supervisor.tellOwner(id);
+    await configure(this.services.db, id, { ...changes, ...model });
+    await this.supervisor.wakeOwner(id);
     return this.changed(id);
   }
 
   async fork(id: string, before: string | undefined): Promise<SessionDetail> {
-    return this.changed(await forkSession(this.services.connection.unprepared, id, before));
+    return this.changed(await forkSession(this.services.connection, id, before));
   }
 
   /** With a workspace's last chat goes its sandbox's home, and the workspace too if Weft made it. */
@@ -86,7 +82,8 @@ export class Chats {
     const { db, config, signals, sandbox, logger } = this.services;
     const session = await readSession(db, id);
     await deleteSession(db, id);
-    await this.supervisor.tellOwner(id);
+    await this.supervisor.wakeOwner(id);
+    sweepSoon(this.services);
     signals.send("log", id);
     signals.send("session", id);
     if (await isWorkspaceInUse(db, session)) return;
@@ -110,6 +107,7 @@ export class Chats {
       ...shown,
       pending_approvals: digest.approvals.length,
       workspace: workspacePath(this.services.config, row),
+      workspace_source: row.workspace ? "chosen" : "made",
       created_at: row.created_at.toISOString(),
       updated_at: row.updated_at.toISOString(),
     };

@@ -5,9 +5,10 @@ import { imageTypeOf } from "@/lib/common/image-type";
 import { errorCode, headOf } from "@/lib/common/text";
 import { notFound, Refused } from "@/lib/protocol/errors";
 import type { FileEntry, FilePreview, FolderListing } from "@/lib/protocol/resources";
-import { readAttachment, readSession } from "@/lib/store/sessions/sessions";
-import { decode } from "@/lib/tools/files/encoding";
+import { readAttachment } from "@/lib/store/sessions/attachments";
+import { readSession } from "@/lib/store/sessions/sessions";
 import type { Workspace } from "@/lib/tools/files/workspace";
+import { decode } from "@/lib/tools/text/encoding";
 import type { Services } from "../services";
 import { chosenFolder, openWorkspace } from "../storage/workspaces";
 import { downloadHeaders, streamOf } from "./downloads";
@@ -65,7 +66,7 @@ export class Files {
   }
 
   async attachment(rootId: string, id: string): Promise<Response> {
-    const { name, data } = await readAttachment(this.services.db, rootId, id);
+    const { name, data } = await readAttachment(this.services.connection, rootId, id);
     return new Response(new Uint8Array(data), { headers: downloadHeaders(name, imageTypeOf(data)) });
   }
 

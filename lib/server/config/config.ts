@@ -6,8 +6,7 @@ import { parseEnv } from "node:util";
 import { z } from "zod";
 import { describeError, errorCode, unquoted } from "@/lib/common/text";
 import { invalid } from "@/lib/protocol/errors";
-import { decode } from "@/lib/tools/files/encoding";
-import { withLineFeeds } from "@/lib/tools/files/read";
+import { decode, withLineFeeds } from "@/lib/tools/text/encoding";
 
 export type Variables = Record<string, string | undefined>;
 

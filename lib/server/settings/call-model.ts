@@ -5,14 +5,14 @@ import { readReply } from "@/lib/engine/reply";
 import type { OmniMessage } from "@/lib/protocol/messages";
 import type { ModelChoice } from "@/lib/protocol/resources";
 import { streamDemo } from "@/lib/providers/demo/model";
+import { type ImageLoader, imagesFor, loadNewest } from "@/lib/providers/images";
 import { streamFrom } from "@/lib/providers/stream";
-import type { WireImage, WireRequest } from "@/lib/providers/wire";
-import { answerIn, modelKey, userItem } from "@/lib/trace/context";
+import type { WireRequest } from "@/lib/providers/wire";
+import { answerIn, userItem, withChangedPrefix } from "@/lib/trace/context";
 import type { Catalog } from "./catalog";
 
 const ASK_TIMEOUT_MS = 60_000;
 
-export type ImageLoader = (attachmentId: string) => Promise<WireImage>;
 export type Preamble = Pick<LlmRequest, "system_prompt" | "tools">;
 
 export async function toWire(
@@ -22,15 +22,17 @@ export async function toWire(
 ): Promise<WireRequest> {
   const { model, context } = request;
   const info = catalog.describe(model);
-  const images = new Map<string, WireImage>();
-  for (const item of context) {
-    if (!loadImage || !info.images || item.role !== "user" || item.rejected_by?.includes(modelKey(model)))
-      continue;
-    const { content } = item;
-    if (content.type === "attachment" && !content.path)
-      images.set(content.attachment_id, await loadImage(content.attachment_id));
-  }
-  return { ...request, info, images, onEffortRejected: (effort) => catalog.rejectEffort(model, effort) };
+  const wanted = loadImage && info.images ? imagesFor(model, context) : [];
+  const images = loadImage ? await loadNewest(wanted, loadImage) : new Map();
+  const olderImagesLeftOut = images.size < wanted.length;
+  return {
+    ...request,
+    context: olderImagesLeftOut ? context.map(withChangedPrefix) : context,
+    info,
+    images,
+    olderImagesLeftOut,
+    onEffortRejected: (effort) => catalog.rejectEffort(model, effort),
+  };
 }
 
 /** Sends a request to the provider that it names. The demo never stands in for one that is gone. */
@@ -42,7 +44,9 @@ export function generate(
 ): AsyncIterable<LlmEvent> {
   if (!catalog.find(request.model.provider)) {
     const message = `The provider ${JSON.stringify(request.model.provider)} isn't set up any more: choose another model, or add it again in Settings.`;
-    return Readable.from([{ type: "fault", fault: { kind: "permanent", message } } satisfies LlmEvent]);
+    return Readable.from([
+      { type: "fault", fault: { kind: "permanent", code: "provider_removed", message } } satisfies LlmEvent,
+    ]);
   }
   const endpoint = catalog.endpoint(request.model);
   return endpoint

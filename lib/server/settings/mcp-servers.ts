@@ -1,26 +1,27 @@
 import { basename } from "node:path";
+import { KeyedLock } from "@/lib/common/keyed-lock";
 import { storable } from "@/lib/common/search-terms";
 import { invalid, notFound, Refused } from "@/lib/protocol/errors";
 import type { McpServerInfo } from "@/lib/protocol/resources";
-import {
-  deleteMcpServer,
-  listMcpServers,
-  type McpServerRow,
-  saveMcpServers,
-} from "@/lib/store/configuration/settings";
+import { deleteMcpServer, saveMcpServers } from "@/lib/store/configuration/settings";
+import type { McpServerRow } from "@/lib/store/configuration/snapshot";
 import { isToolOn, type McpChanges, type McpConfig, secretsOf } from "@/lib/tools/mcp/config";
 import { toolPrefix } from "@/lib/tools/mcp/names";
 import { McpPool } from "@/lib/tools/mcp/pool";
-import type { ExtraTools } from "@/lib/tools/pipeline/pipeline";
+import type { ExtraTools } from "@/lib/tools/pipeline/toolbox";
 import { readEnvFile } from "../config/config";
 import type { Services } from "../services";
+import type { Configuration, Snapshot } from "./configuration";
 
 export class McpServers {
   private readonly pool: McpPool;
-  /** One at a time, so that an older reading of the settings can't bring back a removed server. */
-  private following: Promise<unknown> = Promise.resolve();
+  private readonly following = new KeyedLock();
+  private followed: Snapshot | undefined;
 
-  constructor(private readonly services: Services) {
+  constructor(
+    private readonly services: Services,
+    private readonly configuration: Configuration,
+  ) {
     this.pool = new McpPool(() => ({
       variables: { ...readEnvFile(services.config.envFile), ...process.env },
     }));
@@ -29,10 +30,10 @@ export class McpServers {
     });
   }
 
-  /** The tools for a task that is starting. */
+  /** The tools for a task that is starting, which has just caught up with the configuration. */
   async forTask(): Promise<ExtraTools> {
     const { pool } = this;
-    await this.followSettings();
+    await this.followLatest();
     await pool.connect("later");
     return {
       current: () => pool.tools(),
@@ -42,9 +43,7 @@ export class McpServers {
   }
 
   async list(): Promise<McpServerInfo[]> {
-    return (await listMcpServers(this.services.db)).map((row) => {
-      const { name, transport, target } = row;
-      const config = this.configOf(row);
+    return (await this.configuration.current()).mcpServers.map(({ name, transport, target, config }) => {
       const { status = "unused", error, listed = [] } = this.pool.get(name) ?? {};
       const isOn = (tool: string): boolean => isToolOn(config ?? {}, tool);
       return {
@@ -77,8 +76,9 @@ export class McpServers {
   }
 
   async update(name: string, changes: McpChanges): Promise<McpServerInfo[]> {
-    const row = (await listMcpServers(this.services.db)).find((other) => other.name === name);
-    const stored = row && this.configOf(row);
+    const stored = (await this.configuration.current()).mcpServers.find(
+      (other) => other.name === name,
+    )?.config;
     if (!stored) throw notFound("MCP server");
     await saveMcpServers(this.services.db, [this.rowOf(name, withChanges(stored, changes))]);
     await this.changed();
@@ -101,25 +101,24 @@ export class McpServers {
     await this.pool.connect(retry);
   }
 
-  private followSettings(): Promise<void> {
-    const done = this.following.then(async () => {
-      const configs = new Map<string, McpConfig>();
-      for (const row of await listMcpServers(this.services.db)) {
-        const config = this.configOf(row);
-        if (config) configs.set(row.name, config);
-      }
-      await this.pool.follow(configs);
+  private async followSettings(): Promise<void> {
+    await this.configuration.current();
+    await this.followLatest();
+  }
+
+  /** One at a time, so that an older snapshot can't bring back a removed server. */
+  private followLatest(): Promise<void> {
+    return this.following.hold("", async () => {
+      const { latest } = this.configuration;
+      if (latest === this.followed) return;
+      await this.pool.follow(
+        new Map(latest.mcpServers.flatMap(({ name, config }) => (config ? [[name, config]] : []))),
+      );
+      this.followed = latest;
     });
-    this.following = done.catch(() => {});
-    return done;
   }
 
-  private configOf({ sealed_config }: McpServerRow): McpConfig | undefined {
-    const json = this.services.vault.unseal(sealed_config);
-    return json === undefined ? undefined : JSON.parse(json);
-  }
-
-  private rowOf(name: string, config: McpConfig): Omit<McpServerRow, "created_at"> {
+  private rowOf(name: string, config: McpConfig): McpServerRow {
     const { command, url = "" } = config;
     return {
       name,

@@ -1,7 +1,6 @@
 import { join } from "node:path";
-import { BUILT_IN_TOOLS } from "@/lib/tools/built-in";
 import { Workspace } from "@/lib/tools/files/workspace";
-import { MAX_TOOLS } from "@/lib/tools/pipeline/pipeline";
+import { Toolbox } from "@/lib/tools/pipeline/toolbox";
 import { buildSystemPrompt, DEFAULT_SYSTEM_PROMPT } from "@/lib/tools/system-prompt";
 import type { Services } from "../services";
 import type { Preamble } from "./call-model";
@@ -13,7 +12,7 @@ export async function newChatPreamble(
   mcpServers: McpServers,
   basePrompt: string | null,
 ): Promise<Preamble> {
-  const tools = [...BUILT_IN_TOOLS.values(), ...(await mcpServers.forTask()).current()].slice(0, MAX_TOOLS);
+  const tools = new Toolbox(await mcpServers.forTask()).list();
   const folder = join(config.WEFT_DATA_DIR, "workspaces", crypto.randomUUID());
   const workspace = await Workspace.open(folder, [config.WEFT_DATA_DIR]);
   return {

@@ -19,6 +19,7 @@ export class Preferences {
       effective_model: catalog.defaultChoice(),
       default_system_prompt: DEFAULT_SYSTEM_PROMPT,
       sandboxed: this.services.sandbox.active,
+      warning: this.services.storageWarning,
     };
   }
 

@@ -4,20 +4,13 @@ import type { NewProvider, ProviderChanges, ProviderProbe, ProviderTest } from "
 import type { ListedModels, ModelInfo, ModelTest, PresetInfo, ProviderInfo } from "@/lib/protocol/resources";
 import { normaliseBaseUrl } from "@/lib/providers/base-url";
 import { DEMO } from "@/lib/providers/demo/model";
-import { LearnedModels } from "@/lib/providers/models/learned";
 import { listModels } from "@/lib/providers/models/list";
 import { PRESETS } from "@/lib/providers/presets";
-import {
-  deleteProvider,
-  insertProvider,
-  listProviders,
-  readSettings,
-  updateProvider,
-} from "@/lib/store/configuration/settings";
+import { deleteProvider, insertProvider, updateProvider } from "@/lib/store/configuration/settings";
 import type { Services } from "../services";
 import { askOnce } from "./call-model";
-import { Catalog, type Provider } from "./catalog";
-import { environmentProviders } from "./environment-providers";
+import type { Catalog, Provider } from "./catalog";
+import type { Configuration } from "./configuration";
 import type { McpServers } from "./mcp-servers";
 import { newChatPreamble } from "./preamble";
 import { secretsAfter } from "./provider-secrets";
@@ -27,33 +20,14 @@ const LEARN_MS = 500;
 const LEARNED_PER_PROVIDER = 10;
 
 export class Providers {
-  private readonly fromEnvironment: Provider[];
-  private readonly learned = new LearnedModels();
-
   constructor(
     private readonly services: Services,
+    private readonly configuration: Configuration,
     private readonly mcpServers: McpServers,
-  ) {
-    this.fromEnvironment = environmentProviders(services.config);
-  }
+  ) {}
 
-  /** Read anew each time, so that every instance sees a change at once. */
   async catalog(): Promise<Catalog> {
-    const { db, vault, config } = this.services;
-    const [rows, settings] = await Promise.all([listProviders(db), readSettings(db)]);
-    const stored = rows.map(
-      ({ sealed_key, sealed_headers, created_at: _, ...row }): Provider => ({
-        ...row,
-        api_key: vault.unseal(sealed_key),
-        headers: JSON.parse(vault.unseal(sealed_headers) ?? "{}"),
-        source: "settings",
-      }),
-    );
-    const unshadowed = this.fromEnvironment.filter(
-      ({ name }) => !stored.some((other) => other.name === name),
-    );
-    const providers = [...unshadowed, ...stored, DEMO];
-    return new Catalog({ providers, settings, learned: this.learned, idleMs: config.WEFT_PROVIDER_IDLE_MS });
+    return (await this.configuration.current()).catalog;
   }
 
   async list(): Promise<{ providers: ProviderInfo[]; presets: PresetInfo[] }> {

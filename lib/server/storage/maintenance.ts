@@ -1,37 +1,36 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { checkpointIfDue, vacuum } from "@/db/embedded-upkeep";
 import { LIMITS } from "@/lib/protocol/limits";
-import { isAnyBusy } from "@/lib/store/instances/leases";
 import { prunePartials } from "@/lib/store/log/prune";
+import { sweep } from "@/lib/store/sessions/sweep";
 import type { Services } from "../services";
 import { backUpDaily } from "./backups";
 
 /** Often, so that each round is short: the embedded database does nothing else meanwhile. */
 const INTERVAL_MS = 15_000;
-const BACKUP_PATIENCE_MS = 60 * 60_000;
 
-/** Prunes partials, and does for the embedded database what a server does for itself. */
+/** Deletes what has expired, and does for the embedded database what a server does for itself. */
 export async function tidy({ connection, db, config }: Services): Promise<void> {
   const window = { ms: LIMITS.replayMs - INTERVAL_MS, events: config.WEFT_REPLAY_EVENTS };
-  const pruned = await prunePartials(db, window);
+  const deleted = await connection.exclusively(
+    async () => (await prunePartials(db, window)) + (await sweep(connection)),
+  );
   if (!connection.embedded) return;
-  if (pruned > 0) await vacuum(connection.sql);
+  if (deleted > 0) await vacuum(connection);
   await checkpointIfDue(connection.sql);
 }
 
+/** For what a person has just deleted, which shouldn't wait for the next round. */
+export function sweepSoon(services: Services): void {
+  tidy(services).catch((error: unknown) =>
+    services.logger.debug({ error }, "sweeping failed, and is left to the next round"),
+  );
+}
+
 export async function maintain(services: Services, closed: AbortSignal): Promise<void> {
-  const { connection, db, config, logger } = services;
-  let lastChance = performance.now();
-  const chores = [
-    (): Promise<void> => tidy(services),
-    async (): Promise<void> => {
-      if (!connection.embedded) return;
-      // A backup holds up every stream, so it waits for a quiet moment, though not for ever.
-      if ((await isAnyBusy(db)) && performance.now() - lastChance < BACKUP_PATIENCE_MS) return;
-      lastChance = performance.now();
-      await backUpDaily(connection, config.WEFT_DATA_DIR);
-    },
-  ];
+  const { connection, config, logger } = services;
+  const chores = [(): Promise<void> => tidy(services)];
+  if (connection.embedded) chores.push(() => backUpDaily(connection, config.WEFT_DATA_DIR));
   while (!closed.aborted) {
     for (const chore of chores)
       await chore().catch((error: unknown) => closed.aborted || logger.warn({ error }, "maintenance failed"));

@@ -2,6 +2,7 @@ import type { Server } from "node:http";
 import { join } from "node:path";
 import { type Connection, connect } from "@/db/connection";
 import { migrate } from "@/db/migrate";
+import { WalMark } from "@/db/wal-mark";
 import { describeError, errorCode } from "@/lib/common/text";
 import { isRefused, Refused } from "@/lib/protocol/errors";
 import { ensureInstallation } from "@/lib/store/instances/installation";
@@ -13,6 +14,10 @@ export interface Storage {
   connection: Connection;
   /** Held for the embedded database only. */
   lock?: Server;
+  /** For the embedded database only. */
+  walMark?: WalMark;
+  /** What a person must know about the state in which it opened. */
+  warning?: string;
   close(): Promise<void>;
 }
 
@@ -21,6 +26,7 @@ export async function openStorage(config: Config, { asItIs = false } = {}): Prom
   ensureDataDir(config);
   const url = config.DATABASE_URL;
   const folder = join(config.WEFT_DATA_DIR, "db");
+  const backups = join(config.WEFT_DATA_DIR, "backups");
   const lock = url ? undefined : await lockFolder(config.WEFT_DATA_DIR);
   let connection: Connection | undefined;
   const close = async (): Promise<void> => {
@@ -30,15 +36,19 @@ export async function openStorage(config: Config, { asItIs = false } = {}): Prom
   try {
     connection = await connect(url ? { url } : { folder });
     await connection.sql`select 1`;
+    const walMark = url ? undefined : new WalMark(connection.sql, folder);
+    const warning = (await walMark?.wasCutShort())
+      ? `The end of the embedded database's write-ahead log was damaged, so the latest chats or messages may be missing. If they are, restore a backup from ${backups}.`
+      : undefined;
     if (!asItIs) await migrate(connection.db);
-    return { connection, lock, close };
+    return { connection, lock, walMark, warning, close };
   } catch (error) {
     await close();
     if (isRefused(error)) throw error;
     const cause = describeError(error instanceof Error ? (error.cause ?? error) : error) || errorCode(error);
     const message = url
       ? `The database at ${URL.parse(url)?.host || "DATABASE_URL"} can't be used (${cause}): start it or correct DATABASE_URL, or unset that to use the embedded database.`
-      : `The embedded database in ${folder} can't be opened (${cause}): if the disk isn't full, move that folder away and restore a file from ${join(config.WEFT_DATA_DIR, "backups")}.`;
+      : `The embedded database in ${folder} can't be opened (${cause}): if the disk isn't full, move that folder away and restore a file from ${backups}.`;
     throw new Refused(503, "database_unavailable", message);
   }
 }

@@ -1,49 +1,38 @@
-import type { ServerResponse } from "node:http";
-import { onAbort, sharedAbortController } from "@/lib/common/abort";
+import { sharedAbortController } from "@/lib/common/abort";
 import { type Deferred, deferred } from "@/lib/common/deferred";
 import { LIMITS } from "@/lib/protocol/limits";
 
 /** Half the limit, because the write that fills the buffer may overshoot. */
 const ROOM_BYTES = LIMITS.clientBufferBytes / 2;
 
-export interface Heartbeat {
+export interface KeepAlive {
   text: string;
   everyMs: number;
 }
 
-/**
- * One SSE response. Writers ask for room first, so a client that doesn't read costs little.
- *
- * Next.js opens and ends the response through `body`. What lies between is written to the Node
- * response directly, because a web stream costs each delta a dozen promises.
- */
+/** The body of one SSE response. Writers ask for room first, so a client that doesn't read costs little. */
 export class Outlet {
   readonly body: ReadableStream<Uint8Array>;
   private readonly closer = sharedAbortController();
-  /** What was written before Next.js sent the headers. */
-  private early: Buffer[] | undefined = [];
+  /** Until the stream is closed or cancelled. */
+  private controller: ReadableStreamDefaultController<Uint8Array> | undefined;
   private drained: Deferred<void> | undefined;
+  private readonly timer: NodeJS.Timeout;
 
-  constructor(
-    private readonly response: ServerResponse,
-    heartbeat: Heartbeat,
-  ) {
-    const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
-      // The headers wait for a first chunk.
-      if (!response.headersSent) return controller.enqueue(Buffer.from(heartbeat.text));
-      this.writeEarly();
-      await new Promise((ended) => onAbort(this.closed, () => ended(undefined)));
-      controller.close();
-    };
-    this.body = new ReadableStream({ pull }, { highWaterMark: 0 });
-
-    const timer = setInterval(() => this.hasRoom && this.write(heartbeat.text), heartbeat.everyMs);
-    this.closed.addEventListener("abort", () => {
-      clearInterval(timer);
-      this.release();
-    });
-    response.on("drain", () => this.release()).on("close", () => this.close());
-    if (response.destroyed) this.close();
+  constructor({ text, everyMs }: KeepAlive) {
+    this.body = new ReadableStream<Uint8Array>(
+      {
+        start: (controller) => {
+          this.controller = controller;
+        },
+        pull: () => this.release(),
+        cancel: () => this.end(),
+      },
+      { highWaterMark: ROOM_BYTES, size: (chunk) => chunk.length },
+    );
+    // The headers wait for a first chunk.
+    this.write(text);
+    this.timer = setInterval(() => this.hasRoom && this.write(text), everyMs);
   }
 
   get closed(): AbortSignal {
@@ -51,12 +40,11 @@ export class Outlet {
   }
 
   get hasRoom(): boolean {
-    const waiting = this.early?.reduce((sum, chunk) => sum + chunk.length, 0);
-    return (waiting ?? this.response.writableLength) < ROOM_BYTES;
+    return (this.controller?.desiredSize ?? 0) > 0;
   }
 
   async room(): Promise<void> {
-    while (!this.hasRoom && !this.closed.aborted) {
+    while (this.controller && !this.hasRoom) {
       this.drained ??= deferred();
       await this.drained.promise;
     }
@@ -64,23 +52,18 @@ export class Outlet {
   }
 
   write(text: string): void {
-    if (!text || this.closed.aborted) return;
-    if (this.early) this.early.push(Buffer.from(text));
-    else {
-      // Left to itself, Node would put the write off with a tick of its own.
-      this.response.cork();
-      this.response.write(Buffer.from(text));
-      this.response.uncork();
-    }
+    if (text) this.controller?.enqueue(Buffer.from(text));
   }
 
   close(): void {
-    this.closer.abort();
+    this.controller?.close();
+    this.end();
   }
 
-  private writeEarly(): void {
-    for (const chunk of this.early ?? []) this.response.write(chunk);
-    this.early = undefined;
+  private end(): void {
+    this.controller = undefined;
+    clearInterval(this.timer);
+    this.closer.abort();
     this.release();
   }
 

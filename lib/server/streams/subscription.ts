@@ -1,18 +1,25 @@
+import type { Db } from "@/db/connection";
 import { untilAvailable } from "@/db/until-available";
 import type { ServerEvent } from "@/lib/protocol/events";
 import { LIMITS } from "@/lib/protocol/limits";
 import { canReplay, entriesAt, readAfter, readHead } from "@/lib/store/log/read";
 import type { StoredEntry } from "@/lib/store/log/rows";
 import { isSeenBy } from "@/lib/trace/entries";
-import type { Services } from "../services";
+import type { Item } from "./dialects";
 import type { Watcher } from "./hub";
 import type { Outlet } from "./outlet";
 
-/** Spells one item for the wire. `data` is JSON. */
-export type Framing = (data: string, isServerEvent: boolean, id?: number) => string;
-
 /** A client's last id, `undefined` for a fresh connection, or NaN if it was unreadable. */
 export type Resume = number | undefined;
+
+interface Subscriber {
+  rootId: string;
+  outlet: Outlet;
+  /** The longest gap that is replayed. */
+  replayEvents: number;
+  spell(item: Item): string;
+  onEnd(error: unknown): void;
+}
 
 /**
  * One client following one log. While it keeps up it gets commits from memory; whenever it is
@@ -24,11 +31,8 @@ export class Subscription implements Watcher {
   private behind = false;
 
   constructor(
-    private readonly services: Services,
-    private readonly rootId: string,
-    private readonly outlet: Outlet,
-    private readonly frame: Framing,
-    private readonly onEnd: (error: unknown) => void,
+    private readonly db: Db,
+    private readonly to: Subscriber,
   ) {}
 
   start(resume: Resume): void {
@@ -38,7 +42,7 @@ export class Subscription implements Watcher {
   deliver(rows: StoredEntry[]): void {
     const isNext = !this.reading && rows[0]?.seq === this.cursor + 1;
     const size = rows.reduce((sum, row) => sum + row.body.length, 0);
-    if (isNext && this.outlet.hasRoom && size < LIMITS.clientBufferBytes / 4) this.send(rows);
+    if (isNext && this.to.outlet.hasRoom && size < LIMITS.clientBufferBytes / 4) this.send(rows);
     else this.wake();
   }
 
@@ -57,37 +61,39 @@ export class Subscription implements Watcher {
       }
       this.reading = false;
     } catch (error) {
-      this.onEnd(error);
+      this.to.onEnd(error);
     }
   }
 
   /** The gap or `resync_required`, then the state and the pending approvals at that very position. */
   private async open(resume: Resume): Promise<void> {
-    const { db, config } = this.services;
-    const log = await this.patiently(() => readHead(db, this.rootId));
-    const approvals = await this.patiently(() => entriesAt(db, this.rootId, log.digest.approvals));
+    const { db } = this;
+    const { rootId, outlet, replayEvents, spell } = this.to;
+    const log = await this.retrying(() => readHead(db, rootId));
+    const approvals = await this.retrying(() => entriesAt(db, rootId, log.digest.approvals));
     const resumes =
       resume !== undefined &&
       resume >= 0 &&
-      (await this.patiently(() => canReplay(db, log, resume, config.WEFT_REPLAY_EVENTS)));
+      (await this.retrying(() => canReplay(db, log, resume, replayEvents)));
     if (resumes) {
       this.cursor = resume;
       if (!(await this.catchUp(log.head))) return this.open(Number.NaN);
     }
-    const event = (item: ServerEvent, id?: number): string => this.frame(JSON.stringify(item), true, id);
+    const event = (item: ServerEvent, id?: number): string =>
+      spell({ data: JSON.stringify(item), isServerEvent: true, id });
     this.cursor = log.head;
-    this.outlet.write(
+    outlet.write(
       (resume === undefined || resumes ? "" : event({ type: "resync_required" })) +
         event({ type: "task_state", state: log.state }, resumes ? undefined : log.head) +
-        approvals.map(({ body }) => this.frame(body, true)).join(""),
+        approvals.map(({ body }) => spell({ data: body, isServerEvent: true })).join(""),
     );
   }
 
   /** Returns false if what comes next is no longer stored. */
   private async catchUp(through: number): Promise<boolean> {
     while (this.cursor < through) {
-      await this.outlet.room();
-      const page = await this.patiently(() => readAfter(this.services.db, this.rootId, this.cursor));
+      await this.to.outlet.room();
+      const page = await this.retrying(() => readAfter(this.db, this.to.rootId, this.cursor));
       if (!page) return false;
       const due = page.rows.filter(({ seq }) => seq <= through);
       this.send(due);
@@ -97,16 +103,18 @@ export class Subscription implements Watcher {
   }
 
   private send(rows: StoredEntry[]): void {
+    const { outlet, spell } = this.to;
     let text = "";
-    for (const { seq, kind, body } of rows) {
-      this.cursor = seq;
-      if (kind === "prompt") text += this.frame(`{"type":"prompt","message":${body}}`, true, seq);
-      else if (isSeenBy("stream", kind)) text += this.frame(body, kind === "event", seq);
+    for (const { seq: id, kind, body } of rows) {
+      this.cursor = id;
+      if (kind === "prompt")
+        text += spell({ data: `{"type":"prompt","message":${body}}`, isServerEvent: true, id });
+      else if (isSeenBy("stream", kind)) text += spell({ data: body, isServerEvent: kind === "event", id });
     }
-    this.outlet.write(text);
+    outlet.write(text);
   }
 
-  private patiently<T>(work: () => Promise<T>): Promise<T> {
-    return untilAvailable(work, this.outlet.closed);
+  private retrying<T>(work: () => Promise<T>): Promise<T> {
+    return untilAvailable(work, this.to.outlet.closed);
   }
 }

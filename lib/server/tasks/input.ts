@@ -1,18 +1,16 @@
-import { rm } from "node:fs/promises";
-import { dirname, extname, posix } from "node:path";
+import { extname, posix } from "node:path";
 import { imageTypeOf } from "@/lib/common/image-type";
 import { formatCount, headOf } from "@/lib/common/text";
 import { invalid, Refused } from "@/lib/protocol/errors";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { Attachment, PromptPayload } from "@/lib/protocol/messages";
 import type { NewTask } from "@/lib/protocol/requests";
-import type { NewPrompt } from "@/lib/store/prompts";
-import { attachmentUrl } from "@/lib/store/sessions/fork";
-import { writeAtomically } from "@/lib/tools/files/change";
-import type { Workspace } from "@/lib/tools/files/workspace";
+import { attachmentUrl } from "@/lib/store/sessions/attachments";
+import type { Upload } from "./uploads";
 
-export interface Input extends Pick<NewPrompt, "input" | "files"> {
-  hasImage: boolean;
+export interface Input {
+  parts: PromptPayload[];
+  uploads: Upload[];
 }
 
 /** Checks a prompt against the limits, and splits it into payloads and the files that they refer to. */
@@ -25,7 +23,7 @@ export function readInput(rootId: string, parts: NewTask["input"]): Input {
       `The prompt is over the limit of ${formatCount(LIMITS.promptChars)} characters. Attach it as a file instead.`,
     );
   }
-  const files: NewPrompt["files"] = [];
+  const uploads: Upload[] = [];
   const input = parts.flatMap((part): PromptPayload[] => {
     if (part.type === "text")
       return part.text.trim()
@@ -33,42 +31,11 @@ export function readInput(rootId: string, parts: NewTask["input"]): Input {
         : [];
     const data = decodeAttachment(part.name, part.data);
     const attachment = describeAttachment(rootId, part.name, part.mime_type, data);
-    files.push({
-      id: attachment.attachment_id,
-      name: attachment.name,
-      mime_type: attachment.mime_type,
-      data,
-    });
+    uploads.push({ attachment, data });
     return [attachment];
   });
   if (input.length === 0) throw invalid("input holds only blank text.");
-  return { input, files, hasImage: input.some((part) => part.type === "attachment" && !part.path) };
-}
-
-/** Writes the files that aren't images into the workspace. Returns a way to take them out again. */
-export async function placeFiles(
-  workspace: Workspace,
-  { input, files }: Input,
-): Promise<() => Promise<void>> {
-  const folders: string[] = [];
-  const undo = async (): Promise<void> => {
-    for (const folder of folders) await rm(folder, { recursive: true, force: true });
-  };
-  for (const { id, name, data } of files) {
-    const path = input.find(
-      (part): part is Attachment => part.type === "attachment" && part.attachment_id === id,
-    )?.path;
-    if (!path) continue;
-    try {
-      const real = await workspace.resolve(path);
-      folders.push(dirname(real));
-      await writeAtomically(workspace, real, data);
-    } catch {
-      await undo().catch(() => {});
-      throw new Refused(409, "workspace_unwritable", `${name} can't be written to ${path} in the workspace.`);
-    }
-  }
-  return undo;
+  return { parts: input, uploads };
 }
 
 function isLongerThan(text: string, characters: number): boolean {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { answerApproval } from "@/lib/store/inbox";
+import { answerApproval } from "@/lib/store/commands/answers";
+import { beginCompaction } from "@/lib/store/commands/tasks";
 import { retireInstance } from "@/lib/store/instances/leases";
-import { beginCompaction } from "@/lib/store/prompts";
 import { call } from "@/lib/testing/mock-provider";
 import { bootWithProvider } from "@/lib/testing/runtime";
 

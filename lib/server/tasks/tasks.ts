@@ -1,54 +1,61 @@
 import { unlessAborted } from "@/lib/common/abort";
 import { Refused } from "@/lib/protocol/errors";
+import type { PromptPayload } from "@/lib/protocol/messages";
 import type { Answer, NewTask } from "@/lib/protocol/requests";
-import type { PendingApproval, WaitingPrompt } from "@/lib/protocol/resources";
-import { answerApproval } from "@/lib/store/inbox";
-import type { Transition } from "@/lib/store/instances/leases";
-import {
-  beginCompaction,
-  requestStop,
-  type Submitted,
-  submitPrompt,
-  takeBackPrompt,
-} from "@/lib/store/prompts";
+import type { PendingApproval, SubmittedTask, WaitingPrompt } from "@/lib/protocol/resources";
+import { answerApproval } from "@/lib/store/commands/answers";
+import type { Changed } from "@/lib/store/commands/change-root";
+import { type Submitted, submitPrompt, takeBackPrompt } from "@/lib/store/commands/prompts";
+import { beginCompaction, requestStop } from "@/lib/store/commands/tasks";
 import { pendingApprovals } from "@/lib/store/sessions/list";
-import { readSession, type SessionRow } from "@/lib/store/sessions/sessions";
+import { readSession } from "@/lib/store/sessions/sessions";
 import type { Services } from "../services";
-import type { Providers } from "../settings/providers";
+import type { Configuration } from "../settings/configuration";
+import { sweepSoon } from "../storage/maintenance";
 import { openWorkspace } from "../storage/workspaces";
-import { placeFiles, readInput } from "./input";
+import { type Input, readInput } from "./input";
 import type { Supervisor } from "./supervisor";
-import { firstWords } from "./titles";
+import { titleAfterPrompt } from "./titles";
+import { removeUploads, storeUploads } from "./uploads";
 
 /** The prompt is stored either way; this is only so that history shows it right after the reply. */
 const START_WAIT_MS = 2000;
 
-/** What people do to tasks. Each action is stored first, and then its owner is told, wherever it runs. */
+/** What people do to tasks. Each action is stored as a command, and then the owner is woken, wherever it runs. */
 export class Tasks {
   constructor(
     private readonly services: Services,
-    private readonly providers: Providers,
+    private readonly configuration: Configuration,
     private readonly supervisor: Supervisor,
   ) {}
 
-  async submit(rootId: string, task: NewTask): Promise<{ id: string; status: Submitted["status"] }> {
-    const { db, config, instanceId, signals } = this.services;
-    const session = await readSession(db, rootId);
+  async submit(rootId: string, task: NewTask): Promise<SubmittedTask> {
+    const { db, instanceId, signals } = this.services;
     const input = readInput(rootId, task.input);
-    if (input.hasImage) await this.requireImages(session);
     const id = task.id ?? crypto.randomUUID();
-    const prompt = { ...input, id, whenBusy: task.when_busy, title: firstWords(input.input) };
+    let submitted: Submitted | undefined;
+    try {
+      const files = input.uploads.length > 0 ? await this.storeUploads(rootId, input) : [];
+      submitted = await submitPrompt(
+        db,
+        rootId,
+        { id, input: input.parts, files, whenBusy: task.when_busy },
+        instanceId,
+      );
+    } finally {
+      if (!submitted || submitted.status === "duplicate") await this.removeUploads(rootId, input.parts);
+    }
 
-    const removeFiles =
-      input.files.length > 0 ? await placeFiles(await openWorkspace(config, session), input) : undefined;
-    const submitted = await submitPrompt(db, rootId, prompt, instanceId).catch(async (error: unknown) => {
-      await removeFiles?.();
-      throw error;
-    });
-    if (submitted.status === "started") await this.begin(submitted);
-    else if (submitted.status === "waiting") signals.send("session", rootId);
-    else await removeFiles?.();
-    return { id, status: submitted.status };
+    const { status, root, rows, replaced } = submitted;
+    if (status === "started") {
+      const session = await titleAfterPrompt(this.services, root.session, input.parts);
+      await this.begin({ root: { ...root, session }, rows });
+    } else if (status === "waiting") {
+      await this.supervisor.wakeOwner(rootId);
+      signals.send("session", rootId);
+    }
+    await this.removeUploads(rootId, replaced);
+    return { id, status };
   }
 
   async compact(rootId: string): Promise<void> {
@@ -58,7 +65,7 @@ export class Tasks {
   /** The prompts that the Stop handed back, or `undefined` if there was nothing to stop. */
   async stop(rootId: string): Promise<WaitingPrompt[] | undefined> {
     const returned = await requestStop(this.services.db, rootId);
-    if (returned) await this.supervisor.tellOwner(rootId);
+    if (returned) await this.supervisor.wakeOwner(rootId);
     if (returned?.length) this.services.signals.send("session", rootId);
     return returned;
   }
@@ -67,12 +74,13 @@ export class Tasks {
     const verdict = { decision, by: "user", ...(reason?.trim() && { reason: reason.trim() }) } as const;
     await answerApproval(this.services.db, rootId, { toolCallId, verdict, remember });
     if (remember === "all") this.services.signals.send("all");
-    await this.supervisor.tellOwner(rootId);
+    await this.supervisor.wakeOwner(rootId);
   }
 
   async takeBack(rootId: string, promptId: string): Promise<WaitingPrompt> {
     const prompt = await takeBackPrompt(this.services.db, rootId, promptId);
     this.services.signals.send("session", rootId);
+    await this.removeUploads(rootId, prompt.input);
     return prompt;
   }
 
@@ -80,16 +88,30 @@ export class Tasks {
     return pendingApprovals(this.services.db);
   }
 
-  private async begin(transition: Transition): Promise<void> {
-    await unlessAborted(this.supervisor.follow(transition), AbortSignal.timeout(START_WAIT_MS));
+  private async begin(changed: Changed): Promise<void> {
+    await unlessAborted(this.supervisor.begin(changed), AbortSignal.timeout(START_WAIT_MS));
   }
 
-  private async requireImages(session: SessionRow): Promise<void> {
-    if ((await this.providers.catalog()).describe(session).images) return;
-    throw new Refused(
-      400,
-      "images_not_supported",
-      `${session.model_id} doesn't take images. Remove the image, or choose a model that does.`,
-    );
+  private async storeUploads(rootId: string, { uploads }: Input): ReturnType<typeof storeUploads> {
+    const { db, config, connection } = this.services;
+    const session = await readSession(db, rootId);
+    const hasImage = uploads.some(({ attachment }) => !attachment.path);
+    if (hasImage && !(await this.configuration.current()).catalog.describe(session).images) {
+      const message = `${session.model_id} doesn't take images. Remove the image, or choose a model that does.`;
+      throw new Refused(400, "images_not_supported", message);
+    }
+    return storeUploads(connection, await openWorkspace(config, session), uploads);
+  }
+
+  /** For a prompt that will never run. */
+  private async removeUploads(rootId: string, prompt: PromptPayload[]): Promise<void> {
+    if (!prompt.some(({ type }) => type === "attachment")) return;
+    const { db, config, logger } = this.services;
+    try {
+      await removeUploads(await openWorkspace(config, await readSession(db, rootId)), prompt);
+    } catch (error) {
+      logger.warn({ session_id: rootId, error }, "removing uploads failed");
+    }
+    sweepSoon(this.services);
   }
 }

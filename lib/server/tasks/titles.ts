@@ -1,8 +1,9 @@
 import { storable } from "@/lib/common/search-terms";
 import { ellipsize, headOf } from "@/lib/common/text";
-import type { Payload } from "@/lib/protocol/messages";
-import { DEMO_PROVIDER } from "@/lib/protocol/resources";
-import { retitle, type SessionRow } from "@/lib/store/sessions/sessions";
+import { DEMO_PROVIDER } from "@/lib/protocol/choices";
+import type { OmniMessage, Payload } from "@/lib/protocol/messages";
+import type { TaskSession } from "@/lib/store/commands/read-root";
+import { retitle } from "@/lib/store/sessions/sessions";
 import type { Services } from "../services";
 import { askOnce } from "../settings/call-model";
 import type { Catalog } from "../settings/catalog";
@@ -17,15 +18,43 @@ function textOf(prompt: Payload[]): string {
   return headOf((texts.length > 0 ? texts : names).join(" ").trim(), 2000);
 }
 
-export function firstWords(prompt: Payload[]): string {
+function firstWords(prompt: Payload[]): string {
   return ellipsize(textOf(prompt).replace(/[\s\p{Cc}]+/gu, " "), TITLE_CHARS);
 }
 
+/** Names a chat that has no title after its first prompt's first words, and returns it so named. */
+export async function titleAfterPrompt(
+  { db, logger }: Services,
+  session: TaskSession,
+  prompt: Payload[],
+): Promise<TaskSession> {
+  if (session.title_source !== "none") return session;
+  const title = storable(firstWords(prompt));
+  await retitle(db, session.id, title, { from: "none", to: "prompt" }).catch((error: unknown) =>
+    logger.warn({ error }, "naming a chat failed"),
+  );
+  return { ...session, title, title_source: "prompt" };
+}
+
 /** Asks the chat's model for a title, once. Without a usable one, the prompt's first words stay. */
-export async function nameChat(
+export function nameChat(
+  services: Services,
+  catalog: Catalog,
+  session: TaskSession,
+  prompt: OmniMessage[],
+): Promise<void> {
+  return askForTitle(
+    services,
+    catalog,
+    session,
+    prompt.map(({ payload }) => payload),
+  ).catch((error: unknown) => services.logger.warn({ error }, "naming a chat failed"));
+}
+
+async function askForTitle(
   { db, signals }: Services,
   catalog: Catalog,
-  session: SessionRow,
+  session: TaskSession,
   prompt: Payload[],
 ): Promise<void> {
   // If the first task failed, this prompt may be no more than "Try again".

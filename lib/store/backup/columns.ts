@@ -1,8 +1,8 @@
-import type { TransactionSql } from "postgres";
+import type { Sql, TransactionSql } from "postgres";
 
-/** A table's columns and their SQL types, in order. */
-export async function columnsOf(tx: TransactionSql, table: string): Promise<Map<string, string>> {
-  const rows = await tx<{ name: string; type: string }[]>`
+/** A table's columns and their SQL types, in order. None if there is no such table. */
+export async function columnsOf(sql: Sql | TransactionSql, table: string): Promise<Map<string, string>> {
+  const rows = await sql<{ name: string; type: string }[]>`
     select attname::text as name, format_type(atttypid, atttypmod) as type from pg_attribute
     where attrelid = to_regclass(${table}) and attnum > 0 and not attisdropped order by attnum`;
   return new Map(rows.map(({ name, type }) => [name, type]));

@@ -22,17 +22,22 @@ export const TABLES = [
   "logs",
   "entries",
   "partials",
-  "prompts",
-  "inbox",
+  "commands",
+  "blobs",
+  "blob_parts",
   "attachments",
   "rules",
 ] as const;
 
+/** Also those that only older schemas have. */
+export const TABLES_EVER = [...TABLES, "prompts", "inbox"] as const;
+
 const header = z.object({ format: z.literal(FORMAT.format), version: z.number(), schema: z.number() });
-const tableLine = z.object({ table: z.enum(TABLES), columns: z.array(z.string()) });
+const tableLine = z.object({ table: z.enum(TABLES_EVER), columns: z.array(z.string()) });
 const rowLine = z.array(z.string().nullable());
 const line = z.union([rowLine, tableLine, z.object({ sha256: z.string() })]);
 
+export type Header = z.infer<typeof header>;
 export type TableLine = z.infer<typeof tableLine>;
 export type RowLine = z.infer<typeof rowLine>;
 
@@ -48,8 +53,8 @@ async function* linesOf(file: string): AsyncGenerator<string> {
   }
 }
 
-/** Yields a backup's tables and rows. It throws, at the latest after the last, unless the file is whole. */
-export async function* readBackup(file: string): AsyncGenerator<TableLine | RowLine> {
+/** Yields a backup's header, tables and rows. It throws, at the latest after the last, unless the file is whole. */
+export async function* readBackup(file: string): AsyncGenerator<Header | TableLine | RowLine> {
   const damaged = (why: string): Error =>
     invalid(`${file} isn't a whole Weft backup (${why}). Nothing was changed.`);
   const hash = createHash("sha256");
@@ -65,6 +70,7 @@ export async function* readBackup(file: string): AsyncGenerator<TableLine | RowL
           );
         }
         phase = "body";
+        yield data;
       } else {
         const { data } = line.safeParse(parseJson(text));
         if (!data || phase === "checked") throw damaged("a line is unreadable");

@@ -1,24 +1,8 @@
 import { and, eq, not, type SQL, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
-import { prepared } from "@/db/prepared";
 import { mcpServers, providers, rules, settings } from "@/db/schema";
 import { notFound } from "@/lib/protocol/errors";
 import type { Settings } from "@/lib/protocol/resources";
-
-export type ProviderRow = typeof providers.$inferSelect;
-export type McpServerRow = typeof mcpServers.$inferSelect;
-
-const allSettings = prepared((db) => db.select().from(settings));
-const allProviders = prepared((db) =>
-  db.select().from(providers).orderBy(providers.created_at, providers.name),
-);
-const allMcpServers = prepared((db) => db.select().from(mcpServers).orderBy(mcpServers.name));
-
-export async function readSettings(db: Db): Promise<Settings> {
-  const rows = await allSettings(db).execute();
-  const stored = Object.fromEntries(rows.map(({ key, value }) => [key, JSON.parse(value)]));
-  return { default_model: null, system_prompt: null, ...stored };
-}
 
 export async function writeSettings(db: Db, changes: Partial<Settings>): Promise<void> {
   const rows = Object.entries(changes).map(([key, value]) => ({ key, value: JSON.stringify(value) }));
@@ -27,10 +11,6 @@ export async function writeSettings(db: Db, changes: Partial<Settings>): Promise
     .insert(settings)
     .values(rows)
     .onConflictDoUpdate({ target: settings.key, set: { value: sql`excluded.value` } });
-}
-
-export function listProviders(db: Db): Promise<ProviderRow[]> {
-  return allProviders(db).execute();
 }
 
 /** Returns false if the name is taken. */
@@ -47,10 +27,6 @@ export async function deleteProvider(db: Db, name: string): Promise<void> {
   if (deleted.length === 0) throw notFound("stored provider");
 }
 
-export function listMcpServers(db: Db): Promise<McpServerRow[]> {
-  return allMcpServers(db).execute();
-}
-
 export function saveMcpServers(db: Db, rows: (typeof mcpServers.$inferInsert)[]): Promise<void> {
   return db.transaction(async (tx) => {
     for (const row of rows)
@@ -65,7 +41,7 @@ export function deleteMcpServer(db: Db, name: string, prefixOf: (name: string) =
     if (deleted.length === 0) throw notFound("MCP server");
     const prefix = prefixOf(name);
     // The tools of a server named a__b start like those of a.
-    const longer = (await listMcpServers(tx))
+    const longer = (await tx.select({ name: mcpServers.name }).from(mcpServers))
       .map((other) => prefixOf(other.name))
       .filter((other) => other.length > prefix.length);
     const startsWith = (start: string): SQL => sql`starts_with(${rules.tool}, ${start})`;

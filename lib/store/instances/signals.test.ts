@@ -26,8 +26,8 @@ test.runIf(HAS_POSTGRES)("commits are announced only once another instance is kn
   async function isAnnounced() {
     const id = String(++count);
     a.signals.sendToOthers("log", id);
-    a.signals.sendToOthers("inbox", id);
-    await expect.poll(() => b.heard).toContain(`inbox:${id}`);
+    a.signals.sendToOthers("all", id);
+    await expect.poll(() => b.heard).toContain(`all:${id}`);
     return b.heard.includes(`log:${id}`);
   }
 

@@ -3,11 +3,12 @@ import type { Connection } from "@/db/connection";
 
 /**
  * - `log`: a log has new entries.
- * - `inbox`: its owner has mail, or the session's settings changed.
+ * - `commands`: a root has new commands.
  * - `session`: what lists show of it changed.
  * - `all`: anything may have changed. Its id is empty.
  */
-export type Topic = "log" | "inbox" | "session" | "all";
+const TOPICS = ["log", "commands", "session", "all"] as const;
+export type Topic = (typeof TOPICS)[number];
 
 type Listener = (topic: Topic, id: string) => void;
 
@@ -49,10 +50,10 @@ export class Signals {
   }
 
   sendToOthers(topic: Topic, id: string): void {
-    if (topic !== "log" || !this.isAlone) this.enqueue(`${topic}:${id}`);
+    if (topic === "all" || !this.isAlone) this.enqueue(`${topic}:${id}`);
   }
 
-  /** Without other instances, commits go unannounced. Word from one outranks a look that began before it. */
+  /** Without other instances, only `all` is sent. Word from one outranks a look that began before it. */
   async lookForOthers(areThereOthers: () => Promise<boolean>): Promise<void> {
     const { timesHeard } = this;
     if (await areThereOthers()) this.noticeOthers();
@@ -101,9 +102,9 @@ export class Signals {
     this.timesHeard++;
     this.noticeOthers();
     for (const signal of payload.split(" ").slice(1)) {
-      const [topic, id = ""] = signal.split(":");
-      if (topic === "log" || topic === "inbox" || topic === "session" || topic === "all")
-        this.tell(topic, id);
+      const [name, id = ""] = signal.split(":");
+      const topic = TOPICS.find((known) => known === name);
+      if (topic) this.tell(topic, id);
     }
   }
 

@@ -1,7 +1,10 @@
 import type { Sql } from "postgres";
 import type { Digest } from "@/db/schema";
 import type { TaskState } from "@/lib/protocol/events";
-import type { Row } from "./rows";
+import type { CommandId } from "../commands/command";
+import { CONFIGURATION_VERSION } from "../configuration/snapshot";
+import type { Versions } from "../instances/leases";
+import { ENTRY_RECORD, type Row } from "./rows";
 
 /** The next rows of one log, and its head after them. */
 export interface Append {
@@ -12,6 +15,8 @@ export interface Append {
   /** Left out if it is as before. */
   digest?: Digest;
   rows: Row[];
+  /** The commands that these rows carry out. */
+  done: CommandId[];
 }
 
 const headOf = (append: Append): number => append.previous + append.rows.length;
@@ -28,7 +33,7 @@ const ADVANCE_AND_STREAM = `
       ${lines(1)}::uuid[], ${lines(2)}::integer[], ${lines(3)}::bigint[], ${lines(4)}::bigint[], ${lines(5)}, ${lines(6)}
     ) as next(root_id, epoch, previous, head, state, digest)
     where logs.root_id = next.root_id and logs.epoch = next.epoch and logs.head = next.previous
-    returning logs.root_id
+    returning logs.root_id, logs.revision
   ), streamed as (
     insert into partials (root_id, seq, message_id, body)
     select * from unnest(${lines(7)}::uuid[], ${lines(8)}::bigint[], ${lines(9)}, ${lines(10)})
@@ -36,28 +41,29 @@ const ADVANCE_AND_STREAM = `
     where root_id in (select root_id from accepted)
   )`;
 
-const APPEND_PARTIALS = `${ADVANCE_AND_STREAM} select root_id from accepted`;
+const VERSIONS = `root_id, revision, ${CONFIGURATION_VERSION} as configuration`;
+
+const APPEND_PARTIALS = `${ADVANCE_AND_STREAM} select ${VERSIONS} from accepted`;
 
 const APPEND_ANY = `${ADVANCE_AND_STREAM}, stored as (
-    insert into entries (root_id, seq, session_id, kind, type, status, message_id, tool_call_id,
-                         body, search_text, search_grams)
-    select * from json_to_recordset($11::text::json) as row(
-      root_id uuid, seq bigint, session_id uuid, kind text, type text, status text,
-      message_id text, tool_call_id text, body text, search_text text, search_grams integer[])
+    insert into entries (${ENTRY_RECORD.names})
+    select * from json_to_recordset($11::text::json) as row(${ENTRY_RECORD.typed})
     where root_id in (select root_id from accepted)
-    returning root_id, kind, message_id
-  ), delivered as (
-    update prompts set status = 'delivered', input = '[]'
-    from stored
-    where stored.kind = 'prompt' and prompts.root_id = stored.root_id and prompts.message_id = stored.message_id
-  ) select root_id from accepted`;
+  ), carried_out as (
+    update commands set status = 'done', body = null
+    from json_to_recordset($12::text::json) as done(root_id uuid, type text, key text)
+    where (commands.root_id, commands.type, commands.key) = (done.root_id, done.type, done.key)
+      and done.root_id in (select root_id from accepted)
+  ) select ${VERSIONS} from accepted`;
+
+type Accepted = Versions & { root_id: string };
 
 /**
- * Writes to many logs in one statement, and returns the ids of those that hold their rows now.
+ * Writes to many logs in one statement, and returns the versions of those that hold their rows now.
  * A log accepts rows only from its current epoch and at its current head, so a former owner
  * can't write, and repeating a statement whose reply was lost stores nothing twice.
  */
-export async function commitAppends(sql: Sql, appends: Append[]): Promise<Set<string>> {
+export async function commitAppends(sql: Sql, appends: Append[]): Promise<Map<string, Versions>> {
   const partials: Row[] = [];
   const whole: Row[] = [];
   for (const { rows } of appends)
@@ -75,20 +81,25 @@ export async function commitAppends(sql: Sql, appends: Append[]): Promise<Set<st
     column(partials, (row) => row.message_id),
     column(partials, (row) => row.body),
   ];
-  if (whole.length > 0) values.push(JSON.stringify(whole));
+  if (whole.length > 0) {
+    const done = appends.flatMap(({ rootId, done: ids }) => ids.map((id) => ({ root_id: rootId, ...id })));
+    values.push(JSON.stringify(whole), JSON.stringify(done));
+  }
   const statement = whole.length > 0 ? APPEND_ANY : APPEND_PARTIALS;
-  const accepted = await sql.unsafe<{ root_id: string }[]>(statement, values, { prepare: true });
+  const accepted = await sql.unsafe<Accepted[]>(statement, values, { prepare: true });
 
-  const stored = new Set(accepted.map((row) => row.root_id));
+  const stored = new Map<string, Versions>(accepted.map((row) => [row.root_id, row]));
   for (const append of appends) {
-    if (!stored.has(append.rootId) && (await wasStoredBefore(sql, append))) stored.add(append.rootId);
+    const versions = stored.get(append.rootId) ?? (await storedBefore(sql, append));
+    if (versions) stored.set(append.rootId, versions);
   }
   return stored;
 }
 
-async function wasStoredBefore(sql: Sql, append: Append): Promise<boolean> {
-  const rows = await sql`
-    select 1 from logs
-    where root_id = ${append.rootId} and epoch = ${append.epoch} and head = ${headOf(append)}`;
-  return rows.length > 0;
+async function storedBefore(sql: Sql, append: Append): Promise<Versions | undefined> {
+  const [row] = await sql.unsafe<Accepted[]>(
+    `select ${VERSIONS} from logs where root_id = $1 and epoch = $2 and head = $3`,
+    [append.rootId, append.epoch, headOf(append)],
+  );
+  return row;
 }

@@ -1,21 +1,25 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import type { Sql } from "postgres";
 import { untilAvailable } from "@/db/until-available";
+import { LeaseLost, type Versions } from "../instances/leases";
 import { type Append, commitAppends } from "./append";
 
 /** The least time from one statement to the next while several logs write. Each has a fixed cost. */
 const PACE_MS = 4;
 const NOTHING = (): void => {};
 
-/** A log with rows waiting. */
-export interface Appender {
-  takeWaiting(): { append: Append; settle(error?: unknown): void } | undefined;
+/** A statement that takes longer is waiting for a database that is away or full. */
+const STALLED_MS = 5000;
+
+export interface Write {
+  append: Append;
+  committed(versions: Versions): void;
+  failed(error: unknown): void;
 }
 
-type Write = NonNullable<ReturnType<Appender["takeWaiting"]>>;
-
-export class LeaseLost extends Error {
-  readonly code = "lease_lost";
+/** A log with rows waiting. */
+export interface Appender {
+  takeWaiting(): Write | undefined;
 }
 
 /**
@@ -26,6 +30,7 @@ export class GroupCommit {
   private readonly waiting = new Set<Appender>();
   private readonly closed = new AbortController();
   private writing: Promise<void> | undefined;
+  private lastWriteAt = 0;
 
   constructor(
     private readonly sql: Sql,
@@ -37,6 +42,10 @@ export class GroupCommit {
     this.writing ??= this.writeAll();
   }
 
+  get isStalled(): boolean {
+    return this.writing !== undefined && performance.now() - this.lastWriteAt > STALLED_MS;
+  }
+
   async close(): Promise<void> {
     this.closed.abort();
     await this.writing;
@@ -44,13 +53,15 @@ export class GroupCommit {
 
   /** The next statement goes out before the last is published, so that the two overlap. */
   private async writeAll(): Promise<void> {
+    this.lastWriteAt = performance.now();
     // Lets the rest of this turn of the event loop join the first batch.
     await nextTurn();
     let settle = NOTHING;
     while (this.waiting.size > 0) {
       const writes = [...this.waiting].flatMap((log) => log.takeWaiting() ?? []);
       this.waiting.clear();
-      const nextAt = performance.now() + (writes.length > 1 ? PACE_MS : 0);
+      this.lastWriteAt = performance.now();
+      const nextAt = this.lastWriteAt + (writes.length > 1 ? PACE_MS : 0);
       const written = this.write(writes);
       await nextTurn();
       settle();
@@ -71,13 +82,16 @@ export class GroupCommit {
     try {
       const stored = await untilAvailable(() => commitAppends(this.sql, appends), this.closed.signal);
       return () => {
-        for (const { append, settle } of writes) {
-          if (stored.has(append.rootId)) this.onCommit(append);
-          settle(stored.has(append.rootId) ? undefined : new LeaseLost("Another owner has taken this log."));
+        for (const { append, committed, failed } of writes) {
+          const versions = stored.get(append.rootId);
+          if (versions) {
+            this.onCommit(append);
+            committed(versions);
+          } else failed(new LeaseLost("Another owner has taken this log."));
         }
       };
     } catch (error) {
-      if (writes.length === 1) return () => writes[0]?.settle(error);
+      if (writes.length === 1) return () => writes[0]?.failed(error);
       // One log's bad row must not fail the others.
       for (const write of writes) (await this.write([write]))();
       return NOTHING;

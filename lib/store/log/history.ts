@@ -1,9 +1,9 @@
-import { and, desc, eq, gte, inArray, lt, type SQL } from "drizzle-orm";
+import { and, desc, eq, gte, inArray, lt, type SQL, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
 import { entries } from "@/db/schema";
 import type { History } from "@/lib/protocol/events";
 import { kindsSeenBy } from "@/lib/trace/entries";
-import { lastPositionOf } from "./last-message";
+import { lastPosition } from "./last-position";
 import { inSnapshot, openEnds, readHead } from "./read";
 
 export interface PageRequest {
@@ -39,7 +39,7 @@ function list(rows: { body: string }[]): string {
   return `[${rows.map((row) => row.body).join(",")}]`;
 }
 
-function shownBefore(rootId: string, end: number): SQL | undefined {
+function shownBefore(rootId: string, end: number | SQL): SQL | undefined {
   return and(
     eq(entries.root_id, rootId),
     lt(entries.seq, end),
@@ -60,7 +60,7 @@ async function pageStart(db: Db, rootId: string, end: number, limit: number): Pr
     return row?.seq;
   };
   const oldest = await newest(shownBefore(rootId, end), limit - 1);
-  const turn = oldest && (await lastPositionOf(db, rootId, "request_begin", { before: oldest + 1 }));
+  const turn = oldest && lastPosition(sql`${rootId}`, "request_begin", { before: sql`${oldest + 1}` });
   const earlier = turn && (await newest(and(shownBefore(rootId, turn), eq(entries.kind, "message")), 0));
   return earlier ? earlier + 1 : 0;
 }

@@ -1,10 +1,11 @@
 import type { Digest } from "@/db/schema";
-import type { ApprovalRequest, TaskState } from "@/lib/protocol/events";
+import type { ApprovalRequest, TaskState, Totals } from "@/lib/protocol/events";
 import { isPartial, type OmniMessage } from "@/lib/protocol/messages";
-import { addToTotals, type Totals } from "@/lib/protocol/usage";
+import { addToTotals } from "@/lib/protocol/usage";
 import type { Entry } from "@/lib/trace/entries";
-import type { Lease } from "../instances/leases";
-import { type Appender, type GroupCommit, LeaseLost } from "./group-commit";
+import type { CommandId } from "../commands/command";
+import { type Lease, LeaseLost, type Versions } from "../instances/leases";
+import type { Appender, GroupCommit, Write } from "./group-commit";
 import type { OpenEnds } from "./read";
 import { type Row, rowOf } from "./rows";
 
@@ -16,6 +17,7 @@ export class OwnedLog implements Appender {
   private readonly approvals = new Map<string, { seq: number; request: ApprovalRequest }>();
   private readonly segmentStarts = new Map<string, number>();
   private rows: Row[] = [];
+  private done: CommandId[] = [];
   private waiters: { resolve(): void; reject(error: unknown): void }[] = [];
   private failure: unknown;
   private digestChanged = false;
@@ -24,6 +26,7 @@ export class OwnedLog implements Appender {
     private readonly lease: Lease,
     open: OpenEnds,
     private readonly writer: GroupCommit,
+    private readonly onCommit: (versions: Versions) => void,
   ) {
     this.head = lease.head;
     this.state = lease.state;
@@ -32,13 +35,19 @@ export class OwnedLog implements Appender {
     for (const { seq, body } of open.partials) this.trackMessage(seq, JSON.parse(body));
   }
 
+  /** As it is stored, once all that was appended is committed. */
+  get position(): Pick<Lease, "head" | "state" | "digest"> {
+    return { head: this.head, state: this.state, digest: this.digest() };
+  }
+
   pendingApproval(toolCallId: string): ApprovalRequest | undefined {
     return this.approvals.get(toolCallId)?.request;
   }
 
   /** Resolves once the entries are committed. Entries keep the order of the calls. */
-  append(entries: Entry[]): Promise<void> {
+  append(entries: Entry[], done?: CommandId[]): Promise<void> {
     if (this.failure) return Promise.reject(this.failure);
+    if (done) this.done.push(...done);
     for (const entry of entries) {
       this.rows.push(rowOf(this.lease.root_id, ++this.head, entry));
       this.track(this.head, entry);
@@ -54,24 +63,29 @@ export class OwnedLog implements Appender {
     for (const waiter of this.waiters.splice(0)) waiter.reject(this.failure);
   }
 
-  takeWaiting(): ReturnType<Appender["takeWaiting"]> {
-    const { rows, waiters, state, lease } = this;
+  takeWaiting(): Write | undefined {
+    const { rows, done, waiters, state, lease } = this;
     if (waiters.length === 0) return undefined;
+    const digest = this.digestChanged ? this.digest() : undefined;
     this.rows = [];
+    this.done = [];
     this.waiters = [];
+    this.digestChanged = false;
     const previous = this.head - rows.length;
     return {
-      append: { rootId: lease.root_id, epoch: lease.epoch, previous, state, digest: this.takeDigest(), rows },
-      settle: (error) => {
-        if (error) this.close(error);
-        for (const waiter of waiters) error ? waiter.reject(error) : waiter.resolve();
+      append: { rootId: lease.root_id, epoch: lease.epoch, previous, state, digest, rows, done },
+      committed: (versions) => {
+        this.onCommit(versions);
+        for (const waiter of waiters) waiter.resolve();
+      },
+      failed: (error) => {
+        this.close(error);
+        for (const waiter of waiters) waiter.reject(error);
       },
     };
   }
 
-  private takeDigest(): Digest | undefined {
-    if (!this.digestChanged) return undefined;
-    this.digestChanged = false;
+  private digest(): Digest {
     const [open_from = null] = this.segmentStarts.values();
     return { approvals: [...this.approvals.values()].map(({ seq }) => seq), open_from, totals: this.totals };
   }

@@ -12,6 +12,28 @@ export interface StoredEntry {
 
 export type Row = Required<Omit<typeof entries.$inferInsert, "created_at">>;
 
+const TYPES: Record<keyof Row, string> = {
+  root_id: "uuid",
+  seq: "bigint",
+  session_id: "uuid",
+  kind: "text",
+  type: "text",
+  status: "text",
+  message_id: "text",
+  tool_call_id: "text",
+  body: "text",
+  search_text: "text",
+  search_grams: "integer[]",
+};
+
+/** A row's columns, for statements that take rows as JSON. */
+export const ENTRY_RECORD = {
+  names: Object.keys(TYPES).join(),
+  typed: Object.entries(TYPES)
+    .map(([name, type]) => `${name} ${type}`)
+    .join(),
+};
+
 export function rowOf(root_id: string, seq: number, entry: Entry): Row {
   const row: Row = {
     root_id,

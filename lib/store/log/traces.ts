@@ -4,8 +4,8 @@ import { prepared } from "@/db/prepared";
 import { entries } from "@/db/schema";
 import type { OmniMessage } from "@/lib/protocol/messages";
 import { kindsSeenBy } from "@/lib/trace/entries";
-import { lastPositionOf } from "./last-message";
-import { entriesAt, readHead, STORED_ENTRY } from "./read";
+import { lastPosition } from "./last-position";
+import { readHead, STORED_ENTRY } from "./read";
 import type { StoredEntry } from "./rows";
 
 const PAGE_ROWS = 1000;
@@ -17,7 +17,7 @@ export async function rootOf(db: Db, sessionId: string): Promise<string> {
     .from(entries)
     .where(and(eq(entries.session_id, sessionId), sql`session_id <> root_id`))
     .limit(1);
-  return child?.root_id ?? (await readHead(db, sessionId)).root_id;
+  return (await readHead(db, child?.root_id ?? sessionId)).root_id;
 }
 
 /** In its own Trace, a session's messages have no origin. */
@@ -26,7 +26,12 @@ export function ownMessage({ body }: { body: string }): OmniMessage {
   return message;
 }
 
-/** `index` is the condition that leads the plan to the right index. */
+// Each of these conditions leads the plan to the right index.
+const OF_ROOT = eq(entries.root_id, sql.placeholder("sessionId"));
+const OF_CHILD = sql`session_id <> root_id`;
+
+const IN_TRACE = inArray(entries.kind, kindsSeenBy("trace")).inlineParams();
+
 const pageStatement = (index: SQL) =>
   prepared((db) =>
     db
@@ -37,14 +42,34 @@ const pageStatement = (index: SQL) =>
           index,
           eq(entries.session_id, sql.placeholder("sessionId")),
           gt(entries.seq, sql.placeholder("position")),
-          inArray(entries.kind, kindsSeenBy("trace")),
+          IN_TRACE,
         ),
       )
       .orderBy(entries.seq)
       .limit(PAGE_ROWS),
   );
-const pageOfRoot = pageStatement(eq(entries.root_id, sql.placeholder("sessionId")));
-const pageOfChild = pageStatement(sql`session_id <> root_id`);
+const pageOfRoot = pageStatement(OF_ROOT);
+const pageOfChild = pageStatement(OF_CHILD);
+
+const tailStatement = (index: SQL) =>
+  prepared((db) => {
+    const session = sql`${sql.placeholder("sessionId")}`;
+    const summary = lastPosition(session, "compaction_end", { completed: true });
+    const commit = lastPosition(session, "request_end", { before: summary, completed: true });
+    const start = lastPosition(session, "request_begin", { before: commit });
+    const meta = lastPosition(session, "session_meta", { before: start });
+    const own = (where: SQL) =>
+      db
+        .select(STORED_ENTRY)
+        .from(entries)
+        .where(and(index, eq(entries.session_id, session), IN_TRACE, where));
+    return own(sql`seq = ${meta}`)
+      .unionAll(own(sql`seq >= coalesce(${start}, 0)`).orderBy(entries.seq).limit(PAGE_ROWS))
+      .orderBy(entries.seq)
+      .limit(PAGE_ROWS);
+  });
+const tailOfRoot = tailStatement(OF_ROOT);
+const tailOfChild = tailStatement(OF_CHILD);
 
 /** A session's Trace after a position, in pages. */
 export async function* tracePages(
@@ -68,12 +93,10 @@ export async function* tracePages(
  * the last summary, all that follows, and the meta in force there.
  */
 export async function readTraceTail(db: Db, rootId: string, sessionId: string): Promise<OmniMessage[]> {
-  const summary = await lastPositionOf(db, sessionId, "compaction_end", { completed: true });
-  const commit =
-    summary && (await lastPositionOf(db, sessionId, "request_end", { before: summary, completed: true }));
-  const start = commit && (await lastPositionOf(db, sessionId, "request_begin", { before: commit }));
-  const meta = start && (await lastPositionOf(db, sessionId, "session_meta", { before: start }));
-  const tail = (await entriesAt(db, rootId, meta ? [meta] : [])).map(ownMessage);
-  for await (const page of tracePages(db, rootId, sessionId, start ? start - 1 : 0)) tail.push(...page);
+  const statement = sessionId === rootId ? tailOfRoot(db) : tailOfChild(db);
+  const rows: StoredEntry[] = await statement.execute({ sessionId });
+  const tail = rows.map(ownMessage);
+  const last = rows[PAGE_ROWS - 1];
+  if (last) for await (const page of tracePages(db, rootId, sessionId, last.seq)) tail.push(...page);
   return tail;
 }

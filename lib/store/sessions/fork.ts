@@ -1,37 +1,56 @@
-import { and, desc, eq, gt, inArray, lt, lte, or, sql } from "drizzle-orm";
-import type { Db } from "@/db/connection";
-import { entries, logs } from "@/db/schema";
+import { and, desc, eq, gt, inArray, lte, sql } from "drizzle-orm";
+import type { Connection, Db } from "@/db/connection";
+import { entries, looseLogs } from "@/db/schema";
+import { nextSlice } from "@/db/slices";
 import { notFound } from "@/lib/protocol/errors";
-import { type OmniMessage, PAUSES } from "@/lib/protocol/messages";
+import type { Totals } from "@/lib/protocol/events";
+import { isPause, type OmniMessage } from "@/lib/protocol/messages";
 import { addToTotals, NO_TOTALS } from "@/lib/protocol/usage";
-import { kindsSeenBy } from "@/lib/trace/entries";
-import { readHead, STORED_ENTRY } from "../log/read";
-import { rowOf } from "../log/rows";
+import { isSeenBy } from "@/lib/trace/entries";
+import { readHead } from "../log/read";
+import { ENTRY_RECORD, type Row, rowOf, type StoredEntry } from "../log/rows";
+import { attachmentUrl } from "./attachments";
 import { insertSession, readSession } from "./sessions";
 
-const PAGE_ROWS = 500;
-
-export function attachmentUrl(rootId: string, attachmentId: string): string {
-  return `/api/sessions/${rootId}/attachments/${attachmentId}`;
+interface Copy {
+  head: number;
+  totals: Totals;
+  attachmentIds: string[];
 }
 
-/** Copies a log up to a root message into a new, idle session, and returns its id. */
-export function forkSession(db: Db, sourceId: string, beforeId: string | undefined): Promise<string> {
-  const copy = async (tx: Db): Promise<string> => {
-    const {
-      state: _state,
-      digest: _digest,
-      created_at: _created,
-      updated_at: _updated,
-      ...source
-    } = await readSession(tx, sourceId);
-    const end = await cutPoint(tx, sourceId, beforeId);
-    const id = crypto.randomUUID();
-    await insertSession(tx, { ...source, id, pinned: false, forked_from: sourceId });
-    await copyEntries(tx, sourceId, id, end);
-    return id;
-  };
-  return db.transaction(copy, { isolationLevel: "repeatable read" });
+/** Copies a log up to a root message into a new, idle session, and returns its id. The session appears whole or not at all. */
+export async function forkSession(
+  connection: Connection,
+  sourceId: string,
+  beforeId: string | undefined,
+): Promise<string> {
+  const db = connection.unprepared;
+  const {
+    state: _state,
+    digest: _digest,
+    created_at: _created,
+    updated_at: _updated,
+    ...source
+  } = await readSession(db, sourceId);
+  const end = await cutPoint(db, sourceId, beforeId);
+  const id = crypto.randomUUID();
+  await db.insert(looseLogs).values({ root_id: id, expires_at: sql`now() + interval '1 hour'` });
+  const copy = await copyEntries(connection, sourceId, id, end);
+
+  await db.transaction(async (tx) => {
+    // A deletion or a restore meanwhile may have taken entries away from either side.
+    const original = await tx.execute(sql`select from sessions where id = ${sourceId} for key share`);
+    const draft = await tx
+      .delete(looseLogs)
+      .where(and(eq(looseLogs.root_id, id), gt(looseLogs.expires_at, sql`now()`)));
+    if (original.count === 0 || draft.count === 0) throw notFound("session");
+    await insertSession(tx, { ...source, id, pinned: false, forked_from: sourceId }, copy);
+    await tx.execute(sql`
+      insert into attachments (root_id, id, name, mime_type, hash)
+      select ${id}, id, name, mime_type, hash from attachments
+      where root_id = ${sourceId} and id = any(string_to_array(${copy.attachmentIds.join()}, ',')::uuid[])`);
+  });
+  return id;
 }
 
 /** A cut inside a turn moves back to the turn's start, so that no call is copied without its output. */
@@ -48,62 +67,61 @@ async function cutPoint(db: Db, rootId: string, beforeId: string | undefined): P
     position = row.seq;
   } else if (log.state === "idle") return log.head + 1;
 
-  const betweenTurns = or(
-    inArray(entries.kind, ["prompt", "meta"]),
-    inArray(entries.type, ["request_begin", "compaction_begin", "abort"]),
-    // Inside a JSON string, these quotes would be escaped.
-    ...PAUSES.map((pause) => sql`(type = 'text' and strpos(body, ${`"notice":"${pause}"`}) > 0)`),
-  );
-  const [boundary] = await db
-    .select({ seq: entries.seq })
-    .from(entries)
-    .where(and(own, lte(entries.seq, position), betweenTurns))
-    .orderBy(desc(entries.seq))
-    .limit(1);
-  return boundary?.seq ?? 0;
+  const types = ["text", "attachment", "session_meta", "request_begin", "compaction_begin", "abort"];
+  while (true) {
+    const [row] = await db
+      .select({ seq: entries.seq, kind: entries.kind, body: entries.body })
+      .from(entries)
+      .where(and(own, lte(entries.seq, position), inArray(entries.type, types)))
+      .orderBy(desc(entries.seq))
+      .limit(1);
+    if (!row || isBetweenTurns(row)) return row?.seq ?? 0;
+    position = row.seq - 1;
+  }
 }
 
-async function copyEntries(db: Db, sourceId: string, id: string, end: number): Promise<void> {
+function isBetweenTurns({ kind, body }: StoredEntry): boolean {
+  const { payload }: OmniMessage = JSON.parse(body);
+  return payload.type !== "text" || kind === "prompt" || isPause(payload.notice);
+}
+
+async function copyEntries(
+  { db, slice }: Connection,
+  sourceId: string,
+  id: string,
+  end: number,
+): Promise<Copy> {
   const sessionIds = new Map([[sourceId, id]]);
-  let head = 0;
-  let totals = NO_TOTALS;
-  for (let after = 0; ; ) {
-    const page = await db
-      .select(STORED_ENTRY)
-      .from(entries)
-      .where(
-        and(
-          eq(entries.root_id, sourceId),
-          gt(entries.seq, after),
-          lt(entries.seq, end),
-          inArray(entries.kind, kindsSeenBy("trace")),
-        ),
-      )
-      .orderBy(entries.seq)
-      .limit(PAGE_ROWS);
-    const last = page.at(-1);
-    if (!last) break;
-    after = last.seq;
-    const rows = [];
+  const copy: Copy = { head: 0, totals: NO_TOTALS, attachmentIds: [] };
+  const copyAfter = async (after: number): Promise<number | undefined> => {
+    const where = sql`root_id = ${sourceId} and seq > ${after} and seq < ${end}`;
+    const page = await db.execute<Omit<StoredEntry, "seq"> & { seq: string }>(
+      nextSlice({
+        columns: sql`seq, kind, body`,
+        from: sql`entries where ${where}`,
+        order: sql`seq`,
+        payload: sql`body`,
+      }),
+    );
+    const rows: Row[] = [];
     for (const { kind, body } of page) {
-      if (kind === "event") continue;
+      if (kind === "event" || !isSeenBy("trace", kind)) continue;
       const message = rehomed(JSON.parse(body), sessionIds, id);
       const { payload } = message;
-      if (payload.type === "token_usage") totals = addToTotals(totals, payload);
-      if (payload.type === "attachment") {
-        await db.execute(sql`
-          insert into attachments (root_id, id, name, mime_type, data)
-          select ${id}, id, name, mime_type, data from attachments
-          where root_id = ${sourceId} and id = ${payload.attachment_id}`);
-      }
-      rows.push(rowOf(id, ++head, { kind, message }));
+      if (payload.type === "token_usage") copy.totals = addToTotals(copy.totals, payload);
+      if (payload.type === "attachment") copy.attachmentIds.push(payload.attachment_id);
+      rows.push(rowOf(id, ++copy.head, { kind, message }));
     }
-    await db.insert(entries).values(rows);
+    await db.execute(sql`
+      insert into entries (${sql.raw(ENTRY_RECORD.names)})
+      select * from json_to_recordset(${JSON.stringify(rows)}::text::json) as row(${sql.raw(ENTRY_RECORD.typed)})`);
+    return page.length > 0 ? Number(page.at(-1)?.seq) : undefined;
+  };
+  for (let after: number | undefined = 0; after !== undefined; ) {
+    const from: number = after;
+    after = await slice(() => copyAfter(from));
   }
-  await db
-    .update(logs)
-    .set({ head, digest: { approvals: [], open_from: null, totals } })
-    .where(eq(logs.root_id, id));
+  return copy;
 }
 
 /** Gives every session that a message names its id in the copy. */

@@ -1,12 +1,11 @@
 import { and, eq, getTableColumns, or, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
 import { prepared } from "@/db/prepared";
-import { attachments, type Digest, entries, logs, partials, sessions } from "@/db/schema";
+import { type Digest, logs, looseLogs, sessions } from "@/db/schema";
 import { foldForSearch, storable } from "@/lib/common/search-terms";
 import { notFound } from "@/lib/protocol/errors";
 import type { TaskState } from "@/lib/protocol/events";
 import { NO_TOTALS } from "@/lib/protocol/usage";
-import { lockLog } from "../instances/leases";
 import { gramsOf } from "../log/search-grams";
 
 type Columns = typeof sessions.$inferSelect;
@@ -27,11 +26,16 @@ function titleColumns(title: string): Pick<Columns, "title" | "search_text" | "s
   return { title: storable(title), search_text, search_grams: gramsOf(search_text) };
 }
 
-export function insertSession(db: Db, session: NewSession): Promise<void> {
+/** `log` describes entries that are stored already. */
+export function insertSession(
+  db: Db,
+  session: NewSession,
+  log = { head: 0, totals: NO_TOTALS },
+): Promise<void> {
   return db.transaction(async (tx) => {
     await tx.insert(sessions).values({ ...session, ...titleColumns(session.title) });
-    const digest = { approvals: [], open_from: null, totals: NO_TOTALS };
-    await tx.insert(logs).values({ root_id: session.id, head: 0, state: "idle", digest });
+    const digest = { approvals: [], open_from: null, totals: log.totals };
+    await tx.insert(logs).values({ root_id: session.id, head: log.head, state: "idle", digest });
   });
 }
 
@@ -72,12 +76,14 @@ export async function retitle(
     .where(and(eq(sessions.id, id), eq(sessions.title_source, from)));
 }
 
+/** Its entries are out of reach at once, and are left to `sweep`. */
 export function deleteSession(db: Db, id: string): Promise<void> {
   return db.transaction(async (tx) => {
-    await lockLog(tx, id);
-    await tx.delete(entries).where(eq(entries.root_id, id));
-    await tx.delete(partials).where(eq(partials.root_id, id));
+    // Every writer locks the log's row before the session's.
+    const deleted = await tx.delete(logs).where(eq(logs.root_id, id)).returning({ id: logs.root_id });
+    if (deleted.length === 0) throw notFound("session");
     await tx.delete(sessions).where(eq(sessions.id, id));
+    await tx.insert(looseLogs).values({ root_id: id, expires_at: new Date(0) });
   });
 }
 
@@ -87,17 +93,4 @@ export async function isWorkspaceInUse(db: Db, { workspace, workspace_id }: Sess
     ? eq(sessions.workspace, workspace)
     : or(eq(sessions.workspace_id, workspace_id), sql`strpos(${sessions.workspace}, ${workspace_id}) > 0`);
   return (await db.$count(sessions, same)) > 0;
-}
-
-export async function readAttachment(
-  db: Db,
-  rootId: string,
-  id: string,
-): Promise<typeof attachments.$inferSelect> {
-  const [row] = await db
-    .select()
-    .from(attachments)
-    .where(and(eq(attachments.root_id, rootId), eq(attachments.id, id)));
-  if (!row) throw notFound("attachment");
-  return row;
 }

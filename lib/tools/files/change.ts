@@ -1,73 +1,59 @@
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { open, rename, rm } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { structuredPatch } from "diff";
 import { KeyedLock } from "@/lib/common/keyed-lock";
+import { sha256 } from "@/lib/common/sha256";
+import { type Code, CodedError } from "@/lib/protocol/codes";
 import type { Preview } from "@/lib/protocol/events";
+import { UTF_8 } from "../text/encoding";
+import type { Change, Changed } from "../text/jobs";
+import { runTextJob } from "../text/run-job";
 import type { ToolContext } from "../tool";
-import { textOf, UTF_8 } from "./encoding";
-import { type FileContent, readBytes } from "./read";
+import { type FileContent, noSuchFile, readBytes } from "./read";
 import type { Workspace } from "./workspace";
 
-interface Changed {
-  bytes: Buffer;
-  encoding: string;
-  /** The text that the file held. */
-  before?: string;
-  /** The encoding that it had, if that changes. */
-  convertsFrom?: string;
-}
-
-/** What a file is to hold, given what it holds. The preview and the write both come from this. */
-export type Change = (current: FileContent | undefined) => Promise<Changed>;
-
-const DIFF_TIMEOUT_MS = 200;
 const fileLock = new KeyedLock();
 
-export async function previewChange(
-  path: string,
-  change: Change,
-  { workspace }: ToolContext,
-): Promise<Preview> {
-  const real = await workspace.resolve(path);
-  const current = await readWritable(workspace, path);
-  const { bytes, encoding, convertsFrom, before = "" } = await change(current);
+export async function previewChange(change: Change, { workspace, signal }: ToolContext): Promise<Preview> {
+  const real = await workspace.resolve(change.file_path);
+  const current = await readWritable(workspace, change);
+  const { encoding, convertsFrom, ...diff } = await runTextJob("preview", current?.bytes, change, signal);
   return {
     type: "diff",
-    diff: diffOf(before, textOf(bytes, encoding).replace(/^\ufeff/, "")),
-    base: fingerprint(real, current),
+    ...diff,
+    base: await fingerprint(real, current),
     creates: !current,
-    ...(real !== resolve(workspace.root, path) && { target: relative(workspace.root, real) }),
+    ...(real !== resolve(workspace.root, change.file_path) && { target: relative(workspace.root, real) }),
     ...((encoding !== UTF_8 || convertsFrom) && { encoding }),
     ...(convertsFrom && { converts_from: convertsFrom }),
   };
 }
 
 export async function applyChange(
-  path: string,
   change: Change,
   { workspace, shown, files, signal }: ToolContext,
-  extent: "whole" | "part",
 ): Promise<Changed & { unchanged: boolean }> {
-  const real = await workspace.resolve(path);
+  const real = await workspace.resolve(change.file_path);
+  const isWhole = change.type === "write";
+  const outdated = (code: Code, since: string): Error =>
+    new CodedError(
+      code,
+      `${change.file_path} changed ${since}, so nothing was written. Read it again first${isWhole ? ", without offset or limit" : ""}.`,
+    );
   const release = await fileLock.acquire(real);
   try {
-    const current = await readWritable(workspace, path);
-    const outdated = (since: string): Error =>
-      new Error(
-        `${path} changed ${since}, so nothing was written. Read it again first${extent === "whole" ? ", without offset or limit" : ""}.`,
-      );
-    if (shown?.type === "diff" && shown.base !== fingerprint(real, current))
-      throw outdated("after the user was shown the diff");
-    const knowsEnough = extent === "part" && current && files?.hasSeenExcerpt(real, current.bytes);
-    if (current && !knowsEnough && files?.isStale(real, current.bytes))
-      throw outdated("since you last read it");
-    const next = await change(current);
-    if (shown?.type === "problem") throw outdated("after the user was told that this call would fail");
+    const current = await readWritable(workspace, change);
+    if (shown?.type === "diff" && shown.base !== (await fingerprint(real, current)))
+      throw outdated("preview_outdated", "after the user was shown the diff");
+    if (current && (await files?.isStale(real, current.bytes, { excerptCounts: !isWhole })))
+      throw outdated("file_changed", "since you last read it");
+    const next = await runTextJob("change", current?.bytes, change, signal);
+    if (shown?.type === "problem")
+      throw outdated("preview_outdated", "after the user was told that this call would fail");
     const unchanged = current?.bytes.equals(next.bytes) ?? false;
     signal.throwIfAborted();
     if (!unchanged) await writeAtomically(workspace, real, next.bytes, current);
-    files?.noteWrite(real, current?.bytes, next.bytes);
+    await files?.noteWrite(real, current?.bytes, next.bytes);
     return { ...next, unchanged };
   } finally {
     release();
@@ -75,10 +61,17 @@ export async function applyChange(
 }
 
 /** Replacing a file needs no permission on the file itself, and root needs none at all. */
-async function readWritable(workspace: Workspace, path: string): Promise<FileContent | undefined> {
+async function readWritable(
+  workspace: Workspace,
+  { type, file_path: path }: Change,
+): Promise<FileContent | undefined> {
   const current = await readBytes(workspace, path);
+  if (!current && type === "edit") throw await noSuchFile(workspace, path);
   if (!current || current.mode & 0o200) return current;
-  throw new Error(`${path} is read-only, so nothing was written. Ask the user before you make it writable.`);
+  throw new CodedError(
+    "read_only",
+    `${path} is read-only, so nothing was written. Ask the user before you make it writable.`,
+  );
 }
 
 export function writeAtomically(
@@ -106,26 +99,7 @@ export function writeAtomically(
   });
 }
 
-function fingerprint(real: string, content: FileContent | undefined): string {
-  return createHash("sha256")
-    .update(`${real}\0${content ? "file" : "none"}\0`)
-    .update(content?.bytes ?? "")
-    .digest("hex");
-}
-
-/** Unified hunks. If the smallest diff takes too long to find, all lines go and all lines come. */
-function diffOf(before: string, after: string): string {
-  const patch = structuredPatch("", "", before, after, "", "", { context: 3, timeout: DIFF_TIMEOUT_MS });
-  const marked = (text: string, sign: string): string[] =>
-    text
-      ? text
-          .replace(/\n$/, "")
-          .split("\n")
-          .map((line) => sign + line)
-      : [];
-  const lines = patch?.hunks.flatMap((hunk) => [
-    `@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@`,
-    ...hunk.lines,
-  ]);
-  return (lines ?? ["@@ whole file @@", ...marked(before, "-"), ...marked(after, "+")]).join("\n");
+async function fingerprint(real: string, content: FileContent | undefined): Promise<string> {
+  const head = Buffer.from(`${real}\0${content ? "file" : "none"}\0`);
+  return (await sha256(content ? Buffer.concat([head, content.bytes]) : head)).toString("hex");
 }

@@ -1,9 +1,9 @@
 import { readdir } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
 import { formatCount } from "@/lib/common/text";
+import { CodedError } from "@/lib/protocol/codes";
 import { Refused } from "@/lib/protocol/errors";
 import { closestName } from "../near-miss";
-import { type Decoded, decode } from "./encoding";
 import { listFiles } from "./ripgrep";
 import type { Workspace } from "./workspace";
 
@@ -57,18 +57,5 @@ export async function noSuchFile(workspace: Workspace, path: string): Promise<Er
     meant.size > 0
       ? `Did you mean ${[...meant].join(" or ")}?`
       : "Find it with search_files, or create it with write_file.";
-  return new Error(`There is no file ${path}. ${hint}`);
-}
-
-export function requireText(path: string, { bytes }: FileContent, encoding?: string): Decoded {
-  const decoded = decode(bytes, encoding);
-  if (decoded) return decoded;
-  throw new Error(
-    `${path} is a binary file (${formatCount(bytes.length)} bytes), not text. Look into it with exec_command, or name its encoding if it is text.`,
-  );
-}
-
-/** The model reads and writes `\n`, whatever the file uses. */
-export function withLineFeeds(text: string): string {
-  return text.replace(/\r\n?/g, "\n");
+  return new CodedError("not_found", `There is no file ${path}. ${hint}`);
 }

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { stat } from "node:fs/promises";
 import { join, relative } from "node:path";
+import { sha256 } from "@/lib/common/sha256";
 import type { SeenFiles } from "@/lib/engine/ports";
 import type { FileHashes } from "@/lib/protocol/messages";
 import { readBytes } from "./read";
@@ -9,8 +9,8 @@ import type { Workspace } from "./workspace";
 /** Within a tick of the file system's clock, a file can change and keep its times. */
 const SETTLED_MS = 50;
 
-function hashOf(bytes: Buffer): string {
-  return createHash("sha256").update(bytes).digest("base64url").slice(0, 22);
+async function hashOf(bytes: Buffer): Promise<string> {
+  return (await sha256(bytes)).toString("base64url").slice(0, 22);
 }
 
 /** The changes that the calls of one run, subagents' included, made to files that a session has seen. */
@@ -63,7 +63,7 @@ export class OwnChanges {
     if (known?.stamp === stamp) return known.hash;
     const isSettled = Date.now() - ctimeMs > SETTLED_MS;
     const content = await readBytes(this.workspace, path);
-    const hash = content && hashOf(content.bytes);
+    const hash = content && (await hashOf(content.bytes));
     if (hash && isSettled) this.hashed.set(path, { stamp, hash });
     return hash;
   }
@@ -79,28 +79,31 @@ export class SessionFiles {
     private readonly seen: SeenFiles,
   ) {}
 
-  /** An excerpt may well miss what someone else has changed, so it lets only an edit through. */
-  noteRead(real: string, bytes: Buffer, { isExcerpt }: { isExcerpt: boolean }): void {
-    if (isExcerpt && this.isStale(real, bytes)) this.changes.excerpted.set(real, hashOf(bytes));
-    else this.noteWrite(real, bytes, bytes);
+  /** An excerpt may well miss what someone else has changed, so it doesn't count as having seen the file. */
+  async noteRead(real: string, bytes: Buffer, { isExcerpt }: { isExcerpt: boolean }): Promise<void> {
+    if (isExcerpt && (await this.isStale(real, bytes, { excerptCounts: false })))
+      this.changes.excerpted.set(real, await hashOf(bytes));
+    else await this.noteWrite(real, bytes, bytes);
   }
 
-  hasSeenExcerpt(real: string, bytes: Buffer): boolean {
-    return this.changes.excerpted.get(real) === hashOf(bytes);
-  }
-
-  noteWrite(real: string, before: Buffer | undefined, after: Buffer): void {
+  async noteWrite(real: string, before: Buffer | undefined, after: Buffer): Promise<void> {
     const path = relative(this.workspace.root, real);
-    const hash = hashOf(after);
-    this.changes.record(path, before === after ? hash : before && hashOf(before), hash);
+    const hash = await hashOf(after);
+    this.changes.record(path, before === after ? hash : before && (await hashOf(before)), hash);
     this.fresh.set(path, hash);
   }
 
   /** Whether someone else has changed a file since the session saw it. */
-  isStale(real: string, bytes: Buffer): boolean {
+  async isStale(
+    real: string,
+    bytes: Buffer,
+    { excerptCounts }: { excerptCounts: boolean },
+  ): Promise<boolean> {
     const path = relative(this.workspace.root, real);
     const seen = this.seen.get(path);
-    return seen !== undefined && ![seen, this.changes.follow(path, seen)].includes(hashOf(bytes));
+    if (seen === undefined) return false;
+    const known = [seen, this.changes.follow(path, seen), excerptCounts && this.changes.excerpted.get(real)];
+    return !known.includes(await hashOf(bytes));
   }
 
   /** What to store with the call's output. */

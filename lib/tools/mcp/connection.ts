@@ -7,6 +7,7 @@ import { ErrorCode, McpError, ToolListChangedNotificationSchema } from "@modelco
 import { z } from "zod";
 import { isRecord } from "@/lib/common/json";
 import { describeError, keepEnds } from "@/lib/common/text";
+import { CodedError } from "@/lib/protocol/codes";
 import { LIMITS } from "@/lib/protocol/limits";
 import { proxyVariables } from "../commands/environment";
 import type { Tool, ToolRun } from "../tool";
@@ -57,10 +58,12 @@ export class McpConnection {
 
   connect(): Promise<Client> {
     if (this.closed)
-      return Promise.reject(new Error(`The MCP server ${this.name} has been removed or changed.`));
+      return Promise.reject(
+        new CodedError("tool_removed", `The MCP server ${this.name} has been removed or changed.`),
+      );
     this.client ??= this.open().catch((error: unknown) => {
       this.fail(describeError(error));
-      throw new Error(`The MCP server ${this.name} failed: ${this.error}`);
+      throw new CodedError("mcp_failed", `The MCP server ${this.name} failed: ${this.error}`);
     });
     return this.client;
   }
@@ -183,15 +186,17 @@ export class McpConnection {
       try {
         const result = await client.request(request, callResult, options);
         yield outputOf(result);
-        return { status: result.isError ? "failed" : "completed" };
+        return result.isError ? { status: "failed", code: "tool_failed" } : undefined;
       } catch (error) {
         if (error instanceof McpError && error.code === ErrorCode.RequestTimeout && !signal.aborted)
           return {
             status: "timeout",
+            code: "timed_out",
             note: `[Stopped after ${timeout / 1000} s without an answer or any progress.]`,
           };
         if (isRenewed || !isExpiredSession(error, client))
-          throw new Error(
+          throw new CodedError(
+            "mcp_failed",
             `The MCP server ${this.name} failed: ${explainFailure(error, this.config, this.secrets)}`,
           );
         // The server refused the request unseen, so sending it again runs nothing twice.

@@ -1,6 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import iconv from "iconv-lite";
 import { chardet } from "jschardet";
+import { formatCount } from "@/lib/common/text";
+import { CodedError } from "@/lib/protocol/codes";
 
 export const UTF_8 = "UTF-8";
 const BOM = "\ufeff";
@@ -59,7 +61,8 @@ export function encode({ text, encoding, bom }: Decoded): Buffer {
   const bytes = bytesOf(whole, encoding);
   if (textOf(bytes, encoding) === whole) return bytes;
   const lacking = [...new Set(whole)].find((char) => textOf(bytesOf(char, encoding), encoding) !== char);
-  throw new Error(
+  throw new CodedError(
+    "wrong_encoding",
     `The file's encoding is ${encoding}, which has no "${lacking}". Nothing was changed. Avoid that character, or convert the file with write_file and encoding "utf-8".`,
   );
 }
@@ -67,4 +70,18 @@ export function encode({ text, encoding, bom }: Decoded): Buffer {
 /** A line for a tool's output, unless the encoding is the usual one. */
 export function encodingNote(encoding: string): string | undefined {
   return encoding === UTF_8 ? undefined : `[Encoding: ${encoding}]`;
+}
+
+export function requireText(path: string, bytes: Buffer, encoding?: string): Decoded {
+  const decoded = decode(bytes, encoding);
+  if (decoded) return decoded;
+  throw new CodedError(
+    "binary_file",
+    `${path} is a binary file (${formatCount(bytes.length)} bytes), not text. Look into it with exec_command, or name its encoding if it is text.`,
+  );
+}
+
+/** The model reads and writes `\n`, whatever the file uses. */
+export function withLineFeeds(text: string): string {
+  return text.replace(/\r\n?/g, "\n");
 }

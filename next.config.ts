@@ -1,5 +1,6 @@
-/** @type {import("next").NextConfig} */
-const config = {
+import type { NextConfig } from "next";
+
+const config: NextConfig = {
   poweredByHeader: false,
   devIndicators: false,
   // Loading every page at the start would cost memory that a server used by its API never needs.

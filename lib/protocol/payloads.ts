@@ -1,0 +1,246 @@
+import { z } from "zod";
+import { EFFORTS, PAUSES, WARNINGS } from "./choices";
+import { CODES } from "./codes";
+
+const string = z.string();
+const flag = z.literal(true).optional();
+const payload = <Type extends string, Fields extends z.ZodRawShape>(type: Type, fields: Fields) =>
+  z.object({ type: z.literal(type), ...fields });
+
+const status = z.enum(["completed", "failed", "aborted", "timeout", "malformed"]);
+export const effort = z.enum(EFFORTS);
+const code = z
+  .enum(CODES)
+  .meta({ id: "Code", description: "What the sentence beside it means. 0.1.0 stored none." })
+  .optional();
+const fidelity = z
+  .record(string, z.unknown())
+  .describe("What a provider needs back. Only the adapter that wrote it reads it.");
+const fileHashes = z
+  .record(string, string)
+  .describe("The hash of each file as a session last saw it, by its path");
+const model = { provider: string, model_id: string, effort: effort.nullable() };
+const retry = z.object({ attempt: z.int(), max_attempts: z.int(), delay_ms: z.int() });
+
+export const toolDefinition = z.object({
+  name: string,
+  description: string,
+  parameters: z.record(string, z.unknown()),
+});
+
+export const usage = z
+  .object({ input: z.int(), output: z.int(), cache_read: z.int(), cache_write: z.int(), total: z.int() })
+  .meta({
+    id: "Usage",
+    description: "`input` leaves out cached tokens, so the four parts add up to `total`.",
+  });
+
+const sessionMeta = payload("session_meta", {
+  session_id: string,
+  provider: string,
+  model_id: string,
+  system_prompt: string,
+  tools: z.array(toolDefinition),
+  workspace: string,
+});
+
+const promptFields = {
+  task_id: string.optional(),
+  steer: flag.describe("The prompt joined a running task instead of starting one"),
+  stop_reason: status,
+};
+
+const text = payload("text", {
+  role: z.enum(["user", "assistant"]),
+  text: string,
+  ...promptFields,
+  notice: z
+    .enum([...PAUSES, ...WARNINGS])
+    .optional()
+    .describe("Weft says this, not the model, and the model never reads it"),
+  code,
+  attachment_ids: z
+    .array(string)
+    .optional()
+    .describe("The images that this request's model is not sent again"),
+  superseded: flag.describe("It turned out to be thinking, and follows again as that"),
+  fidelity: fidelity.optional(),
+});
+
+const attachment = payload("attachment", {
+  role: z.literal("user"),
+  attachment_id: string,
+  name: string,
+  mime_type: string,
+  size: z.int(),
+  url: string,
+  path: string
+    .optional()
+    .describe("Where the file lies in the workspace. Images have none: they go to the model."),
+  ...promptFields,
+});
+
+const thinking = payload("thinking", {
+  thinking: string,
+  stop_reason: status,
+  fidelity: fidelity.optional(),
+});
+
+export const toolCall = payload("tool_call", {
+  tool_call_id: string,
+  name: string,
+  arguments: string,
+  normalized_arguments: string.optional().describe("What runs, where that differs from what the model wrote"),
+  stop_reason: status,
+  fidelity: fidelity.optional(),
+});
+
+const toolCallOutput = payload("tool_call_output", {
+  tool_call_id: string,
+  output: string,
+  code,
+  redrawn: flag.describe(
+    "A line was drawn again after a carriage return. The model gets only the last state of each.",
+  ),
+  file_hashes: fileHashes.optional(),
+  stop_reason: status,
+});
+
+const event_type = z.enum(["start", "delta", "stop"]);
+const partial = z.union([
+  payload("partial_text", { event_type, role: text.shape.role, text: string }),
+  payload("partial_thinking", { event_type, thinking: string }),
+  payload("partial_tool_call", { event_type, tool_call_id: string, name: string, arguments: string }),
+  payload("partial_tool_call_output", { event_type, tool_call_id: string, output: string }),
+]);
+
+const requestBegin = payload("request_begin", {
+  task_id: string,
+  turn: z.int().describe("The turn's number within its task, from 1. A retry repeats it."),
+  ...model,
+});
+
+const lateFidelity = z
+  .object({ reply: fidelity.optional(), messages: z.record(string, fidelity).optional() })
+  .describe("Of the reply as a whole, and of messages that had closed before theirs arrived");
+
+const requestEnd = payload("request_end", {
+  status,
+  error: string.optional(),
+  code,
+  error_code: z
+    .enum(["context_overflow", "interrupted"])
+    .optional()
+    .describe("The two codes that 0.1.0 stored too"),
+  finish_reason: z.enum(["stop", "tool_calls", "length", "refusal"]).optional(),
+  retry: retry.optional().describe("Present when the engine is going to try again"),
+  feedback: string
+    .optional()
+    .describe("What the model is told about calls of this reply that couldn't be read"),
+  fidelity: lateFidelity.optional(),
+});
+
+const approvalDecision = payload("approval_decision", {
+  tool_call_id: string,
+  decision: z.enum(["allow", "deny"]),
+  by: z.enum(["user", "mode", "rule", "engine"]),
+  reason: string.optional(),
+  code,
+});
+
+const tokenUsage = payload("token_usage", {
+  request: usage,
+  session: usage,
+  estimated: flag,
+  cost: z.number().optional().describe("US dollars for this request, where the model's prices are known"),
+  duration_ms: z.number(),
+  context_window: z.int(),
+});
+
+const reason = z.enum(["context", "manual"]);
+const shortening = z.object({
+  length: z.int().describe("The characters kept of each tool output"),
+  dropped: z.int().describe("How many of the oldest items after the first were left out"),
+});
+const compactionBegin = payload("compaction_begin", { reason, ...model });
+const compactionRetry = payload("compaction_retry", { error: string, code, retry });
+const compactionEnd = payload("compaction_end", {
+  reason,
+  status,
+  summary: string.optional(),
+  error: string.optional(),
+  code,
+  error_code: z.literal("interrupted").optional(),
+  shortened: shortening.optional().describe("How the request's context was cut down, if it had to be"),
+  file_hashes: fileHashes.optional(),
+});
+
+const subagent = payload("subagent", { session_id: string, tool_call_id: string });
+const abort = payload("abort", { reason: string, cause: z.enum(["stop", "failure"]), code });
+
+export const promptPayload = z.union([text, attachment]);
+const anyPayload = z.union([
+  sessionMeta,
+  text,
+  attachment,
+  thinking,
+  toolCall,
+  toolCallOutput,
+  partial,
+  requestBegin,
+  requestEnd,
+  approvalDecision,
+  tokenUsage,
+  compactionBegin,
+  compactionRetry,
+  compactionEnd,
+  subagent,
+  abort,
+]);
+
+export const message = z
+  .object({
+    id: string,
+    timestamp: z.iso.datetime(),
+    type: z.enum(["session_meta", "model_msg", "event_msg"]),
+    payload: anyPayload,
+    origin: z
+      .array(string)
+      .optional()
+      .describe("For a subagent's message: the chain of session ids, outermost first"),
+  })
+  .meta({ id: "OmniMessage" });
+
+export type OmniMessage<P extends Payload = Payload> = Omit<z.infer<typeof message>, "payload"> & {
+  payload: P;
+};
+export type Payload = z.infer<typeof anyPayload>;
+export type Status = z.infer<typeof status>;
+export type Effort = z.infer<typeof effort>;
+export type Fidelity = z.infer<typeof fidelity>;
+export type FileHashes = z.infer<typeof fileHashes>;
+export type Retry = z.infer<typeof retry>;
+export type ToolDefinition = z.infer<typeof toolDefinition>;
+export type Usage = z.infer<typeof usage>;
+export type SessionMeta = z.infer<typeof sessionMeta>;
+export type Text = z.infer<typeof text>;
+export type Attachment = z.infer<typeof attachment>;
+export type ToolCall = z.infer<typeof toolCall>;
+export type ToolCallOutput = z.infer<typeof toolCallOutput>;
+export type PartialPayload = z.infer<typeof partial>;
+export type SegmentEvent = z.infer<typeof event_type>;
+export type RequestBegin = z.infer<typeof requestBegin>;
+export type RequestEnd = z.infer<typeof requestEnd>;
+export type LateFidelity = z.infer<typeof lateFidelity>;
+export type FinishReason = NonNullable<RequestEnd["finish_reason"]>;
+export type ApprovalDecision = z.infer<typeof approvalDecision>;
+export type Verdict = Pick<ApprovalDecision, "decision" | "by" | "reason">;
+export type TokenUsage = z.infer<typeof tokenUsage>;
+export type CompactionReason = z.infer<typeof reason>;
+export type CompactionBegin = z.infer<typeof compactionBegin>;
+export type CompactionEnd = z.infer<typeof compactionEnd>;
+export type Shortening = z.infer<typeof shortening>;
+export type Abort = z.infer<typeof abort>;
+export type ReplyPayload = Text | z.infer<typeof thinking> | ToolCall;
+export type StreamedPayload = ReplyPayload | ToolCallOutput;
+export type PromptPayload = z.infer<typeof promptPayload>;

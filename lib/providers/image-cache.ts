@@ -1,0 +1,23 @@
+import { LIMITS } from "@/lib/protocol/limits";
+import type { WireImage } from "./wire";
+
+const KEPT_BYTES = 3 * LIMITS.sentImageBytes;
+
+/** The images that were sent last, as models get them, so that each turn needn't read and scale them again. */
+export class ImageCache {
+  /** The one used longest ago comes first. */
+  private readonly images = new Map<string, WireImage>();
+  private bytes = 0;
+
+  async get(attachmentId: string, load: () => Promise<WireImage>): Promise<WireImage> {
+    const image = this.images.get(attachmentId) ?? (await load());
+    if (!this.images.delete(attachmentId)) this.bytes += image.base64.length;
+    this.images.set(attachmentId, image);
+    for (const [id, { base64 }] of this.images) {
+      if (this.bytes <= KEPT_BYTES) break;
+      this.images.delete(id);
+      this.bytes -= base64.length;
+    }
+    return image;
+  }
+}

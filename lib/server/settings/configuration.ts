@@ -1,0 +1,97 @@
+import { KeyedLock } from "@/lib/common/keyed-lock";
+import { DEMO } from "@/lib/providers/demo/model";
+import { LearnedModels } from "@/lib/providers/models/learned";
+import {
+  type McpServerRow,
+  type RuleRow,
+  readConfiguration,
+  readConfigurationVersion,
+  type StoredConfiguration,
+} from "@/lib/store/configuration/snapshot";
+import type { McpConfig } from "@/lib/tools/mcp/config";
+import type { Services } from "../services";
+import { Catalog, type Provider } from "./catalog";
+import { environmentProviders } from "./environment-providers";
+
+/** Without `config` if a restore couldn't unseal it. */
+export type McpServer = Omit<McpServerRow, "sealed_config"> & { config?: McpConfig };
+
+/** Providers, settings, rules and MCP servers, as they were at one version. */
+export interface Snapshot {
+  version: number;
+  catalog: Catalog;
+  rules: RuleRow[];
+  mcpServers: McpServer[];
+}
+
+/** This instance's snapshot. Whoever meets another version in the database has it read again. */
+export class Configuration {
+  private readonly fromEnvironment: Provider[];
+  private readonly learned = new LearnedModels();
+  private readonly reading = new KeyedLock();
+  private snapshot: Snapshot;
+
+  private constructor(
+    private readonly services: Pick<Services, "db" | "config" | "vault">,
+    stored: StoredConfiguration,
+  ) {
+    this.fromEnvironment = environmentProviders(services.config);
+    this.snapshot = this.unseal(stored);
+  }
+
+  static async read(services: Pick<Services, "db" | "config" | "vault">): Promise<Configuration> {
+    return new Configuration(services, await readConfiguration(services.db));
+  }
+
+  /** As it was last read. */
+  get latest(): Snapshot {
+    return this.snapshot;
+  }
+
+  /** As it is now, whichever instance changed it. */
+  async current(): Promise<Snapshot> {
+    await this.catchUp(await readConfigurationVersion(this.services.db));
+    return this.snapshot;
+  }
+
+  async catchUp(version: number | undefined): Promise<void> {
+    if (version === this.snapshot.version) return;
+    await this.reading.hold("", async () => {
+      if (version !== this.snapshot.version)
+        this.snapshot = this.unseal(await readConfiguration(this.services.db));
+    });
+  }
+
+  private unseal({ version, settings, providers, mcpServers, rules }: StoredConfiguration): Snapshot {
+    const { vault, config } = this.services;
+    const stored = providers.map(
+      ({ name, api, base_url, preset, models, sealed_key, sealed_headers }): Provider => ({
+        name,
+        api,
+        base_url,
+        preset,
+        models,
+        api_key: vault.unseal(sealed_key),
+        headers: JSON.parse(vault.unseal(sealed_headers) ?? "{}"),
+        source: "settings",
+      }),
+    );
+    const unshadowed = this.fromEnvironment.filter(
+      ({ name }) => !stored.some((other) => other.name === name),
+    );
+    return {
+      version,
+      rules,
+      catalog: new Catalog({
+        providers: [...unshadowed, ...stored, DEMO],
+        settings,
+        learned: this.learned,
+        idleMs: config.WEFT_PROVIDER_IDLE_MS,
+      }),
+      mcpServers: mcpServers.map(({ name, transport, target, sealed_config }) => {
+        const json = vault.unseal(sealed_config);
+        return { name, transport, target, config: json && JSON.parse(json) };
+      }),
+    };
+  }
+}

@@ -1,0 +1,79 @@
+import { mkdir } from "node:fs/promises";
+import { unlessAborted } from "@/lib/common/abort";
+import type { Semaphore } from "@/lib/common/semaphore";
+import type { OwnedLog } from "@/lib/store/log/owned-log";
+import type { ApprovalStore } from "@/lib/tools/pipeline/decide";
+import { ToolPipeline } from "@/lib/tools/pipeline/pipeline";
+import type { Step } from "@/lib/tools/pipeline/step";
+import { NO_EXTRA_TOOLS, Toolbox } from "@/lib/tools/pipeline/toolbox";
+import { DEFAULT_SYSTEM_PROMPT } from "@/lib/tools/system-prompt";
+import type { Services } from "../services";
+import type { Configuration } from "../settings/configuration";
+import type { McpServers } from "../settings/mcp-servers";
+import { openWorkspace, workspacePath } from "../storage/workspaces";
+import type { Channel } from "./channel";
+
+/** A confirmation of the lease that took longer may be from before a freeze. */
+const FRESH_MS = 1000;
+
+export interface ToolParts {
+  services: Services;
+  configuration: Configuration;
+  mcpServers: McpServers;
+  commandsOfServer: Semaphore;
+}
+
+interface Task {
+  channel: Channel;
+  log: OwnedLog;
+  stopped: AbortSignal;
+  leaseEnded: AbortSignal;
+}
+
+/** The pipeline for one task's calls. */
+export async function taskTools(parts: ToolParts, task: Task): Promise<ToolPipeline> {
+  const { services, configuration, mcpServers, commandsOfServer } = parts;
+  const { session } = task.channel;
+  // A restore brings back chats without their folders. If this fails, the tools will say why.
+  if (!session.workspace)
+    await mkdir(workspacePath(services.config, session), { recursive: true }).catch(() => {});
+  return new ToolPipeline({
+    workspace: await openWorkspace(services.config, session),
+    sandbox: services.sandbox,
+    basePrompt: configuration.latest.catalog.settings.system_prompt ?? DEFAULT_SYSTEM_PROMPT,
+    toolbox: new Toolbox((await unlessAborted(mcpServers.forTask(), task.stopped)) ?? NO_EXTRA_TOOLS),
+    approvals: approvalsOf(task, configuration),
+    commandsOfServer,
+    steps: [confirmLease(task)],
+  });
+}
+
+/** Questions are entries of the log, and answers are commands. */
+function approvalsOf({ channel, log }: Task, configuration: Configuration): ApprovalStore {
+  return {
+    permissions: () => {
+      const { id, approval_mode } = channel.session;
+      return {
+        mode: approval_mode,
+        rules: configuration.latest.rules.filter(({ root_id }) => !root_id || root_id === id),
+      };
+    },
+    pendingRequest: (toolCallId) => log.pendingApproval(toolCallId),
+    ask: (event) => log.append([{ kind: "event", event }]),
+    answerTo: (toolCallId) => channel.answerTo(toolCallId),
+    answer: (toolCallId, verdict) => channel.answer(toolCallId, verdict),
+    nextChange: () => channel.nextChange(),
+  };
+}
+
+/** An instance that was frozen and replaced must start no tool when it wakes. */
+function confirmLease({ channel, leaseEnded }: Task): Step {
+  return async function* (_call, _context, next) {
+    for (let asked = Number.NEGATIVE_INFINITY; performance.now() - asked >= FRESH_MS; ) {
+      asked = performance.now();
+      await channel.read();
+      leaseEnded.throwIfAborted();
+    }
+    return yield* next();
+  };
+}

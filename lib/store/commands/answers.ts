@@ -1,0 +1,74 @@
+import { and, eq, inArray } from "drizzle-orm";
+import type { Db } from "@/db/connection";
+import { entries } from "@/db/schema";
+import { notFound, Refused } from "@/lib/protocol/errors";
+import type { ApprovalRequest } from "@/lib/protocol/events";
+import type { Verdict } from "@/lib/protocol/messages";
+import { addRule } from "../configuration/rules";
+import { entriesAt } from "../log/read";
+import { type Change, type Changed, changeAsOwner, changeRoot } from "./change-root";
+import { type Command, ofType } from "./command";
+import type { Root } from "./read-root";
+
+export interface Answer {
+  toolCallId: string;
+  verdict: Verdict;
+  /** Also stores the rules that the request offered. */
+  remember?: "session" | "all";
+}
+
+export function answerIn(commands: Command[], toolCallId: string): Verdict | undefined {
+  return ofType(commands, "answer").find(({ key }) => key === toolCallId)?.body;
+}
+
+/** A person's answer. The first answer wins, whoever gives it. */
+export async function answerApproval(db: Db, rootId: string, answer: Answer): Promise<void> {
+  const { toolCallId, remember } = answer;
+  await changeRoot(db, rootId, async (root) => {
+    const request = (await entriesAt(db, rootId, root.log.digest.approvals))
+      .map(({ body }): ApprovalRequest => JSON.parse(body))
+      .find(({ tool_call }) => tool_call.payload.tool_call_id === toolCallId);
+    if (!request) throw await whyNotPending(db, rootId, toolCallId);
+    const change = firstAnswer(root, answer);
+    if (!change) throw alreadyDecided();
+    if (!remember) return change;
+
+    const offered = request.rules ?? (request.rule ? [request.rule] : []);
+    if (offered.length === 0)
+      throw new Refused(400, "no_rule", "No rule can cover this call, so approve it without remember.");
+    const addRules = async (tx: Db): Promise<void> => {
+      for (const rule of offered) await addRule(tx, remember === "all" ? null : rootId, rule);
+    };
+    return { ...change, alongside: addRules };
+  });
+}
+
+/** The answer that a mode or a rule gives to a pending call, unless a person was first. */
+export function answerAsOwner(db: Db, known: Root, answer: Answer): Promise<Changed> {
+  return changeAsOwner(db, known, (root) => firstAnswer(root, answer));
+}
+
+function firstAnswer({ commands }: Root, { toolCallId, verdict }: Answer): Change | undefined {
+  if (answerIn(commands, toolCallId)) return undefined;
+  return { put: [{ type: "answer", key: toolCallId, status: "waiting", body: verdict }] };
+}
+
+function alreadyDecided(): Refused {
+  return new Refused(409, "already_decided", "This call has been decided already.");
+}
+
+async function whyNotPending(db: Db, rootId: string, toolCallId: string): Promise<Refused> {
+  const rows = await db
+    .select({ type: entries.type })
+    .from(entries)
+    .where(
+      and(
+        eq(entries.root_id, rootId),
+        eq(entries.tool_call_id, toolCallId),
+        inArray(entries.type, ["tool_call", "approval_decision"]),
+      ),
+    );
+  if (rows.some((row) => row.type === "approval_decision")) return alreadyDecided();
+  if (rows.length === 0) return notFound("tool call");
+  return new Refused(409, "not_pending", "This call isn't pending. Answer it after its approval_request.");
+}

@@ -1,0 +1,134 @@
+import { sql } from "drizzle-orm";
+import type { Db } from "@/db/connection";
+import { KeyedLock } from "@/lib/common/keyed-lock";
+import type { TaskState } from "@/lib/protocol/events";
+import { type Lease, LeaseLost } from "../instances/leases";
+import { type Row, rowOf } from "../log/rows";
+import { type Command, isOpen, isSame } from "./command";
+import { type Root, readRoot } from "./read-root";
+
+export interface Change {
+  /** One with a body goes to the end of the channel. One without keeps the place and the body that it has. */
+  put?: Command[];
+  /** States to record in turn, which ends the task that was running. `owner` gets the lease unless the last is idle. */
+  enter?: { states: TaskState[]; owner: string | null };
+  /** Further writes, which are stored with the change or not at all. */
+  alongside?(tx: Db): Promise<unknown>;
+}
+
+/** Returns nothing if there is nothing to do. It is called again if the root has changed meanwhile. */
+type Decide = (root: Root) => Change | undefined | Promise<Change | undefined>;
+
+export interface Changed {
+  root: Root;
+  /** The entries that record the new states. */
+  rows: Row[];
+}
+
+/** Changes from this process take turns, so that they don't make each other start again. */
+const turns = new KeyedLock();
+
+/** The one way to write to a root's commands. A change holds only if the root is still as it was read, so races have one winner. */
+export function changeRoot(db: Db, rootId: string, decide: Decide, promptId?: string): Promise<Changed> {
+  return turns.hold(rootId, async () => {
+    while (true) {
+      const changed = await attempt(db, await readRoot(db, rootId, promptId), decide);
+      if (changed) return changed;
+    }
+  });
+}
+
+/** For a task's owner, who mostly knows the root without reading it. */
+export async function changeAsOwner(db: Db, known: Root, decide: Decide): Promise<Changed> {
+  const { root_id, epoch } = known.log;
+  return (
+    (await attempt(db, known, decide)) ??
+    changeRoot(db, root_id, (root) => {
+      if (root.log.epoch !== epoch) throw new LeaseLost("Another owner has taken this log.");
+      return decide(root);
+    })
+  );
+}
+
+async function attempt(db: Db, root: Root, decide: Decide): Promise<Changed | undefined> {
+  const change = await decide(root);
+  if (!change) return { root, rows: [] };
+  const { alongside } = change;
+  const changed = applied(root, change);
+  const write = async (tx: Db): Promise<Changed | undefined> => {
+    if (!(await store(tx, root.log, change, changed))) return undefined;
+    await alongside?.(tx);
+    return changed;
+  };
+  return alongside ? db.transaction(write) : write(db);
+}
+
+function applied(root: Root, { put = [], enter }: Change): Changed {
+  const kept = enter ? root.commands.filter(({ type }) => type === "prompt") : root.commands;
+  const commands = [
+    ...kept.map((old) => put.find((command) => isSame(command, old)) ?? old),
+    ...put.filter((command) => !kept.some((old) => isSame(command, old))),
+  ].filter(isOpen);
+  const log = { ...root.log, revision: root.log.revision + 1 };
+  if (!enter) return { root: { ...root, log, commands }, rows: [] };
+
+  const rows = enter.states.map((state, index) =>
+    rowOf(log.root_id, log.head + index + 1, { kind: "event", event: { type: "task_state", state } }),
+  );
+  const state = enter.states.at(-1) ?? log.state;
+  const lease: Lease = {
+    ...log,
+    head: log.head + rows.length,
+    state,
+    digest: { ...log.digest, approvals: [], open_from: null },
+    owner: state === "idle" ? null : enter.owner,
+    epoch: log.epoch + 1,
+    crashes: 0,
+  };
+  return { root: { ...root, log: lease, commands }, rows };
+}
+
+/** Returns whether the root was still as `before` has it. Appends move the head, so only a new state depends on it. */
+async function store(
+  db: Db,
+  before: Lease,
+  { put = [], enter }: Change,
+  { root, rows }: Changed,
+): Promise<boolean> {
+  const commands = put.map((command) => ({
+    ...command,
+    body: "body" in command && command.body ? JSON.stringify(command.body) : null,
+  }));
+  const hasNewPrompt = commands.some(({ type, body }) => type === "prompt" && body);
+  const accepted = await db.execute(sql`
+    with accepted as (
+      update logs set revision = revision + 1 ${
+        enter &&
+        sql`, (head, state, digest, owner, epoch, crashes) = (
+          select head, state, digest, owner, epoch, crashes
+          from json_populate_record(null::logs, ${JSON.stringify(root.log)}::text::json))`
+      }
+      where root_id = ${before.root_id} and epoch = ${before.epoch} and revision = ${before.revision}
+        ${enter && sql`and head = ${before.head}`}
+      returning root_id, revision
+    ), recorded as (
+      insert into entries (root_id, seq, session_id, kind, type, body)
+      select root_id, seq, root_id, kind, type, body
+      from accepted, json_to_recordset(${JSON.stringify(rows)}::text::json) as row(seq bigint, kind text, type text, body text)
+    ), ended as (
+      delete from commands
+      where ${before.state !== "idle" && enter !== undefined} and root_id = (select root_id from accepted)
+        and type in ('answer', 'compact', 'configure', 'stop')
+    ), written as (
+      insert into commands (root_id, type, key, position, status, when_busy, body)
+      select root_id, type, key, revision, status, when_busy, body
+      from accepted, json_to_recordset(${JSON.stringify(commands)}::text::json)
+        as command(type text, key text, status text, when_busy text, body text)
+      on conflict (root_id, type, key) do update set status = excluded.status, when_busy = excluded.when_busy,
+        position = case when excluded.body is null then commands.position else excluded.position end,
+        body = coalesce(excluded.body, commands.body)
+    ), prompted as (
+      update sessions set updated_at = now() where ${hasNewPrompt} and id = (select root_id from accepted)
+    ) select from accepted`);
+  return accepted.count > 0;
+}

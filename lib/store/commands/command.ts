@@ -1,0 +1,41 @@
+import type { commands, sessions } from "@/db/schema";
+import type { PromptPayload, Verdict } from "@/lib/protocol/messages";
+import type { WhenBusy } from "@/lib/protocol/resources";
+
+export type TaskSettings = Pick<
+  typeof sessions.$inferSelect,
+  "provider" | "model_id" | "effort" | "approval_mode" | "max_turns"
+>;
+
+export interface PromptBody {
+  /** The id that its first message gets. */
+  message_id: string;
+  input: PromptPayload[];
+}
+
+/** All that a task can be told. A root has one command of a type for each key. */
+export type Command = {
+  key: string;
+  status: typeof commands.$inferSelect.status;
+} /** Its body may be large, so it is read only when it is needed. */ & (
+  | { type: "prompt"; when_busy: WhenBusy | null; body?: PromptBody }
+  | { type: "answer"; body: Verdict }
+  | { type: "configure"; body: TaskSettings }
+  | { type: "compact" }
+  | { type: "stop" }
+);
+
+export type CommandOf<Type extends Command["type"]> = Extract<Command, { type: Type }>;
+export type CommandId = Pick<Command, "type" | "key">;
+
+export function ofType<Type extends Command["type"]>(all: Command[], type: Type): CommandOf<Type>[] {
+  return all.filter((command): command is CommandOf<Type> => command.type === type);
+}
+
+export function isSame(a: CommandId, b: CommandId): boolean {
+  return a.type === b.type && a.key === b.key;
+}
+
+export function isOpen({ status }: Command): boolean {
+  return status === "waiting" || status === "taken";
+}

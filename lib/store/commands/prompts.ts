@@ -1,0 +1,133 @@
+import { and, eq, inArray, type SQL, sql } from "drizzle-orm";
+import type { Db } from "@/db/connection";
+import { commands } from "@/db/schema";
+import { formatCount } from "@/lib/common/text";
+import { notFound, Refused } from "@/lib/protocol/errors";
+import { LIMITS } from "@/lib/protocol/limits";
+import type { PromptPayload } from "@/lib/protocol/messages";
+import type { SubmittedTask, WaitingPrompt, WhenBusy } from "@/lib/protocol/resources";
+import { addAttachments, removeAttachments, type StoredFile } from "../sessions/attachments";
+import { type Change, type Changed, changeAsOwner, changeRoot } from "./change-root";
+import { type CommandOf, ofType, type PromptBody } from "./command";
+import type { Root } from "./read-root";
+
+export interface NewPrompt {
+  id: string;
+  input: PromptPayload[];
+  files: StoredFile[];
+  whenBusy?: WhenBusy;
+}
+
+export interface Submitted extends Changed {
+  status: SubmittedTask["status"];
+  /** What a prompt with the same id held, which a Stop had handed back. */
+  replaced: PromptPayload[];
+}
+
+export type StoredPrompt = CommandOf<"prompt"> & { body: PromptBody };
+
+export function taskInProgress(hint: string): Refused {
+  return new Refused(409, "task_in_progress", `This chat is busy. ${hint}`);
+}
+
+/** Stores a prompt. If the session is idle, the task starts here, and `owner` gets its lease. */
+export async function submitPrompt(
+  db: Db,
+  rootId: string,
+  prompt: NewPrompt,
+  owner: string,
+): Promise<Submitted> {
+  const { id, input, files, whenBusy } = prompt;
+  let outcome: Pick<Submitted, "status" | "replaced"> = { status: "duplicate", replaced: [] };
+  const decide = async (root: Root): Promise<Change | undefined> => {
+    outcome = { status: "duplicate", replaced: [] };
+    // A prompt that a Stop handed back never ran, so its id may be sent again.
+    if (root.promptStatus && root.promptStatus !== "returned") return undefined;
+    const isIdle = root.log.state === "idle";
+    const when_busy = isIdle ? null : requireRoom(root, whenBusy);
+    const [old] = root.promptStatus ? await readPrompts(db, rootId, eq(commands.key, id)) : [];
+    const replaced = old?.body.input ?? [];
+    outcome = { status: isIdle ? "started" : "waiting", replaced };
+    const body = { message_id: crypto.randomUUID(), input };
+    const exchangeFiles = async (tx: Db): Promise<void> => {
+      await removeAttachments(tx, rootId, replaced);
+      await addAttachments(tx, rootId, files);
+    };
+    return {
+      put: [{ type: "prompt", key: id, status: isIdle ? "taken" : "waiting", when_busy, body }],
+      enter: isIdle ? { states: ["running"], owner } : undefined,
+      alongside: old || files.length > 0 ? exchangeFiles : undefined,
+    };
+  };
+  return { ...(await changeRoot(db, rootId, decide, id)), ...outcome };
+}
+
+function requireRoom(root: Root, whenBusy: WhenBusy | undefined): WhenBusy {
+  if (!whenBusy) throw taskInProgress('Wait, or set when_busy to "steer" or "queue".');
+  if (ofType(root.commands, "prompt").filter(({ when_busy }) => when_busy).length < LIMITS.waitingPrompts)
+    return whenBusy;
+  const message = `This chat is at the limit of ${formatCount(LIMITS.waitingPrompts)} waiting prompts. Wait, or take some back.`;
+  throw new Refused(429, "too_many_prompts", message);
+}
+
+/** A taken prompt can't be taken back. The append that logs it marks it done. */
+export function takeSteers(db: Db, known: Root): Promise<Changed> {
+  return changeAsOwner(db, known, (root) => {
+    const put = ofType(root.commands, "prompt")
+      .filter(({ when_busy, status }) => when_busy === "steer" && status === "waiting")
+      .map((steer) => ({ ...steer, status: "taken" as const }));
+    return put.length > 0 ? { put } : undefined;
+  });
+}
+
+export async function takeBackPrompt(db: Db, rootId: string, id: string): Promise<WaitingPrompt> {
+  let taken: StoredPrompt | undefined;
+  const remove = async (tx: Db): Promise<void> => {
+    [taken] = await readPrompts(tx, rootId, eq(commands.key, id));
+    await tx.delete(commands).where(and(promptsOf(rootId), eq(commands.key, id)));
+    await removeAttachments(tx, rootId, taken?.body.input ?? []);
+  };
+  const decide = ({ promptStatus }: Root): Change | undefined => {
+    if (promptStatus === "taken" || promptStatus === "done")
+      throw new Refused(409, "already_delivered", "The model has this prompt already.");
+    return promptStatus ? { alongside: remove } : undefined;
+  };
+  await changeRoot(db, rootId, decide, id);
+  if (!taken) throw notFound("waiting prompt");
+  return waitingPromptOf(taken);
+}
+
+export async function waitingPrompts(db: Db, rootId: string): Promise<WaitingPrompt[]> {
+  const shown = sql`(when_busy is not null or status = 'returned')`;
+  return (await readPrompts(db, rootId, shown)).map(waitingPromptOf);
+}
+
+/** The same prompts with their bodies, except those that are gone or done by now. */
+export async function withBodies(
+  db: Db,
+  rootId: string,
+  prompts: CommandOf<"prompt">[],
+): Promise<StoredPrompt[]> {
+  const whole = prompts.flatMap(({ body, ...prompt }) => (body ? { ...prompt, body } : []));
+  const keys = prompts.map(({ key }) => key);
+  return whole.length === prompts.length ? whole : readPrompts(db, rootId, inArray(commands.key, keys));
+}
+
+export function waitingPromptOf({ key, status, when_busy, body }: StoredPrompt): WaitingPrompt {
+  return { id: key, status: status === "returned" || !when_busy ? "returned" : when_busy, input: body.input };
+}
+
+function promptsOf(rootId: string): SQL | undefined {
+  return and(eq(commands.root_id, rootId), eq(commands.type, "prompt"));
+}
+
+async function readPrompts(db: Db, rootId: string, which: SQL): Promise<StoredPrompt[]> {
+  const rows = await db
+    .select()
+    .from(commands)
+    .where(and(promptsOf(rootId), sql`status <> 'done'`, which))
+    .orderBy(commands.position);
+  return rows.flatMap(({ key, status, when_busy, body }) =>
+    body ? { type: "prompt", key, status, when_busy, body: JSON.parse(body) } : [],
+  );
+}

@@ -1,0 +1,75 @@
+import { sql } from "drizzle-orm";
+import type { Db } from "@/db/connection";
+import { prepared } from "@/db/prepared";
+import { logs, sessions } from "@/db/schema";
+import { notFound } from "@/lib/protocol/errors";
+import { CONFIGURATION_VERSION } from "../configuration/snapshot";
+import type { Lease } from "../instances/leases";
+import type { Command } from "./command";
+
+const {
+  id,
+  title,
+  title_source,
+  provider,
+  model_id,
+  effort,
+  approval_mode,
+  max_turns,
+  workspace,
+  workspace_id,
+} = sessions;
+const SESSION = {
+  id,
+  title,
+  title_source,
+  provider,
+  model_id,
+  effort,
+  approval_mode,
+  max_turns,
+  workspace,
+  workspace_id,
+};
+
+export type TaskSession = Pick<typeof sessions.$inferSelect, keyof typeof SESSION>;
+
+/** A root at one moment: all that a decision about its tasks depends on. */
+export interface Root {
+  log: Lease;
+  session: TaskSession;
+  /** The open ones, oldest first. */
+  commands: Command[];
+  /** The version of the configuration. */
+  configuration: number;
+  /** The status of the prompt that was asked about, if it is stored. */
+  promptStatus?: Command["status"] | null;
+}
+
+const OPEN_COMMANDS = sql<Command[]>`(
+  select coalesce(json_agg(open), '[]') from (
+    select type, key, status, when_busy, case when type <> 'prompt' then body::json end as body from commands
+    where root_id = logs.root_id and status <> 'done' and status <> 'returned' order by position
+  ) as open)`;
+
+const rootWithId = prepared((db) =>
+  db
+    .select({
+      log: logs,
+      session: SESSION,
+      commands: OPEN_COMMANDS,
+      configuration: sql.raw(CONFIGURATION_VERSION).mapWith(Number),
+      promptStatus: sql<Root["promptStatus"]>`(
+        select status from commands
+        where root_id = logs.root_id and type = 'prompt' and key = ${sql.placeholder("promptId")})`,
+    })
+    .from(logs)
+    .innerJoin(sessions, sql`${sessions.id} = ${logs.root_id}`)
+    .where(sql`${logs.root_id} = ${sql.placeholder("rootId")}`),
+);
+
+export async function readRoot(db: Db, rootId: string, promptId = ""): Promise<Root> {
+  const [root] = await rootWithId(db).execute({ rootId, promptId });
+  if (!root) throw notFound("session");
+  return root;
+}

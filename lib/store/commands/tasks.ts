@@ -1,0 +1,60 @@
+import type { Db } from "@/db/connection";
+import type { WaitingPrompt } from "@/lib/protocol/resources";
+import { type SessionChanges, updateSession } from "../sessions/sessions";
+import { type Changed, changeAsOwner, changeRoot } from "./change-root";
+import { type CommandOf, ofType } from "./command";
+import { taskInProgress, waitingPromptOf, withBodies } from "./prompts";
+import type { Root } from "./read-root";
+
+const returned = (prompt: CommandOf<"prompt">): CommandOf<"prompt"> => ({ ...prompt, status: "returned" });
+
+export function beginCompaction(db: Db, rootId: string, owner: string): Promise<Changed> {
+  return changeRoot(db, rootId, ({ log }) => {
+    if (log.state !== "idle") throw taskInProgress("Compact it when it is idle.");
+    return {
+      put: [{ type: "compact", key: "", status: "waiting" }],
+      enter: { states: ["compacting"], owner },
+    };
+  });
+}
+
+/** Asks the owner to stop, and hands back the waiting prompts. `undefined` if the session is idle. */
+export async function requestStop(db: Db, rootId: string): Promise<WaitingPrompt[] | undefined> {
+  let handedBack: CommandOf<"prompt">[] = [];
+  const { root } = await changeRoot(db, rootId, ({ log, commands }) => {
+    if (log.state === "idle") return undefined;
+    handedBack = ofType(commands, "prompt")
+      .filter(({ status }) => status === "waiting")
+      .map(returned);
+    return { put: [{ type: "stop", key: "", status: "waiting" }, ...handedBack] };
+  });
+  return root.log.state === "idle"
+    ? undefined
+    : (await withBodies(db, rootId, handedBack)).map(waitingPromptOf);
+}
+
+/** Changes a chat's settings, and tells its task if one is running. */
+export async function configure(db: Db, rootId: string, changes: SessionChanges): Promise<void> {
+  await changeRoot(db, rootId, ({ log, session }) => {
+    const { provider, model_id, effort, approval_mode, max_turns } = { ...session, ...changes };
+    const body = { provider, model_id, effort, approval_mode, max_turns };
+    return {
+      put: log.state === "idle" ? [] : [{ type: "configure", key: "", status: "waiting", body }],
+      alongside: (tx) => updateSession(tx, rootId, changes),
+    };
+  });
+}
+
+/** Ends a task. If a prompt is waiting, the next task starts with the same change. */
+export function finishTask(db: Db, known: Root): Promise<Changed> {
+  return changeAsOwner(db, known, ({ log, commands }) => {
+    const prompts = ofType(commands, "prompt");
+    // Only a task that was given up can have left its own prompt, which has no `when_busy`.
+    const left = prompts.filter(({ when_busy }) => !when_busy).map(returned);
+    const next = prompts.find(({ when_busy }) => when_busy);
+    return {
+      put: next ? [...left, { ...next, status: "taken", when_busy: null }] : left,
+      enter: { states: next ? ["idle", "running"] : ["idle"], owner: log.owner },
+    };
+  });
+}

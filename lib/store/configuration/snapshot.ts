@@ -1,0 +1,42 @@
+import { sql } from "drizzle-orm";
+import type { Db } from "@/db/connection";
+import type { mcpServers, providers, rules } from "@/db/schema";
+import type { Settings } from "@/lib/protocol/resources";
+
+/** A subquery, for statements that bring the version along. */
+export const CONFIGURATION_VERSION = "(select version from configuration where singleton)";
+
+type RowOf<Table extends { $inferSelect: object }> = Omit<Table["$inferSelect"], "created_at">;
+
+export type ProviderRow = RowOf<typeof providers>;
+export type McpServerRow = RowOf<typeof mcpServers>;
+export type RuleRow = RowOf<typeof rules>;
+
+export interface StoredConfiguration {
+  version: number;
+  settings: Settings;
+  providers: ProviderRow[];
+  mcpServers: McpServerRow[];
+  rules: RuleRow[];
+}
+
+export async function readConfigurationVersion(db: Db): Promise<number | undefined> {
+  const [row] = await db.execute<{ version: number }>(sql.raw(`select ${CONFIGURATION_VERSION} as version`));
+  return row?.version;
+}
+
+/** One statement, so that the version is that of what was read. */
+export async function readConfiguration(db: Db): Promise<StoredConfiguration> {
+  const [row] = await db.execute<
+    Omit<StoredConfiguration, "settings"> & { settings: Record<string, string> }
+  >(sql`
+    select version,
+      (select coalesce(json_object_agg(key, value), '{}') from settings) as settings,
+      (select coalesce(json_agg(providers order by created_at, name), '[]') from providers) as providers,
+      (select coalesce(json_agg(mcp_servers order by name), '[]') from mcp_servers) as "mcpServers",
+      (select coalesce(json_agg(rules), '[]') from rules) as rules
+    from configuration`);
+  if (!row) throw new Error("The configuration's row is missing.");
+  const stored = Object.entries(row.settings).map(([key, value]) => [key, JSON.parse(value)]);
+  return { ...row, settings: { default_model: null, system_prompt: null, ...Object.fromEntries(stored) } };
+}
