@@ -1,7 +1,8 @@
 import { type IncomingMessage, request } from "node:http";
 import { createParser } from "eventsource-parser";
 import { deferred } from "@/lib/common/deferred";
-import { isMessage, type StreamItem } from "@/lib/protocol/events";
+import type { SharedEvent, StreamItem } from "@/lib/protocol/events";
+import { isMessage } from "@/lib/protocol/messages";
 import type { SessionDetail } from "@/lib/protocol/resources";
 import { TOKEN } from "@/lib/testing/server";
 import type { Order } from "./provider";
@@ -9,7 +10,7 @@ import type { Order } from "./provider";
 const HEADERS = { authorization: `Bearer ${TOKEN}` };
 
 /** Sends an order, and resolves when its reply has been read to the end. */
-export type Ask = (order: Order, onText?: (text: string) => void) => Promise<void>;
+export type Ask = (order: Order | string, onText?: (text: string) => void) => Promise<void>;
 
 export async function call<T>(base: string, method: string, path: string, body?: object): Promise<T> {
   const response = await fetch(base + path, { method, headers: HEADERS, body: body && JSON.stringify(body) });
@@ -77,9 +78,9 @@ export async function watch(base: string, id: string): Promise<Watched> {
       listeners.add(listener);
     });
   const opened = next((item) => item.type === "task_state");
-  const response = await events(`${base}/api/sessions/${id}/stream`, undefined, (data) => {
-    const item: StreamItem = JSON.parse(data);
-    for (const listener of listeners) listener(item);
+  const response = await events(`${base}/api/events?watch=${id}`, undefined, (data) => {
+    const event: SharedEvent = JSON.parse(data);
+    if (event.type === "item") for (const listener of listeners) listener(event.item);
   });
   await opened;
   const ask: Ask = async (order, onText) => {

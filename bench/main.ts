@@ -1,9 +1,13 @@
 import { rmSync } from "node:fs";
 import { cpus } from "node:os";
+import { parseArgs } from "node:util";
 import { lacks, scratchFolder } from "@/lib/testing/machine";
 import { Cluster, HAS_POSTGRES } from "@/lib/testing/postgres";
+import { taskCost, taskLag } from "./comparison";
 import { instances } from "./instances";
 import { printTable } from "./measure";
+import { neighbours } from "./neighbours";
+import { buildCommit } from "./other-build";
 import { page } from "./page";
 import { startProvider } from "./provider";
 import { startRelay } from "./relay";
@@ -12,16 +16,33 @@ import { search } from "./search";
 import { prepareWalFiles } from "./stage";
 import { crowd, levelling, streaming } from "./streaming";
 
-const SCENARIOS = { streaming, crowd, longChats, manyChats, longWork, levelling, instances, search, page };
+const SCENARIOS = {
+  streaming,
+  taskCost,
+  taskLag,
+  neighbours,
+  crowd,
+  longChats,
+  manyChats,
+  longWork,
+  levelling,
+  instances,
+  search,
+  page,
+};
 const DATABASES = ["Embedded", "PostgreSQL"];
 
-const named = process.argv.slice(2);
+const { values, positionals: named } = parseArgs({
+  options: { against: { type: "string" } },
+  allowPositionals: true,
+});
 const known = [...Object.keys(SCENARIOS), ...DATABASES];
 const unknown = named.find((name) => !known.includes(name));
 if (unknown) throw new Error(`There is no scenario ${unknown}. Choose from: ${known.join(", ")}.`);
 const chosen = (all: string[]): string[] =>
   all.some((name) => named.includes(name)) ? all.filter((name) => named.includes(name)) : all;
 
+const otherBuild = values.against && buildCommit(values.against);
 const folder = scratchFolder();
 process.env.WEFT_TEST_FOLDER = folder;
 const cluster = lacks("PostgreSQL", HAS_POSTGRES) ? undefined : await Cluster.create();
@@ -35,6 +56,8 @@ try {
       await scenario({
         database,
         clusterUrl: database === "Embedded" ? undefined : cluster?.url,
+        clusterLog: cluster?.logFile,
+        otherBuild,
         provider,
         relayUrl: relay.url,
       });

@@ -26,6 +26,15 @@ export function memoryMb(server: Server): number {
   return Number(execFileSync("ps", ["-o", "rss=", "-p", String(server.process?.pid)])) / 1024;
 }
 
+/** The CPU time of all the server's threads so far, where Linux tells it. */
+export function cpuMs(server: Server): number {
+  if (process.platform !== "linux") return Number.NaN;
+  const [user = "", system = ""] = readFileSync(`/proc/${server.process?.pid}/stat`, "utf8")
+    .split(" ")
+    .slice(13);
+  return (Number(user) + Number(system)) * 10;
+}
+
 export function folderMb(path: string): number {
   return Number.parseInt(execFileSync("du", ["-sm", path], { encoding: "utf8" }), 10);
 }

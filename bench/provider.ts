@@ -10,13 +10,21 @@ export type Order =
   /** Fifty deltas a second, each holding the time at which it was written. */
   | { seconds: number }
   | { turns: number; key: string }
-  | { text: string; seconds: number };
+  | { text: string; seconds: number }
+  | { calls: number; name: string; input: object }
+  /** Thinking and text in turns. */
+  | { blocks: number };
 
 export const DELTAS_PER_SECOND = 50;
 
 const requestSchema = z.object({
   tools: z.unknown().optional(),
-  messages: z.array(z.object({ role: z.string(), content: z.string().nullable() })),
+  messages: z.array(
+    z.object({
+      role: z.string(),
+      content: z.union([z.string(), z.null(), z.array(z.unknown()).transform(() => "")]),
+    }),
+  ),
 });
 
 const ENVELOPE =
@@ -31,6 +39,7 @@ export interface Provider {
   url: string;
   /** When the last request with tools arrived. */
   askedAt: number;
+  largestRequest: number;
   turnsTaken: Map<string, number>;
   close(): void;
 }
@@ -43,8 +52,9 @@ export async function startProvider(): Promise<Provider> {
     const { tools, messages } = requestSchema.parse(await json(request));
     // A summary repeats the order, so that a task goes on after a compaction.
     const said = messages.flatMap(({ role, content }) => (role === "user" ? content : [])).join("\n");
-    const orderText = /{"(burst|seconds|turns|text)".*}/.exec(said)?.[0];
+    const orderText = /{"(burst|seconds|turns|text|calls|blocks)".*}/.exec(said)?.[0];
     if (tools) provider.askedAt = performance.now();
+    provider.largestRequest = Math.max(provider.largestRequest, Number(request.headers["content-length"]));
     response.writeHead(200, { "content-type": "text/event-stream" });
 
     if (!tools || !orderText || said.includes(SUMMARY_INSTRUCTION))
@@ -52,6 +62,15 @@ export async function startProvider(): Promise<Provider> {
     else {
       const order: Order = JSON.parse(orderText);
       if ("burst" in order) await burst(response, order.burst);
+      else if ("calls" in order) {
+        const called = { name: order.name, arguments: JSON.stringify(order.input) };
+        response.write(
+          many(order.calls, (index) => ({ tool_calls: [{ index, id: `call_${index}`, function: called }] })),
+        );
+      } else if ("blocks" in order)
+        response.write(
+          many(order.blocks, (index) => (index % 2 ? { content: "So. " } : { reasoning_content: "Hm. " })),
+        );
       else if ("text" in order)
         await paced(response, order.seconds, (index, count) =>
           order.text.slice((index * order.text.length) / count, ((index + 1) * order.text.length) / count),
@@ -75,10 +94,15 @@ export async function startProvider(): Promise<Provider> {
   const provider: Provider = {
     url: `http://127.0.0.1:${await listenOnLoopback(server)}/v1`,
     askedAt: 0,
+    largestRequest: 0,
     turnsTaken,
     close: () => server.close().closeAllConnections(),
   };
   return provider;
+}
+
+function many(count: number, deltaOf: (index: number) => object): string {
+  return Array.from({ length: count }, (_, index) => chunk(deltaOf(index))).join("");
 }
 
 async function burst(response: ServerResponse, count: number): Promise<void> {

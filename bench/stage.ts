@@ -11,6 +11,9 @@ export interface Stage {
   /** The column of the table: `Embedded` or `PostgreSQL`. */
   database: string;
   clusterUrl?: string;
+  clusterLog?: string;
+  /** The `weft` command of the commit to compare with. */
+  otherBuild?: string;
   provider: Provider;
   relayUrl: string;
 }
@@ -39,8 +42,12 @@ export async function installation({ clusterUrl, provider }: Stage): Promise<Var
   };
 }
 
-export async function withServer<T>(variables: Variables, work: (server: Server) => Promise<T>): Promise<T> {
-  const server = await Server.start(variables);
+export async function withServer<T>(
+  variables: Variables,
+  work: (server: Server) => Promise<T>,
+  bin?: string,
+): Promise<T> {
+  const server = await Server.start(variables, bin);
   try {
     return await work(server);
   } finally {

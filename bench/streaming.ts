@@ -1,9 +1,10 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Server } from "@/lib/testing/server";
-import { type Ask, newChat, throughRelay, type Watched, watch } from "./client";
+import { type Ask, throughRelay } from "./client";
+import { BURST, burstMs, type Lags, lags, load } from "./load";
 import {
+  cpuMs,
   folderMb,
   median,
   memoryMb,
@@ -13,64 +14,16 @@ import {
   withPeakMemory,
   withStolenShare,
 } from "./measure";
-import { DELTAS_PER_SECOND } from "./provider";
 import { installation, type Stage, withServer } from "./stage";
 
-const BURST = 50_000;
 const SECONDS = 10;
 const LATENCY_RUNS = 3;
 const LEVELLING_ROUNDS = 6;
-const STAGGER_MS = 20.3;
 const LATENCY_TARGETS = new Map([
   [1, 10],
   [50, 16],
   [200, 50],
 ]);
-
-async function openChats(server: Server, count: number): Promise<Watched[]> {
-  const chats: Watched[] = [];
-  while (chats.length < count) chats.push(await watch(server.url, await newChat(server.url)));
-  return chats;
-}
-
-interface Lags {
-  /** Of the deltas written while all chats were streaming, in the order of arrival. */
-  steady: number[];
-  /** Also of those written while tasks were starting or ending, at 50 a second. */
-  all: number[];
-}
-
-/** Starts the chats one after another, so that all of them stream together for that many seconds. */
-async function lags(askers: Ask[], steadySeconds: number): Promise<Lags> {
-  const found: Lags = { steady: [], all: [] };
-  const settleSeconds = Math.ceil((askers.length * STAGGER_MS) / 1000) + 1;
-  const seconds = settleSeconds + steadySeconds;
-  const steadyFrom = performance.now() + settleSeconds * 1000;
-  const onText = (text: string): void => {
-    const now = performance.now();
-    for (const written of text.split(";").filter(Boolean).map(Number)) {
-      found.all.push(now - written);
-      if (written >= steadyFrom && written < steadyFrom + steadySeconds * 1000)
-        found.steady.push(now - written);
-    }
-  };
-  await Promise.all(
-    askers.map((ask, index) => sleep(index * STAGGER_MS).then(() => ask({ seconds }, onText))),
-  );
-  const lost = askers.length * seconds * DELTAS_PER_SECOND - found.all.length;
-  if (lost !== 0) throw new Error(`${lost} deltas were lost.`);
-  return found;
-}
-
-async function load(server: Server, count: number, seconds: number): Promise<Lags> {
-  const chats = await openChats(server, count);
-  const found = await lags(
-    chats.map(({ ask }) => ask),
-    seconds,
-  );
-  for (const chat of chats) chat.close();
-  return found;
-}
 
 /** The relay and the server take turns, so that a slow spell of the machine is likely to hit both. */
 async function latency(server: Server, relay: Ask, count: number): Promise<string> {
@@ -114,10 +67,7 @@ export async function streaming(stage: Stage): Promise<void> {
     }
 
     const floor = await median(5, () => timed(() => relay({ burst: BURST }, () => {})));
-    const own = await median(5, async () => {
-      const [chat] = await openChats(server, 1);
-      return timed(async () => chat?.ask({ burst: BURST })).finally(() => chat?.close());
-    });
+    const own = await median(5, () => burstMs(server));
     record(
       "A burst of 50,000 deltas, as a share of the relay's rate",
       "0.33",
@@ -167,20 +117,15 @@ export async function levelling(stage: Stage): Promise<void> {
     );
 
     if (process.platform !== "linux") return;
-    const ticks = (): number =>
-      readFileSync(`/proc/${server.process?.pid}/stat`, "utf8")
-        .split(" ")
-        .slice(13, 15)
-        .reduce((sum, value) => sum + Number(value), 0);
     // Within a minute of the last work, V8 shrinks the heap once.
     await sleep(60_000);
-    const before = ticks();
+    const before = cpuMs(server);
     await sleep(60_000);
     record(
       "An idle server's share of a core",
       "1%",
       stage.database,
-      `${((ticks() - before) / 60).toFixed(2)}%`,
+      `${((cpuMs(server) - before) / 600).toFixed(2)}%`,
     );
   });
 }

@@ -30,12 +30,16 @@ export class Cluster {
     return `postgres://postgres@127.0.0.1:${this.port}/postgres`;
   }
 
+  get logFile(): string {
+    return join(this.folder, "log");
+  }
+
   start(): void {
     this.run("pg_ctl", [
       "start",
       "-w",
       "-l",
-      join(this.folder, "log"),
+      this.logFile,
       "-o",
       `-p ${this.port} -h 127.0.0.1 -k ${this.folder}`,
     ]);
