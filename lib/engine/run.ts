@@ -41,7 +41,7 @@ export function createEngine(sessionId: string, ports: Ports): Engine {
         await task;
       } finally {
         // Nothing may run on that can no longer be recorded.
-        work.abort();
+        work.abort("The run has ended.");
         stopListening();
       }
     },

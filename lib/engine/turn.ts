@@ -66,7 +66,7 @@ export class Turn {
     let stopListening = (): void => {};
     const stop = (): void => {
       this.gate.close(STOPPED);
-      this.tools.abort(this.signal.reason);
+      this.tools.abort(this.signal.reason ?? "The turn has ended.");
     };
     this.producers.spawn(async () => {
       await driver();

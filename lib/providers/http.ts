@@ -22,13 +22,18 @@ export function send(
       ...authHeaders(endpoint),
       ...customHeaders(endpoint),
     },
-    // Providers reject lone surrogates, which tools and people can produce.
-    body: body
-      ? JSON.stringify(body, (_key, value) => (typeof value === "string" ? value.toWellFormed() : value))
-      : undefined,
+    body: body ? wellFormedJson(body) : undefined,
     headersTimeout: endpoint.idleMs,
     bodyTimeout: endpoint.idleMs,
   });
+}
+
+/** Providers reject lone surrogates, which tools and people can produce. JSON spells only those as escapes. */
+function wellFormedJson(body: unknown): string {
+  const json = JSON.stringify(body);
+  return json.includes("\\ud")
+    ? JSON.stringify(body, (_key, value) => (typeof value === "string" ? value.toWellFormed() : value))
+    : json;
 }
 
 /** A self-hosted server has an API of its own beside `/v1`. */

@@ -222,7 +222,7 @@ export function presetFor(id: string | null | undefined, baseUrl: string): Prese
   const isAzure = AZURE_HOST.test(hostname) || pathname === "/openai/v1";
   return (
     PRESETS.find((preset) => preset.id === id) ??
-    PRESETS.find((preset) => preset.needs_key && new URL(preset.base_url).host === host) ??
+    PRESETS.find((preset) => preset.needs_key && preset.base_url.split("/")[2] === host) ??
     PRESETS.find((preset) => isAzure && preset.id === "azure")
   );
 }

@@ -7,14 +7,17 @@ type Schema = Record<string, unknown>;
 const ANY_SCALAR_OR_OBJECT: Schema[] = ["string", "number", "boolean", "object"].map((type) => ({ type }));
 const ANY_VALUE = [...ANY_SCALAR_OR_OBJECT, { type: "array", items: { anyOf: ANY_SCALAR_OR_OBJECT } }];
 
-const converted = new WeakMap<ToolDefinition, ToolDefinition>();
+const MAX_CONVERTED = 1000;
+/** By their JSON, because each task reads its definitions anew from the Trace. */
+const converted = new Map<string, ToolDefinition>();
 
 /**
  * A tool with its schema in the few keywords that every server takes. llama.cpp turns a schema into
  * a grammar and Gemini into a type of its own, and each refuses a request over what it can't convert.
  */
 export function portableTool(tool: ToolDefinition): ToolDefinition {
-  const portable = converted.get(tool) ?? {
+  const key = JSON.stringify(tool);
+  const portable = converted.get(key) ?? {
     ...tool,
     parameters: {
       type: "object",
@@ -22,7 +25,8 @@ export function portableTool(tool: ToolDefinition): ToolDefinition {
       ...schemaOf({ ...shapeOfArguments(tool.parameters), description: undefined }),
     },
   };
-  converted.set(tool, portable);
+  if (converted.size >= MAX_CONVERTED) converted.clear();
+  converted.set(key, portable);
   return portable;
 }
 

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { keepEnds } from "@/lib/common/text";
 import { readBytes } from "./files/read";
 import type { Workspace } from "./files/workspace";
@@ -20,8 +22,10 @@ export async function buildSystemPrompt(
   sandbox: Sandbox,
   tools: Tool[],
 ): Promise<string> {
-  const content = await readBytes(workspace, "AGENTS.md").catch(() => undefined);
-  const agents = withLineFeeds((content && decode(content.bytes)?.text) ?? "").trim();
+  const content =
+    existsSync(join(workspace.root, "AGENTS.md")) &&
+    (await readBytes(workspace, "AGENTS.md").catch(() => undefined));
+  const agents = withLineFeeds((content && decode(content.bytes)?.text) || "").trim();
   const sandboxed =
     " Commands run in a sandbox: only the workspace and a home folder for caches are writable and last, and there is no network unless the call asks for it.";
   const repository = await sandbox.enclosingRepository(workspace);

@@ -88,9 +88,9 @@ export function operation<
     const response = await respond(request, await context.params, weft).catch((error: unknown) =>
       errorResponse(error, weft, spec.path),
     );
-    // Next.js leaves the body of a HEAD unread, which would keep a stream or a file open.
-    if (request.method === "HEAD") await response.body?.cancel();
-    if (!response.headers.has("cache-control")) response.headers.set("cache-control", "no-store");
+    // What answers a command is too short to be worth compressing, which Next.js would do unless told.
+    const caching = spec.status === 202 ? "no-store, no-transform" : "no-store";
+    if (!response.headers.has("cache-control")) response.headers.set("cache-control", caching);
     response.headers.set("x-content-type-options", "nosniff");
     return response;
   };

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { unquoted } from "@/lib/common/text";
 import { Refused } from "@/lib/protocol/errors";
 import type { SessionRow } from "@/lib/store/sessions/sessions";
-import { isInside, Workspace } from "@/lib/tools/files/workspace";
+import { isInside, realLocation, Workspace } from "@/lib/tools/files/workspace";
 import { type Config, expandPath } from "../config/config";
 
 type Located = Pick<SessionRow, "workspace" | "workspace_id">;
@@ -13,8 +13,15 @@ export function workspacePath(config: Config, { workspace, workspace_id }: Locat
   return workspace ?? join(config.WEFT_DATA_DIR, "workspaces", workspace_id);
 }
 
-export function openWorkspace(config: Config, session: Located): Promise<Workspace> {
-  return Workspace.open(workspacePath(config, session), [config.WEFT_DATA_DIR, config.envFile]);
+const secretsOf = new WeakMap<Config, string[]>();
+
+export async function openWorkspace(config: Config, session: Located): Promise<Workspace> {
+  const secrets = secretsOf.get(config) ?? [
+    await realLocation(config.WEFT_DATA_DIR),
+    await realLocation(config.envFile),
+  ];
+  secretsOf.set(config, secrets);
+  return Workspace.open(workspacePath(config, session), secrets);
 }
 
 /** The real path of a folder that a person typed or pasted. */

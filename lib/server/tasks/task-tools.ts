@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { unlessAborted } from "@/lib/common/abort";
 import type { Semaphore } from "@/lib/common/semaphore";
@@ -35,8 +36,8 @@ export async function taskTools(parts: ToolParts, task: Task): Promise<ToolPipel
   const { services, configuration, mcpServers, commandsOfServer } = parts;
   const { session } = task.channel;
   // A restore brings back chats without their folders. If this fails, the tools will say why.
-  if (!session.workspace)
-    await mkdir(workspacePath(services.config, session), { recursive: true }).catch(() => {});
+  const folder = workspacePath(services.config, session);
+  if (!session.workspace && !existsSync(folder)) await mkdir(folder, { recursive: true }).catch(() => {});
   return new ToolPipeline({
     workspace: await openWorkspace(services.config, session),
     sandbox: services.sandbox,

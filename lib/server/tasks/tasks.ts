@@ -1,4 +1,3 @@
-import { unlessAborted } from "@/lib/common/abort";
 import { Refused } from "@/lib/protocol/errors";
 import type { PromptPayload } from "@/lib/protocol/messages";
 import type { Answer, NewTask } from "@/lib/protocol/requests";
@@ -88,8 +87,11 @@ export class Tasks {
     return pendingApprovals(this.services.db);
   }
 
-  private async begin(changed: Changed): Promise<void> {
-    await unlessAborted(this.supervisor.begin(changed), AbortSignal.timeout(START_WAIT_MS));
+  private begin(changed: Changed): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, START_WAIT_MS);
+      void this.supervisor.begin(changed).then(() => resolve(clearTimeout(timer)));
+    });
   }
 
   private async storeUploads(rootId: string, { uploads }: Input): ReturnType<typeof storeUploads> {

@@ -13,7 +13,7 @@ export function isInside(path: string, folder: string): boolean {
 }
 
 /** Where a path really leads, even if its last parts don't exist yet or it ends in a dangling link. */
-async function realLocation(path: string, links = 0): Promise<string> {
+export async function realLocation(path: string, links = 0): Promise<string> {
   try {
     return await realpath(path);
   } catch (error) {
@@ -43,11 +43,9 @@ export class Workspace {
     this.hidden = [...secrets, "/proc"].filter((path) => isInside(path, root));
   }
 
+  /** `secrets` are real locations. */
   static async open(folder: string, secrets: string[]): Promise<Workspace> {
-    return new Workspace(
-      await realLocation(folder),
-      await Promise.all(secrets.map((path) => realLocation(path))),
-    );
+    return new Workspace(await realLocation(folder), secrets);
   }
 
   async requireRoot(): Promise<void> {

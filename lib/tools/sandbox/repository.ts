@@ -20,12 +20,13 @@ export interface Repository {
 }
 
 export async function findRepository({ root, secrets }: Workspace): Promise<Repository | undefined> {
-  const home = await realpath(homedir()).catch(() => homedir());
   const isWeftsOwn = (path: string): boolean => secrets.some((secret) => isInside(path, secret));
+  if (isWeftsOwn(root) && !existsSync(join(root, ".git"))) return undefined;
+  const home = await realpath(homedir()).catch(() => homedir());
   let top = root;
   while (!existsSync(join(top, ".git"))) {
     top = dirname(top);
-    if (isInside(home, top) || isWeftsOwn(root)) return undefined;
+    if (isInside(home, top)) return undefined;
   }
   const repository = await readRepository(top).catch(() => undefined);
   if (!repository || repository.gitDir === join(root, ".git")) return repository;
