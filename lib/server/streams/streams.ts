@@ -4,6 +4,7 @@ import type { SharedEvent } from "@/lib/protocol/events";
 import type { Services } from "../services";
 import type { Dialect } from "./dialects";
 import type { Hub } from "./hub";
+import { News } from "./news";
 import { Outlet } from "./outlet";
 import { type Resume, Subscription } from "./subscription";
 
@@ -23,22 +24,34 @@ export interface StreamRequest {
 
 /** The open streaming responses. */
 export class Streams {
-  private readonly outlets = new Set<Outlet>();
+  private readonly outlets = new Map<Outlet, StreamRequest["isStillAuthorised"]>();
+  private readonly news: News;
 
   constructor(
     private readonly services: Services,
     private readonly hub: Hub,
-  ) {}
+  ) {
+    this.news = new News(services.signals);
+    services.signals.listen((topic) => {
+      if (topic !== "all") return;
+      for (const [outlet, isStillAuthorised] of this.outlets)
+        isStillAuthorised().then(
+          (is) => is || outlet.close(),
+          () => {},
+        );
+    });
+  }
 
   open({ watched, dialect, signal, isStillAuthorised }: StreamRequest): Response {
-    const { signals, logger } = this.services;
+    const { logger } = this.services;
     const outlet = new Outlet(dialect.keepAlive);
-    this.outlets.add(outlet);
+    this.outlets.set(outlet, isStillAuthorised);
     onAbort(outlet.closed, () => this.outlets.delete(outlet));
     onAbort(signal, () => outlet.close());
     // News can't be read again later, so a client without room for it has to reconnect.
-    const tell = (event: SharedEvent): void =>
-      dialect.news && outlet.hasRoom ? outlet.write(dialect.news(event)) : outlet.close();
+    const tell = (events: SharedEvent[]): void =>
+      dialect.news && outlet.hasRoom ? outlet.write(events.map(dialect.news).join("")) : outlet.close();
+    if (dialect.news) onAbort(outlet.closed, this.news.subscribe(tell));
 
     for (const [watch, { id: rootId, lastEventId }] of watched.entries()) {
       const subscription = new Subscription(this.services.db, {
@@ -48,7 +61,7 @@ export class Streams {
         spell: (item) => dialect.item(item, watch),
         onEnd: (error) => {
           unwatch();
-          if (isRefused(error)) return tell({ type: "gone", watch });
+          if (isRefused(error)) return tell([{ type: "gone", watch }]);
           if (!outlet.closed.aborted) logger.error({ session_id: rootId, error }, "a stream broke off");
           outlet.close();
         },
@@ -59,21 +72,11 @@ export class Streams {
       subscription.start(parseResume(lastEventId));
     }
 
-    const stopListening = signals.listen((topic, id) => {
-      if (dialect.news && (topic === "session" || topic === "all"))
-        tell({ type: "changed", session_id: id || null });
-      if (topic === "all")
-        isStillAuthorised().then(
-          (is) => is || outlet.close(),
-          () => {},
-        );
-    });
-    onAbort(outlet.closed, stopListening);
     return new Response(outlet.body, { headers: SSE_HEADERS });
   }
 
   closeAll(): void {
-    for (const outlet of this.outlets) outlet.close();
+    for (const outlet of this.outlets.keys()) outlet.close();
   }
 }
 

@@ -3,10 +3,7 @@ import type { Sql } from "postgres";
 import { untilAvailable } from "@/db/until-available";
 import { LeaseLost, type Versions } from "../instances/leases";
 import { type Append, commitAppends } from "./append";
-
-/** The least time from one statement to the next while several logs write. Each has a fixed cost. */
-const PACE_MS = 4;
-const NOTHING = (): void => {};
+import { Pace } from "./pace";
 
 /** A statement that takes longer is waiting for a database that is away or full. */
 const STALLED_MS = 5000;
@@ -30,6 +27,7 @@ export class GroupCommit {
   private readonly waiting = new Set<Appender>();
   private readonly closed = new AbortController();
   private writing: Promise<void> | undefined;
+  private readonly pace = new Pace();
   private lastWriteAt = 0;
 
   constructor(
@@ -51,50 +49,42 @@ export class GroupCommit {
     await this.writing;
   }
 
-  /** The next statement goes out before the last is published, so that the two overlap. */
   private async writeAll(): Promise<void> {
     this.lastWriteAt = performance.now();
-    // Lets the rest of this turn of the event loop join the first batch.
-    await nextTurn();
-    let settle = NOTHING;
-    while (this.waiting.size > 0) {
+    while (true) {
+      // Lets the rest of this turn of the event loop join the batch.
+      await nextTurn();
       const writes = [...this.waiting].flatMap((log) => log.takeWaiting() ?? []);
       this.waiting.clear();
+      if (writes.length === 0) break;
       this.lastWriteAt = performance.now();
-      const nextAt = this.lastWriteAt + (writes.length > 1 ? PACE_MS : 0);
-      const written = this.write(writes);
-      await nextTurn();
-      settle();
-      settle = await written;
-      const early = Math.floor(nextAt - performance.now());
-      if (early < 1) continue;
-      settle();
-      settle = NOTHING;
-      await sleep(early);
+      const tellOwners = await this.write(writes);
+      // Owners are told only after the pause, so that what they hand in next is all that came during it.
+      const pause = Math.floor(this.lastWriteAt + this.pace.next(writes.length) - performance.now());
+      if (pause > 0) await sleep(pause);
+      tellOwners();
     }
     this.writing = undefined;
-    settle();
   }
 
-  /** Resolves to the function that publishes the writes and tells their owners. */
+  /** Commits and publishes the writes. Resolves to the function that tells their owners. */
   private async write(writes: Write[]): Promise<() => void> {
     const appends = writes.map((write) => write.append);
     try {
       const stored = await untilAvailable(() => commitAppends(this.sql, appends), this.closed.signal);
+      for (const append of appends) if (stored.has(append.rootId)) this.onCommit(append);
       return () => {
         for (const { append, committed, failed } of writes) {
           const versions = stored.get(append.rootId);
-          if (versions) {
-            this.onCommit(append);
-            committed(versions);
-          } else failed(new LeaseLost("Another owner has taken this log."));
+          if (versions) committed(versions);
+          else failed(new LeaseLost("Another owner has taken this log."));
         }
       };
     } catch (error) {
       if (writes.length === 1) return () => writes[0]?.failed(error);
       // One log's bad row must not fail the others.
       for (const write of writes) (await this.write([write]))();
-      return NOTHING;
+      return () => {};
     }
   }
 }
