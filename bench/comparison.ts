@@ -80,7 +80,7 @@ async function statements(stage: Stage, server: Server): Promise<number> {
 
 export async function taskCost(stage: Stage): Promise<void> {
   if (!stage.otherBuild) return;
-  const cost = await inTurns(stage, 7, async (server) => ({ cpu: await shortTasks(server, 10) }));
+  const cost = await inTurns(stage, 5, async (server) => ({ cpu: await shortTasks(server, 10) }));
   record("Server CPU for a short task", "0.6× of 0.1.0", stage.database, cost("cpu"));
   if (!stage.clusterUrl) return;
   const count = await inTurns(stage, 1, async (server) => ({ statements: await statements(stage, server) }));
@@ -89,7 +89,7 @@ export async function taskCost(stage: Stage): Promise<void> {
 
 export async function taskLag(stage: Stage): Promise<void> {
   if (!stage.otherBuild) return;
-  const result = await inTurns(stage, 5, async (server) => {
+  const result = await inTurns(stage, 3, async (server) => {
     const burst = await burstMs(server);
     const one = percentile((await load(server, 1, 3)).steady, 0.99);
     const fifty = percentile((await load(server, 50, 3)).steady, 0.99);

@@ -12,6 +12,9 @@ const folder = process.env.WEFT_RECORDINGS;
 const read = (name) => readFileSync(join(folder, name), "utf8");
 const listed = (name) => (folder ? JSON.parse(read(name)) : []);
 
+if (!folder)
+  console.warn("Skipped the recordings of real providers, because WEFT_RECORDINGS names no folder.");
+
 describe.runIf(folder)("recordings in WEFT_RECORDINGS", () => {
   test.each(listed("index.json"))("$file", async ({ file, format, expected }) => {
     const [, inline = "", text = expected.text] =

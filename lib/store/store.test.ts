@@ -15,6 +15,7 @@ import { checkOrder } from "@/lib/trace/order-checker";
 import { stateOf } from "@/lib/trace/state";
 import { viewOf, withOlder } from "@/lib/view/reducer";
 import { restoreBackup } from "./backup/restore";
+import { withSnapshot } from "./backup/snapshot";
 import { writeBackup } from "./backup/write";
 import { answerAsOwner } from "./commands/answers";
 import { submitPrompt, takeSteers, withBodies } from "./commands/prompts";
@@ -339,6 +340,22 @@ describe.each(DATABASES)("the store on %s", (kind) => {
       expect(await dump(target)).toEqual(restored);
       await target.close();
     }
+  });
+
+  test("a backup holds the moment at which it began, and the log goes on meanwhile", async () => {
+    const { id, log } = await owned();
+    await log.append(Array.from({ length: 450 }, (_, index) => complete(`before ${index}`, "")));
+    const lines = await withSnapshot(store, async (snapshot) => {
+      const all = [];
+      for await (const some of snapshot.lines) {
+        all.push(...some);
+        await log.append([complete(`during ${all.length}`, "")]);
+      }
+      return all.filter((line) => line[0] === id).map(String);
+    });
+    expect([/before \d/, /during \d/].map((word) => lines.filter((line) => word.test(line)).length)).toEqual([
+      450, 0,
+    ]);
   });
 
   test("a database from a newer release is refused", async () => {

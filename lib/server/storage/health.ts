@@ -1,13 +1,14 @@
 import { statfs } from "node:fs/promises";
 import { Refused } from "@/lib/protocol/errors";
+import { renewInstance } from "@/lib/store/instances/leases";
 import type { GroupCommit } from "@/lib/store/log/group-commit";
 import type { Services } from "../services";
 
 /** One more file of PostgreSQL's write-ahead log. */
 const NEEDED_BYTES = 16 * 2 ** 20;
 
-/** Throws unless a prompt could be stored now. A full disk still lets the database read. */
-export async function checkHealth({ config, connection }: Services, writer: GroupCommit): Promise<void> {
+/** Throws unless a prompt could be stored now. It writes, because a database with a full disk still reads. */
+export async function checkHealth({ config, db, instanceId }: Services, writer: GroupCommit): Promise<void> {
   const { bavail, bsize } = await statfs(config.WEFT_DATA_DIR);
   if (bavail * bsize < NEEDED_BYTES)
     throw new Refused(
@@ -15,7 +16,7 @@ export async function checkHealth({ config, connection }: Services, writer: Grou
       "disk_full",
       `The disk of the data folder has less than ${NEEDED_BYTES / 2 ** 20} MB free.`,
     );
-  await connection.sql`select 1`;
+  await renewInstance(db, instanceId);
   if (writer.isStalled)
     throw new Refused(
       503,

@@ -1,3 +1,5 @@
+import { performance } from "node:perf_hooks";
+
 const SHORTEST_MS = 4;
 const LONGEST_MS_FOR_EACH_LOG = 0.15;
 /** How busy the main thread should be at most. */

@@ -1,6 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { onAbort } from "@/lib/common/abort";
+import { KeyedLock } from "@/lib/common/keyed-lock";
 
 export interface Launch {
   argv: string[];
@@ -25,12 +27,16 @@ done`;
 /** How long output may trail the exit, if something that escaped still holds the pipe. */
 const TRAIL_MS = 500;
 
+/** Starting a process holds up the main thread, so each turn of the event loop starts those of one command. */
+const starts = new KeyedLock();
+
 /** Yields a program's output and returns its exit code or signal. Nothing it starts outlives it. */
 export async function* runProcess(
   { argv, env, afterExit }: Launch,
   cwd: string,
   signal: AbortSignal,
 ): AsyncGenerator<string, number | string> {
+  await starts.hold("", () => nextTurn());
   const mark = crypto.randomUUID();
   const watchdog = spawn("/bin/sh", ["-c", WATCHDOG, "weft-watchdog", mark], {
     env,

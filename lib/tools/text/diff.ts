@@ -4,24 +4,28 @@ import { LIMITS } from "@/lib/protocol/limits";
 
 const CONTEXT_LINES = 3;
 const TIMEOUT_MS = 200;
+/** Comparing takes many times the memory of what is compared. */
+const COMPARED_CHARS = 8_000_000;
 
 export interface Diff {
   diff: string;
   truncated?: true;
 }
 
-/** Unified hunks, up to the limit for a preview. If the smallest diff takes too long to find, all lines go and all lines come. */
-export function diffOf(before: string, after: string): Diff {
-  const patch = structuredPatch("", "", before, after, "", "", {
-    context: CONTEXT_LINES,
-    timeout: TIMEOUT_MS,
-  });
+/** Unified hunks, up to the limit for a preview. If the smallest diff is too hard to find, all lines go and all lines come. */
+export function diffOf(wholeBefore: string, wholeAfter: string): Diff {
+  const { before, after, skippedLines } = withoutSameEnds(wholeBefore, wholeAfter);
+  const patch =
+    before.length + after.length <= COMPARED_CHARS
+      ? structuredPatch("", "", before, after, "", "", { context: CONTEXT_LINES, timeout: TIMEOUT_MS })
+      : undefined;
   const lines = patch?.hunks.flatMap((hunk) => [
-    `@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@`,
+    `@@ -${hunk.oldStart + skippedLines},${hunk.oldLines} +${hunk.newStart + skippedLines},${hunk.newLines} @@`,
     ...hunk.lines,
   ]);
   const diff = lines?.join("\n");
   if (diff !== undefined && diff.length <= LIMITS.previewChars) return { diff };
+
   // One long run of removed lines must not push out what replaces it.
   const marked = (sign: string, text: string): string =>
     headOf(text, LIMITS.previewChars / 2)
@@ -30,13 +34,39 @@ export function diffOf(before: string, after: string): Diff {
   const changed = (sign: string): string =>
     (lines ?? []).flatMap((line) => (line.startsWith(sign) ? line.slice(1) : [])).join("\n");
   const [removed, added] = lines ? [changed("-"), changed("+")] : [before, after];
-  const whole = [
-    lines ? "@@ changed lines @@" : "@@ whole file @@",
-    removed && marked("-", removed),
-    added && marked("+", added),
-  ]
+  const heading = lines
+    ? "changed lines"
+    : before === wholeBefore
+      ? "whole file"
+      : `from line ${skippedLines + 1}`;
+  const whole = [`@@ ${heading} @@`, removed && marked("-", removed), added && marked("+", added)]
     .filter(Boolean)
     .join("\n");
   const isCut = Boolean(lines) || Math.max(removed.length, added.length) > LIMITS.previewChars / 2;
   return { diff: whole, ...(isCut && { truncated: true }) };
+}
+
+/** Leaves out the whole lines that both texts start and end with, except for some as context. */
+function withoutSameEnds(
+  before: string,
+  after: string,
+): { before: string; after: string; skippedLines: number } {
+  const shorter = Math.min(before.length, after.length);
+  let [start, tail] = [0, 0];
+  while (start < shorter && before.charCodeAt(start) === after.charCodeAt(start)) start++;
+  while (start + tail < shorter && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+
+  let end = before.length - tail;
+  // Twice the context, because a change among repeated lines can be placed earlier or later.
+  for (let line = 0; line <= 2 * CONTEXT_LINES; line++) {
+    start = start > 1 ? before.lastIndexOf("\n", start - 2) + 1 : 0;
+    end = before.indexOf("\n", end) + 1 || before.length;
+  }
+  let skippedLines = 0;
+  for (let at = 0; at < start; at = before.indexOf("\n", at) + 1) skippedLines++;
+  return {
+    before: before.slice(start, end),
+    after: after.slice(start, end + after.length - before.length),
+    skippedLines,
+  };
 }

@@ -1,0 +1,105 @@
+import { sql } from "drizzle-orm";
+import { expect, test } from "vitest";
+import { LIMITS } from "@/lib/protocol/limits";
+import { answerApproval } from "@/lib/store/commands/answers";
+import { submitPrompt } from "@/lib/store/commands/prompts";
+import { beginCompaction, configure, requestStop } from "@/lib/store/commands/tasks";
+import { addRule } from "@/lib/store/configuration/rules";
+import { retireInstance } from "@/lib/store/instances/leases";
+import { payloads, prompt } from "@/lib/testing/engine-rig";
+import { call, gate } from "@/lib/testing/mock-provider";
+import { bootWithProvider } from "@/lib/testing/runtime";
+
+// These tests write to the store directly, so no signal follows: it is as if every NOTIFY were lost.
+
+const READ = call("read_file", { file_path: "a" });
+
+async function startChat() {
+  const { weft, provider } = await bootWithProvider();
+  const { id } = (await weft.chats.create({ approval_mode: "always-ask" })).session;
+  const history = async () => (await weft.records.history(id, {})).json();
+  const until = async (isReached) => {
+    await expect.poll(async () => isReached(await history())).toBeTruthy();
+    return history();
+  };
+  return {
+    id,
+    weft,
+    db: weft.services.db,
+    provider,
+    until,
+    send: (key, ...replies) =>
+      weft.tasks.submit(id, { input: [{ type: "text", text: provider.script(key, ...replies) }] }),
+    idle: async () => (await until(({ state }) => state === "idle")).messages,
+  };
+}
+
+test("a compaction by hand that was handed over before it began is carried out, once", async () => {
+  const { id, db, send, idle } = await startChat();
+  await send("Hello", ["Hi"], ["The summary"]);
+  await idle();
+
+  const other = crypto.randomUUID();
+  await beginCompaction(db, id, other);
+  await retireInstance(db, other);
+  expect(payloads(await idle(), "compaction_end")).toMatchObject([{ reason: "manual", status: "completed" }]);
+});
+
+test("an answer, a new mode and a Stop each reach a task that waits", async () => {
+  const { id, db, send, until, idle } = await startChat();
+  await send("Read", [READ], [READ], ["Waiting", new Promise(() => {})]);
+  const toolCallId = (await until(({ approvals }) => approvals[0])).approvals[0].tool_call.payload
+    .tool_call_id;
+  await answerApproval(db, id, { toolCallId, verdict: { decision: "allow", by: "user" } });
+  await until(({ approvals }) => approvals[0] && approvals[0].tool_call.payload.tool_call_id !== toolCallId);
+  await configure(db, id, { approval_mode: "deny-all" });
+  await until(({ partials }) => JSON.stringify(partials).includes("Waiting"));
+  await requestStop(db, id);
+  const messages = await idle();
+  expect(payloads(messages, "approval_decision")).toMatchObject([
+    { by: "user" },
+    { by: "mode", code: "denied_by_mode" },
+  ]);
+  expect(messages.at(-1).payload).toMatchObject({ type: "abort", code: "stopped" });
+});
+
+test("a revoked rule approves no further call", async () => {
+  const { db, provider, send, until } = await startChat();
+  await addRule(db, null, { tool: "read_file", command_prefix: null, network: false });
+  const revoked = gate();
+  await send("Read", [READ], [revoked, READ]);
+  await expect.poll(() => provider.requests).toHaveLength(2);
+  await db.execute(sql`delete from rules`);
+  revoked.open();
+  const { messages } = await until(({ approvals, state }) => approvals[0] || state === "idle");
+  expect([payloads(messages, "tool_call").length, payloads(messages, "approval_decision")]).toMatchObject([
+    2,
+    [{ by: "rule" }],
+  ]);
+});
+
+test("a steer that is stored before a reply ends joins that task", async () => {
+  const { id, db, provider, send, idle } = await startChat();
+  const steered = gate();
+  await send("First", [steered, "One"], ["Two"]);
+  await expect.poll(() => provider.requests).toHaveLength(1);
+  await submitPrompt(db, id, { id: "s", input: [prompt("More").payload], files: [], whenBusy: "steer" }, "");
+  steered.open();
+  expect(payloads(await idle(), "text")).toMatchObject([
+    { text: "First" },
+    { text: "One" },
+    { text: "More", steer: true },
+    { text: "Two" },
+  ]);
+});
+
+test("a chat takes only so many waiting prompts", async () => {
+  const { id, db, weft, send } = await startChat();
+  await send("Busy", [new Promise(() => {})]);
+  await db.execute(sql`
+    insert into commands select ${id}, 'prompt', number, number, 'waiting', 'queue', '{"input":[]}'
+    from generate_series(2, ${LIMITS.waitingPrompts}::int) as number`);
+  const queue = () => weft.tasks.submit(id, { input: [{ type: "text", text: "More" }], when_busy: "queue" });
+  expect(await queue()).toMatchObject({ status: "waiting" });
+  await expect(queue()).rejects.toMatchObject({ status: 429, code: "too_many_prompts" });
+});
