@@ -3,6 +3,7 @@ import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { lacks, scratchFolder } from "@/lib/testing/machine";
 import { Cluster, HAS_POSTGRES } from "@/lib/testing/postgres";
+import { checkpoints } from "./checkpoints";
 import { taskCost, taskLag } from "./comparison";
 import { instances } from "./instances";
 import { printTable } from "./measure";
@@ -28,6 +29,7 @@ const SCENARIOS = {
   levelling,
   instances,
   search,
+  checkpoints,
   page,
 };
 const DATABASES = ["Embedded", "PostgreSQL"];

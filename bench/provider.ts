@@ -12,6 +12,8 @@ export type Order =
   | { turns: number; key: string }
   | { text: string; seconds: number }
   | { calls: number; name: string; input: object }
+  /** One call, and a word after its output. */
+  | { once: { name: string; input: object } }
   /** Thinking and text in turns. */
   | { blocks: number };
 
@@ -52,7 +54,7 @@ export async function startProvider(): Promise<Provider> {
     const { tools, messages } = requestSchema.parse(await json(request));
     // A summary repeats the order, so that a task goes on after a compaction.
     const said = messages.flatMap(({ role, content }) => (role === "user" ? content : [])).join("\n");
-    const orderText = /{"(burst|seconds|turns|text|calls|blocks)".*}/.exec(said)?.[0];
+    const orderText = /{"(burst|seconds|turns|text|calls|blocks|once)".*}/.exec(said)?.[0];
     if (tools) provider.askedAt = performance.now();
     provider.largestRequest = Math.max(provider.largestRequest, Number(request.headers["content-length"]));
     response.writeHead(200, { "content-type": "text/event-stream" });
@@ -62,7 +64,13 @@ export async function startProvider(): Promise<Provider> {
     else {
       const order: Order = JSON.parse(orderText);
       if ("burst" in order) await burst(response, order.burst);
-      else if ("calls" in order) {
+      else if ("once" in order) {
+        const called = { name: order.once.name, arguments: JSON.stringify(order.once.input) };
+        const hasRun = messages.at(-1)?.role === "tool";
+        response.write(
+          chunk(hasRun ? { content: "Done" } : { tool_calls: [{ index: 0, id: "call", function: called }] }),
+        );
+      } else if ("calls" in order) {
         const called = { name: order.name, arguments: JSON.stringify(order.input) };
         response.write(
           many(order.calls, (index) => ({ tool_calls: [{ index, id: `call_${index}`, function: called }] })),

@@ -109,12 +109,15 @@ export async function bundle(entry, name) {
   });
 }
 
-export function buildWorker() {
-  return bundle("lib/tools/text/worker.ts", "text-worker");
+export async function buildWorkers() {
+  await Promise.all([
+    bundle("lib/tools/text/worker.ts", "text-worker"),
+    bundle("lib/checkpoints/worker.ts", "checkpoint-worker"),
+  ]);
 }
 
 export async function buildCli() {
-  await Promise.all([bundle("lib/cli/main.ts", "cli"), buildWorker()]);
+  await Promise.all([bundle("lib/cli/main.ts", "cli"), buildWorkers()]);
 }
 
 export function buildPages() {

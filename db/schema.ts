@@ -87,12 +87,17 @@ export const sessions = pgTable(
     forked_from: uuid().references((): AnyPgColumn => sessions.id, {
       onDelete: "set null",
     }),
+    /** Versions of one chat have the id of the first. */
+    family_id: uuid(),
+    /** For a later version: the last prompt message that it shares with its original, or empty. */
+    version_after: text(),
     created_at: time(),
     updated_at: time(),
   },
   (table) => [
     index("sessions_order").on(table.pinned, table.updated_at, table.id),
     index("sessions_forks").on(table.forked_from),
+    index("sessions_family").on(table.family_id, table.updated_at).where(sql`family_id is not null`),
     index("sessions_search").using("gin", table.search_grams).with({ fastupdate: false }),
   ],
 );
@@ -171,7 +176,7 @@ export const commands = pgTable(
   "commands",
   {
     root_id: root().notNull(),
-    type: text().$type<"prompt" | "compact" | "answer" | "stop" | "configure">().notNull(),
+    type: text().$type<"prompt" | "compact" | "answer" | "stop" | "configure" | "restore">().notNull(),
     /** A prompt's task id, an answer's `tool_call_id`, and otherwise empty. */
     key: text().notNull(),
     position: integer().notNull(),
@@ -223,6 +228,45 @@ export const attachments = pgTable(
     index("attachments_by_hash").on(table.hash),
   ],
 );
+
+/** What a chat's calls changed in its workspace, and its undos. `tree` and `record` name objects in the checkpoint store. */
+export const checkpoints = pgTable(
+  "checkpoints",
+  {
+    root_id: root().notNull(),
+    position: integer().notNull(),
+    id: uuid().notNull(),
+    /** The log's last message when it began, which tells a fork whether to copy it. */
+    after_message: text(),
+    task_id: text().notNull(),
+    kind: text().$type<"file" | "workspace" | "undo" | "redo">().notNull(),
+    refers_to: integer(),
+    workspace: text().notNull(),
+    /** For the kind `file`. */
+    path: text(),
+    is_open: boolean().notNull(),
+    /** What was there before. The last one stays after it is closed, so that the next scan reads only what is new. */
+    tree: text(),
+    /** What changed. A closed checkpoint without one has expired. */
+    record: text(),
+    began_at: time(),
+    /** While it is open: when its server was last alive. */
+    ended_at: time(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.root_id, table.position] }),
+    index("checkpoints_by_id").on(table.id),
+    index("checkpoints_by_workspace").on(table.workspace, table.began_at),
+  ],
+);
+
+/** One row. `sweeps` rises when a sweep begins and when it ends. */
+export const checkpointStore = pgTable("checkpoint_store", {
+  singleton: boolean().primaryKey().default(true),
+  bytes: seq().default(0),
+  sweeps: integer().notNull().default(0),
+  sweeper: uuid(),
+});
 
 export const rules = pgTable("rules", {
   id: uuid().primaryKey(),

@@ -2,36 +2,48 @@ import { GitBranch, RefreshCw } from "lucide-react";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { attempt, forkSession } from "@/lib/client/actions";
-import { type Draft, draftOf } from "@/lib/client/drafts";
+import { useApp } from "@/lib/client/app-store";
+import { draftOf } from "@/lib/client/drafts";
+import { ellipsize } from "@/lib/common/text";
 import { formatTotals } from "@/lib/view/format";
-import { taskUpTo, textOf, totalsOf } from "@/lib/view/selectors";
-import type { Block, TurnBlock } from "@/lib/view/types";
+import { promptsBehind, taskUpTo, taskWithChanges, textOf, totalsOf } from "@/lib/view/selectors";
+import type { Block, PromptBlock, TurnBlock } from "@/lib/view/types";
 import { IconButton } from "../ui/button";
 import { CopyButton } from "../ui/copy-button";
 import { useAction } from "../ui/use-action";
+import { TaskChanges } from "./changes/task-changes";
 import { useChat, useChatState } from "./chat-context";
+import { useNewVersion } from "./versions";
 
-/** The log is append-only, so every way of going back opens a fork. */
-export function useFork(): (before: string | undefined, draft?: Draft) => Promise<void> {
-  const { id } = useChat();
-  const router = useRouter();
-  return async (before, draft) => router.push(`/chat/${await forkSession(id, before, draft)}`);
+/** "Title (fork)", and with a number if the list has that already. */
+function forkTitle(original: string): string {
+  const base = ellipsize(original.replace(/ \(fork( \d+)?\)$/, ""), 400);
+  const taken = new Set(useApp.getState().sessions?.map(({ title }) => title));
+  let title = `${base} (fork)`;
+  for (let number = 2; taken.has(title); number++) title = `${base} (fork ${number})`;
+  return title;
 }
 
 function Buttons({ block }: { block: Block }): ReactNode {
   const chat = useChat();
-  const fork = useFork();
+  const router = useRouter();
+  const version = useNewVersion();
   const { run, busy } = useAction();
   const blocks = (): Block[] => chat.store.getState().view.blocks;
   const text = block.type === "turn" ? textOf(block) : "";
 
   async function regenerate(): Promise<void> {
-    while (!taskUpTo(blocks(), block.id) && chat.store.getState().before !== null) await chat.loadOlder();
-    const [prompt] = taskUpTo(blocks(), block.id) ?? [];
-    if (prompt) await fork(prompt.id, await draftOf(prompt.input));
+    const isWhole = (): boolean => chat.store.getState().before === null;
+    const prompts = (): PromptBlock[] => promptsBehind(blocks(), block.id, isWhole());
+    while (prompts().length === 0 && !isWhole()) await chat.loadOlder();
+    const [first] = prompts();
+    if (first) await version.begin(first.id, await draftOf(prompts().flatMap(({ input }) => input)));
   }
-  const forkAfter = (): Promise<void> =>
-    fork(blocks()[blocks().findIndex(({ id }) => id === block.id) + 1]?.id);
+  async function forkAfter(): Promise<void> {
+    const before = blocks()[blocks().findIndex(({ id }) => id === block.id) + 1]?.id;
+    const title = forkTitle(chat.store.getState().session?.title ?? "Chat");
+    router.push(`/chat/${await forkSession(chat.id, { before, title })}`);
+  }
 
   return (
     <>
@@ -48,16 +60,26 @@ function Buttons({ block }: { block: Block }): ReactNode {
         disabled={busy}
         onClick={() => run(() => attempt(forkAfter()))}
       />
+      {version.dialog}
     </>
   );
 }
 
 export function TaskActions({ block }: { block: Block }): ReactNode {
+  const chat = useChat();
+  // A finished task doesn't change, so this is worked out again only when older history arrives.
+  useChatState((state) => state.before);
+  const { blocks } = chat.store.getState().view;
+  const task = taskUpTo(blocks, block.id);
+  const changedTask = taskWithChanges(blocks, block.id);
   return (
-    <div className="-ml-2 flex flex-wrap items-center pt-1">
-      <Buttons block={block} />
-      <TaskTotals id={block.id} />
-    </div>
+    <>
+      {changedTask && <TaskChanges taskId={changedTask} />}
+      <div className="-ml-2 flex flex-wrap items-center pt-1">
+        <Buttons block={block} />
+        <span className="pl-2 text-muted text-xs">{task && formatTotals(totalsOf(task))}</span>
+      </div>
+    </>
   );
 }
 
@@ -68,12 +90,4 @@ export function TurnActions({ block }: { block: TurnBlock }): ReactNode {
       <Buttons block={block} />
     </div>
   );
-}
-
-/** A finished task doesn't change, so this is worked out again only when older history arrives. */
-function TaskTotals({ id }: { id: string }): ReactNode {
-  const chat = useChat();
-  useChatState((state) => state.before);
-  const task = taskUpTo(chat.store.getState().view.blocks, id);
-  return <span className="pl-2 text-muted text-xs">{task && formatTotals(totalsOf(task))}</span>;
 }

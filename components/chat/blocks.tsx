@@ -2,7 +2,7 @@ import { memo, type ReactNode, useState } from "react";
 import { isAnswer } from "@/lib/view/selectors";
 import type { Block } from "@/lib/view/types";
 import { TaskActions, TurnActions } from "./actions";
-import { Aborted, Compaction, Paused } from "./markers";
+import { Aborted, Compaction, Paused, Restored } from "./markers";
 import { Prompt } from "./prompt";
 import type { RowProps } from "./row-props";
 import { Turn } from "./turn";
@@ -46,6 +46,8 @@ function Content({ block, ...place }: RowProps): ReactNode {
       return <Turn block={block} {...place} Blocks={Blocks} />;
     case "compaction":
       return <Compaction block={block} />;
+    case "undo":
+      return <Restored block={block} />;
     case "pause":
       return <Paused block={block} {...place} />;
     case "abort":

@@ -1,23 +1,18 @@
-import { ChartGantt, Download, FolderOpen, GitBranch, Shrink } from "lucide-react";
-import dynamic from "next/dynamic";
+import { ChartGantt, Download, FileDiff, FolderOpen, GitBranch, Shrink } from "lucide-react";
 import Link from "next/link";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { attempt } from "@/lib/client/actions";
 import { api, url } from "@/lib/client/api";
 import { ChatMenu } from "../shell/chat-menu";
 import { PageHeader } from "../shell/page-header";
 import { IconButton, iconButtonStyle } from "../ui/button";
 import { MenuItem, MenuSeparator } from "../ui/menu";
-import { useChatState } from "./chat-context";
-
-const FilesPanel = dynamic(() => import("./files-panel").then((module) => module.FilesPanel), {
-  loading: () => null,
-});
+import { useChat, useChatState } from "./chat-context";
 
 export function ChatHeader(): ReactNode {
   const session = useChatState((chat) => chat.session);
   const isIdle = useChatState((chat) => chat.view.state === "idle");
-  const [showFiles, setShowFiles] = useState(false);
+  const chat = useChat();
   if (!session) return <PageHeader title="Chat" />;
 
   const path = url`/api/sessions/${session.id}`;
@@ -30,7 +25,8 @@ export function ChatHeader(): ReactNode {
     <PageHeader title={session.title}>
       {session.forked_from &&
         iconLink(`/chat/${session.forked_from}`, "Open the original chat", <GitBranch size={16} />)}
-      <IconButton icon={FolderOpen} label="Files" onClick={() => setShowFiles(true)} />
+      <IconButton icon={FileDiff} label="Changes" onClick={() => chat.show({ tab: "changes" })} />
+      <IconButton icon={FolderOpen} label="Files" onClick={() => chat.show({ tab: "files" })} />
       {iconLink(`/chat/${session.id}/trace`, "Trace inspector", <ChartGantt size={16} />)}
       <ChatMenu session={session} label="More">
         <MenuItem icon={Shrink} disabled={!isIdle} onSelect={() => attempt(api("POST", `${path}/compact`))}>
@@ -44,7 +40,6 @@ export function ChatHeader(): ReactNode {
         </MenuItem>
         <MenuSeparator />
       </ChatMenu>
-      {showFiles && <FilesPanel session={session} onClose={() => setShowFiles(false)} />}
     </PageHeader>
   );
 }

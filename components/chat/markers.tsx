@@ -1,9 +1,12 @@
-import { ChevronRight, CircleAlert, CirclePause, CircleStop } from "lucide-react";
+import { ChevronRight, CircleAlert, CirclePause, CircleStop, Redo2, Undo2 } from "lucide-react";
 import Link from "next/link";
 import { type ReactNode, useState } from "react";
 import { attempt, sendPrompt } from "@/lib/client/actions";
+import { plural } from "@/lib/view/format";
+import { TRY_AGAIN } from "@/lib/view/selectors";
 import type { Block, CompactionBlock } from "@/lib/view/types";
 import { Markdown } from "../markdown/markdown";
+import { Revealed } from "../tools/revealed";
 import { Button, buttonStyle } from "../ui/button";
 import { Spinner } from "../ui/states";
 import { useAction } from "../ui/use-action";
@@ -45,6 +48,32 @@ export function Compaction({ block: { end, retry } }: { block: CompactionBlock }
   );
 }
 
+const NAMED_FILES = 3;
+
+export function Restored({ block: { restored } }: { block: Extract<Block, { type: "undo" }> }): ReactNode {
+  const { action, changes, changes_total = changes.length, skipped, error } = restored;
+  const Icon = action === "undo" ? Undo2 : Redo2;
+  const names = changes.slice(0, NAMED_FILES).map(({ path }) => path);
+  return (
+    <div className="mt-3 flex gap-2 text-muted text-sm">
+      <Icon size={14} className="mt-0.75 shrink-0" />
+      <p className="min-w-0 wrap-anywhere">
+        {error
+          ? `The ${action} failed. ${error}`
+          : `${action === "undo" ? "Undid" : "Redid"} the changes to ${plural(changes_total, "file")}`}
+        <Revealed
+          text={names.length > 0 ? `: ${names.join(", ")}${changes_total > names.length ? ", …" : ""}` : ""}
+        />
+        {skipped && (
+          <span className="block text-warn">
+            Left alone, because someone changed them meanwhile: {skipped.join(", ")}
+          </span>
+        )}
+      </p>
+    </div>
+  );
+}
+
 export function Paused({
   block,
   root,
@@ -80,7 +109,7 @@ export function Aborted({
         <p className="wrap-anywhere">{abort.reason}</p>
         {root && !nextType && !live && (
           <div className="flex flex-wrap gap-2">
-            <Nudge text="Try again" />
+            <Nudge text={TRY_AGAIN} />
             <Link href="/settings" prefetch={false} className={buttonStyle("quiet")}>
               Open Settings
             </Link>

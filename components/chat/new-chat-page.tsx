@@ -20,6 +20,7 @@ import { PageHeader } from "../shell/page-header";
 import { Button } from "../ui/button";
 import { ErrorText } from "../ui/states";
 import { useAction } from "../ui/use-action";
+import { CoverageNote } from "./coverage-note";
 
 const WorkspacePicker = dynamic(
   () => import("../files/workspace-picker").then((module) => module.WorkspacePicker),
@@ -31,6 +32,7 @@ const CHOICES = "new-chat";
 export function NewChatPage(): ReactNode {
   const router = useRouter();
   const defaultModel = useApp((app) => app.setup?.effective_model);
+  const defaultMode = useApp((app) => app.setup?.settings.default_approval_mode ?? "ask-writes");
   const [chosen, setChosen] = useState<NewSession>({});
   const [picking, setPicking] = useState(false);
   const starter = useAction();
@@ -73,10 +75,11 @@ export function NewChatPage(): ReactNode {
       <div className="flex min-h-0 flex-1 overflow-y-auto">
         <div className="m-auto w-full max-w-3xl px-3 pb-[8dvh]">
           <h2 className="pb-6 text-center font-semibold text-2xl tracking-tight">What shall we work on?</h2>
+          {chosen.workspace && <CoverageNote workspace={chosen.workspace} />}
           <Composer draftKey="new" onSend={start}>
             {model && <ModelPicker value={model} onChange={choose} />}
             <ModePicker
-              value={chosen.approval_mode ?? "ask-writes"}
+              value={chosen.approval_mode ?? defaultMode}
               onChange={(approval_mode) => choose({ approval_mode })}
             />
           </Composer>

@@ -1,4 +1,4 @@
-import { FileText, Pencil } from "lucide-react";
+import { FileText, Pencil, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { draftOf, promptText } from "@/lib/client/drafts";
 import type { Attachment } from "@/lib/protocol/messages";
@@ -10,7 +10,7 @@ import { isComposing, isEnter, Textarea } from "../ui/fields";
 import { keepFocus } from "../ui/focus";
 import { ErrorText, Scrollable } from "../ui/states";
 import { useAction } from "../ui/use-action";
-import { useFork } from "./actions";
+import { useNewVersion, VersionSwitch } from "./versions";
 
 const LONG_PROMPT_CHARS = 2000;
 
@@ -29,7 +29,7 @@ export function Prompt({ block }: { block: PromptBlock }): ReactNode {
       data-message-id={block.messageIds.join(" ")}
       className="mt-6 flex flex-col items-end gap-1.5"
     >
-      {attachments.length > 0 && (
+      {!editing && attachments.length > 0 && (
         <div className="flex flex-wrap justify-end gap-2">
           {attachments.map((attachment) => (
             <Attached key={attachment.attachment_id} attachment={attachment} />
@@ -53,6 +53,7 @@ export function Prompt({ block }: { block: PromptBlock }): ReactNode {
           <CopyButton text={text} />
           <IconButton icon={Pencil} label="Edit" onClick={() => setEditing(true)} />
         </div>
+        <VersionSwitch promptId={block.id} />
         {block.input[0]?.steer && <span className="px-1 text-muted text-xs">Added while working</span>}
       </div>
     </article>
@@ -81,17 +82,34 @@ function Attached({ attachment: { url, name, size, path } }: { attachment: Attac
 }
 
 function Editor({ block, onCancel }: { block: PromptBlock; onCancel(): void }): ReactNode {
-  const fork = useFork();
+  const version = useNewVersion();
+  const [kept, setKept] = useState(block.input.filter((part) => part.type === "attachment"));
   const [text, setText] = useState(promptText(block.input));
   const { run, busy, error } = useAction();
   const submit = (): Promise<void> =>
-    run(async () => fork(block.id, { ...(await draftOf(block.input)), text }));
+    run(async () => version.begin(block.id, { ...(await draftOf(kept)), text }));
+  const isEmpty = !text.trim() && kept.length === 0;
   function cancel(): void {
     keepFocus();
     onCancel();
   }
   return (
     <div className="w-full space-y-2">
+      <ul aria-label="Attachments" className="flex flex-wrap justify-end gap-2 empty:hidden">
+        {kept.map((attachment) => (
+          <li
+            key={attachment.attachment_id}
+            className="flex max-w-64 items-center gap-1 rounded-lg border bg-panel pl-2.5 text-sm"
+          >
+            <span className="truncate">{attachment.name}</span>
+            <IconButton
+              icon={X}
+              label={`Remove ${attachment.name}`}
+              onClick={() => setKept(kept.filter((other) => other !== attachment))}
+            />
+          </li>
+        ))}
+      </ul>
       <Textarea
         aria-label="Edited prompt"
         autoFocus
@@ -103,18 +121,19 @@ function Editor({ block, onCancel }: { block: PromptBlock; onCancel(): void }): 
           if (event.key === "Escape" && !isComposing(event.nativeEvent)) cancel();
           if (!isEnter(event)) return;
           event.preventDefault();
-          if (text.trim()) void submit();
+          if (!isEmpty) void submit();
         }}
         className="field-sizing-content max-h-80 min-h-20"
       />
       <ErrorText>{error}</ErrorText>
       <div className="flex flex-wrap items-center justify-end gap-2">
-        <span className="mr-auto text-muted text-xs">This opens a fork. The original stays as it is.</span>
+        <span className="mr-auto text-muted text-xs">This makes a new version, and keeps the old one.</span>
         <Button onClick={cancel}>Cancel</Button>
-        <Button variant="primary" disabled={busy || !text.trim()} onClick={submit}>
+        <Button variant="primary" disabled={busy || isEmpty} onClick={submit}>
           Resend
         </Button>
       </div>
+      {version.dialog}
     </div>
   );
 }

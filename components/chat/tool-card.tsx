@@ -12,6 +12,7 @@ import { borderOf, StateLabel } from "../tools/call-state";
 import { subjectOf, toolIcon, toolLabel } from "../tools/labels";
 import { CODE, Revealed } from "../tools/revealed";
 import { Scrollable } from "../ui/states";
+import { CallChanges } from "./changes/call-changes";
 import { useChat, useChatState } from "./chat-context";
 import type { BlockList } from "./row-props";
 
@@ -54,7 +55,7 @@ export function ToolCard({ call, Blocks }: { call: CallPart; Blocks: BlockList }
         <>
           {header}
           {open && <Details call={call} input={input} />}
-          {!open && (
+          {!open && !call.changed?.diff && (
             <Tail
               text={
                 state === "writing"
@@ -63,6 +64,7 @@ export function ToolCard({ call, Blocks }: { call: CallPart; Blocks: BlockList }
               }
             />
           )}
+          {call.changed && <CallChanges of={call.changed} />}
         </>
       )}
       {asked.map((request) => (

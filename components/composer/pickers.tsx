@@ -7,9 +7,10 @@ import type { ApprovalMode, ModelChoice } from "@/lib/protocol/resources";
 import { Button } from "../ui/button";
 import { type Choice, Menu, MenuChoices, MenuSeparator } from "../ui/menu";
 
-const MODES: Choice<ApprovalMode>[] = [
+export const MODES: Choice<ApprovalMode>[] = [
   { value: "always-ask", label: "Always ask", hint: "Calls wait for you, unless a rule allows them" },
   { value: "ask-writes", label: "Ask before changes", hint: "Reading, searching and subagents run" },
+  { value: "auto", label: "Auto", hint: "Ask only when it can't be undone" },
   { value: "allow-all", label: "Allow all", hint: "Everything runs unasked" },
   { value: "deny-all", label: "Refuse all", hint: "No tool runs" },
 ];

@@ -2,7 +2,7 @@ import { type ReactNode, useState } from "react";
 import { attempt } from "@/lib/client/actions";
 import { api } from "@/lib/client/api";
 import type { AppState } from "@/lib/client/app-store";
-import { modelLabel } from "../composer/pickers";
+import { MODES, modelLabel } from "../composer/pickers";
 import { Button } from "../ui/button";
 import { Field, Select, Textarea } from "../ui/fields";
 import { ErrorText } from "../ui/states";
@@ -43,6 +43,23 @@ export function DefaultsSection({ setup }: { setup: NonNullable<AppState["setup"
             {choices.map((choice, index) => (
               <option key={JSON.stringify(choice)} value={index}>
                 {modelLabel(choice)} ({choice.provider})
+              </option>
+            ))}
+          </Select>
+        )}
+      </Field>
+      <Field label="Default approval mode">
+        {(control) => (
+          <Select
+            {...control}
+            value={settings.default_approval_mode}
+            onChange={({ target }) =>
+              attempt(api("PATCH", "/api/settings", { default_approval_mode: target.value }))
+            }
+          >
+            {MODES.map(({ value, label, hint }) => (
+              <option key={value} value={value}>
+                {label}: {hint}
               </option>
             ))}
           </Select>

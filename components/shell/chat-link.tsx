@@ -2,6 +2,7 @@ import { GitBranch, Hand } from "lucide-react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
+import { useApp } from "@/lib/client/app-store";
 import type { SessionInfo } from "@/lib/protocol/resources";
 import { Spinner } from "../ui/states";
 import { ChatMenu } from "./chat-menu";
@@ -9,7 +10,8 @@ import { closeOverlay } from "./overlay";
 
 export function ChatLink({ session }: { session: SessionInfo }): ReactNode {
   const href = `/chat/${session.id}`;
-  const isCurrent = usePathname().startsWith(href);
+  const family = useApp((app) => app.openFamily);
+  const isCurrent = usePathname().startsWith(href) || (family !== undefined && family === session.family_id);
   return (
     <li className={`group flex items-center rounded-lg hover:bg-tint ${isCurrent ? "bg-tint" : ""}`}>
       <Link
@@ -19,7 +21,7 @@ export function ChatLink({ session }: { session: SessionInfo }): ReactNode {
         aria-current={isCurrent ? "page" : undefined}
         className="flex h-9 min-w-0 flex-1 items-center gap-2 rounded-lg pl-2.5 text-sm touch:h-11"
       >
-        {session.forked_from && (
+        {session.forked_from && !session.family_id && (
           <GitBranch size={13} role="img" aria-label="Fork" className="shrink-0 text-muted" />
         )}
         <span dir="auto" className="mr-auto truncate">

@@ -3,6 +3,7 @@ import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { attempt } from "@/lib/client/actions";
 import { api, url } from "@/lib/client/api";
+import { useApp } from "@/lib/client/app-store";
 import { changeDraft, EMPTY_DRAFT } from "@/lib/client/drafts";
 import type { SessionInfo } from "@/lib/protocol/resources";
 import { IconButton } from "../ui/button";
@@ -31,7 +32,9 @@ export function ChatMenu({ session, label, className, children }: ChatMenuProps)
   }
 
   async function remove(): Promise<void> {
-    const isOpen = location.pathname.startsWith(`/chat/${session.id}`);
+    const isOpen =
+      location.pathname.startsWith(`/chat/${session.id}`) ||
+      useApp.getState().openFamily === session.family_id;
     await api("DELETE", path);
     changeDraft(session.id, () => EMPTY_DRAFT);
     if (isOpen) router.replace("/");
@@ -73,8 +76,9 @@ export function ChatMenu({ session, label, className, children }: ChatMenuProps)
       {dialog === "delete" && (
         <FormDialog title="Delete this chat?" action="Delete" danger onSubmit={remove} onClose={close}>
           <p className="text-sm wrap-anywhere">
-            “{session.title}” goes for good, with its subagents and attachments. So does a workspace that Weft
-            made for it, unless a fork uses it. A folder that you chose stays, with all that is in it.
+            “{session.title}” goes for good, with its versions, its attachments and the means to undo it. So
+            does a workspace that Weft made for it, unless a fork uses it. A folder that you chose stays, with
+            all that is in it.
           </p>
         </FormDialog>
       )}

@@ -1,6 +1,7 @@
-import { ChevronDown } from "lucide-react";
+import { ChevronDown, Info } from "lucide-react";
 import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { answerApproval } from "@/lib/client/actions";
+import { api, url } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
 import type { ApprovalRequest } from "@/lib/protocol/events";
 import type { Answer } from "@/lib/protocol/requests";
@@ -37,7 +38,16 @@ export function ApprovalPanel({
       app.sessions?.find(({ id, workspace_source }) => id === sessionId && workspace_source === "chosen")
         ?.workspace,
   );
+  const mode = useApp((app) => app.sessions?.find(({ id }) => id === sessionId)?.approval_mode);
+  const isUndoable =
+    preview?.type === "diff" ||
+    (preview?.type === "command" && preview.sandboxed && !preview.network && preview.access !== "full");
   const { run, busy, error } = useAction();
+  function switchToAuto(): void {
+    if (busy || !arming.claim("pointer")) return;
+    keepFocus();
+    void run(() => api("PATCH", url`/api/sessions/${sessionId}`, { approval_mode: "auto" }));
+  }
   const arming = useArming(JSON.stringify(preview));
   // Unlike `disabled`, this lets a button keep the focus while it waits.
   const held = { "aria-disabled": busy || arming.phase === "settling" };
@@ -60,6 +70,11 @@ export function ApprovalPanel({
       <div ref={arming.subject} className="space-y-2.5">
         <ApprovalSubject request={request} />
       </div>
+      {request.reason && (mode ?? "auto") === "auto" && (
+        <p className="flex items-center gap-2 text-sm text-warn">
+          <Info size={14} className="shrink-0" /> {request.reason.message}
+        </p>
+      )}
       {preview && workspace && (
         <p title={workspace} className="truncate text-muted text-xs">
           In {workspace}
@@ -110,6 +125,14 @@ export function ApprovalPanel({
             ))}
           </div>
         )}
+        {isUndoable && mode && mode !== "auto" && (
+          <div className="flex flex-wrap items-center gap-x-1 text-muted text-sm">
+            <Button variant="quiet" {...held} className={`-ml-2 px-2! ${inert}`} onClick={switchToAuto}>
+              Switch to Auto
+            </Button>
+            to be asked only when it can't be undone
+          </div>
+        )}
       </div>
       <ErrorText>{error}</ErrorText>
     </fieldset>
@@ -125,7 +148,13 @@ function useShortcuts(enabled: boolean, actions: Record<string, () => void>): vo
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     const action = actions[event.key?.toLowerCase()];
     const isChord = (event.ctrlKey || event.metaKey) && event.shiftKey && !event.altKey;
-    if (!action || !isChord || event.repeat || event.isComposing || document.querySelector("[role=dialog]"))
+    if (
+      !action ||
+      !isChord ||
+      event.repeat ||
+      event.isComposing ||
+      document.querySelector("[role=dialog]:not([data-docked])")
+    )
       return;
     event.preventDefault();
     action();

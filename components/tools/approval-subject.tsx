@@ -39,6 +39,8 @@ export function ApprovalSubject({
             <Badge tone={preview.network ? "text-warn" : undefined}>
               <Globe size={12} /> {preview.network ? "uses the network" : "no network"}
             </Badge>
+            {preview.access === "read" && <Badge>only reads</Badge>}
+            {preview.access === "full" && <Badge tone="text-warn">full access</Badge>}
           </p>
         )}
       </>
@@ -59,7 +61,7 @@ export function ApprovalSubject({
             ? `, and converts all of it from ${preview.converts_from} to ${preview.encoding}`
             : preview.encoding && `, in ${preview.encoding}`}
         </p>
-        <Diff diff={preview.diff} isCut={preview.truncated} />
+        <Diff diff={preview.diff} isCut={preview.truncated} path={String(input.file_path)} />
       </>
     );
   }

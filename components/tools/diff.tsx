@@ -1,7 +1,11 @@
-import type { ReactNode } from "react";
+import { lazy, type ReactNode, Suspense } from "react";
 import { plural } from "@/lib/view/format";
+import { revealed } from "@/lib/view/text";
 import { Scrollable } from "../ui/states";
 import { CODE, Revealed } from "./revealed";
+
+const Highlighted = lazy(() => import("../markdown/highlighted"));
+const MAX_HIGHLIGHTED_CHARS = 60_000;
 
 const TONES: Record<string, string> = {
   "+": "bg-added",
@@ -10,7 +14,17 @@ const TONES: Record<string, string> = {
   "\\": "text-muted",
 };
 
-export function Diff({ diff, isCut }: { diff: string; isCut?: boolean }): ReactNode {
+interface DiffProps {
+  diff: string;
+  isCut?: boolean;
+  /** Its ending names the language. */
+  path?: string;
+  height?: string;
+  /** Leaves out the count of lines. */
+  bare?: boolean;
+}
+
+export function Diff({ diff, isCut, path = "", height = "max-h-[50dvh]", bare }: DiffProps): ReactNode {
   if (!diff) return <p className="text-muted text-sm">The text doesn't change.</p>;
   const lines = diff.split("\n");
   // A file that is CRLF throughout isn't marked on every line; a change of line endings is.
@@ -23,22 +37,34 @@ export function Diff({ diff, isCut }: { diff: string; isCut?: boolean }): ReactN
     runs.at(-1)?.lines.push(isCrlf ? line.replace(/\r$/, "") : line);
   }
   const count = (sign: string): number => lines.filter((line) => line.startsWith(sign)).length;
+  const language = diff.length <= MAX_HIGHLIGHTED_CHARS ? /\.(\w+)$/.exec(path)?.[1] : undefined;
   return (
     <>
-      <Scrollable label="Diff" className="max-h-[50dvh] rounded-lg border bg-page py-1.5">
-        {runs.map((run) => (
-          <pre key={run.start} className={`px-3 ${CODE} ${TONES[run.sign] ?? ""}`}>
-            <Revealed text={run.lines.join("\n")} />
+      <Scrollable label="Diff" className={`${height} rounded-lg border bg-page py-1.5`}>
+        {runs.map(({ start, sign, lines: run }) => (
+          <pre key={start} className={`px-3 ${CODE} ${TONES[sign] ?? ""}`}>
+            <Lines text={run.join("\n")} language={/[@\\]/.test(sign) ? undefined : language} />
           </pre>
         ))}
       </Scrollable>
-      {isCut ? (
+      {isCut && (
         <p className="text-sm text-warn">This diff is cut: the change is larger than what shows here.</p>
-      ) : (
+      )}
+      {!isCut && !bare && (
         <p className="text-muted text-xs">
           {plural(count("+"), "line")} added, {count("-")} removed
         </p>
       )}
     </>
+  );
+}
+
+/** Showing hidden characters matters more than colour. */
+function Lines({ text, language }: { text: string; language: string | undefined }): ReactNode {
+  if (!language || revealed(text).some(({ hidden }) => hidden)) return <Revealed text={text} />;
+  return (
+    <Suspense fallback={text}>
+      <Highlighted code={text} language={language} />
+    </Suspense>
   );
 }

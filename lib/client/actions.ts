@@ -1,6 +1,6 @@
 import { describeError } from "@/lib/common/text";
 import { isRefused } from "@/lib/protocol/errors";
-import type { Answer, NewSession, NewTask } from "@/lib/protocol/requests";
+import type { Answer, Fork, NewSession, NewTask } from "@/lib/protocol/requests";
 import type { SessionDetail, WaitingPrompt } from "@/lib/protocol/resources";
 import { api, url } from "./api";
 import { useApp } from "./app-store";
@@ -51,12 +51,8 @@ export async function takeBack(sessionId: string, prompt: WaitingPrompt): Promis
 }
 
 /** Forks a chat, sends the draft there if there is one, and returns the fork's id. */
-export async function forkSession(
-  sessionId: string,
-  before: string | undefined,
-  draft?: Draft,
-): Promise<string> {
-  const { id } = (await api<SessionDetail>("POST", url`/api/sessions/${sessionId}/fork`, { before })).session;
+export async function forkSession(sessionId: string, fork: Fork, draft?: Draft): Promise<string> {
+  const { id } = (await api<SessionDetail>("POST", url`/api/sessions/${sessionId}/fork`, fork)).session;
   if (!draft) return id;
   await attempt(
     sendPrompt(id, draft).catch((error: unknown) => {

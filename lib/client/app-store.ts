@@ -21,6 +21,8 @@ export interface AppState {
   approvals?: PendingApproval[];
   setup?: { providers: ProviderInfo[]; presets: PresetInfo[] } & SettingsInfo;
   hasOlderSessions: boolean;
+  /** That of the open chat, whose row in the list may be another of its versions. */
+  openFamily?: string;
   /** The last failure of an action that has no place of its own to show it. */
   problem?: string;
 }

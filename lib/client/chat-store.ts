@@ -1,6 +1,6 @@
 import { createStore, type StoreApi } from "zustand";
 import type { SessionChanges } from "@/lib/protocol/requests";
-import type { SessionDetail } from "@/lib/protocol/resources";
+import type { SessionDetail, VersionedPrompt } from "@/lib/protocol/resources";
 import { EMPTY_VIEW } from "@/lib/view/reducer";
 import { api, url } from "./api";
 import { connect, onChange } from "./app-store";
@@ -12,7 +12,14 @@ const PAGE_MESSAGES = 200;
 const SEEK_MESSAGES = 2000;
 const SESSION_ID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
-export type ChatState = SyncState & Partial<SessionDetail>;
+/** What the side panel shows: the changes of a task or of the whole chat, perhaps scrolled to a file, or the files. */
+export interface Panel {
+  tab: "changes" | "files";
+  taskId?: string;
+  path?: string;
+}
+
+export type ChatState = SyncState & Partial<SessionDetail> & { panel?: Panel; versions?: VersionedPrompt[] };
 
 /** One open chat. */
 export class Chat {
@@ -35,9 +42,15 @@ export class Chat {
   /** Follows the chat until the returned function is called. */
   open(): () => void {
     if (this.store.getState().status === "gone") return () => {};
-    const refresh = coalesced(async () =>
-      this.store.setState(await api<SessionDetail>("GET", url`/api/sessions/${this.id}`)),
-    );
+    const path = url`/api/sessions/${this.id}`;
+    const refresh = coalesced(async () => {
+      const detail = await api<SessionDetail>("GET", path);
+      this.store.setState(detail);
+      if (detail.session.family_id)
+        this.store.setState({
+          versions: (await api<{ prompts: VersionedPrompt[] }>("GET", `${path}/versions`)).prompts,
+        });
+    });
     const stopListening = onChange((id) => (id === null || id === this.id) && refresh());
     const unwatch = connect().watch(this.sync);
     refresh();
@@ -46,6 +59,16 @@ export class Chat {
       unwatch();
       this.sync.reset();
     };
+  }
+
+  show(panel: Panel | undefined): void {
+    this.store.setState({ panel });
+  }
+
+  /** Prompts that were waiting stay in the chat, to be sent again or taken back. */
+  async stopAndWait(): Promise<void> {
+    while (await api("POST", url`/api/sessions/${this.id}/abort`))
+      await new Promise((again) => setTimeout(again, 150));
   }
 
   loadOlder(): Promise<void> {

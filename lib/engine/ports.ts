@@ -1,5 +1,6 @@
 import type { Code } from "@/lib/protocol/codes";
 import type {
+  CallChanges,
   Effort,
   Fidelity,
   FileHashes,
@@ -69,7 +70,7 @@ export interface Llm {
   streamGenerate(request: LlmRequest, signal: AbortSignal): AsyncIterable<LlmEvent>;
 }
 
-export interface ToolResult {
+export interface ToolResult extends Partial<CallChanges> {
   status: Status;
   code?: Code;
   /** A last line, such as an exit code, that survives truncation. */
@@ -95,6 +96,8 @@ export interface Environment {
   normalize?(call: ToolCall): string | undefined;
   findProblem(call: ToolCall): Problem | undefined;
   executeTool(call: ToolCall, signal: AbortSignal, seen: SeenFiles): AsyncIterator<string, ToolResult>;
+  /** What to add to the output of a call that couldn't give its own result. It never rejects. */
+  afterInterruption?(call: ToolCall, cause: "stop" | "crash"): Promise<Partial<ToolResult> | undefined>;
   /** For a subagent about to start. The function gives the files in `seen` that calls changed meanwhile. */
   followChanges?(seen: SeenFiles): () => FileHashes | undefined;
 }

@@ -16,7 +16,7 @@ const BLOCK_PIECES = 32;
 
 /** What only the complete message has. */
 type ClosingFields = Pick<Text, "fidelity" | "superseded"> &
-  Pick<ToolCallOutput, "code" | "redrawn" | "file_hashes">;
+  Omit<ToolCallOutput, "type" | "tool_call_id" | "output" | "stop_reason">;
 
 /** Makes the partials of one message and then the message, so that the two always agree. */
 export class Segment {

@@ -87,7 +87,10 @@ async function takeSteers({ origin, state: { task }, tree }: Session): Promise<O
   const prompts = (await tree.options.takeSteers?.()) ?? [];
   return prompts.map((message) =>
     isType(message, "text") || isType(message, "attachment")
-      ? { ...message, payload: { ...message.payload, task_id: task.id, steer: true } }
+      ? {
+          ...message,
+          payload: { ...message.payload, task_id: task.id, steer: true, steer_id: message.payload.task_id },
+        }
       : message,
   );
 }

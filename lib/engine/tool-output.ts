@@ -37,7 +37,7 @@ export class ToolOutput {
   }
 
   /** The kept tail and the note are the segment's last delta. */
-  close({ status, code, note, file_hashes }: ToolResult): OmniMessage[] {
+  close({ status, note, ...fields }: ToolResult): OmniMessage[] {
     const { content } = this.segment;
     const soFar = this.tail || content;
     const gap = !soFar || soFar.endsWith("\n") ? "" : "\n";
@@ -45,11 +45,7 @@ export class ToolOutput {
     const room = LIMITS.toolOutputChars - content.length - ending.length;
     const last = this.show(this.keptTail(room) + ending);
     const isRedrawn = /\r(?!\n)/.test(this.segment.content);
-    const more = {
-      ...(code && { code }),
-      ...(isRedrawn && { redrawn: true as const }),
-      ...(file_hashes && { file_hashes }),
-    };
+    const more = { ...fields, ...(isRedrawn && { redrawn: true as const }) };
     return [...last, ...this.segment.close(status, more)];
   }
 

@@ -25,6 +25,11 @@ const REQUEST_FAILED: Refusal = {
   code: "request_failed",
   reason: `${NOT_RUN} the request that made it failed.`,
 };
+const STOPPED_WHILE_RUNNING: ToolResult = {
+  status: "aborted",
+  code: "stopped",
+  note: "[Stopped before it finished.]",
+};
 const OUTCOME_UNKNOWN: ToolResult = {
   status: "failed",
   code: "outcome_unknown",
@@ -144,9 +149,11 @@ export class Turn {
         const segment = leftOpen.find(
           ({ head }) => head.type === "partial_tool_call_output" && head.tool_call_id === call.tool_call_id,
         );
-        this.session.record(
-          (segment ? ToolOutput.resume(segment) : this.openOutput(call)).close(OUTCOME_UNKNOWN),
-        );
+        const cutOff = segment ? ToolOutput.resume(segment) : this.openOutput(call);
+        this.producers.spawn(async () => {
+          const found = await session.tree.ports.environment.afterInterruption?.(call, "crash");
+          session.record(cutOff.close({ ...OUTCOME_UNKNOWN, ...found }));
+        });
       }
     }
   }
@@ -157,11 +164,11 @@ export class Turn {
 
   private async execute(call: ToolCall): Promise<void> {
     const output = this.openOutput(call);
-    const result: SubagentResult =
+    const { text = "", ...result }: SubagentResult =
       call.name === RUN_SUBAGENT ? await this.runChild(call) : await this.runTool(call, output);
     // A Stop closes children first.
     if (result.status === "aborted") await Promise.allSettled(this.children);
-    this.session.record([...output.write(result.text ?? ""), ...output.close(result)]);
+    this.session.record([...output.write(text), ...output.close(result)]);
   }
 
   private runChild(call: ToolCall): Promise<SubagentResult> {
@@ -180,7 +187,12 @@ export class Turn {
         this.session.record(output.write(piece));
         return false;
       });
-      return result ?? { status: "aborted", code: "stopped", note: "[Stopped before it finished.]" };
+      return (
+        result ?? {
+          ...STOPPED_WHILE_RUNNING,
+          ...(await tree.ports.environment.afterInterruption?.(call, "stop")),
+        }
+      );
     } catch (error) {
       return { status: "failed", code: "tool_failed", note: describeError(error) };
     }

@@ -1,6 +1,6 @@
 // The page needs these at run time, so they stand apart from the schemas, which it doesn't load.
 
-export const APPROVAL_MODES = ["always-ask", "ask-writes", "allow-all", "deny-all"] as const;
+export const APPROVAL_MODES = ["always-ask", "ask-writes", "auto", "allow-all", "deny-all"] as const;
 export const APIS = ["openai-chat", "openai-responses", "anthropic"] as const;
 export const EFFORTS = ["none", "low", "medium", "high"] as const;
 

@@ -73,6 +73,10 @@ const OF_CALLS = [
   "no_matches",
   "pattern_too_slow",
   "mcp_failed",
+  "disk_full",
+  "checkpoint_failed",
+  "not_undoable",
+  "restore_failed",
 ] as const;
 
 /** What a stored error, denial or notice means. Programs read this, and people the sentence beside it. */

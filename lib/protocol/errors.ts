@@ -6,6 +6,8 @@ export class Refused extends Error {
     readonly status: number,
     readonly code: string,
     message: string,
+    /** Further fields of the error in the reply. */
+    readonly details?: { paths: string[] },
   ) {
     super(message);
   }

@@ -13,6 +13,7 @@ const preview = z
       sandboxed: z.boolean(),
       network: z.boolean(),
       workdir: string.optional().describe("Where it really runs, if that isn't the workspace itself"),
+      access: z.enum(["read", "write", "full"]).optional(),
     }),
     z.object({
       type: z.literal("diff"),
@@ -41,11 +42,19 @@ export const ruleScope = z.object({
     .describe("The folder that the command may run in. `harmless` rules hold in all."),
 });
 
+const reasonToAsk = z
+  .object({
+    code: z.enum(["network", "mcp_tool", "git", "not_sandboxed", "full_access", "no_checkpoint"]),
+    message: string,
+  })
+  .describe("In the mode `auto`: why the call can't be undone");
+
 export const approvalRequest = z
   .object({
     type: z.literal("approval_request"),
     tool_call: message.extend({ payload: toolCall }),
     preview: preview.optional(),
+    reason: reasonToAsk.optional(),
     rule: ruleScope.optional().describe("The rule on offer, if there is exactly one"),
     rules: z
       .array(ruleScope)
@@ -96,6 +105,7 @@ export const sharedEvent = z.union([
 
 export type TaskState = z.infer<typeof taskState>;
 export type Preview = z.infer<typeof preview>;
+export type ReasonToAsk = z.infer<typeof reasonToAsk>;
 export type RuleScope = z.infer<typeof ruleScope>;
 export type FurtherArguments = NonNullable<RuleScope["further_arguments"]>;
 export type ApprovalRequest = z.infer<typeof approvalRequest>;

@@ -31,6 +31,7 @@ export const MESSAGE_TYPES: Record<Payload["type"], OmniMessage["type"]> = {
   compaction_end: "event_msg",
   subagent: "event_msg",
   abort: "event_msg",
+  undo: "event_msg",
 };
 
 let lastStamp = { now: Number.NaN, iso: "" };

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { fileChange } from "./changes";
 import { EFFORTS, PAUSES, WARNINGS } from "./choices";
 import { CODES } from "./codes";
 
@@ -47,6 +48,7 @@ const sessionMeta = payload("session_meta", {
 const promptFields = {
   task_id: string.optional(),
   steer: flag.describe("The prompt joined a running task instead of starting one"),
+  steer_id: string.optional().describe("The id under which such a prompt was sent"),
   stop_reason: status,
 };
 
@@ -95,6 +97,14 @@ export const toolCall = payload("tool_call", {
   fidelity: fidelity.optional(),
 });
 
+const changesTotal = z.int().optional().describe("How many there are, if not all are listed");
+const callChanges = z.object({
+  changes: z.array(fileChange).describe("What changed in the workspace while the call ran"),
+  changes_total: changesTotal,
+  diff: string.optional().describe("A file tool's hunks"),
+  diff_truncated: flag,
+});
+
 const toolCallOutput = payload("tool_call_output", {
   tool_call_id: string,
   output: string,
@@ -103,6 +113,7 @@ const toolCallOutput = payload("tool_call_output", {
     "A line was drawn again after a carriage return. The model gets only the last state of each.",
   ),
   file_hashes: fileHashes.optional(),
+  ...callChanges.partial().shape,
   stop_reason: status,
 });
 
@@ -178,6 +189,17 @@ const compactionEnd = payload("compaction_end", {
 const subagent = payload("subagent", { session_id: string, tool_call_id: string });
 const abort = payload("abort", { reason: string, cause: z.enum(["stop", "failure"]), code });
 
+const filesRestored = payload("undo", {
+  action: z.enum(["undo", "redo"]),
+  undo_id: string,
+  task_id: string.describe("The first task that the undo takes back"),
+  changes: z.array(fileChange).describe("What this did to the files"),
+  changes_total: changesTotal,
+  skipped: z.array(string).optional().describe("Left alone, because someone changed them at the last moment"),
+  error: string.optional(),
+  code,
+});
+
 export const promptPayload = z.union([text, attachment]);
 const anyPayload = z.union([
   sessionMeta,
@@ -196,6 +218,7 @@ const anyPayload = z.union([
   compactionEnd,
   subagent,
   abort,
+  filesRestored,
 ]);
 
 export const message = z
@@ -240,6 +263,8 @@ export type CompactionReason = z.infer<typeof reason>;
 export type CompactionBegin = z.infer<typeof compactionBegin>;
 export type CompactionEnd = z.infer<typeof compactionEnd>;
 export type Shortening = z.infer<typeof shortening>;
+export type CallChanges = z.infer<typeof callChanges>;
+export type FilesRestored = z.infer<typeof filesRestored>;
 export type Abort = z.infer<typeof abort>;
 export type ReplyPayload = Text | z.infer<typeof thinking> | ToolCall;
 export type StreamedPayload = ReplyPayload | ToolCallOutput;

@@ -127,10 +127,38 @@ export const answer = z
 
 export const fork = z.strictObject({
   before: label.optional().describe("A root message's id; without it, all is copied"),
+  as_version: z
+    .boolean()
+    .optional()
+    .describe("The copy is another version of the same chat, and shares its row in lists"),
+  title: sessionSettings.title,
 });
+
+const reversal = {
+  force: z.boolean().optional().describe("Overwrite what others have changed"),
+  dry_run: z.boolean().optional().describe("Only list what would change, conflicts included"),
+};
+export const undo = z.strictObject({
+  task_id: label,
+  paths: z
+    .array(
+      z
+        .string()
+        .min(1)
+        .max(4096)
+        .overwrite((given) => given.replace(/^(\.\/)+|\/+$/g, "")),
+    )
+    .min(1, "must name a path: leave it out to undo all")
+    .max(5000)
+    .optional()
+    .describe("Only these files, or all in these folders"),
+  ...reversal,
+});
+export const redo = z.strictObject({ undo_id: label, ...reversal });
 
 export const settingsChanges = z.strictObject({
   default_model: z.strictObject({ provider: label, model_id: label }).nullish(),
+  default_approval_mode: z.enum(APPROVAL_MODES).nullish(),
   system_prompt: z.string().max(100_000).nullish(),
 });
 
@@ -141,4 +169,8 @@ export type ProviderTest = z.infer<typeof providerTest>;
 export type NewSession = z.infer<typeof newSession>;
 export type SessionChanges = z.infer<typeof sessionChanges>;
 export type NewTask = z.infer<typeof newTask>;
+export type Fork = z.infer<typeof fork>;
+export type Undo = z.infer<typeof undo>;
+export type Redo = z.infer<typeof redo>;
+export type SettingsChanges = z.infer<typeof settingsChanges>;
 export type Answer = z.infer<typeof answer>;

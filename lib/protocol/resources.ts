@@ -25,6 +25,7 @@ const sessionInfo = z
       .describe("Whether a person chose the folder, or Weft made it"),
     pinned: z.boolean(),
     forked_from: string.nullable(),
+    family_id: string.nullable().describe("The same for all versions of a chat: the id of the first"),
     created_at: z.iso.datetime(),
     updated_at: z.iso.datetime(),
     match: z
@@ -33,6 +34,11 @@ const sessionInfo = z
       .describe("In search results: the newest message that matches"),
   })
   .meta({ id: "Session" });
+
+export const versionedPrompt = z.object({
+  message_id: string.describe("The prompt's first message in this chat"),
+  session_ids: strings.describe("A chat for each version, oldest first. This chat is one of them."),
+});
 
 export const sessionPage = z.object({ sessions: z.array(sessionInfo), before: string.nullable() });
 
@@ -110,7 +116,11 @@ export const presetInfo = z.object({
   needs_key: z.boolean(),
 });
 
-const settings = z.object({ default_model: modelChoice.nullable(), system_prompt: string.nullable() });
+const settings = z.object({
+  default_model: modelChoice.nullable(),
+  default_approval_mode: approvalMode,
+  system_prompt: string.nullable(),
+});
 
 export const settingsInfo = z.object({
   settings,
@@ -191,6 +201,7 @@ export type ApprovalMode = z.infer<typeof approvalMode>;
 export type Api = z.infer<typeof api>;
 export type ModelChoice = z.infer<typeof modelChoice>;
 export type SessionInfo = z.infer<typeof sessionInfo>;
+export type VersionedPrompt = z.infer<typeof versionedPrompt>;
 export type SessionPage = z.infer<typeof sessionPage>;
 export type SessionDetail = z.infer<typeof sessionDetail>;
 export type WaitingPrompt = z.infer<typeof waitingPrompt>;

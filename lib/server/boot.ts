@@ -7,9 +7,11 @@ import { Signals } from "@/lib/store/instances/signals";
 import { GroupCommit } from "@/lib/store/log/group-commit";
 import { Sandbox } from "@/lib/tools/sandbox/sandbox";
 import { Access } from "./access";
+import { Changes } from "./chats/changes";
 import { Chats } from "./chats/chats";
 import { Files } from "./chats/files";
 import { Records } from "./chats/records";
+import { CheckpointStore } from "./checkpoints/store";
 import { type Config, storedSecret } from "./config/config";
 import { createLogger } from "./config/logger";
 import type { Runtime } from "./runtime";
@@ -73,8 +75,9 @@ async function compose(config: Config, storage: Storage): Promise<Runtime> {
   const writer = new GroupCommit(connection.sql, ({ rootId, rows }) => hub.publish(rootId, rows));
   const commandsOfServer = new Semaphore(LIMITS.commandsInServer);
   const images = new ImageCache();
+  const checkpoints = new CheckpointStore(services);
   const supervisor = new Supervisor(
-    { services, configuration, mcpServers, writer, commandsOfServer, images },
+    { services, configuration, mcpServers, writer, commandsOfServer, images, checkpoints },
     hub,
   );
   const streams = new Streams(services, hub);
@@ -84,6 +87,7 @@ async function compose(config: Config, storage: Storage): Promise<Runtime> {
   await new Heartbeat(services, supervisor, closed.signal).start();
   void hub.poll(closed.signal);
   void maintain(services, closed.signal);
+  void checkpoints.maintain(closed.signal);
   if (storage.lock) {
     serveBackupCommands(storage.lock, ({ action, file }) =>
       action === "backup"
@@ -95,7 +99,8 @@ async function compose(config: Config, storage: Storage): Promise<Runtime> {
   return {
     services,
     access: new Access(services, config.WEFT_TOKEN ?? storedSecret(config, "token"), installationId),
-    chats: new Chats(services, providers, supervisor),
+    chats: new Chats(services, providers, supervisor, checkpoints),
+    changes: new Changes(services, checkpoints, supervisor),
     records: new Records(services, providers),
     files: new Files(services),
     tasks: new Tasks(services, configuration, supervisor),
@@ -108,7 +113,7 @@ async function compose(config: Config, storage: Storage): Promise<Runtime> {
       closed.abort();
       streams.closeAll();
       await supervisor.handOver();
-      await Promise.all([mcpServers.close(), signals.flush()]);
+      await Promise.all([mcpServers.close(), signals.flush(), checkpoints.threads.close()]);
       await storage.close();
     },
   };

@@ -1,4 +1,5 @@
 import type { Access } from "./access";
+import type { Changes } from "./chats/changes";
 import type { Chats } from "./chats/chats";
 import type { Files } from "./chats/files";
 import type { Records } from "./chats/records";
@@ -14,6 +15,7 @@ export interface Runtime {
   services: Services;
   access: Access;
   chats: Chats;
+  changes: Changes;
   records: Records;
   files: Files;
   tasks: Tasks;

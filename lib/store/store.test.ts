@@ -123,14 +123,14 @@ describe.each(DATABASES)("the store on %s", (kind) => {
     expect(view).toEqual(viewOf(whole));
 
     for (const message of whole.messages.filter(({ origin }) => !origin)) {
-      const { messages } = await history(await forkSession(store, id, message.id));
+      const { messages } = await history(await forkSession(store, id, { before: message.id }));
       expect(checkOrder(messages)).toEqual([]);
       expect(messages.map((copy) => copy.id)).toEqual(
         whole.messages.slice(0, messages.length).map((original) => original.id),
       );
       expect(messages.length).toBeLessThanOrEqual(whole.messages.indexOf(message));
     }
-    const fork = await forkSession(store, id, undefined);
+    const fork = await forkSession(store, id, {});
     await deleteSession(store.db, id);
     const child = whole.messages.find(({ origin }) => origin).origin[0];
     await expect(rootOf(store.db, child)).rejects.toThrow("no such session");

@@ -28,11 +28,12 @@ export async function toolRig(
     sandbox: await Sandbox.detect({ enabled: sandboxed, homes: scratchFolder(), readable }),
     basePrompt: "Be brief.",
     toolbox: new Toolbox(extraTools),
+    checkpoints: { begin: async () => ({ unsaved: [], end: async () => undefined }) },
     commandsOfServer: new Semaphore(64),
     approvals: {
       permissions: () => ({ mode: "always-ask", rules: [] }),
       pendingRequest: () => request,
-      answerTo: () => ({ decision: "allow", by: "user" }),
+      answerTo: () => request && { decision: "allow", by: "user" },
       ask: async (asked) => {
         request = asked;
       },

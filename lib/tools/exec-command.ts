@@ -11,6 +11,13 @@ import { defineTool, type ToolRun } from "./tool";
 
 export const EXEC_COMMAND = "exec_command";
 
+const REFUSED_WRITE = /Read-only file system|Device or resource busy|EROFS|EBUSY/i;
+const HINTS = {
+  read: '[With access "read", the workspace is read-only. To change files, use "write", or "full" to change .git too.]',
+  write:
+    '[.git and the files that no checkpoint covers are read-only for this command. To change them, as a commit does, call it with access "full", which asks the user.]',
+};
+
 export const execCommand = defineTool({
   name: EXEC_COMMAND,
   description:
@@ -33,14 +40,29 @@ export const execCommand = defineTool({
       .optional()
       .describe(`${LIMITS.toolDefaultMs} by default`),
     network: z.boolean().optional().describe("Set this if the command needs the network"),
+    access: z
+      .enum(["read", "write", "full"])
+      .optional()
+      .describe(
+        "read: changes nothing. write (default): changes files. full: also changes .git, as git add and commit do.",
+      ),
   }),
   traits: ["process"],
   timeoutMs: ({ timeout_ms }) => timeout_ms,
-  async preview({ network = false, workdir }, { workspace, sandbox }) {
+  async preview({ network = false, workdir, access }, { workspace, sandbox }) {
     const folder = relative(workspace.root, await workspace.resolve(workdir || "."));
-    return { type: "command", sandboxed: sandbox.active, network, ...(folder && { workdir: folder }) };
+    return {
+      type: "command",
+      sandboxed: sandbox.active,
+      network,
+      ...(folder && { workdir: folder }),
+      access,
+    };
   },
-  async *run({ cmd, network = false, workdir }, { workspace, sandbox, signal, shown }): ToolRun {
+  async *run(
+    { cmd, network = false, workdir, access },
+    { workspace, sandbox, signal, shown, readOnlyPaths },
+  ): ToolRun {
     const folder = await folderOf(workspace, workdir);
     if (shown?.type === "command" && shown.sandboxed && !sandbox.active)
       throw new CodedError(
@@ -52,12 +74,27 @@ export const execCommand = defineTool({
         "preview_outdated",
         `${workdir} leads elsewhere than when it was approved, so the command did not run. Call it again.`,
       );
-    const launch = await sandbox.prepare({ cmd, folder, network }, workspace);
+    const restriction = access === "read" ? "everything" : readOnlyPaths;
+    if (readOnlyPaths && (!sandbox.active || network || access === "full"))
+      throw new CodedError(
+        "not_undoable",
+        "The mode has changed since this command was allowed, so it did not run. Call it again.",
+      );
+    const launch = await sandbox.prepare({ cmd, folder, network, restriction }, workspace);
     const { unguarded } = launch;
-    const ending = yield* throughTerminal(
+    const output = throughTerminal(
       runProcess(launch, folder, unguarded ? AbortSignal.any([signal, unguarded]) : signal),
     );
-    if (ending === 0) return undefined;
+    let wasRefused = false;
+    let next = await output.next();
+    for (; !next.done; next = await output.next()) {
+      wasRefused ||= REFUSED_WRITE.test(next.value);
+      yield next.value;
+    }
+    const ending = next.value;
+    const hint =
+      wasRefused && restriction && sandbox.active ? [HINTS[access === "read" ? "read" : "write"]] : [];
+    if (ending === 0) return { status: "completed", note: hint[0] };
     if (unguarded?.aborted)
       throw new CodedError(
         "sandbox_lost",
@@ -66,7 +103,9 @@ export const execCommand = defineTool({
     return {
       status: "failed",
       code: "exit_status",
-      note: typeof ending === "number" ? `[exit code ${ending}]` : `[ended by ${ending}]`,
+      note: [...hint, typeof ending === "number" ? `[exit code ${ending}]` : `[ended by ${ending}]`].join(
+        "\n",
+      ),
     };
   },
 });

@@ -16,6 +16,10 @@ export interface ToolContext {
   files?: SessionFiles;
   /** The preview of a call that had to wait for its approval. */
   shown?: Preview;
+  /** It runs unasked only because it can be undone. */
+  mustBeUndoable?: boolean;
+  /** For such a call: the paths in the workspace that no checkpoint covers. */
+  readOnlyPaths?: string[];
 }
 
 /** Yields output as it comes. What it throws becomes a failed output. */

@@ -2,6 +2,7 @@ import { keepEnds, lastStates } from "@/lib/common/text";
 import type {
   ApprovalDecision,
   Fidelity,
+  FilesRestored,
   OmniMessage,
   PromptPayload,
   ReplyPayload,
@@ -30,7 +31,14 @@ export interface Attempt {
 
 export interface UserItem {
   role: "user";
-  source: "prompt" | "summary" | "turn_aborted" | "turn_retried" | "calls_not_run" | "instruction";
+  source:
+    | "prompt"
+    | "summary"
+    | "turn_aborted"
+    | "turn_retried"
+    | "calls_not_run"
+    | "files_restored"
+    | "instruction";
   content: PromptPayload;
   /** For an image: the models that have refused it, by `modelKey`. */
   rejected_by?: string[];
@@ -74,6 +82,19 @@ export function outputForModel(output: ToolCallOutput): ToolCallOutput {
 
 export function feedbackItem(feedback: string): UserItem {
   return userItem("calls_not_run", `[calls_not_run]\n${feedback}\n[/calls_not_run]`);
+}
+
+const RESTORED_LEADS = {
+  undo: "The user undid your changes to these files, which went back to how they were before.",
+  redo: "The user reversed an undo, so these files are as they were before that undo.",
+};
+const RESTORED_AS = { added: "is there again", modified: "was put back", deleted: "was removed" };
+
+export function restoredItem({ action, changes, changes_total = 0 }: FilesRestored): UserItem {
+  const lines = changes.map(({ path, status }) => `${JSON.stringify(path)} ${RESTORED_AS[status]}`);
+  if (changes_total > changes.length) lines.push(`and ${changes_total - changes.length} more`);
+  const lead = `${RESTORED_LEADS[action]} Read them again before you rely on them.`;
+  return userItem("files_restored", ["[files_restored]", lead, ...lines, "[/files_restored]"].join("\n"));
 }
 
 export function summaryItem(summary: string): UserItem {

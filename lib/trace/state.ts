@@ -25,6 +25,7 @@ import {
   interruptionItem,
   modelKey,
   outputForModel,
+  restoredItem,
   summaryItem,
   turnItem,
   type UserItem,
@@ -160,6 +161,11 @@ export function advance(state: SessionState, message: OmniMessage): void {
       break;
     case "compaction_end":
       takeCompactionEnd(state, payload);
+      break;
+    case "undo":
+      if (payload.changes.length === 0) break;
+      settle(state, "turn_retried");
+      state.context.push(restoredItem(payload));
       break;
     case "abort":
       if (payload.cause === "stop" || didNotFit(state.task)) state.unanswered = [];

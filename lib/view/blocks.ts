@@ -6,6 +6,7 @@ import {
   type PartialPayload,
   type PromptPayload,
   type StreamedPayload,
+  type ToolCallOutput,
 } from "@/lib/protocol/messages";
 import { contentOf } from "@/lib/protocol/segments";
 import type { Block, CallPart, Part, Streamed, TurnBlock } from "./types";
@@ -55,6 +56,7 @@ function addOwnMessage(blocks: Block[], message: OmniMessage): Block[] {
     case "partial_tool_call_output":
       return changeCall(blocks, withId(payload.tool_call_id), ({ output }) => ({
         output: grown(output, payload),
+        ...(payload.type === "tool_call_output" && effectsOf(payload)),
       }));
     case "approval_decision":
       return changeCall(blocks, withId(payload.tool_call_id), () => ({ verdict: payload }));
@@ -78,6 +80,8 @@ function addOwnMessage(blocks: Block[], message: OmniMessage): Block[] {
     }
     case "compaction_end":
       return changeLast(blocks, (last) => (last.type === "compaction" ? { ...last, end: payload } : last));
+    case "undo":
+      return [...blocks, { type: "undo", id, restored: payload }];
     case "abort":
       return [...blocks, { type: "abort", id, abort: payload }];
   }
@@ -90,6 +94,19 @@ function addPrompt(blocks: Block[], id: string, payload: PromptPayload): Block[]
     return [...blocks, { type: "prompt", id, input: [payload], messageIds: [id] }];
   }
   return blocks.with(-1, { ...last, input: [...last.input, payload], messageIds: [...last.messageIds, id] });
+}
+
+function effectsOf({
+  changes = [],
+  changes_total,
+  diff,
+  diff_truncated,
+  code,
+}: ToolCallOutput): Partial<CallPart> {
+  return {
+    ...(changes.length > 0 && { changed: { changes, changes_total, diff, diff_truncated } }),
+    ...(code === "outcome_unknown" && { wasCutOff: true }),
+  };
 }
 
 function grown(before: Streamed | undefined, payload: StreamedPayload | PartialPayload): Streamed {

@@ -14,7 +14,7 @@ export const EMPTY_VIEW: ChatView = {
 
 /** The one function from events to what a page shows, for history and the live stream alike. */
 export function reduce(view: ChatView, items: StreamItem[]): ChatView {
-  let { blocks, state, approvals, totals } = view;
+  let { blocks, state, approvals, totals, lastOutputId, lastUndoId } = view;
   const added = new Set<string>();
   const without = (toolCallId: string): ApprovalRequest[] =>
     approvals.filter(({ tool_call }) => tool_call.payload.tool_call_id !== toolCallId);
@@ -25,6 +25,8 @@ export function reduce(view: ChatView, items: StreamItem[]): ChatView {
     if (!isPartial(message)) added.add(id);
     if (payload.type === "token_usage") totals = addToTotals(totals, payload);
     if (payload.type === "approval_decision") approvals = without(payload.tool_call_id);
+    if (payload.type === "tool_call_output") lastOutputId = id;
+    if (payload.type === "undo") lastUndoId = id;
     blocks = addMessage(blocks, message);
   }
 
@@ -40,6 +42,8 @@ export function reduce(view: ChatView, items: StreamItem[]): ChatView {
     state,
     approvals,
     totals,
+    lastOutputId,
+    lastUndoId,
     held: added.size > 0 ? new Set([...view.held, ...added]) : view.held,
   };
 }
@@ -51,5 +55,6 @@ export function viewOf({ messages, partials, state, approvals, totals }: History
 /** Pages are cut between root turns, so an older one stands by itself. */
 export function withOlder(view: ChatView, { messages }: History): ChatView {
   const older = reduce({ ...EMPTY_VIEW, held: view.held }, messages);
-  return { ...view, blocks: [...older.blocks, ...view.blocks], held: older.held };
+  const { lastOutputId = older.lastOutputId, lastUndoId = older.lastUndoId } = view;
+  return { ...view, blocks: [...older.blocks, ...view.blocks], held: older.held, lastOutputId, lastUndoId };
 }

@@ -44,6 +44,41 @@ export function taskUpTo(blocks: Block[], id: string): [PromptBlock, ...Block[]]
   return undefined;
 }
 
+/** The id of the task that ends with a block, if any of its loaded calls changed a file. */
+export function taskWithChanges(blocks: Block[], id: string): string | undefined {
+  const hasChanges = (some: Block[]): boolean =>
+    callsOf(some).some(
+      ({ changed, wasCutOff, child }) => changed || wasCutOff || hasChanges(child?.blocks ?? []),
+    );
+  const end = blocks.findLastIndex((block) => block.id === id);
+  const next = blocks[end + 1];
+  if (next?.type === "prompt" && next.input[0]?.steer) return undefined;
+  const task = taskUpTo(blocks, id) ?? blocks.slice(0, end + 1);
+  return hasChanges(task) ? task.findLast((block) => block.type === "turn")?.begin.task_id : undefined;
+}
+
+/** The first task that begins with a block or after it. */
+export function firstTaskFrom(blocks: Block[], id: string): string | undefined {
+  const later = blocks.slice(blocks.findIndex((block) => block.id === id));
+  return later.find((block): block is PromptBlock => block.type === "prompt" && !block.input[0]?.steer)
+    ?.input[0]?.task_id;
+}
+
+export const TRY_AGAIN = "Try again";
+
+/** The prompts that a block answers: its task's own with the steers, and for a retry those of the task that failed. Nothing, if they aren't all loaded. */
+export function promptsBehind(blocks: Block[], id: string, isWhole: boolean): PromptBlock[] {
+  const [first, ...rest] = taskUpTo(blocks, id) ?? [];
+  if (!first) return [];
+  const steers = rest.filter((block) => block.type === "prompt");
+  const [part, ...more] = first.input;
+  if (part?.type !== "text" || part.text !== TRY_AGAIN || more.length > 0) return [first, ...steers];
+  const before = blocks.slice(0, blocks.indexOf(first)).findLast(({ type }) => type !== "undo");
+  if (before?.type !== "abort") return before || isWhole ? [first, ...steers] : [];
+  const real = promptsBehind(blocks, before.id, isWhole);
+  return real.length > 0 ? [...real, ...steers] : [];
+}
+
 /** Counts subagents and compactions too. */
 export function totalsOf(blocks: Block[], start: Totals = NO_TOTALS): Totals {
   return blocks.reduce((totals, block) => {

@@ -1,7 +1,9 @@
 import type { ApprovalRequest, TaskState, Totals } from "@/lib/protocol/events";
 import type {
   Abort,
+  CallChanges,
   CompactionEnd,
+  FilesRestored,
   PromptPayload,
   RequestBegin,
   RequestEnd,
@@ -29,6 +31,10 @@ export interface CallPart extends Streamed {
   name: string;
   verdict?: Verdict;
   output?: Streamed;
+  /** Left out if it changed no file. */
+  changed?: CallChanges;
+  /** A crash cut it off, so it may have changed more than it says. */
+  wasCutOff?: true;
   child?: { session_id: string; blocks: Block[] };
 }
 
@@ -66,6 +72,7 @@ export type Block =
   | PromptBlock
   | TurnBlock
   | CompactionBlock
+  | { type: "undo"; id: string; restored: FilesRestored }
   | { type: "pause"; id: string; text: string }
   | { type: "abort"; id: string; abort: Abort };
 
@@ -74,6 +81,9 @@ export interface ChatView {
   state: TaskState;
   approvals: ApprovalRequest[];
   totals: Totals;
+  /** The newest messages after which the workspace may be different. */
+  lastOutputId?: string;
+  lastUndoId?: string;
   /** The ids of the complete messages taken in so far. */
   held: ReadonlySet<string>;
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { notFound } from "@/lib/protocol/errors";
 import manifest from "@/package.json";
+import * as changes from "./changes";
 import * as files from "./files";
 import { type Operation, operation, type Spec } from "./operation";
 import * as records from "./records";
@@ -9,7 +10,9 @@ import * as settings from "./settings";
 import * as system from "./system";
 import * as tasks from "./tasks";
 
-const errorBody = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
+const errorBody = z.object({
+  error: z.object({ code: z.string(), message: z.string(), paths: z.array(z.string()).optional() }),
+});
 
 export const getOpenApi: Operation = operation(
   {
@@ -19,7 +22,16 @@ export const getOpenApi: Operation = operation(
     reply: z.looseObject({ openapi: z.string() }),
   },
   () => {
-    const operations = { ...sessions, ...tasks, ...records, ...files, ...settings, ...system, getOpenApi };
+    const operations = {
+      ...sessions,
+      ...tasks,
+      ...records,
+      ...files,
+      ...changes,
+      ...settings,
+      ...system,
+      getOpenApi,
+    };
     const paths: Record<string, Record<string, unknown>> = {};
     const schemas: Schemas = {};
     schemas.Error = schemaOf(errorBody, schemas);

@@ -98,9 +98,11 @@ export function operation<
 }
 
 export function errorResponse(error: unknown, { services }: Runtime, route: string): Response {
-  const reply = (status: number, code: string, message: string): Response =>
-    Response.json({ error: { code, message } }, { status });
-  if (isRefused(error)) return reply(error.status, error.code, error.message);
+  const reply = (status: number, code: string, message: string, details?: object): Response =>
+    Response.json({ error: { code, message, ...details } }, { status });
+  if (isRefused(error)) return reply(error.status, error.code, error.message, error.details);
+  if (Object(error).fileCode === "ENOSPC")
+    return reply(507, "disk_full", "The disk is full, so nothing was changed.");
   if (isUnavailable(error)) {
     return reply(
       503,

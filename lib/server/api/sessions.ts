@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { fork, newSession, sessionChanges } from "@/lib/protocol/requests";
-import { sessionDetail, sessionPage } from "@/lib/protocol/resources";
+import { sessionDetail, sessionPage, versionedPrompt } from "@/lib/protocol/resources";
 import { session, wholeNumber } from "./fields";
 import { operation } from "./operation";
 
@@ -58,7 +58,7 @@ export const deleteSession = operation(
   {
     method: "DELETE",
     path: "/api/sessions/{id}",
-    summary: "Delete a chat, with its subagents and attachments",
+    summary: "Delete a chat, with its versions, subagents, attachments and checkpoints",
     params: session,
     status: 204,
   },
@@ -75,5 +75,16 @@ export const forkSession = operation(
     status: 201,
     reply: sessionDetail,
   },
-  ({ params, body }, { chats }) => chats.fork(params.id, body.before),
+  ({ params, body }, { chats }) => chats.fork(params.id, body),
+);
+
+export const listVersions = operation(
+  {
+    method: "GET",
+    path: "/api/sessions/{id}/versions",
+    summary: "List the prompts of a chat that have other versions",
+    params: session,
+    reply: z.object({ prompts: z.array(versionedPrompt) }),
+  },
+  async ({ params }, { chats }) => ({ prompts: await chats.versions(params.id) }),
 );

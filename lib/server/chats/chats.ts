@@ -1,13 +1,15 @@
 import { mkdir, rm } from "node:fs/promises";
 import { invalid } from "@/lib/protocol/errors";
 import { LIMITS } from "@/lib/protocol/limits";
-import type { NewSession, SessionChanges } from "@/lib/protocol/requests";
-import type { SessionDetail, SessionInfo, SessionPage } from "@/lib/protocol/resources";
+import type { Fork, NewSession, SessionChanges } from "@/lib/protocol/requests";
+import type { SessionDetail, SessionInfo, SessionPage, VersionedPrompt } from "@/lib/protocol/resources";
 import { waitingPrompts } from "@/lib/store/commands/prompts";
 import { configure } from "@/lib/store/commands/tasks";
 import { forkSession } from "@/lib/store/sessions/fork";
 import { type ListedSession, type ListRequest, listSessions } from "@/lib/store/sessions/list";
 import { deleteSession, insertSession, isWorkspaceInUse, readSession } from "@/lib/store/sessions/sessions";
+import { familyOf, versionedPrompts } from "@/lib/store/sessions/versions";
+import type { CheckpointStore } from "../checkpoints/store";
 import type { Services } from "../services";
 import type { Providers } from "../settings/providers";
 import { sweepSoon } from "../storage/maintenance";
@@ -22,6 +24,7 @@ export class Chats {
     private readonly services: Services,
     private readonly providers: Providers,
     private readonly supervisor: Supervisor,
+    private readonly checkpoints: CheckpointStore,
   ) {}
 
   async list({ q, limit, before }: { q?: string; limit: number; before?: string }): Promise<SessionPage> {
@@ -32,7 +35,13 @@ export class Chats {
     });
     const last = rows.length > limit ? rows[limit - 1] : undefined;
     return {
-      sessions: rows.slice(0, limit).map((row) => this.infoOf(row)),
+      sessions: rows
+        .slice(0, limit)
+        .filter(
+          (row, index) =>
+            !row.family_id || rows.findIndex(({ family_id }) => family_id === row.family_id) === index,
+        )
+        .map((row) => this.infoOf(row)),
       before: last ? `${Number(last.pinned)}.${last.updated_at.getTime()}.${last.id}` : null,
     };
   }
@@ -48,13 +57,14 @@ export class Chats {
   async create(wanted: NewSession): Promise<SessionDetail> {
     const { db, config } = this.services;
     const id = crypto.randomUUID();
+    const catalog = await this.providers.catalog();
     const session = {
       id,
       title: wanted.title ?? "New chat",
       title_source: wanted.title ? ("user" as const) : ("none" as const),
-      ...(await this.providers.catalog()).choose(wanted),
+      ...catalog.choose(wanted),
       effort: wanted.effort,
-      approval_mode: wanted.approval_mode ?? "ask-writes",
+      approval_mode: wanted.approval_mode ?? catalog.settings.default_approval_mode,
       max_turns: wanted.max_turns ?? LIMITS.turns,
       workspace: wanted.workspace === undefined ? null : await chosenFolder(config, wanted.workspace),
       workspace_id: id,
@@ -73,19 +83,28 @@ export class Chats {
     return this.changed(id);
   }
 
-  async fork(id: string, before: string | undefined): Promise<SessionDetail> {
-    return this.changed(await forkSession(this.services.connection, id, before));
+  async fork(id: string, fork: Fork): Promise<SessionDetail> {
+    const forkId = await forkSession(this.services.connection, id, fork);
+    if (fork.as_version) this.services.signals.send("session", id);
+    return this.changed(forkId);
   }
 
-  /** With a workspace's last chat goes its sandbox's home, and the workspace too if Weft made it. */
+  async versions(id: string): Promise<VersionedPrompt[]> {
+    return versionedPrompts(this.services.db, await readSession(this.services.db, id));
+  }
+
+  /** All versions go together. With a workspace's last chat goes its sandbox's home, and the workspace too if Weft made it. */
   async delete(id: string): Promise<void> {
     const { db, config, signals, sandbox, logger } = this.services;
     const session = await readSession(db, id);
-    await deleteSession(db, id);
-    await this.supervisor.wakeOwner(id);
+    for (const version of await familyOf(db, session)) {
+      await deleteSession(db, version.id);
+      await this.supervisor.wakeOwner(version.id);
+      signals.send("log", version.id);
+      signals.send("session", version.id);
+    }
     sweepSoon(this.services);
-    signals.send("log", id);
-    signals.send("session", id);
+    await this.checkpoints.sweep();
     if (await isWorkspaceInUse(db, session)) return;
     try {
       await sandbox.removeHome((await openWorkspace(config, session)).root);
@@ -102,7 +121,7 @@ export class Chats {
   }
 
   private infoOf(row: ListedSession): SessionInfo {
-    const { digest, title_source: _source, workspace_id: _folder, ...shown } = row;
+    const { digest, title_source: _source, workspace_id: _folder, version_after: _after, ...shown } = row;
     return {
       ...shown,
       pending_approvals: digest.approvals.length,

@@ -31,6 +31,11 @@ export function toMarkdown(title: string, messages: OmniMessage[]): string {
     } else if (payload.type === "request_end" && payload.retry)
       add("Assistant", `*Retried: ${payload.error}*`);
     else if (payload.type === "compaction_end" && payload.summary) add("Summary", payload.summary);
+    else if (payload.type === "undo" && payload.changes.length > 0)
+      add(
+        "You",
+        `*${payload.action === "undo" ? "Undid" : "Redid"} the changes to:*\n\n${fenced(payload.changes.map(({ path }) => path).join("\n"), "text")}`,
+      );
     else if (payload.type === "abort") add("Assistant", `*${payload.reason}*`);
   }
   return `${sections.join("\n\n")}\n`;

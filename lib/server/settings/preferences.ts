@@ -1,4 +1,5 @@
-import type { Rule, Settings, SettingsInfo } from "@/lib/protocol/resources";
+import type { SettingsChanges } from "@/lib/protocol/requests";
+import type { Rule, SettingsInfo } from "@/lib/protocol/resources";
 import { deleteRule, listRules } from "@/lib/store/configuration/rules";
 import { writeSettings } from "@/lib/store/configuration/settings";
 import { DEFAULT_SYSTEM_PROMPT } from "@/lib/tools/system-prompt";
@@ -23,7 +24,7 @@ export class Preferences {
     };
   }
 
-  async update(changes: Partial<Settings>): Promise<SettingsInfo> {
+  async update(changes: SettingsChanges): Promise<SettingsInfo> {
     if (changes.default_model) (await this.providers.catalog()).choose(changes.default_model);
     await writeSettings(this.services.db, changes);
     this.services.signals.send("all");

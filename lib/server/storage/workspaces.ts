@@ -1,5 +1,5 @@
 import { realpath, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { unquoted } from "@/lib/common/text";
 import { Refused } from "@/lib/protocol/errors";
 import type { SessionRow } from "@/lib/store/sessions/sessions";
@@ -13,6 +13,11 @@ export function workspacePath(config: Config, { workspace, workspace_id }: Locat
   return workspace ?? join(config.WEFT_DATA_DIR, "workspaces", workspace_id);
 }
 
+/** Inside `workspaces`, which instances share. */
+export function checkpointFolder({ WEFT_DATA_DIR }: Pick<Config, "WEFT_DATA_DIR">): string {
+  return join(WEFT_DATA_DIR, "workspaces", ".checkpoints");
+}
+
 const secretsOf = new WeakMap<Config, string[]>();
 
 export async function openWorkspace(config: Config, session: Located): Promise<Workspace> {
@@ -21,7 +26,12 @@ export async function openWorkspace(config: Config, session: Located): Promise<W
     await realLocation(config.envFile),
   ];
   secretsOf.set(config, secrets);
-  return Workspace.open(workspacePath(config, session), secrets);
+  // The data folder hides the checkpoints from every workspace but one that lies between the two.
+  const store = checkpointFolder({ WEFT_DATA_DIR: secrets[0] ?? "" });
+  return Workspace.open(
+    workspacePath(config, session),
+    session.workspace === dirname(store) ? [...secrets, store] : secrets,
+  );
 }
 
 /** The real path of a folder that a person typed or pasted. */
@@ -34,7 +44,8 @@ export async function chosenFolder(config: Config, typed: string): Promise<strin
   if (!real) throw refuse("doesn't exist");
   if (!(await stat(real)).isDirectory()) throw refuse("isn't a folder");
   const dataDir = await realpath(config.WEFT_DATA_DIR);
-  if (isInside(real, dataDir) && !isInside(real, join(dataDir, "workspaces")))
+  const isPrivate = isInside(real, dataDir) && !isInside(real, join(dataDir, "workspaces"));
+  if (isPrivate || isInside(real, checkpointFolder({ WEFT_DATA_DIR: dataDir })))
     throw refuse("is part of Weft's own data folder");
   return real;
 }

@@ -52,6 +52,10 @@ export class Channel {
     return ofType(this.commands, "compact").length > 0;
   }
 
+  get askedRestore(): CommandOf<"restore"> | undefined {
+    return ofType(this.commands, "restore")[0];
+  }
+
   answerTo(toolCallId: string): Verdict | undefined {
     return answerIn(this.commands, toolCallId);
   }

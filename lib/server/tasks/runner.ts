@@ -5,7 +5,7 @@ import { systemClock } from "@/lib/engine/clock";
 import type { Trace } from "@/lib/engine/ports";
 import { createEngine } from "@/lib/engine/run";
 import type { CodedError } from "@/lib/protocol/codes";
-import type { OmniMessage } from "@/lib/protocol/messages";
+import { isType, type OmniMessage } from "@/lib/protocol/messages";
 import type { Changed } from "@/lib/store/commands/change-root";
 import type { CommandId } from "@/lib/store/commands/command";
 import type { Root } from "@/lib/store/commands/read-root";
@@ -16,6 +16,7 @@ import { type OpenEnds, openEnds } from "@/lib/store/log/read";
 import { ownMessage, readTraceTail } from "@/lib/store/log/traces";
 import type { Entry, MessageEntry } from "@/lib/trace/entries";
 import { Channel } from "./channel";
+import { restoreFiles } from "./restore-files";
 import { type ModelParts, taskModel } from "./task-model";
 import { type ToolParts, taskTools } from "./task-tools";
 import { nameChat } from "./titles";
@@ -30,9 +31,12 @@ export class Runner {
   readonly channel: Channel;
   /** Resolves when the first entries are stored, or when the runner ends without any. */
   readonly started = deferred();
+  readonly ended = deferred();
   private readonly stop = new AbortController();
   private readonly leaseEnd = sharedAbortController();
   private log: OwnedLog | undefined;
+  /** That of the root's last request. */
+  private taskId = "";
 
   constructor(
     private readonly parts: RunnerParts,
@@ -57,9 +61,29 @@ export class Runner {
     const open = await this.retrying(() => openEnds(parts.services.db, lease));
     const log = new OwnedLog(lease, open, parts.writer, (versions) => channel.readIfBehind(versions));
     this.log = log;
+    const restore = channel.askedRestore;
+    if (!restore) return this.runTask(log, open);
+    const restoring = {
+      db: parts.services.db,
+      store: parts.checkpoints,
+      rootId: lease.root_id,
+      log,
+      leaseEnded: this.leaseEnd.signal,
+    };
+    return restoreFiles(restoring, restore);
+  }
+
+  private async runTask(log: OwnedLog, open: OpenEnds): Promise<void> {
+    const { parts, lease, channel } = this;
     const prompt = await channel.openingPrompt();
     const leaseEnded = this.leaseEnd.signal;
-    const tools = await taskTools(parts, { channel, log, stopped: this.stop.signal, leaseEnded });
+    const tools = await taskTools(parts, {
+      channel,
+      log,
+      taskId: () => this.taskId,
+      stopped: this.stop.signal,
+      leaseEnded,
+    });
     leaseEnded.throwIfAborted();
 
     const engine = createEngine(lease.root_id, {
@@ -79,6 +103,7 @@ export class Runner {
 
     let needsTitle = prompt.length > 0 && channel.session.title_source === "prompt";
     for await (const { payload, origin } of messages) {
+      if (!origin && payload.type === "request_begin") this.taskId = payload.task_id;
       // After the first reply, so that the two don't compete on a local model.
       if (!needsTitle || origin || payload.type !== "request_end" || payload.status !== "completed") continue;
       needsTitle = false;
@@ -111,12 +136,15 @@ export class Runner {
   private traceOf(log: OwnedLog, open: OpenEnds): Trace {
     const rootId = this.lease.root_id;
     return {
-      read: async (sessionId) => [
-        ...(await this.retrying(() => readTraceTail(this.parts.services.db, rootId, sessionId))),
-        ...open.partials
-          .filter(({ body }) => (JSON.parse(body).origin?.at(-1) ?? rootId) === sessionId)
-          .map(ownMessage),
-      ],
+      read: async (sessionId) => {
+        const tail = await this.retrying(() => readTraceTail(this.parts.services.db, rootId, sessionId));
+        if (sessionId === rootId)
+          this.taskId = tail.findLast((message) => isType(message, "request_begin"))?.payload.task_id ?? "";
+        const partials = open.partials.filter(
+          ({ body }) => (JSON.parse(body).origin?.at(-1) ?? rootId) === sessionId,
+        );
+        return [...tail, ...partials.map(ownMessage)];
+      },
       append: (entries) =>
         entries.every(({ kind }) => kind === "partial") ? log.append(entries) : this.append(log, entries),
     };

@@ -32,17 +32,17 @@ export class Supervisor {
     return this.running;
   }
 
-  /** Publishes the change that began a task, and runs it. Resolves once its first entries are stored. */
-  begin({ root, rows }: Changed): Promise<void> {
+  /** Publishes the change that began a task, and runs it. Resolves once its first entries are stored, or it has ended. */
+  async begin({ root, rows }: Changed, until: "started" | "ended" = "started"): Promise<void> {
     this.hub.publish(root.log.root_id, rows);
-    return this.launch(root);
+    await this.launch(root)?.[until].promise;
   }
 
   /** Runs the task of a lease that this instance has got. If that fails, a later heartbeat claims it again. */
   async takeUp({ root_id, epoch }: Lease): Promise<void> {
     const read = (): Promise<Root> => readRoot(this.parts.services.db, root_id);
     const root = await untilAvailable(read, this.closed.signal).catch(() => undefined);
-    if (root?.log.epoch === epoch) void this.launch(root);
+    if (root?.log.epoch === epoch) this.launch(root);
   }
 
   /** Has the root's owner read its commands. If that is this instance, waits until it has. */
@@ -63,15 +63,15 @@ export class Supervisor {
     services.signals.sendToOthers("all", "");
   }
 
-  private launch(root: Root): Promise<void> {
+  private launch(root: Root): Runner | undefined {
     const { root_id, epoch } = root.log;
     const current = this.running.get(root_id);
-    if (this.closed.signal.aborted || (current && current.lease.epoch > epoch)) return Promise.resolve();
+    if (this.closed.signal.aborted || (current && current.lease.epoch > epoch)) return undefined;
     current?.abandon();
     const runner = new Runner(this.parts, root);
     this.running.set(root_id, runner);
     void this.supervise(runner);
-    return runner.started.promise;
+    return runner;
   }
 
   private async supervise(runner: Runner): Promise<void> {
@@ -98,6 +98,7 @@ export class Supervisor {
     } finally {
       clearTimeout(forgiving);
       runner.started.resolve();
+      runner.ended.resolve();
       if (this.running.get(session_id) === runner) this.running.delete(session_id);
     }
   }

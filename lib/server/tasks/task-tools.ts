@@ -8,6 +8,8 @@ import { ToolPipeline } from "@/lib/tools/pipeline/pipeline";
 import type { Step } from "@/lib/tools/pipeline/step";
 import { NO_EXTRA_TOOLS, Toolbox } from "@/lib/tools/pipeline/toolbox";
 import { DEFAULT_SYSTEM_PROMPT } from "@/lib/tools/system-prompt";
+import { Recorder } from "../checkpoints/recorder";
+import type { CheckpointStore } from "../checkpoints/store";
 import type { Services } from "../services";
 import type { Configuration } from "../settings/configuration";
 import type { McpServers } from "../settings/mcp-servers";
@@ -22,11 +24,13 @@ export interface ToolParts {
   configuration: Configuration;
   mcpServers: McpServers;
   commandsOfServer: Semaphore;
+  checkpoints: CheckpointStore;
 }
 
 interface Task {
   channel: Channel;
   log: OwnedLog;
+  taskId(): string;
   stopped: AbortSignal;
   leaseEnded: AbortSignal;
 }
@@ -38,8 +42,18 @@ export async function taskTools(parts: ToolParts, task: Task): Promise<ToolPipel
   // A restore brings back chats without their folders. If this fails, the tools will say why.
   const folder = workspacePath(services.config, session);
   if (!session.workspace && !existsSync(folder)) await mkdir(folder, { recursive: true }).catch(() => {});
+  const workspace = await openWorkspace(services.config, session);
+  const { taskId, leaseEnded } = task;
   return new ToolPipeline({
-    workspace: await openWorkspace(services.config, session),
+    workspace,
+    checkpoints: new Recorder({
+      db: services.db,
+      store: parts.checkpoints,
+      rootId: session.id,
+      workspace,
+      taskId,
+      leaseEnded,
+    }),
     sandbox: services.sandbox,
     basePrompt: configuration.latest.catalog.settings.system_prompt ?? DEFAULT_SYSTEM_PROMPT,
     toolbox: new Toolbox((await unlessAborted(mcpServers.forTask(), task.stopped)) ?? NO_EXTRA_TOOLS),

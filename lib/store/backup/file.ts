@@ -27,6 +27,7 @@ export const TABLES = [
   "blob_parts",
   "attachments",
   "rules",
+  "checkpoints",
 ] as const;
 
 /** Also those that only older schemas have. */

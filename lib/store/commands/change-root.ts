@@ -50,7 +50,8 @@ export async function changeAsOwner(db: Db, known: Root, decide: Decide): Promis
   );
 }
 
-async function attempt(db: Db, root: Root, decide: Decide): Promise<Changed | undefined> {
+/** Nothing is stored, and nothing returned, unless the root is still as given. */
+export async function attempt(db: Db, root: Root, decide: Decide): Promise<Changed | undefined> {
   const change = await decide(root);
   if (!change) return { root, rows: [] };
   const { alongside } = change;
@@ -118,7 +119,7 @@ async function store(
     ), ended as (
       delete from commands
       where ${before.state !== "idle" && enter !== undefined} and root_id = (select root_id from accepted)
-        and type in ('answer', 'compact', 'configure', 'stop')
+        and type in ('answer', 'compact', 'configure', 'restore', 'stop')
     ), written as (
       insert into commands (root_id, type, key, position, status, when_busy, body)
       select root_id, type, key, revision, status, when_busy, body

@@ -1,5 +1,5 @@
 import type { commands, sessions } from "@/db/schema";
-import type { PromptPayload, Verdict } from "@/lib/protocol/messages";
+import type { FilesRestored, PromptPayload, Verdict } from "@/lib/protocol/messages";
 import type { WhenBusy } from "@/lib/protocol/resources";
 
 export type TaskSettings = Pick<
@@ -21,6 +21,11 @@ export type Command = {
   | { type: "prompt"; when_busy: WhenBusy | null; body?: PromptBody }
   | { type: "answer"; body: Verdict }
   | { type: "configure"; body: TaskSettings }
+  /** Its key is the id of the undo's or the redo's row in `checkpoints`. */
+  | {
+      type: "restore";
+      body: Pick<FilesRestored, "action" | "undo_id" | "task_id"> & { workspace: string; record: string };
+    }
   | { type: "compact" }
   | { type: "stop" }
 );

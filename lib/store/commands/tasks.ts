@@ -1,7 +1,7 @@
 import type { Db } from "@/db/connection";
 import type { WaitingPrompt } from "@/lib/protocol/resources";
 import { type SessionChanges, updateSession } from "../sessions/sessions";
-import { type Changed, changeAsOwner, changeRoot } from "./change-root";
+import { attempt, type Changed, changeAsOwner, changeRoot } from "./change-root";
 import { type CommandOf, ofType } from "./command";
 import { taskInProgress, waitingPromptOf, withBodies } from "./prompts";
 import type { Root } from "./read-root";
@@ -16,6 +16,18 @@ export function beginCompaction(db: Db, rootId: string, owner: string): Promise<
       enter: { states: ["compacting"], owner },
     };
   });
+}
+
+/** The undo was planned on `idle`, so no task may have run since. */
+export async function beginRestore(
+  db: Db,
+  idle: Root,
+  restore: CommandOf<"restore">,
+  owner: string,
+): Promise<Changed> {
+  const begun = await attempt(db, idle, () => ({ put: [restore], enter: { states: ["running"], owner } }));
+  if (!begun) throw taskInProgress("It changed meanwhile, so try again.");
+  return begun;
 }
 
 /** Asks the owner to stop, and hands back the waiting prompts. `undefined` if the session is idle. */

@@ -2,9 +2,9 @@ import { and, eq, not, type SQL, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
 import { mcpServers, providers, rules, settings } from "@/db/schema";
 import { notFound } from "@/lib/protocol/errors";
-import type { Settings } from "@/lib/protocol/resources";
+import type { SettingsChanges } from "@/lib/protocol/requests";
 
-export async function writeSettings(db: Db, changes: Partial<Settings>): Promise<void> {
+export async function writeSettings(db: Db, changes: SettingsChanges): Promise<void> {
   const rows = Object.entries(changes).map(([key, value]) => ({ key, value: JSON.stringify(value) }));
   if (rows.length === 0) return;
   await db

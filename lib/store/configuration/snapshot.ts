@@ -6,6 +6,8 @@ import type { Settings } from "@/lib/protocol/resources";
 /** A subquery, for statements that bring the version along. */
 export const CONFIGURATION_VERSION = "(select version from configuration where singleton)";
 
+const DEFAULTS: Settings = { default_model: null, default_approval_mode: "ask-writes", system_prompt: null };
+
 type RowOf<Table extends { $inferSelect: object }> = Omit<Table["$inferSelect"], "created_at">;
 
 export type ProviderRow = RowOf<typeof providers>;
@@ -38,5 +40,8 @@ export async function readConfiguration(db: Db): Promise<StoredConfiguration> {
     from configuration`);
   if (!row) throw new Error("The configuration's row is missing.");
   const stored = Object.entries(row.settings).map(([key, value]) => [key, JSON.parse(value)]);
-  return { ...row, settings: { default_model: null, system_prompt: null, ...Object.fromEntries(stored) } };
+  return {
+    ...row,
+    settings: { ...DEFAULTS, ...Object.fromEntries(stored.filter(([, value]) => value !== null)) },
+  };
 }

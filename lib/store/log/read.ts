@@ -3,6 +3,7 @@ import type { Db } from "@/db/connection";
 import { prepared } from "@/db/prepared";
 import { entries, logs, partials } from "@/db/schema";
 import { notFound } from "@/lib/protocol/errors";
+import type { FilesRestored } from "@/lib/protocol/messages";
 import { kindsSeenBy } from "@/lib/trace/entries";
 import type { Lease } from "../instances/leases";
 import type { StoredEntry } from "./rows";
@@ -45,6 +46,19 @@ export async function entriesAt(db: Db, rootId: string, seqs: number[]): Promise
     .from(entries)
     .where(and(eq(entries.root_id, rootId), inArray(entries.seq, seqs)))
     .orderBy(entries.seq);
+}
+
+/** The message that says how an undo or a redo ended. */
+export async function readUndo(
+  db: Db,
+  rootId: string,
+  { id, after }: { id: string; after: number },
+): Promise<FilesRestored | undefined> {
+  const [row] = await db
+    .select(STORED_ENTRY)
+    .from(entries)
+    .where(and(eq(entries.root_id, rootId), gte(entries.seq, after), eq(entries.message_id, id)));
+  return row && JSON.parse(row.body).payload;
 }
 
 async function openPartials(db: Db, log: Lease): Promise<{ seq: number; body: string }[]> {

@@ -5,12 +5,15 @@ import { nextSlice } from "@/db/slices";
 import { notFound } from "@/lib/protocol/errors";
 import type { Totals } from "@/lib/protocol/events";
 import { isPause, type OmniMessage } from "@/lib/protocol/messages";
+import type { Fork } from "@/lib/protocol/requests";
 import { addToTotals, NO_TOTALS } from "@/lib/protocol/usage";
 import { isSeenBy } from "@/lib/trace/entries";
+import { copyCheckpoints } from "../checkpoints";
 import { readHead } from "../log/read";
 import { ENTRY_RECORD, type Row, rowOf, type StoredEntry } from "../log/rows";
 import { attachmentUrl } from "./attachments";
 import { insertSession, readSession } from "./sessions";
+import { joinFamily } from "./versions";
 
 interface Copy {
   head: number;
@@ -22,7 +25,7 @@ interface Copy {
 export async function forkSession(
   connection: Connection,
   sourceId: string,
-  beforeId: string | undefined,
+  { before, as_version, title }: Fork,
 ): Promise<string> {
   const db = connection.unprepared;
   const {
@@ -32,7 +35,7 @@ export async function forkSession(
     updated_at: _updated,
     ...source
   } = await readSession(db, sourceId);
-  const end = await cutPoint(db, sourceId, beforeId);
+  const end = await cutPoint(db, sourceId, before);
   const id = crypto.randomUUID();
   await db.insert(looseLogs).values({ root_id: id, expires_at: sql`now() + interval '1 hour'` });
   const copy = await copyEntries(connection, sourceId, id, end);
@@ -44,7 +47,12 @@ export async function forkSession(
       .delete(looseLogs)
       .where(and(eq(looseLogs.root_id, id), gt(looseLogs.expires_at, sql`now()`)));
     if (original.count === 0 || draft.count === 0) throw notFound("session");
-    await insertSession(tx, { ...source, id, pinned: false, forked_from: sourceId }, copy);
+    const place = as_version
+      ? await joinFamily(tx, sourceId, end)
+      : { family_id: null, version_after: null, pinned: false };
+    const named = title ? { title, title_source: "user" as const } : {};
+    await insertSession(tx, { ...source, ...place, ...named, id, forked_from: sourceId }, copy);
+    await copyCheckpoints(tx, sourceId, id);
     await tx.execute(sql`
       insert into attachments (root_id, id, name, mime_type, hash)
       select ${id}, id, name, mime_type, hash from attachments
@@ -67,7 +75,7 @@ async function cutPoint(db: Db, rootId: string, beforeId: string | undefined): P
     position = row.seq;
   } else if (log.state === "idle") return log.head + 1;
 
-  const types = ["text", "attachment", "session_meta", "request_begin", "compaction_begin", "abort"];
+  const types = ["text", "attachment", "session_meta", "request_begin", "compaction_begin", "abort", "undo"];
   while (true) {
     const [row] = await db
       .select({ seq: entries.seq, kind: entries.kind, body: entries.body })

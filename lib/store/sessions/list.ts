@@ -20,7 +20,11 @@ export type ListedSession = SessionRow & Pick<SessionInfo, "match">;
 
 const NEWEST_FIRST = [desc(sessions.pinned), desc(sessions.updated_at), desc(sessions.id)];
 
-/** Pinned chats first, then by their last prompt. */
+const IS_NEWEST_VERSION = sql`(${sessions.family_id} is null or not exists (
+  select from sessions as other
+  where other.family_id = ${sessions.family_id} and (other.updated_at, other.id) > (${sessions.updated_at}, ${sessions.id})))`;
+
+/** Pinned chats first, then by their last prompt. Only a search shows the versions that weren't prompted last. */
 export async function listSessions(db: Db, { q = "", limit, before }: ListRequest): Promise<ListedSession[]> {
   const older =
     before &&
@@ -35,7 +39,7 @@ export async function listSessions(db: Db, { q = "", limit, before }: ListReques
       .orderBy(...NEWEST_FIRST)
       .limit(limit);
   const terms = searchTerms(q);
-  if (terms.length === 0) return page();
+  if (terms.length === 0) return page(IS_NEWEST_VERSION);
 
   // The index would return every chat for a common word, so the newest chats are tried first.
   const contains = sql.join(

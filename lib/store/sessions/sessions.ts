@@ -61,6 +61,13 @@ export async function updateSession(db: Db, id: string, changes: SessionChanges)
     .update(sessions)
     .set({ ...changes, ...title })
     .where(eq(sessions.id, id));
+  // Versions share one row in lists.
+  const shared = { ...title, ...(changes.pinned !== undefined && { pinned: changes.pinned }) };
+  if (Object.keys(shared).length > 0)
+    await db
+      .update(sessions)
+      .set(shared)
+      .where(sql`family_id = (select family_id from sessions where id = ${id})`);
 }
 
 /** Sets a title that Weft came up with, unless a better source has named the chat meanwhile. */

@@ -1,5 +1,5 @@
 import { unlessAborted } from "@/lib/common/abort";
-import type { ApprovalRequest, Preview, RuleScope } from "@/lib/protocol/events";
+import type { ApprovalRequest, Preview, ReasonToAsk, RuleScope } from "@/lib/protocol/events";
 import type { OmniMessage, ToolCall, Verdict } from "@/lib/protocol/messages";
 import type { ApprovalMode } from "@/lib/protocol/resources";
 import { decideAutomatically, offeredRules } from "./policy";
@@ -16,46 +16,67 @@ export interface ApprovalStore {
   answer(toolCallId: string, verdict: Verdict): Promise<void>;
 }
 
-/** The verdict that needs no waiting. An answer that was stored before a restart counts first. */
-export function decideAtOnce(call: ToolCall, store: ApprovalStore): Verdict | undefined {
-  const { mode, rules } = store.permissions();
-  return store.answerTo(call.tool_call_id) ?? decideAutomatically(call, mode, rules);
+/** What can be found out about a call. */
+export interface Findings {
+  sandboxed: boolean;
+  preview(): Promise<Preview | undefined>;
+  reasonToAsk(): Promise<ReasonToAsk | undefined>;
 }
 
-/** Asks a person, unless the same question is pending from before a restart. */
-export async function ask(
+/** The verdict that needs no waiting. An answer that was stored before a restart counts first. */
+export function decideAtOnce(call: ToolCall, store: ApprovalStore, sandboxed: boolean): Verdict | undefined {
+  const { mode, rules } = store.permissions();
+  return store.answerTo(call.tool_call_id) ?? decideAutomatically(call, mode, rules, sandboxed);
+}
+
+/** Asks a person if need be, and waits. A new mode or rule can settle a pending call too. */
+export async function decide(
   message: OmniMessage<ToolCall>,
   store: ApprovalStore,
-  makePreview: () => Promise<Preview | undefined>,
+  findings: Findings,
+  signal: AbortSignal,
+): Promise<Verdict> {
+  const call = message.payload;
+  const id = call.tool_call_id;
+  let inAuto: { reason: ReasonToAsk | undefined } | undefined;
+  let asked: { reason: ReasonToAsk | undefined } | undefined;
+  while (true) {
+    signal.throwIfAborted();
+    const answer = store.answerTo(id);
+    if (answer) return answer;
+    const isAuto = store.permissions().mode === "auto";
+    const reason = isAuto ? inAuto?.reason : undefined;
+    const verdict =
+      decideAtOnce(call, store, findings.sandboxed) ?? (isAuto && inAuto && !reason ? UNDOABLE : undefined);
+
+    if (verdict && !store.pendingRequest(id)) return verdict;
+    // It answers a pending call as a person would, so that the first answer wins.
+    if (verdict) await unlessAborted(store.answer(id, verdict), signal);
+    else if (isAuto && !inAuto) inAuto = { reason: await findings.reasonToAsk() };
+    else if (asked && asked.reason === reason) await unlessAborted(store.nextChange(), signal);
+    else {
+      await ask(message, store, findings, reason);
+      asked = { reason };
+    }
+  }
+}
+
+const UNDOABLE: Verdict = { decision: "allow", by: "mode" };
+
+/** Stores the question, unless the same one is pending, as after a restart. */
+async function ask(
+  message: OmniMessage<ToolCall>,
+  store: ApprovalStore,
+  findings: Findings,
+  reason: ReasonToAsk | undefined,
 ): Promise<void> {
   const call = message.payload;
   const pending = store.pendingRequest(call.tool_call_id);
   // A diff stays as it was shown, since that is what the write is checked against. The sandbox may have come or gone.
-  if (pending && pending.preview?.type !== "command") return;
-  const preview = await makePreview();
-  const isCurrent = JSON.stringify(preview) === JSON.stringify(pending?.preview);
+  const preview = pending && pending.preview?.type !== "command" ? pending.preview : await findings.preview();
+  const isCurrent = JSON.stringify([preview, reason]) === JSON.stringify([pending?.preview, pending?.reason]);
   if (pending && (isCurrent || store.answerTo(call.tool_call_id))) return;
   const rules = offeredRules(call, store.permissions().rules);
-  await store.ask({
-    type: "approval_request",
-    tool_call: message,
-    preview,
-    rule: rules.length === 1 ? rules[0] : undefined,
-    rules,
-  });
-}
-
-/** A new mode or rule can settle a pending call too. It answers as a person would, so that the first answer wins. */
-export async function awaitAnswer(
-  call: ToolCall,
-  store: ApprovalStore,
-  signal: AbortSignal,
-): Promise<Verdict> {
-  while (true) {
-    signal.throwIfAborted();
-    const answer = store.answerTo(call.tool_call_id);
-    if (answer) return answer;
-    const automatic = decideAtOnce(call, store);
-    await unlessAborted(automatic ? store.answer(call.tool_call_id, automatic) : store.nextChange(), signal);
-  }
+  const rule = rules.length === 1 ? rules[0] : undefined;
+  await store.ask({ type: "approval_request", tool_call: message, preview, reason, rule, rules });
 }

@@ -1,14 +1,23 @@
 import type { Semaphore } from "@/lib/common/semaphore";
 import type { Environment, Problem, SeenFiles } from "@/lib/engine/ports";
 import type { Preview } from "@/lib/protocol/events";
-import type { FileHashes, Notice, OmniMessage, ToolCall, Verdict } from "@/lib/protocol/messages";
+import type {
+  CallChanges,
+  FileHashes,
+  Notice,
+  OmniMessage,
+  ToolCall,
+  Verdict,
+} from "@/lib/protocol/messages";
 import { OwnChanges } from "../files/seen";
 import type { Workspace } from "../files/workspace";
 import type { Sandbox } from "../sandbox/sandbox";
 import { buildSystemPrompt } from "../system-prompt";
-import type { Tool } from "../tool";
+import type { Tool, ToolContext } from "../tool";
+import { reasonToAsk } from "./auto";
 import { findProblem, normalize } from "./check";
-import { type ApprovalStore, ask, awaitAnswer, decideAtOnce } from "./decide";
+import { CheckpointStep, type Checkpoints, reachOf } from "./checkpoint";
+import { type ApprovalStore, decide, decideAtOnce } from "./decide";
 import { CallOrder } from "./order";
 import { previewOf } from "./preview";
 import { failure, runTool, stillAvailable } from "./run";
@@ -22,28 +31,32 @@ export interface PipelineParts {
   basePrompt: string;
   toolbox: Toolbox;
   approvals: ApprovalStore;
+  checkpoints: Checkpoints;
   commandsOfServer: Semaphore;
   /** Further steps, which come last before the tool. */
   steps?: Step[];
 }
 
-/** What the calls of one task pass through: check, preview, decide, order, run. */
+/** What the calls of one task pass through: check, preview, decide, order, checkpoint, run. */
 export class ToolPipeline implements Environment {
   private readonly order: CallOrder;
   private readonly changes: OwnChanges;
   private readonly steps: Step[];
-  /** The previews of allowed calls, from their verdict until they start. */
-  private readonly shown = new Map<string, Preview | undefined>();
+  private readonly checkpoint: CheckpointStep;
+  /** The terms on which calls were allowed, from their verdict until they start. */
+  private readonly terms = new Map<string, Pick<ToolContext, "shown" | "mustBeUndoable">>();
   private described: Tool[];
 
   constructor(private readonly parts: PipelineParts) {
     this.order = new CallOrder(parts.commandsOfServer);
     this.changes = new OwnChanges(parts.workspace);
     this.described = parts.toolbox.list();
+    this.checkpoint = new CheckpointStep(parts.checkpoints);
     this.steps = [
       (...step) => this.order.step(...step),
       stillAvailable(parts.toolbox),
       trackFiles(this.changes),
+      (...step) => this.checkpoint.step(...step),
       ...(parts.steps ?? []),
     ];
   }
@@ -57,40 +70,47 @@ export class ToolPipeline implements Environment {
   }
 
   policy(call: ToolCall): Verdict | undefined {
-    const verdict = decideAtOnce(call, this.parts.approvals);
+    const verdict = decideAtOnce(call, this.parts.approvals, this.parts.sandbox.active);
     return verdict && this.decided(call, verdict);
   }
 
   async approve(message: OmniMessage<ToolCall>, signal: AbortSignal): Promise<Verdict> {
-    const { workspace, sandbox, toolbox, approvals } = this.parts;
+    const { workspace, sandbox, toolbox, approvals, checkpoints } = this.parts;
     const call = message.payload;
-    await ask(message, approvals, async () => {
+    const context = { workspace, sandbox, signal };
+    const preview = async (): Promise<Preview | undefined> => {
       // A diff made before an earlier write has ended would be stale at once.
       await this.order.afterEarlierFileCalls();
-      const preview = await previewOf(call, toolbox.find(call.name), { workspace, sandbox, signal });
-      signal.throwIfAborted();
-      return preview;
-    });
-    return this.decided(call, await awaitAnswer(call, approvals, signal));
+      return previewOf(call, toolbox.find(call.name), context).finally(() => signal.throwIfAborted());
+    };
+    const findings = {
+      sandboxed: sandbox.active,
+      preview,
+      reasonToAsk: () => reasonToAsk(call, context, checkpoints),
+    };
+    return this.decided(call, await decide(message, approvals, findings, signal));
   }
 
   async *executeTool(call: ToolCall, signal: AbortSignal, seen: SeenFiles): Output {
     const { workspace, sandbox, toolbox } = this.parts;
-    const context = {
-      workspace,
-      sandbox,
-      signal,
-      files: this.changes.forSession(seen),
-      shown: this.shown.get(call.tool_call_id),
-    };
-    this.shown.delete(call.tool_call_id);
-    const from = (index: number): Output =>
-      this.steps[index]?.(call, context, () => from(index + 1)) ?? runTool(call, toolbox, context);
+    const terms = this.terms.get(call.tool_call_id);
+    this.terms.delete(call.tool_call_id);
+    const from = (index: number, context: ToolContext): Output =>
+      this.steps[index]?.(call, context, (more) => from(index + 1, { ...context, ...more })) ??
+      runTool(call, toolbox, context);
     try {
-      return yield* from(0);
+      return yield* from(0, { workspace, sandbox, signal, files: this.changes.forSession(seen), ...terms });
     } catch (error) {
       return failure(error);
     }
+  }
+
+  async afterInterruption(call: ToolCall, cause: "stop" | "crash"): Promise<CallChanges | undefined> {
+    if (cause === "stop") return this.checkpoint.changesOf(call);
+    const { workspace, sandbox, checkpoints } = this.parts;
+    const find = async (): Promise<CallChanges | undefined> =>
+      (await reachOf(call, { workspace, sandbox })) && checkpoints.recover();
+    return find().catch(() => undefined);
   }
 
   followChanges(seen: SeenFiles): () => FileHashes | undefined {
@@ -118,8 +138,12 @@ export class ToolPipeline implements Environment {
   }
 
   private decided({ tool_call_id }: ToolCall, verdict: Verdict): Verdict {
-    const request = this.parts.approvals.pendingRequest(tool_call_id);
-    if (request && verdict.decision === "allow") this.shown.set(tool_call_id, request.preview);
+    if (verdict.decision === "deny") return verdict;
+    const { approvals } = this.parts;
+    this.terms.set(tool_call_id, {
+      shown: approvals.pendingRequest(tool_call_id)?.preview,
+      mustBeUndoable: verdict.by === "mode" && approvals.permissions().mode !== "allow-all",
+    });
     return verdict;
   }
 }

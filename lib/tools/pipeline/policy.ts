@@ -17,16 +17,23 @@ export function decideAutomatically(
   call: ToolCall,
   mode: ApprovalMode,
   rules: RuleScope[],
+  sandboxed: boolean,
 ): Verdict | undefined {
   if (mode === "deny-all") return { decision: "deny", by: "mode" };
-  const isReadOnly = BUILT_IN_TOOLS.get(call.name)?.traits.includes("read_only");
-  if (mode === "allow-all" || (mode === "ask-writes" && isReadOnly)) return { decision: "allow", by: "mode" };
+  if (mode === "allow-all" || (mode !== "always-ask" && onlyReads(call, sandboxed)))
+    return { decision: "allow", by: "mode" };
   return isCovered(
     call,
     rules.filter(({ tool }) => tool === call.name),
   )
     ? { decision: "allow", by: "rule" }
     : undefined;
+}
+
+function onlyReads(call: ToolCall, sandboxed: boolean): boolean {
+  if (call.name !== EXEC_COMMAND) return BUILT_IN_TOOLS.get(call.name)?.traits.includes("read_only") ?? false;
+  const input = parseObject(argumentsToRun(call));
+  return sandboxed && input?.access === "read" && !input.network;
 }
 
 /** The rules that "always allow" would store: one for each part of a command that no rule covers yet. */

@@ -5,9 +5,12 @@ import { CodedError, codeOf } from "@/lib/protocol/codes";
 import { LIMITS } from "@/lib/protocol/limits";
 import { argumentsToRun, type ToolCall } from "@/lib/protocol/messages";
 import { BUILT_IN_TOOLS } from "../built-in";
-import type { ToolContext } from "../tool";
+import type { ToolContext, ToolRun } from "../tool";
 import type { Output, Step } from "./step";
 import type { Toolbox } from "./toolbox";
+
+/** How long a tool that was stopped gets to end, so that what it changed last is recorded too. */
+const ENDING_MS = 1500;
 
 export function failure(error: unknown): ToolResult {
   return { status: "failed", code: codeOf(error, "tool_failed"), note: describeError(error) };
@@ -34,9 +37,10 @@ export async function* runTool(call: ToolCall, toolbox: Toolbox, context: ToolCo
   const ms = tool.timeoutMs?.(input) ?? LIMITS.toolDefaultMs;
   const timeout = new AbortController();
   const timer = setTimeout(() => timeout.abort(), ms);
+  const signal = AbortSignal.any([context.signal, timeout.signal]);
+  let run: ToolRun | undefined;
   try {
-    const signal = AbortSignal.any([context.signal, timeout.signal]);
-    const run = tool.run(input, { ...context, signal });
+    run = tool.run(input, { ...context, signal });
     while (true) {
       const next = await unlessAborted(run.next(), signal);
       if (!next)
@@ -52,5 +56,14 @@ export async function* runTool(call: ToolCall, toolbox: Toolbox, context: ToolCo
     return failure(error);
   } finally {
     clearTimeout(timer);
+    if (run && signal.aborted)
+      await unlessAborted(
+        drain(run).catch(() => {}),
+        AbortSignal.timeout(ENDING_MS),
+      );
   }
+}
+
+async function drain(run: ToolRun): Promise<void> {
+  for await (const _ of run);
 }

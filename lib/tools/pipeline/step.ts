@@ -5,4 +5,8 @@ import type { ToolContext } from "../tool";
 export type Output = AsyncGenerator<string, ToolResult>;
 
 /** One thing that happens around an allowed call. It runs the rest with `next`, and what it throws fails the call. */
-export type Step = (call: ToolCall, context: ToolContext, next: () => Output) => Output;
+export type Step = (
+  call: ToolCall,
+  context: ToolContext,
+  next: (more?: Partial<ToolContext>) => Output,
+) => Output;

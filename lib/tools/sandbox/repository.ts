@@ -62,8 +62,17 @@ async function readRepository(top: string): Promise<Repository | undefined> {
 export interface OpenRepository {
   mounts: Mount[];
   /** Aborts when a read-only file is replaced from outside, which takes its mount away. */
-  unguarded: AbortSignal;
-  close(): Promise<void>;
+  unguarded?: AbortSignal;
+  close?(): Promise<void>;
+}
+
+/** Mounts the parts of a repository that lie outside the workspace, for a command that may change none of them. */
+export function readOnlyRepository({ top, gitDir, commonDir }: Repository, root: string): OpenRepository {
+  return {
+    mounts: [...new Set([top, commonDir, gitDir])]
+      .filter((path) => !isInside(path, root))
+      .map((path) => readOnly(path)),
+  };
 }
 
 /** Mounts and watches the parts of a repository that lie outside the workspace. */

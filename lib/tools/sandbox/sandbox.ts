@@ -8,7 +8,8 @@ import type { Launch } from "../commands/process";
 import { isInside, type Workspace } from "../files/workspace";
 import { SandboxHome } from "./home";
 import { hide, type Mount, mountArguments, readOnly, writable } from "./mounts";
-import { findRepository, openRepository } from "./repository";
+import { protect } from "./protect";
+import { findRepository, openRepository, readOnlyRepository } from "./repository";
 import { resolverMounts, systemMounts } from "./system";
 import { foldersOnPath, outermost, pythonFolders } from "./toolchains";
 
@@ -23,6 +24,14 @@ export interface SandboxOptions {
   homes: string;
   /** Further paths that commands may read. */
   readable: string[];
+}
+
+interface Command {
+  cmd: string;
+  folder: string;
+  network: boolean;
+  /** What is read-only in the workspace. With either, so is a repository outside it. */
+  restriction?: "everything" | string[];
 }
 
 interface Machine {
@@ -68,10 +77,7 @@ export class Sandbox {
     return top === workspace.root ? undefined : top;
   }
 
-  async prepare(
-    { cmd, folder, network }: { cmd: string; folder: string; network: boolean },
-    workspace: Workspace,
-  ): Promise<Launch> {
+  async prepare({ cmd, folder, network, restriction }: Command, workspace: Workspace): Promise<Launch> {
     const shell = [SHELL, "-c", "--", cmd];
     const { machine, options } = this;
     if (!machine) return { argv: shell, env: commandEnvironment({ network: true, ownHome: true }) };
@@ -95,9 +101,20 @@ export class Sandbox {
     ]);
     await home.passOnGitIdentity(repository?.gitDir);
 
-    const git = repository && (await openRepository(repository, root));
-    const shown = [...outside, ...(git?.mounts ?? []), writable(root)];
-    const mounts = [...shown, ...secrets.flatMap((secret) => hide(secret, root, shown))];
+    const git =
+      repository &&
+      (restriction ? readOnlyRepository(repository, root) : await openRepository(repository, root));
+    const shown = [
+      ...outside,
+      ...(git?.mounts ?? []),
+      writable(root),
+      ...(Array.isArray(restriction) ? protect(root, restriction) : []),
+    ];
+    const mounts = [...shown, ...secrets.flatMap((secret) => hide(secret, root, shown))].map((mount) =>
+      restriction === "everything" && mount.kind === "writable" && isInside(mount.at, root)
+        ? readOnly(mount.at)
+        : mount,
+    );
     return {
       argv: [
         "bwrap",

@@ -20,7 +20,7 @@ export function diffOf(wholeBefore: string, wholeAfter: string): Diff {
       ? structuredPatch("", "", before, after, "", "", { context: CONTEXT_LINES, timeout: TIMEOUT_MS })
       : undefined;
   const lines = patch?.hunks.flatMap((hunk) => [
-    `@@ -${hunk.oldStart + skippedLines},${hunk.oldLines} +${hunk.newStart + skippedLines},${hunk.newLines} @@`,
+    `@@ -${range(hunk.oldStart + skippedLines, hunk.oldLines)} +${range(hunk.newStart + skippedLines, hunk.newLines)} @@`,
     ...hunk.lines,
   ]);
   const diff = lines?.join("\n");
@@ -34,16 +34,24 @@ export function diffOf(wholeBefore: string, wholeAfter: string): Diff {
   const changed = (sign: string): string =>
     (lines ?? []).flatMap((line) => (line.startsWith(sign) ? line.slice(1) : [])).join("\n");
   const [removed, added] = lines ? [changed("-"), changed("+")] : [before, after];
-  const heading = lines
-    ? "changed lines"
-    : before === wholeBefore
-      ? "whole file"
-      : `from line ${skippedLines + 1}`;
+  const all = (text: string): string => range(skippedLines + 1, linesIn(text));
+  const heading = lines ? "changed lines" : `-${all(before)} +${all(after)}`;
   const whole = [`@@ ${heading} @@`, removed && marked("-", removed), added && marked("+", added)]
     .filter(Boolean)
     .join("\n");
   const isCut = Boolean(lines) || Math.max(removed.length, added.length) > LIMITS.previewChars / 2;
   return { diff: whole, ...(isCut && { truncated: true }) };
+}
+
+/** An empty range is named by the line before it. */
+function range(start: number, lines: number): string {
+  return `${lines > 0 ? start : start - 1},${lines}`;
+}
+
+export function linesIn(text: string): number {
+  let count = 0;
+  for (let at = 0; at < text.length; at = text.indexOf("\n", at) + 1 || text.length) count++;
+  return count;
 }
 
 /** Leaves out the whole lines that both texts start and end with, except for some as context. */
@@ -62,8 +70,7 @@ function withoutSameEnds(
     start = start > 1 ? before.lastIndexOf("\n", start - 2) + 1 : 0;
     end = before.indexOf("\n", end) + 1 || before.length;
   }
-  let skippedLines = 0;
-  for (let at = 0; at < start; at = before.indexOf("\n", at) + 1) skippedLines++;
+  const skippedLines = linesIn(before.slice(0, start));
   return {
     before: before.slice(start, end),
     after: after.slice(start, end + after.length - before.length),

@@ -1,22 +1,23 @@
 import { ArrowLeft, Download, FileText, Folder } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { url } from "@/lib/client/api";
-import type { FileEntry, FilePreview, SessionInfo } from "@/lib/protocol/resources";
+import type { FileEntry, FilePreview } from "@/lib/protocol/resources";
 import { formatBytes } from "@/lib/view/format";
 import { Row } from "../files/row";
 import { CODE } from "../tools/revealed";
 import { buttonStyle, IconButton } from "../ui/button";
-import { Dialog } from "../ui/dialog";
 import { Empty, ErrorText, Loading } from "../ui/states";
-import { type Fetched, useFetched } from "../ui/use-fetched";
 import { useChatState } from "./chat-context";
+import { useWorkspace } from "./use-workspace";
 
-export function FilesPanel({ session, onClose }: { session: SessionInfo; onClose(): void }): ReactNode {
+export function FilesTab(): ReactNode {
+  const session = useChatState((chat) => chat.session);
   const [trail, setTrail] = useState<FileEntry[]>([]);
   const path = trail.map(({ name }) => name).join("/");
   const isFile = trail.at(-1)?.type === "file";
+  if (!session) return <Loading what="files" />;
   return (
-    <Dialog title="Files" place="right" onClose={onClose}>
+    <>
       <div className="mb-3 flex min-h-8 items-center gap-2">
         {trail.length > 0 && (
           <IconButton icon={ArrowLeft} label="Back" onClick={() => setTrail(trail.slice(0, -1))} />
@@ -37,15 +38,7 @@ export function FilesPanel({ session, onClose }: { session: SessionInfo; onClose
       ) : (
         <Listing sessionId={session.id} path={path} onOpen={(entry) => setTrail([...trail, entry])} />
       )}
-    </Dialog>
-  );
-}
-
-/** Read again after every turn, since tools may have changed the files. */
-function useWorkspace<T>(path: string): Fetched<T> {
-  return useFetched(
-    path,
-    useChatState((chat) => chat.view.blocks.at(-1)?.id),
+    </>
   );
 }
 

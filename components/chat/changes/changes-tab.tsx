@@ -1,0 +1,179 @@
+import { ChevronRight, Undo2 } from "lucide-react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
+import { url } from "@/lib/client/api";
+import type { Panel } from "@/lib/client/chat-store";
+import type { FileDiff, Gap, Review, ReviewedChange } from "@/lib/protocol/changes";
+import { plural } from "@/lib/view/format";
+import { Diff } from "../../tools/diff";
+import { Revealed } from "../../tools/revealed";
+import { Button, IconButton } from "../../ui/button";
+import { Badge, Empty, ErrorText, Loading } from "../../ui/states";
+import { useChat, useChatState } from "../chat-context";
+import { useWorkspace } from "../use-workspace";
+import { ChangedFile, LineCounts } from "./counts";
+import { RedoButton, UndoDialog } from "./undo-dialog";
+
+const OPEN_AT_FIRST = 8;
+const PAGE = 200;
+
+export function ChangesTab({ panel: { taskId, path } }: { panel: Panel }): ReactNode {
+  const chat = useChat();
+  const [isWhole, setWhole] = useState<string>();
+  const [shown, setShown] = useState(PAGE);
+  const task = taskId === isWhole ? undefined : taskId;
+  const query = task ? url`task_id=${task}` : "";
+  const { data, error, stale } = useWorkspace<Review>(`${url`/api/sessions/${chat.id}/changes`}?${query}`);
+  const choice = "px-2.5! aria-pressed:bg-tint aria-pressed:text-ink";
+  return (
+    <div className="space-y-3">
+      <div className="flex min-h-8 flex-wrap items-center gap-1 text-sm">
+        {taskId ? (
+          <>
+            <Button
+              variant="quiet"
+              aria-pressed={!!task}
+              className={choice}
+              onClick={() => setWhole(undefined)}
+            >
+              This task
+            </Button>
+            <Button variant="quiet" aria-pressed={!task} className={choice} onClick={() => setWhole(taskId)}>
+              Whole chat
+            </Button>
+          </>
+        ) : (
+          <p className="pl-1 text-muted">Whole chat</p>
+        )}
+        {data && !stale && data.total > 0 && (
+          <p className="ml-auto pr-1 text-muted">
+            {plural(data.total, "file")} <LineCounts changes={data.changes} />
+          </p>
+        )}
+      </div>
+      {stale && <Loading what="the changes" />}
+      <ErrorText>{error}</ErrorText>
+      {data && !stale && (
+        <>
+          {data.total === 0 && (
+            <Empty
+              title="No changes"
+              text="What the agent changes in the workspace shows here, and can be undone."
+            />
+          )}
+          <ul className="space-y-2">
+            {data.changes.slice(0, shown).map((change, index) => (
+              <FileSection
+                key={change.path}
+                change={change}
+                query={query}
+                undoFrom={task ?? data.first_task_id}
+                isWanted={change.path === path}
+                startsOpen={index < OPEN_AT_FIRST && !path}
+              />
+            ))}
+          </ul>
+          {data.changes.length > shown && <Button onClick={() => setShown(shown + PAGE)}>Show more</Button>}
+          {data.total > data.changes.length && (
+            <p className="text-muted text-sm">
+              {data.total - data.changes.length} more aren't listed. Undoing the task takes them back too.
+            </p>
+          )}
+          {data.undo_id && !task && (
+            <p className="flex items-center justify-between gap-2 pl-1 text-muted text-sm">
+              Some changes were undone. <RedoButton undoId={data.undo_id} />
+            </p>
+          )}
+          <NotCovered gaps={data.not_covered} />
+        </>
+      )}
+    </div>
+  );
+}
+
+interface FileSectionProps {
+  change: ReviewedChange;
+  query: string;
+  undoFrom: string | undefined;
+  isWanted: boolean;
+  startsOpen: boolean;
+}
+
+function FileSection({ change, query, undoFrom, isWanted, startsOpen }: FileSectionProps): ReactNode {
+  const [open, setOpen] = useState(startsOpen);
+  const [isUndoing, setUndoing] = useState(false);
+  const isIdle = useChatState(({ view }) => view.state === "idle");
+  const item = useRef<HTMLLIElement>(null);
+  useEffect(() => {
+    if (!isWanted) return;
+    setOpen(true);
+    item.current?.scrollIntoView({ block: "start" });
+  }, [isWanted]);
+  return (
+    <li ref={item} className="scroll-mt-3 rounded-xl border bg-panel">
+      <div className="flex min-h-10 items-center pr-1">
+        <button
+          type="button"
+          aria-expanded={open}
+          onClick={() => setOpen(!open)}
+          className="flex min-h-10 min-w-0 flex-1 items-center gap-2 rounded-xl px-2.5 text-left touch:min-h-11"
+        >
+          <ChevronRight size={14} className={`shrink-0 text-muted ${open ? "rotate-90" : ""}`} />
+          <ChangedFile change={change} />
+          {change.conflict && <Badge tone="text-warn">changed by someone else</Badge>}
+          {change.undone && <Badge>undone</Badge>}
+        </button>
+        {!change.undone && (
+          <IconButton
+            icon={Undo2}
+            label={`Undo ${change.path}`}
+            disabled={!isIdle}
+            onClick={() => setUndoing(true)}
+          />
+        )}
+      </div>
+      {open && <FileDiffView path={change.path} query={query} />}
+      {isUndoing && undoFrom && (
+        <UndoDialog taskId={undoFrom} paths={[change.path]} onClose={() => setUndoing(false)} />
+      )}
+    </li>
+  );
+}
+
+function FileDiffView({ path, query }: { path: string; query: string }): ReactNode {
+  const { data, error } = useWorkspace<FileDiff>(
+    `${url`/api/sessions/${useChat().id}/changes/diff?path=${path}`}&${query}`,
+  );
+  const [heading = "", hunks = ""] = data?.diff.trimEnd().split(/^--- .*\n\+\+\+ .*\n([\s\S]*)/m) ?? [];
+  return (
+    <div className="space-y-1.5 px-2 pb-2">
+      <ErrorText>{error}</ErrorText>
+      {heading && (
+        <p className="whitespace-pre-wrap px-1 text-muted text-xs wrap-anywhere">
+          {heading.startsWith("Binary") ? "A binary file" : heading.trim()}
+        </p>
+      )}
+      {data && (hunks || !heading) && <Diff diff={hunks} isCut={data.truncated} path={path} height="" bare />}
+    </div>
+  );
+}
+
+function NotCovered({ gaps }: { gaps: Gap[] }): ReactNode {
+  return (
+    <details className="px-1 text-muted text-sm" open={gaps.some(({ path }) => path === ".")}>
+      <summary className="py-1 touch:py-3">Not covered by undo</summary>
+      <ul className="space-y-1.5 pt-1">
+        {gaps.map(({ path, reason }) => (
+          <li key={path} className="wrap-anywhere">
+            {path !== "." && (
+              <code className="pr-2 text-ink text-xs">
+                <Revealed text={path} />
+              </code>
+            )}
+            {reason}
+          </li>
+        ))}
+        <li>The sandbox's home folder, and all else outside the workspace.</li>
+      </ul>
+    </details>
+  );
+}

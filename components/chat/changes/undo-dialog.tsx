@@ -1,0 +1,169 @@
+import { type ReactNode, useEffect, useState } from "react";
+import { attempt } from "@/lib/client/actions";
+import { api, url } from "@/lib/client/api";
+import { describeError } from "@/lib/common/text";
+import type { Restored } from "@/lib/protocol/changes";
+import { isRefused } from "@/lib/protocol/errors";
+import { plural } from "@/lib/view/format";
+import { Revealed } from "../../tools/revealed";
+import { Button } from "../../ui/button";
+import { Dialog } from "../../ui/dialog";
+import { Badge, ErrorText, Loading, Scrollable } from "../../ui/states";
+import { useAction } from "../../ui/use-action";
+import { useChat, useChatState } from "../chat-context";
+
+const EFFECTS = { added: "comes back", modified: "is put back", deleted: "is removed" };
+
+interface ReversalProps {
+  action: "undo" | "redo";
+  body: object;
+  title: string;
+  text: string;
+  /** The label of the button that does it. */
+  verb: string;
+  /** Offers to go on without it. */
+  onSkip?(): Promise<void>;
+  onDone?(): Promise<void>;
+  onClose(): void;
+}
+
+/** Shows what an undo or a redo would change, and then does it. */
+function ReversalDialog({
+  action,
+  body,
+  title,
+  text,
+  verb,
+  onSkip,
+  onDone,
+  onClose,
+}: ReversalProps): ReactNode {
+  const path = url`/api/sessions/${useChat().id}/${action}`;
+  const [preview, setPreview] = useState<Restored | string>();
+  const { run, busy, error } = useAction();
+  const look = (): Promise<void> =>
+    api<Restored>("POST", path, { ...body, dry_run: true }).then(setPreview, (failure) =>
+      setPreview(describeError(failure)),
+    );
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a dialog is about one thing for as long as it is open
+  useEffect(() => void look(), []);
+
+  const { changes = [], total = 0 } = typeof preview === "object" ? preview : {};
+  const conflicts = changes.filter(({ conflict }) => conflict);
+  const conflictsIn = (listed: Restored["changes"]): string =>
+    listed.flatMap((change) => (change.conflict ? change.path : [])).join();
+  async function reverse(): Promise<void> {
+    const force = conflicts.length > 0;
+    // `force` overwrites every conflict, so all must be ones that the person has seen.
+    const now = force ? await api<Restored>("POST", path, { ...body, dry_run: true }) : undefined;
+    if (now && conflictsIn(now.changes) !== conflictsIn(changes)) return setPreview(now);
+    try {
+      await api("POST", path, { ...body, force });
+    } catch (failure) {
+      if (isRefused(failure) && failure.code === "conflict") return look();
+      throw failure;
+    }
+    await onDone?.();
+    onClose();
+  }
+
+  return (
+    <Dialog title={title} onClose={onClose}>
+      <div className="space-y-3 text-sm">
+        {!preview && <Loading what="what would change" />}
+        {typeof preview === "object" && <p>{total > 0 ? text : "The files are already as they were."}</p>}
+        {total > 0 && (
+          <Scrollable label="What will change" className="max-h-[40dvh] rounded-lg border">
+            <ul className="divide-y">
+              {[...conflicts, ...changes.filter(({ conflict }) => !conflict)].slice(0, 500).map((change) => (
+                <li key={change.path} className="flex items-center gap-2 px-3 py-1.5">
+                  <span className="min-w-0 flex-1 font-mono text-[12.5px] wrap-anywhere">
+                    <Revealed text={change.path} />
+                  </span>
+                  {change.conflict && <Badge tone="text-warn">conflict</Badge>}
+                  <span className="shrink-0 text-muted text-xs">{EFFECTS[change.status]}</span>
+                </li>
+              ))}
+              {total > 500 && <li className="px-3 py-1.5 text-muted">and {total - 500} more</li>}
+            </ul>
+          </Scrollable>
+        )}
+        {conflicts.length > 0 && (
+          <p className="text-warn">
+            {plural(conflicts.length, "file")} also changed outside{" "}
+            {action === "undo"
+              ? "this chat. Going on overwrites that, and Redo brings it back."
+              : "this undo. Going on overwrites that for good."}
+          </p>
+        )}
+        <ErrorText>{typeof preview === "string" ? preview : error}</ErrorText>
+        <div className="flex flex-wrap justify-end gap-2">
+          <Button onClick={onClose}>Cancel</Button>
+          {onSkip && (
+            <Button disabled={busy} onClick={() => run(() => onSkip().then(onClose))}>
+              Keep the files
+            </Button>
+          )}
+          <Button
+            variant={conflicts.length > 0 ? "danger" : "primary"}
+            disabled={busy || typeof preview !== "object"}
+            onClick={() => run(reverse)}
+          >
+            {conflicts.length > 0 ? `${verb} anyway` : verb}
+          </Button>
+        </div>
+      </div>
+    </Dialog>
+  );
+}
+
+type UndoDialogProps = { taskId: string; paths?: string[] } & Pick<
+  ReversalProps,
+  "onSkip" | "onDone" | "onClose"
+>;
+
+export function UndoDialog({ taskId, paths, ...handlers }: UndoDialogProps): ReactNode {
+  const words = handlers.onSkip
+    ? {
+        title: "Put the files back too?",
+        verb: "Put files back",
+        text: "The version that you are leaving changed these files from here on.",
+      }
+    : {
+        title: paths ? "Undo this file?" : "Undo these changes?",
+        verb: "Undo",
+        text: "This takes back the task's changes, and those of the chat's later tasks.",
+      };
+  return <ReversalDialog action="undo" body={{ task_id: taskId, paths }} {...words} {...handlers} />;
+}
+
+/** It asks only if there is a conflict. */
+export function RedoButton({ undoId }: { undoId: string }): ReactNode {
+  const { id } = useChat();
+  const isIdle = useChatState(({ view }) => view.state === "idle");
+  const { run, busy } = useAction();
+  const [isAsking, setAsking] = useState(false);
+  const body = { undo_id: undoId };
+  const redo = (): Promise<unknown> =>
+    api("POST", url`/api/sessions/${id}/redo`, body).catch((error: unknown) => {
+      if (!isRefused(error) || error.code !== "conflict") throw error;
+      setAsking(true);
+    });
+  return (
+    <>
+      <Button disabled={busy || !isIdle} onClick={({ detail }) => detail < 2 && run(() => attempt(redo()))}>
+        Redo
+      </Button>
+      {isAsking && (
+        <ReversalDialog
+          action="redo"
+          body={body}
+          title="Redo these changes?"
+          verb="Redo"
+          text="This reverses the undo."
+          onClose={() => setAsking(false)}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,81 @@
+import { X } from "lucide-react";
+import { type ReactNode, useSyncExternalStore } from "react";
+import type { Panel } from "@/lib/client/chat-store";
+import { IconButton } from "../ui/button";
+import { Dialog } from "../ui/dialog";
+import { keepFocus } from "../ui/focus";
+import { ChangesTab } from "./changes/changes-tab";
+import { useChat } from "./chat-context";
+import { FilesTab } from "./files-tab";
+
+const WIDE = "(min-width: 68rem)";
+const TABS = [
+  ["changes", "Changes"],
+  ["files", "Files"],
+] as const;
+
+function useIsWide(): boolean {
+  const subscribe = (onChange: () => void): (() => void) => {
+    const query = matchMedia(WIDE);
+    query.addEventListener("change", onChange);
+    return () => query.removeEventListener("change", onChange);
+  };
+  return useSyncExternalStore(subscribe, () => matchMedia(WIDE).matches);
+}
+
+/** Docked beside the chat where there is room, and otherwise a sheet over it. */
+export function SidePanel({ panel }: { panel: Panel }): ReactNode {
+  const chat = useChat();
+  const isWide = useIsWide();
+  function close(): void {
+    if (isWide) keepFocus();
+    chat.show(undefined);
+  }
+  const content = (
+    <>
+      <div className="flex h-13 shrink-0 items-center border-b px-2">
+        <div role="tablist" aria-label="Workspace" className="mr-auto flex gap-1">
+          {TABS.map(([tab, label]) => (
+            <button
+              key={tab}
+              type="button"
+              role="tab"
+              aria-selected={panel.tab === tab}
+              onClick={() => chat.show({ ...panel, tab })}
+              className="h-8 rounded-lg px-3 font-medium text-muted text-sm hover:text-ink aria-selected:bg-tint aria-selected:text-ink touch:h-11"
+            >
+              {label}
+            </button>
+          ))}
+        </div>
+        <IconButton icon={X} label="Close" onClick={close} />
+      </div>
+      <div
+        role="tabpanel"
+        aria-label={panel.tab === "files" ? "Files" : "Changes"}
+        className="min-h-0 flex-1 overflow-y-auto p-3"
+      >
+        {panel.tab === "files" ? <FilesTab /> : <ChangesTab panel={panel} />}
+      </div>
+    </>
+  );
+  if (!isWide)
+    return (
+      <Dialog title="Workspace" place="right" bare onClose={close}>
+        {content}
+      </Dialog>
+    );
+  return (
+    <div
+      role="dialog"
+      aria-label="Workspace"
+      data-docked
+      onKeyDown={({ key, currentTarget, target }) =>
+        key === "Escape" && target instanceof Node && currentTarget.contains(target) && close()
+      }
+      className="flex w-[clamp(24rem,42%,46rem)] shrink-0 flex-col border-l"
+    >
+      {content}
+    </div>
+  );
+}

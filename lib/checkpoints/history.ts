@@ -1,0 +1,104 @@
+import type { Objects } from "./objects";
+import { type Change, type ChangeRecord, isSame } from "./versions";
+
+/** One checkpoint, undo or redo of a chat. */
+export interface Link {
+  id: string;
+  position: number;
+  /** `file` is a file tool's call. `workspace` is a time in which commands or MCP tools ran. */
+  kind: "file" | "workspace" | "undo" | "redo";
+  task_id: string;
+  /** The position of the `workspace` that a `file` lies within, the first that an undo takes back, or a redo's undo. */
+  refers_to: number | null;
+  record: string | null;
+  /** What other chats recorded in the same workspace at the same time. */
+  overlapping: Pick<Link, "kind" | "record">[];
+}
+
+/** The sum of a chat's changes to one path. */
+export interface NetChange extends Change {
+  /** Someone else changed it in between, or at the same time. */
+  isShared: boolean;
+}
+
+interface OwnChange extends NetChange {
+  link: Link;
+  undoneBy?: Link;
+}
+
+/** All that a chat's calls changed. An undo strikes changes out, and its redo lets them count again. */
+export class History {
+  readonly changes: OwnChange[] = [];
+  private readonly records: Map<Link, ChangeRecord | undefined>;
+
+  constructor(
+    objects: Objects,
+    readonly links: Link[],
+  ) {
+    this.records = new Map(links.map((link) => [link, objects.record(link.record)]));
+    const pathsAt = new Map<number | null, Set<string>>();
+    for (const [link, record] of this.records) {
+      if (link.kind === "undo" && !this.isRedone(link)) this.strikeOut(link, new Set(record?.cancels));
+      if (!isCall(link) || !record) continue;
+      if (link.kind === "workspace")
+        pathsAt.set(link.position, new Set(record.changes.map(({ path }) => path)));
+      const own = record.changes.filter(({ path }) => !pathsAt.get(link.refers_to)?.has(path));
+      for (const change of withoutOthers(objects, link, own)) this.changes.push({ ...change, link });
+    }
+  }
+
+  recordOf(link: Link): ChangeRecord | undefined {
+    return this.records.get(link);
+  }
+
+  isRedone({ position }: Link): boolean {
+    return this.links.some(({ kind, refers_to }) => kind === "redo" && refers_to === position);
+  }
+
+  /** What is left to undo from a position on. */
+  standingFrom(position: number): NetChange[] {
+    return netOf(this.changes.filter(({ link, undoneBy }) => link.position >= position && !undoneBy));
+  }
+
+  private strikeOut(undo: Link, paths: Set<string>): void {
+    for (const change of this.changes)
+      if (change.link.position >= (undo.refers_to ?? 0) && paths.has(change.path)) change.undoneBy ??= undo;
+  }
+}
+
+export function isCall({ kind }: Link): boolean {
+  return kind === "file" || kind === "workspace";
+}
+
+export function netOf(changes: NetChange[]): NetChange[] {
+  const net = new Map<string, NetChange>();
+  for (const { path, before, after, isShared } of changes) {
+    const earlier = net.get(path) ?? { before, after: before, isShared };
+    net.set(path, {
+      path,
+      before: earlier.before,
+      after,
+      isShared: isShared || earlier.isShared || !isSame(earlier.after, before),
+    });
+  }
+  return [...net.values()].filter(({ before, after }) => !isSame(before, after));
+}
+
+/** A scan sees every chat's changes. Those that another chat knows for its own aren't this one's, and the rest may be anyone's. */
+function withoutOthers(objects: Objects, link: Link, changes: Change[]): NetChange[] {
+  const others = new Map<string, (Change & { isCertain: boolean })[]>();
+  for (const { kind, record } of link.kind === "workspace" ? link.overlapping : [])
+    for (const change of objects.record(record)?.changes ?? [])
+      others.set(change.path, [
+        ...(others.get(change.path) ?? []),
+        { ...change, isCertain: kind !== "workspace" },
+      ]);
+
+  return changes.flatMap((change) => {
+    const theirs = others.get(change.path) ?? [];
+    const certain = theirs.filter(({ isCertain }) => isCertain);
+    const [first, last] = [certain[0], certain.at(-1)];
+    if (first && last && isSame(first.before, change.before) && isSame(last.after, change.after)) return [];
+    return { ...change, isShared: theirs.length > 0 || change.isLate === true };
+  });
+}

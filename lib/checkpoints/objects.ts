@@ -1,0 +1,120 @@
+import { execFileSync } from "node:child_process";
+import { createHash, randomUUID } from "node:crypto";
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import type { ChangeRecord, Tree } from "./versions";
+
+/** With more files than this, syncing their whole file system once is quicker than syncing each. */
+const SYNCED_ONE_BY_ONE = 32;
+
+export const DRAFTS = "drafts";
+
+export function hashOf(bytes: Buffer): string {
+  return createHash("sha256").update(bytes).digest("hex");
+}
+
+/** Parsing a large tree takes as long as scanning it, and the next scan is likely to want the same. */
+let lastTree: { hash: string; tree: Tree } | undefined;
+const LARGE_TREE = 100;
+
+/** Contents, trees and records, each in a file named by its SHA-256. An object that has its name is whole and on the disk. */
+export class Objects {
+  addedBytes = 0;
+  private readonly drafts = new Map<string, string>();
+
+  constructor(readonly folder: string) {}
+
+  pathOf(hash: string): string {
+    return join(this.folder, hash.slice(0, 2), hash.slice(2));
+  }
+
+  has(hash: string): boolean {
+    return this.drafts.has(hash) || existsSync(this.pathOf(hash));
+  }
+
+  /** It is stored for good by `commit`. */
+  put(bytes: Buffer): string {
+    const hash = hashOf(bytes);
+    if (this.has(hash)) return hash;
+    const draft = join(this.folder, DRAFTS, randomUUID());
+    if (this.drafts.size === 0) mkdirSync(dirname(draft), { recursive: true, mode: 0o700 });
+    try {
+      writeFileSync(draft, bytes, { mode: 0o600 });
+    } catch (error) {
+      rmSync(draft, { force: true });
+      throw error;
+    }
+    this.drafts.set(hash, draft);
+    this.addedBytes += bytes.length;
+    return hash;
+  }
+
+  read(hash: string): Buffer {
+    const bytes = readFileSync(this.drafts.get(hash) ?? this.pathOf(hash));
+    if (hashOf(bytes) !== hash) throw new Error(`The saved file ${this.pathOf(hash)} is damaged.`);
+    return bytes;
+  }
+
+  putTree(tree: Tree): string {
+    const hash = this.put(Buffer.from(JSON.stringify([...tree])));
+    if (tree.size > LARGE_TREE) lastTree = { hash, tree };
+    return hash;
+  }
+
+  /** `undefined` if it is gone, as after a restore onto another machine. */
+  tree(hash: string | null | undefined): Tree | undefined {
+    if (!hash || !this.has(hash)) return undefined;
+    if (lastTree?.hash === hash) return lastTree.tree;
+    const tree: Tree = new Map(JSON.parse(this.read(hash).toString()));
+    if (tree.size > LARGE_TREE) lastTree = { hash, tree };
+    return tree;
+  }
+
+  putRecord(record: ChangeRecord): string {
+    return this.put(Buffer.from(JSON.stringify(record)));
+  }
+
+  record(hash: string | null | undefined): ChangeRecord | undefined {
+    return hash && this.has(hash) ? JSON.parse(this.read(hash).toString()) : undefined;
+  }
+
+  commit(): void {
+    if (this.drafts.size === 0) return;
+    this.sync([...this.drafts.values()]);
+    const folders = new Set([...this.drafts.keys()].map((hash) => dirname(this.pathOf(hash))));
+    for (const folder of folders) mkdirSync(folder, { recursive: true, mode: 0o700 });
+    for (const [hash, draft] of this.drafts) renameSync(draft, this.pathOf(hash));
+    this.drafts.clear();
+    this.sync([...folders, this.folder]);
+  }
+
+  discard(): void {
+    for (const draft of this.drafts.values()) rmSync(draft, { force: true });
+    this.drafts.clear();
+  }
+
+  private sync(paths: string[]): void {
+    if (paths.length > SYNCED_ONE_BY_ONE && process.platform === "linux")
+      execFileSync("sync", ["-f", this.folder]);
+    else for (const path of paths) syncPath(path);
+  }
+}
+
+function syncPath(path: string): void {
+  const descriptor = openSync(path, "r");
+  try {
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}

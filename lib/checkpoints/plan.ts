@@ -1,0 +1,102 @@
+import type { NetChange } from "./history";
+import { lookAt, type Reader, WITHOUT_SAVING } from "./look";
+import { ancestorsOf, below, namesIn } from "./paths";
+import { type Change, isSame, type Version } from "./versions";
+
+export interface Step extends Change {
+  /** It would overwrite what someone else did. */
+  conflict: boolean;
+}
+
+export interface Plan {
+  /** From what is there now to what should be. */
+  steps: Step[];
+  /** The paths that are as they were before, once the steps are taken. */
+  settled: string[];
+}
+
+const NEW_FOLDER: Version = { type: "folder", mode: 0o755 };
+
+/** The changes at or below the paths, and those that made or removed the folders above. */
+export function narrowed(changes: NetChange[], paths: string[]): NetChange[] {
+  const chosen = new Set(paths.map((path) => path.toWellFormed()));
+  const isChosen = ({ path }: Change): boolean =>
+    [...ancestorsOf(path), path].some((each) => chosen.has(each.toWellFormed()));
+  const above = new Set(changes.filter(isChosen).flatMap(({ path }) => ancestorsOf(path)));
+  const madeOrRemoved = ({ before, after }: Change): boolean =>
+    before ? before.type === "folder" && after?.type !== "folder" : true;
+  return changes.filter((change) => isChosen(change) || (above.has(change.path) && madeOrRemoved(change)));
+}
+
+/** What it takes to reverse the changes in the workspace as it is now. It writes nothing. */
+export function planReversal(root: string, changes: NetChange[]): Plan {
+  const now = lookAt(
+    root,
+    changes.map(({ path }) => path),
+    WITHOUT_SAVING,
+  );
+  const steps = new Map<string, Step>();
+  const settled = new Set(changes.map(({ path }) => path));
+  for (const { path, before, after, isShared } of changes) {
+    const current = now.get(path) ?? null;
+    if (!isSame(current, before))
+      steps.set(path, {
+        path,
+        before: current,
+        after: before,
+        conflict: isShared || !isSame(current, after),
+      });
+  }
+
+  // What comes back needs real folders above it. A link in their place is replaced, never followed.
+  for (const folder of new Set(
+    [...steps.values()].flatMap(({ path, after }) => (after ? ancestorsOf(path) : [])),
+  )) {
+    const current = now.get(folder) ?? null;
+    const planned = steps.get(folder);
+    if ((planned ? planned.after : current)?.type === "folder") continue;
+    settled.delete(folder);
+    if (current?.type === "folder") steps.delete(folder);
+    else steps.set(folder, { path: folder, before: current, after: NEW_FOLDER, conflict: current !== null });
+  }
+
+  for (const step of [...steps.values()].sort((a, b) => b.path.length - a.path.length)) {
+    if (step.before?.type !== "folder" || step.after?.type === "folder") continue;
+    const staying = childrenOf(root, step.path).filter((path) => steps.get(path)?.after !== null);
+    if (staying.length === 0) continue;
+    // A folder that the chat made stays if it holds anything else. One that stands where a file belongs must go.
+    if (step.after) removeAll(root, staying, steps);
+    else {
+      steps.delete(step.path);
+      settled.delete(step.path);
+    }
+  }
+  return { steps: [...steps.values()], settled: [...settled] };
+}
+
+function childrenOf(root: string, folder: string): string[] {
+  return namesIn(below(root, folder)).map((name) => below(folder, name));
+}
+
+function removeAll(root: string, paths: string[], steps: Map<string, Step>): void {
+  const now = lookAt(root, paths, WITHOUT_SAVING);
+  for (const path of paths) {
+    const before = now.get(path) ?? null;
+    if (!steps.has(path)) steps.set(path, { path, before, after: null, conflict: true });
+    if (before?.type === "folder") removeAll(root, childrenOf(root, path), steps);
+  }
+}
+
+/** Saves all that the steps overwrite, whatever its size. A file that has changed since it was planned becomes a conflict. */
+export function withSavedContents(root: string, steps: Step[], reader: Reader): Step[] {
+  const now = lookAt(
+    root,
+    steps.map(({ path }) => path),
+    reader,
+  );
+  return steps.map((step) => {
+    const before = now.get(step.path) ?? null;
+    const hasChanged = step.before?.type !== "unsaved" && !isSame(before, step.before);
+    return { ...step, before, conflict: step.conflict || hasChanged };
+  });
+}

@@ -1,0 +1,148 @@
+import { existsSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { errorCode, headOf } from "@/lib/common/text";
+import type { GapCode } from "@/lib/protocol/changes";
+import { LIMITS } from "@/lib/protocol/limits";
+import type { CallChanges } from "@/lib/protocol/messages";
+import { isInside } from "@/lib/tools/files/workspace";
+import { changesSince, compare } from "./compare";
+import { isInGit } from "./coverage";
+import { describer, hunksOf, listed } from "./describe";
+import { lookAt, type Reader, statOf } from "./look";
+import { hashOf, type Objects } from "./objects";
+import { below } from "./paths";
+import { type Place, treeOf, type Walk, walk } from "./scan";
+import type { Change, ChangeRecord, Tree } from "./versions";
+
+// The work before and after a call.
+
+export interface Scope extends Place {
+  /** The one file that the call changes. Without it, the call may change anything. */
+  path?: string;
+  /** The most that the store may hold. */
+  capBytes: number;
+}
+
+export type Before =
+  /** `unsaved` are the paths whose loss couldn't be undone. */
+  { tree: string; unsaved: string[]; obstacle?: undefined } | { obstacle: GapCode; record: string };
+
+/** A walk that decided whether to ask serves the checkpoint that follows at once. */
+const REUSED_MS = 250;
+let surveyed: { root: string; at: number; walked: Walk } | undefined;
+
+function readerOf(objects: Objects, { path, capBytes }: Scope): Reader {
+  // A file's contents before and after must fit together.
+  return {
+    maxBytes: Math.min(LIMITS.checkpointFileBytes, path ? capBytes / 2 : capBytes),
+    keep: (bytes) => objects.put(bytes),
+  };
+}
+
+function obstacleOfFile(scope: Scope, tree: Tree): GapCode | undefined {
+  const entry = tree.get(scope.path ?? "");
+  return isInGit(scope.root) ? "git" : entry?.type === "unsaved" ? entry.why : undefined;
+}
+
+function walkWithin(scope: Scope, known: Tree | undefined): Walk | GapCode {
+  if (isInside(existsSync(homedir()) ? realpathSync(homedir()) : homedir(), scope.root)) return "home_folder";
+  if (isInGit(scope.root)) return "git";
+  const walked = walk(scope, known);
+  return walked.isOverLimit ? "workspace_too_large" : walked.bytes > scope.capBytes ? "no_room" : walked;
+}
+
+/** Why a checkpoint couldn't be made. It saves nothing. */
+export function survey(objects: Objects, scope: Scope & { previous?: string }): GapCode | undefined {
+  if (scope.path)
+    return obstacleOfFile(
+      scope,
+      lookAt(scope.root, [scope.path], { ...readerOf(objects, scope), keep: () => "unread" }),
+    );
+  const walked = walkWithin(scope, objects.tree(scope.previous));
+  if (typeof walked === "string") return walked;
+  surveyed = { root: scope.root, at: performance.now(), walked };
+  return undefined;
+}
+
+/** Saves all that a call could change. `previous` is an earlier tree of the workspace, whose files needn't be read again. */
+export function saveBefore(
+  objects: Objects,
+  scope: Scope & { previous?: string; wasJustSurveyed?: boolean },
+): Before {
+  const uncovered = (obstacle: GapCode): Before => ({
+    obstacle,
+    record: objects.putRecord({ changes: [], gaps: [[scope.path ?? ".", obstacle]] }),
+  });
+  if (scope.path) {
+    const tree = lookAt(scope.root, [scope.path], readerOf(objects, scope));
+    const obstacle = obstacleOfFile(scope, tree);
+    return obstacle ? uncovered(obstacle) : { tree: objects.putTree(tree), unsaved: [] };
+  }
+
+  const known = objects.tree(scope.previous);
+  const isFresh =
+    scope.wasJustSurveyed && surveyed?.root === scope.root && performance.now() - surveyed.at < REUSED_MS;
+  const walked = (isFresh && surveyed?.walked) || walkWithin(scope, known);
+  surveyed = undefined;
+  if (typeof walked === "string") return uncovered(walked);
+  const tree = treeOf(scope.root, walked, known, readerOf(objects, scope));
+  const unsaved: string[] = [];
+  for (const [path, entry] of tree)
+    if (entry?.type === "unsaved" && !["rebuilt", "special", "private"].includes(entry.why))
+      unsaved.push(path);
+  return { tree: tree === known && scope.previous ? scope.previous : objects.putTree(tree), unsaved };
+}
+
+/** Records what has changed since `tree`. `diedAt` is when the server that ran the call was last alive, if it didn't see its end. */
+export function saveAfter(
+  objects: Objects,
+  scope: Scope & { tree: string; diedAt?: number },
+): string | undefined {
+  const before = objects.tree(scope.tree);
+  if (!before) return undefined;
+  let room = scope.capBytes;
+  for (const entry of before.values()) room -= entry?.type === "file" ? entry.size : 0;
+  // The call has run, so what doesn't fit is noted as unsaved. Undoing needs only what was there before.
+  const keep = (bytes: Buffer): string | undefined => {
+    try {
+      const hash = hashOf(bytes);
+      return objects.has(hash) || objects.addedBytes + bytes.length <= room ? objects.put(bytes) : undefined;
+    } catch (error) {
+      if (errorCode(error) !== "ENOSPC" && errorCode(error) !== "EDQUOT") throw error;
+      return undefined;
+    }
+  };
+  const reader = { ...readerOf(objects, scope), keep };
+  const walked = scope.path ? undefined : walk(scope, before);
+  const record: ChangeRecord = compare(
+    before,
+    walked ? treeOf(scope.root, walked, before, reader) : lookAt(scope.root, before.keys(), reader),
+  );
+  if (walked?.isOverLimit) record.gaps.unshift([".", "workspace_too_large"]);
+  const { diedAt } = scope;
+  if (diedAt)
+    for (const change of record.changes) if (changedAt(scope.root, change) > diedAt) change.isLate = true;
+  return objects.putRecord(record);
+}
+
+function changedAt(root: string, { path, after }: Change): number {
+  const stats = after && after.type !== "folder" ? statOf(below(root, path)) : undefined;
+  return stats && "ctimeMs" in stats ? stats.ctimeMs : 0;
+}
+
+/** What goes with a call's output: the changes in a record that weren't in an earlier one. */
+export function summarise(
+  objects: Objects,
+  { record, since, withDiff }: { root: string; record?: string; since?: string; withDiff: boolean },
+): CallChanges {
+  const all = listed(
+    changesSince(objects.record(since)?.changes ?? [], objects.record(record)?.changes ?? []),
+  );
+  const hunks = withDiff && all[0] && hunksOf(objects, all[0]);
+  const diff = hunks && headOf(hunks.diff, LIMITS.keptDiffChars);
+  return {
+    changes: all.slice(0, LIMITS.changesInMessage).map(describer(objects)),
+    ...(all.length > LIMITS.changesInMessage && { changes_total: all.length }),
+    ...(hunks && diff && { diff, ...((hunks.truncated || diff !== hunks.diff) && { diff_truncated: true }) }),
+  };
+}

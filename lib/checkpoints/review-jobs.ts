@@ -1,0 +1,170 @@
+import { describeError } from "@/lib/common/text";
+import type { FileChange, FileDiff, Restored, Review, ReviewedChange } from "@/lib/protocol/changes";
+import { LIMITS } from "@/lib/protocol/limits";
+import { reversed } from "./compare";
+import { gapOf } from "./coverage";
+import { describer, listed, unifiedDiff } from "./describe";
+import { History, isCall, type Link, type NetChange, netOf } from "./history";
+import type { Objects } from "./objects";
+import { narrowed, planReversal, type Step, withSavedContents } from "./plan";
+import { applyChanges } from "./restore";
+
+// The work of looking at a chat's changes, and of taking them back.
+
+export interface Chat {
+  root: string;
+  links: Link[];
+}
+
+type OfTask = Chat & { taskId?: string };
+
+/** A task's changes, also those that were undone, or else all that stand. */
+function changesOf(history: History, taskId: string | undefined): NetChange[] {
+  return taskId
+    ? netOf(history.changes.filter(({ link }) => link.task_id === taskId))
+    : history.standingFrom(0);
+}
+
+export function review(objects: Objects, { root, links, taskId }: OfTask): Review {
+  const history = new History(objects, links);
+  const own = links.filter((link) => isCall(link) && (!taskId || link.task_id === taskId));
+  const all = listed(changesOf(history, taskId));
+  const shown = all.slice(0, LIMITS.listedChanges);
+  const standing = narrowed(
+    history.standingFrom(own[0]?.position ?? 0),
+    shown.map(({ path }) => path),
+  );
+  const conflicts = new Set(
+    planReversal(root, standing).steps.flatMap(({ path, conflict }) => (conflict ? path : [])),
+  );
+  const undos = new Map(
+    history.changes.flatMap(({ link, path, undoneBy }) =>
+      undoneBy && (!taskId || link.task_id === taskId) ? [[path, undoneBy]] : [],
+    ),
+  );
+  const gaps = new Map(own.flatMap((link) => history.recordOf(link)?.gaps ?? [[".", "expired" as const]]));
+  const describe = describer(objects);
+  return {
+    changes: shown.map((change) => {
+      const undone = taskId !== undefined && undos.has(change.path);
+      return {
+        ...describe(change),
+        conflict: !undone && conflicts.has(change.path),
+        ...(undone && { undone }),
+      };
+    }),
+    total: all.length,
+    not_covered: [...gaps].slice(0, LIMITS.listedGaps).map(([path, why]) => gapOf(path, why)),
+    first_task_id: own.find((link) => history.recordOf(link))?.task_id,
+    undo_id: [...new Set(undos.values())].sort((a, b) => b.position - a.position)[0]?.id,
+  };
+}
+
+/** A URL can't carry a name that isn't UTF-8, so such a name is found by how it shows. */
+export function diff(
+  objects: Objects,
+  { links, taskId, path }: OfTask & { path: string },
+): FileDiff | undefined {
+  const change = changesOf(new History(objects, links), taskId).find(
+    (other) => other.path.toWellFormed() === path,
+  );
+  return change && unifiedDiff(objects, change);
+}
+
+export type Reversal = Chat & { paths?: string[]; force: boolean; dryRun: boolean } & (
+    | { undoFrom: number }
+    | { redo: number }
+  );
+
+export interface Prepared extends Pick<Restored, "changes" | "total"> {
+  /** Why it can't be done, and the paths that are the cause. */
+  refusal?: { code: "expired" | "unknown_path" | "conflict" | "blocked"; paths: string[] };
+  /** What to apply. There is none for a dry run, or if there is nothing to do. */
+  record?: string;
+}
+
+/** Plans an undo or a redo, and saves all that it is going to overwrite. */
+export function prepare(objects: Objects, reversal: Reversal): Prepared {
+  const { root, paths, force, dryRun } = reversal;
+  const refuse = (code: NonNullable<Prepared["refusal"]>["code"], because: string[] = []): Prepared => ({
+    changes: [],
+    total: 0,
+    refusal: { code, paths: because.sort() },
+  });
+  const history = new History(objects, reversal.links);
+  const all = toReverse(history, reversal);
+  if (!all || all.some(({ before }) => before?.type === "file" && !objects.has(before.hash)))
+    return refuse("expired");
+  const unknown = paths?.filter((path) => narrowed(history.changes, [path]).length === 0) ?? [];
+  if (unknown.length > 0) return refuse("unknown_path", unknown);
+
+  const plan = planReversal(root, paths ? narrowed(all, paths) : all);
+  const pathsOf = (steps: Step[]): string[] => steps.map(({ path }) => path);
+  const isRefused = !dryRun && !force && plan.steps.some(({ conflict }) => conflict);
+  const reader = { maxBytes: LIMITS.checkpointBytes - 1, keep: (bytes: Buffer) => objects.put(bytes) };
+  const steps = dryRun || isRefused ? plan.steps : withSavedContents(root, plan.steps, reader);
+  const conflicts = steps.filter(({ conflict }) => conflict);
+  const blocked = steps.filter(({ before }) => before?.type === "unsaved");
+  if (!dryRun && !force && conflicts.length > 0) return refuse("conflict", pathsOf(conflicts));
+  if (!dryRun && blocked.length > 0) return refuse("blocked", pathsOf(blocked));
+
+  const shown = [...new Set([...listed(steps), ...conflicts])];
+  const describe = describer(objects);
+  const changes = shown
+    .slice(0, LIMITS.listedChanges)
+    .map((step): ReviewedChange => ({ ...describe(step), conflict: step.conflict }));
+  const isNeeded =
+    !dryRun && (plan.settled.length > 0 || ("redo" in reversal && !isRedone(history, reversal.redo)));
+  const record = {
+    changes: steps.map(({ path, before, after }) => ({ path, before, after })),
+    gaps: [],
+    cancels: plan.settled,
+  };
+  return { changes, total: shown.length, record: isNeeded ? objects.putRecord(record) : undefined };
+}
+
+function isRedone(history: History, position: number): boolean {
+  return history.links.some((link) => link.position === position && history.isRedone(link));
+}
+
+/** `undefined` if some of it is no longer saved. */
+function toReverse(history: History, reversal: Reversal): NetChange[] | undefined {
+  if ("undoFrom" in reversal) {
+    const needed = history.links.filter((link) => link.position >= reversal.undoFrom && isCall(link));
+    return needed.every((link) => history.recordOf(link))
+      ? history.standingFrom(reversal.undoFrom)
+      : undefined;
+  }
+  const undo = history.links.find(({ position }) => position === reversal.redo);
+  if (isRedone(history, reversal.redo)) return [];
+  return undo && history.recordOf(undo)?.changes.map((change) => ({ ...change, isShared: false }));
+}
+
+export type Applied = Pick<Restored, "total"> & { changes: FileChange[]; skipped: string[] };
+
+/** Applies a record, or if that fails part of the way, takes back what it had done. */
+export function apply(
+  objects: Objects,
+  { root, record }: { root: string; record: string },
+): Applied | { error: string } {
+  const changes = objects.record(record)?.changes;
+  if (!changes) return { error: gapOf(".", "expired").reason };
+  try {
+    const skipped = applyChanges(objects, root, changes);
+    const done = listed(changes.filter(({ path }) => !skipped.includes(path)));
+    return {
+      changes: done.slice(0, LIMITS.changesInUndo).map(describer(objects)),
+      total: done.length,
+      skipped,
+    };
+  } catch (error) {
+    try {
+      applyChanges(objects, root, changes.map(reversed));
+      return { error: `${describeError(error)} The files are as they were.` };
+    } catch {
+      return {
+        error: `${describeError(error)} Some files have gone back and some haven't: mend the cause, and try again.`,
+      };
+    }
+  }
+}

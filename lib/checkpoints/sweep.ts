@@ -1,0 +1,56 @@
+import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { DRAFTS, type Objects } from "./objects";
+import type { Version } from "./versions";
+
+/** A younger draft may be in use. */
+const DRAFT_LIFE_MS = 60 * 60_000;
+
+/** Trees and records that are kept or dropped together. */
+export interface Holding {
+  trees: string[];
+  records: string[];
+}
+
+function* objectsOf(objects: Objects, { trees, records }: Holding): Generator<[hash: string, size: number]> {
+  const files = (versions: Iterable<Version>): [string, number][] =>
+    [...versions].flatMap((version) => (version?.type === "file" ? [[version.hash, version.size]] : []));
+  for (const hash of [...trees, ...records])
+    yield [hash, statSync(objects.pathOf(hash), { throwIfNoEntry: false })?.size ?? 0];
+  for (const hash of trees) yield* files(objects.tree(hash)?.values() ?? []);
+  for (const hash of records)
+    yield* files(objects.record(hash)?.changes.flatMap(({ before, after }) => [before, after]) ?? []);
+}
+
+/** For each holding: the size of the store with it and all before it. */
+export function runningSizes(objects: Objects, holdings: Holding[]): number[] {
+  const counted = new Set<string>();
+  let bytes = 0;
+  return holdings.map((holding) => {
+    for (const [hash, size] of objectsOf(objects, holding)) {
+      if (!counted.has(hash)) bytes += size;
+      counted.add(hash);
+    }
+    return bytes;
+  });
+}
+
+/** Deletes every object that the holding doesn't need, and returns the size of the rest. */
+export function sweep(objects: Objects, holding: Holding): number {
+  const needed = new Map(objectsOf(objects, holding));
+  let bytes = 0;
+  for (const folder of existsSync(objects.folder) ? readdirSync(objects.folder) : []) {
+    for (const name of /^[\da-f]{2}$/.test(folder) || folder === DRAFTS
+      ? readdirSync(join(objects.folder, folder))
+      : []) {
+      const path = join(objects.folder, folder, name);
+      const size = needed.get(folder + name);
+      const isInUse =
+        folder === DRAFTS &&
+        Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) < DRAFT_LIFE_MS;
+      if (size !== undefined) bytes += size;
+      else if (!isInUse) rmSync(path, { force: true });
+    }
+  }
+  return bytes;
+}

@@ -1,0 +1,39 @@
+import type { GapCode } from "@/lib/protocol/changes";
+
+/** What lies at a path. `null` is nothing, which `unsaved` never counts as. */
+export type Version =
+  | { type: "file"; mode: number; size: number; hash: string; owner: [uid: number, gid: number] }
+  | { type: "link"; target: string }
+  | { type: "folder"; mode: number }
+  | { type: "unsaved"; why: GapCode; stamp: string }
+  | null;
+
+/** While a file keeps its `stamp`, it needn't be read again. */
+export type Entry = NonNullable<Version> & { stamp?: string };
+
+/** Every path of a workspace, or those that were asked about. Paths are relative, and a folder comes before what it holds. */
+export type Tree = Map<string, Entry | null>;
+
+export interface Change {
+  path: string;
+  before: Version;
+  after: Version;
+  /** It was made after the server that ran the call had died, so it may be a person's. */
+  isLate?: true;
+}
+
+/** What a checkpoint found, or what an undo does. */
+export interface ChangeRecord {
+  changes: Change[];
+  gaps: [path: string, why: GapCode][];
+  /** For an undo: the paths whose changes it takes back. */
+  cancels?: string[];
+}
+
+export function isSame(a: Version, b: Version): boolean {
+  if (a?.type === "file") return b?.type === "file" && a.hash === b.hash && a.mode === b.mode;
+  if (a?.type === "link") return b?.type === "link" && a.target === b.target;
+  if (a?.type === "folder") return b?.type === "folder" && a.mode === b.mode;
+  if (a?.type === "unsaved") return b?.type === "unsaved" && a.stamp === b.stamp;
+  return b === null;
+}

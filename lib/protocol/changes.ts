@@ -1,0 +1,66 @@
+import { z } from "zod";
+
+const string = z.string();
+
+export const fileChange = z.object({
+  path: string.describe(
+    "Relative to the workspace. A byte of a name that isn't UTF-8 is U+DC00 plus that byte.",
+  ),
+  status: z.enum(["added", "modified", "deleted"]),
+  type: z.enum(["file", "link", "folder"]).describe("A folder is listed only if nothing in it is"),
+  lines_added: z.int(),
+  lines_removed: z.int(),
+});
+
+const reviewedChange = fileChange
+  .extend({
+    conflict: z.boolean().describe("Someone else has changed it too, so undoing it needs `force`"),
+    undone: z.literal(true).optional(),
+  })
+  .meta({ id: "Change" });
+
+const gapCode = z.enum([
+  "git",
+  "rebuilt",
+  "too_large",
+  "unreadable",
+  "special",
+  "private",
+  "no_room",
+  "workspace_too_large",
+  "home_folder",
+  "expired",
+]);
+const gap = z.object({ path: string, code: gapCode, reason: string }).meta({ id: "NotCovered" });
+
+const changeList = {
+  changes: z.array(reviewedChange),
+  total: z.int().describe("How many there are, which is more than are listed past 5,000"),
+};
+
+export const review = z.object({
+  ...changeList,
+  not_covered: z.array(gap),
+  first_task_id: string.optional().describe("The task to undo from, to take back all that is listed"),
+  undo_id: string.optional().describe("The newest undo that took back some of them, and can be redone"),
+});
+
+export const restored = z.object({
+  undo_id: string.nullable().describe("Null for a dry run, and if there was nothing to undo"),
+  ...changeList,
+});
+
+export const fileDiff = z.object({ diff: string, truncated: z.boolean() });
+
+export const coverage = z.object({
+  not_covered: z.array(gap).describe("Empty, unless commands get no checkpoints in this folder"),
+});
+
+export type FileChange = z.infer<typeof fileChange>;
+export type ReviewedChange = z.infer<typeof reviewedChange>;
+export type GapCode = z.infer<typeof gapCode>;
+export type Gap = z.infer<typeof gap>;
+export type Review = z.infer<typeof review>;
+export type Restored = z.infer<typeof restored>;
+export type FileDiff = z.infer<typeof fileDiff>;
+export type Coverage = z.infer<typeof coverage>;

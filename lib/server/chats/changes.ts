@@ -1,0 +1,187 @@
+import { gapOf } from "@/lib/checkpoints/coverage";
+import type { Link } from "@/lib/checkpoints/history";
+import type { Prepared, Reversal } from "@/lib/checkpoints/review-jobs";
+import { KeyedLock } from "@/lib/common/keyed-lock";
+import { formatCount } from "@/lib/common/text";
+import type { Coverage, FileDiff, Restored, Review } from "@/lib/protocol/changes";
+import { notFound, Refused } from "@/lib/protocol/errors";
+import type { Redo, Undo } from "@/lib/protocol/requests";
+import { addCheckpoint, checkpointsOf, lastTreeOf, openCheckpoints } from "@/lib/store/checkpoints";
+import type { Changed } from "@/lib/store/commands/change-root";
+import { taskInProgress } from "@/lib/store/commands/prompts";
+import { type Root, readRoot } from "@/lib/store/commands/read-root";
+import { beginRestore } from "@/lib/store/commands/tasks";
+import { readUndo } from "@/lib/store/log/read";
+import { taskStarts } from "@/lib/store/log/task-starts";
+import { closeLeftOpen } from "../checkpoints/left-open";
+import type { CheckpointStore } from "../checkpoints/store";
+import type { Services } from "../services";
+import { chosenFolder, openWorkspace } from "../storage/workspaces";
+import type { Supervisor } from "../tasks/supervisor";
+
+interface OpenChat {
+  state: Root;
+  root: string;
+  links: Link[];
+}
+
+const PATHS_IN_MESSAGE = 20;
+
+/** Reviewing what a chat did to its workspace, and taking that back. */
+export class Changes {
+  /** Requests take turns in a chat, so that a double click finds the first one's work done, and one chat can't take every thread. */
+  private readonly turns = new KeyedLock();
+
+  constructor(
+    private readonly services: Services,
+    private readonly store: CheckpointStore,
+    private readonly supervisor: Supervisor,
+  ) {}
+
+  review(rootId: string, given: string | undefined): Promise<Review> {
+    return this.withChat(rootId, async ({ root, links }) => {
+      const taskId = given && (await this.findTask(rootId, links, given)).taskId;
+      return (await this.store.threads.run("review", { root, links, taskId })).result;
+    });
+  }
+
+  diff(rootId: string, path: string, given: string | undefined): Promise<FileDiff> {
+    return this.withChat(rootId, async ({ root, links }) => {
+      const taskId = given && (await this.findTask(rootId, links, given)).taskId;
+      const { result } = await this.store.threads.run("diff", { root, links, taskId, path });
+      if (!result) throw notFound("changed file");
+      return result;
+    });
+  }
+
+  undo(rootId: string, { task_id, paths, force = false, dry_run: dryRun = false }: Undo): Promise<Restored> {
+    return this.withChat(rootId, async (chat) => {
+      const { taskId, from } = await this.findTask(rootId, chat.links, task_id);
+      const { root, links } = chat;
+      return this.reverse(chat, { root, links, undoFrom: from, paths, force, dryRun }, { task_id: taskId });
+    });
+  }
+
+  redo(rootId: string, { undo_id, force = false, dry_run: dryRun = false }: Redo): Promise<Restored> {
+    return this.withChat(rootId, async (chat) => {
+      const { root, links } = chat;
+      const undo = links.find(({ id, kind }) => id === undo_id && kind === "undo");
+      if (!undo) throw notFound("undo");
+      const restored = await this.reverse(
+        chat,
+        { root, links, redo: undo.position, force, dryRun },
+        { task_id: undo.task_id, undo_id },
+      );
+      return { ...restored, undo_id };
+    });
+  }
+
+  async coverage(typed: string): Promise<Coverage> {
+    const { config, db } = this.services;
+    const { root, hidden } = await openWorkspace(config, {
+      workspace: await chosenFolder(config, typed),
+      workspace_id: "",
+    });
+    const scope = { root, hidden, capBytes: this.store.capBytes, previous: await lastTreeOf(db, root) };
+    const { result } = await this.turns.hold("coverage", () => this.store.threads.run("survey", scope));
+    return { not_covered: result ? [gapOf(".", result)] : [] };
+  }
+
+  private withChat<T>(rootId: string, work: (chat: OpenChat) => Promise<T>): Promise<T> {
+    const { db, config } = this.services;
+    return this.turns.hold(rootId, async () => {
+      const leftOpen = await openCheckpoints(db, rootId);
+      const state = await readRoot(db, rootId);
+      const workspace = await openWorkspace(config, state.session);
+      if (leftOpen.length > 0 && state.log.state === "idle")
+        await closeLeftOpen(db, this.store, leftOpen, workspace);
+      return work({ state, root: workspace.root, links: await checkpointsOf(db, rootId) });
+    });
+  }
+
+  /** `from` is the position of the first checkpoint of that task or a later one. A steer's id names the task that it joined. */
+  private async findTask(
+    rootId: string,
+    links: Link[],
+    given: string,
+  ): Promise<{ taskId: string; from: number }> {
+    const firstOf = (ids: string[]): Link | undefined =>
+      links.find(({ task_id, kind }) => kind !== "undo" && kind !== "redo" && ids.includes(task_id));
+    const own = firstOf([given]);
+    if (own) return { taskId: given, from: own.position };
+    const tasks = await taskStarts(this.services.connection, rootId);
+    const index = tasks.findIndex(({ task_id, steerIds }) => task_id === given || steerIds.includes(given));
+    const task = tasks[index];
+    const isWaiting = !task && (await readRoot(this.services.db, rootId, given)).promptStatus;
+    if (!task && !isWaiting) throw notFound("task in this chat");
+    const first = task && firstOf(tasks.slice(index).map(({ task_id }) => task_id));
+    return { taskId: task?.task_id ?? given, from: first?.position ?? Number.MAX_SAFE_INTEGER };
+  }
+
+  private async reverse(
+    { state }: OpenChat,
+    reversal: Reversal,
+    about: { task_id: string; undo_id?: string },
+  ): Promise<Restored> {
+    const { db, instanceId } = this.services;
+    const { root_id } = state.log;
+    if (state.log.state !== "idle") throw taskInProgress("Stop it, or wait until it is idle.");
+    const id = crypto.randomUUID();
+    const [kind, refers_to] =
+      "redo" in reversal ? (["redo", reversal.redo] as const) : (["undo", reversal.undoFrom] as const);
+    let begun: Changed | undefined;
+    const { changes, total } = await this.store.save(
+      () => this.store.threads.run("prepare", reversal),
+      async (tx, { refusal, record }) => {
+        if (refusal) throw refusalOf(refusal);
+        if (!record) return;
+        const body = {
+          action: kind,
+          undo_id: about.undo_id ?? id,
+          task_id: about.task_id,
+          workspace: reversal.root,
+          record,
+        };
+        begun = await beginRestore(
+          tx,
+          state,
+          { type: "restore", key: id, status: "waiting", body },
+          instanceId,
+        );
+        const now = new Date();
+        const row = {
+          root_id,
+          id,
+          task_id: about.task_id,
+          kind,
+          refers_to,
+          workspace: reversal.root,
+          record,
+        };
+        await addCheckpoint(tx, { ...row, is_open: true, began_at: now, ended_at: now });
+      },
+    );
+    if (!begun) return { undo_id: null, changes, total };
+
+    await this.supervisor.begin(begun, "ended");
+    const outcome = await readUndo(db, root_id, { id, after: state.log.head });
+    if (!outcome)
+      throw new Refused(503, "handed_over", "The server is stopping. The next one to start completes this.");
+    if (outcome.error) throw new Refused(409, "restore_failed", outcome.error);
+    await this.store.keepWithinCap();
+    return { undo_id: id, changes: changes.filter(({ path }) => !outcome.skipped?.includes(path)), total };
+  }
+}
+
+function refusalOf({ code, paths }: NonNullable<Prepared["refusal"]>): Refused {
+  const more =
+    paths.length > PATHS_IN_MESSAGE ? ` and ${formatCount(paths.length - PATHS_IN_MESSAGE)} more` : "";
+  const named = paths.slice(0, PATHS_IN_MESSAGE).join(", ") + more;
+  const messages = {
+    expired: gapOf(".", "expired").reason,
+    unknown_path: `This chat didn't change ${named}.`,
+    conflict: `Someone else changed ${named} too, so nothing was written. With force, their changes are overwritten.`,
+    blocked: `Weft can't save what is at ${named} now, so nothing was written. Move it away, and try again.`,
+  };
+  return new Refused(code === "unknown_path" ? 400 : 409, code, messages[code], { paths });
+}

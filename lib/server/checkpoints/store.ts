@@ -1,0 +1,137 @@
+import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Db } from "@/db/connection";
+import type { Holding } from "@/lib/checkpoints/sweep";
+import { Threads } from "@/lib/checkpoints/threads";
+import { KeyedLock } from "@/lib/common/keyed-lock";
+import {
+  beginSweep,
+  type CheckpointRow,
+  dropFromCheckpoints,
+  endSweep,
+  growStore,
+  holdingCheckpoints,
+  sweepCount,
+} from "@/lib/store/checkpoints";
+import { renewInstance } from "@/lib/store/instances/leases";
+import type { Services } from "../services";
+import { checkpointFolder } from "../storage/workspaces";
+
+const POLL_MS = 50;
+const SWEEP_EVERY_MS = 60 * 60_000;
+/** Older tasks go until this share of the cap is left, so that not every call has to make room. */
+const KEPT_SHARE = 0.9;
+
+/** The saved files of all chats, which every instance writes to and sweeps. */
+export class CheckpointStore {
+  readonly threads: Threads;
+  readonly capBytes: number;
+  private readonly sweeping = new KeyedLock();
+  private bytes = 0;
+
+  constructor(private readonly services: Services) {
+    this.threads = new Threads(checkpointFolder(services.config));
+    this.capBytes = services.config.WEFT_CHECKPOINT_MB * 2 ** 20;
+  }
+
+  /** Saves objects, and stores the row that holds them. A sweep in between could have taken them, so then it starts again. */
+  async save<T>(
+    work: () => Promise<{ result: T; addedBytes: number }>,
+    hold: (tx: Db, result: T) => Promise<unknown>,
+  ): Promise<T> {
+    const { db } = this.services;
+    for (; ; await sleep(POLL_MS)) {
+      const sweeps = await sweepCount(db);
+      if (sweeps === undefined) continue;
+      const { result, addedBytes } = await work();
+      const bytes = await db.transaction(async (tx) => {
+        const grown = await growStore(tx, sweeps, addedBytes);
+        if (grown !== undefined) await hold(tx, result);
+        return grown;
+      });
+      if (bytes === undefined) continue;
+      this.bytes = bytes;
+      return result;
+    }
+  }
+
+  /** Trees that newer ones have replaced are held by nothing, so there is something to sweep even if no chat is deleted. */
+  async maintain(closed: AbortSignal): Promise<void> {
+    while (await sleep(SWEEP_EVERY_MS, true, { signal: closed }).catch(() => false)) await this.sweep();
+  }
+
+  async keepWithinCap(): Promise<void> {
+    if (this.bytes > this.capBytes) await this.sweep();
+  }
+
+  /** Deletes what no checkpoint holds, and the oldest tasks' files if that isn't enough. It never rejects. */
+  async sweep(): Promise<void> {
+    const { db, config, instanceId, logger } = this.services;
+    if (!existsSync(checkpointFolder(config))) return;
+    const work = async (): Promise<void> => {
+      // Others wait for a sweep only while its instance is known to be alive.
+      await renewInstance(db, instanceId);
+      while (!(await beginSweep(db, instanceId))) await sleep(POLL_MS);
+      let bytes: number | undefined;
+      try {
+        bytes = await this.deleteUnheld();
+        if (bytes > this.capBytes) {
+          await this.expireOldest();
+          bytes = await this.deleteUnheld();
+        }
+        this.bytes = bytes;
+      } finally {
+        await endSweep(db, instanceId, bytes);
+      }
+    };
+    await this.sweeping
+      .hold("", work)
+      .catch((error: unknown) => logger.warn({ error }, "sweeping the checkpoints failed"));
+  }
+
+  private async deleteUnheld(): Promise<number> {
+    const rows = await holdingCheckpoints(this.services.db);
+    return (await this.threads.run("sweep", holdingOf(rows, rows))).result;
+  }
+
+  /** What running tasks need is kept first, then tasks from the newest on. An idle chat's tree only saves time, so it comes last. */
+  private async expireOldest(): Promise<void> {
+    const { db, signals } = this.services;
+    const rows = await holdingCheckpoints(db);
+    const tasks = new Map<string, CheckpointRow[]>();
+    for (const row of rows.filter(({ record }) => record)) {
+      const key = row.kind === "undo" || row.kind === "redo" ? row.id : `${row.root_id} ${row.task_id}`;
+      tasks.set(key, [...(tasks.get(key) ?? []), row]);
+    }
+    const idleTrees = rows.filter(({ tree, isBusy }) => tree && !isBusy);
+    const { result: sizes } = await this.threads.run("runningSizes", [
+      holdingOf(
+        rows.filter(({ isBusy }) => isBusy),
+        rows.filter(({ is_open }) => is_open),
+      ),
+      ...[...tasks.values()].map((task) => holdingOf([], task)),
+      ...idleTrees.map((row) => holdingOf([row], [])),
+    ]);
+    const isOver = (index: number): boolean =>
+      (sizes[index + 1] ?? 0) > this.capBytes * (index === 0 ? 1 : KEPT_SHARE);
+    const expired = [...tasks.values()].filter((_, index) => isOver(index)).flat();
+    await dropFromCheckpoints(
+      db,
+      "record",
+      expired.map(({ id }) => id),
+    );
+    await dropFromCheckpoints(
+      db,
+      "tree",
+      idleTrees.filter((_, index) => isOver(tasks.size + index)).map(({ id }) => id),
+    );
+    for (const rootId of new Set(expired.map(({ root_id }) => root_id))) signals.send("session", rootId);
+  }
+}
+
+function holdingOf(withTrees: CheckpointRow[], withRecords: CheckpointRow[]): Holding {
+  return {
+    trees: [...new Set(withTrees.flatMap(({ tree }) => tree ?? []))],
+    records: [...new Set(withRecords.flatMap(({ record }) => record ?? []))],
+  };
+}

@@ -1,0 +1,152 @@
+import { and, desc, eq, getTableColumns, isNotNull, type SQL, sql } from "drizzle-orm";
+import type { Db } from "@/db/connection";
+import { checkpointStore, checkpoints, logs } from "@/db/schema";
+
+export type CheckpointRow = typeof checkpoints.$inferSelect;
+export type CheckpointKey = Pick<CheckpointRow, "root_id" | "id">;
+export type NewCheckpoint = Omit<typeof checkpoints.$inferInsert, "position" | "after_message">;
+type Overlapping = Pick<CheckpointRow, "kind" | "record">[];
+
+const withKey = ({ root_id, id }: CheckpointKey): SQL | undefined =>
+  and(eq(checkpoints.root_id, root_id), eq(checkpoints.id, id));
+
+/** Returns its position. Of a chat's closed checkpoints, none needs its tree once there is a newer one. */
+export async function addCheckpoint(db: Db, row: NewCheckpoint): Promise<number> {
+  if (row.kind === "workspace" && row.tree)
+    await db.execute(
+      sql`update checkpoints set tree = null where root_id = ${row.root_id} and tree is not null and not is_open`,
+    );
+  const [added] = await db
+    .insert(checkpoints)
+    .values({
+      ...row,
+      position: sql`(select coalesce(max(position), 0) + 1 from checkpoints where root_id = ${row.root_id})`,
+      after_message: sql`(
+        select message_id from entries where root_id = ${row.root_id} and message_id is not null order by seq desc limit 1)`,
+    })
+    .returning({ position: checkpoints.position });
+  return added?.position ?? 0;
+}
+
+/** A checkpoint that is closed stays as it is, whatever a former owner finds later. */
+export async function updateOpenCheckpoint(
+  db: Db,
+  key: CheckpointKey,
+  changes: Partial<CheckpointRow>,
+): Promise<void> {
+  await db
+    .update(checkpoints)
+    .set(changes)
+    .where(and(withKey(key), eq(checkpoints.is_open, true)));
+}
+
+export async function deleteOpenCheckpoint(db: Db, key: CheckpointKey): Promise<void> {
+  await db.delete(checkpoints).where(and(withKey(key), eq(checkpoints.is_open, true)));
+}
+
+export function openCheckpoints(db: Db, rootId: string): Promise<CheckpointRow[]> {
+  return db
+    .select()
+    .from(checkpoints)
+    .where(and(eq(checkpoints.root_id, rootId), sql`is_open`))
+    .orderBy(checkpoints.position);
+}
+
+/** A chat's checkpoints that have found something or ended, oldest first. A fork's copies share their ids with the originals. */
+export function checkpointsOf(
+  db: Db,
+  rootId: string,
+): Promise<(CheckpointRow & { overlapping: Overlapping })[]> {
+  const overlapping = sql<Overlapping>`(
+    select coalesce(json_agg(json_build_object('kind', kind, 'record', record) order by began_at), '[]') from (
+      select distinct on (id) kind, record, began_at from checkpoints as other
+      where checkpoints.kind = 'workspace' and other.workspace = checkpoints.workspace
+        and other.began_at between checkpoints.began_at - interval '1 hour' and checkpoints.ended_at
+        and other.ended_at >= checkpoints.began_at and other.record is not null
+        and not exists (select from checkpoints as own where own.root_id = checkpoints.root_id and own.id = other.id)
+    ) as others)`;
+  return db
+    .select({ ...getTableColumns(checkpoints), overlapping })
+    .from(checkpoints)
+    .where(
+      and(eq(checkpoints.root_id, rootId), sql`(not is_open or (kind = 'workspace' and record is not null))`),
+    )
+    .orderBy(checkpoints.position);
+}
+
+/** The newest tree that any chat has of a workspace. */
+export async function lastTreeOf(db: Db, workspace: string): Promise<string | undefined> {
+  const [row] = await db
+    .select({ tree: checkpoints.tree })
+    .from(checkpoints)
+    .where(
+      and(
+        eq(checkpoints.workspace, workspace),
+        eq(checkpoints.kind, "workspace"),
+        isNotNull(checkpoints.tree),
+      ),
+    )
+    .orderBy(desc(checkpoints.began_at))
+    .limit(1);
+  return row?.tree ?? undefined;
+}
+
+/** Gives a fork the checkpoints of the messages that it has. An undo's message has the undo's own id. */
+export async function copyCheckpoints(db: Db, sourceId: string, id: string): Promise<void> {
+  await db.execute(sql`
+    insert into checkpoints (root_id, position, id, after_message, task_id, kind, refers_to, workspace, is_open, record, began_at, ended_at)
+    select ${id}, position, id, after_message, task_id, kind, refers_to, workspace, false, record, began_at, ended_at
+    from checkpoints where root_id = ${sourceId} and not is_open
+      and case when kind in ('undo', 'redo') then id::text else after_message end in (select message_id from entries where root_id = ${id})`);
+}
+
+/** Every checkpoint that holds something in the store, newest first. */
+export function holdingCheckpoints(db: Db): Promise<(CheckpointRow & { isBusy: boolean })[]> {
+  return db
+    .select({ ...getTableColumns(checkpoints), isBusy: sql<boolean>`${logs.state} <> 'idle'` })
+    .from(checkpoints)
+    .innerJoin(logs, eq(logs.root_id, checkpoints.root_id))
+    .where(sql`tree is not null or record is not null`)
+    .orderBy(desc(checkpoints.began_at));
+}
+
+export async function dropFromCheckpoints(db: Db, column: "tree" | "record", ids: string[]): Promise<void> {
+  await db.execute(sql`
+    update checkpoints set ${sql.raw(column)} = null where not is_open and id = any(string_to_array(${ids.join()}, ',')::uuid[])`);
+}
+
+const IS_SWEEPING = sql<boolean>`exists (select from instances where id = sweeper and expires_at > now())`;
+
+/** How often a sweep has begun or ended, or `undefined` during one. */
+export async function sweepCount(db: Db): Promise<number | undefined> {
+  const [row] = await db
+    .select({ sweeps: checkpointStore.sweeps, isSweeping: IS_SWEEPING })
+    .from(checkpointStore);
+  return row?.isSweeping ? undefined : row?.sweeps;
+}
+
+/** Returns the store's size, unless a sweep has begun since that count. No sweep begins until the transaction ends. */
+export async function growStore(tx: Db, sweeps: number, addedBytes: number): Promise<number | undefined> {
+  const [row] = await tx
+    .update(checkpointStore)
+    .set({ bytes: sql`bytes + ${addedBytes}` })
+    .where(eq(checkpointStore.sweeps, sweeps))
+    .returning();
+  return row?.bytes;
+}
+
+/** Returns false if another sweep is under way. */
+export async function beginSweep(db: Db, sweeper: string): Promise<boolean> {
+  const begun = await db
+    .update(checkpointStore)
+    .set({ sweeps: sql`sweeps + 1`, sweeper })
+    .where(sql`sweeper = ${sweeper} or not ${IS_SWEEPING}`);
+  return begun.count > 0;
+}
+
+export async function endSweep(db: Db, sweeper: string, bytes: number | undefined): Promise<void> {
+  await db
+    .update(checkpointStore)
+    .set({ sweeps: sql`sweeps + 1`, sweeper: null, bytes })
+    .where(eq(checkpointStore.sweeper, sweeper));
+}
