@@ -1,4 +1,5 @@
 import { GitBranch, RefreshCw } from "lucide-react";
+import dynamic from "next/dynamic";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { attempt, forkSession } from "@/lib/client/actions";
@@ -11,9 +12,12 @@ import type { Block, PromptBlock, TurnBlock } from "@/lib/view/types";
 import { IconButton } from "../ui/button";
 import { CopyButton } from "../ui/copy-button";
 import { useAction } from "../ui/use-action";
-import { TaskChanges } from "./changes/task-changes";
 import { useChat, useChatState } from "./chat-context";
 import { useNewVersion } from "./versions";
+
+const TaskChanges = dynamic(() => import("./changes/task-changes").then((module) => module.TaskChanges), {
+  loading: () => null,
+});
 
 /** "Title (fork)", and with a number if the list has that already. */
 function forkTitle(original: string): string {

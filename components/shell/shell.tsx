@@ -1,6 +1,7 @@
 "use client";
 
 import { TriangleAlert, X } from "lucide-react";
+import dynamic from "next/dynamic";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useEffect, useState } from "react";
 import { connect, useApp } from "@/lib/client/app-store";
@@ -9,8 +10,11 @@ import { IconButton } from "../ui/button";
 import { Dialog } from "../ui/dialog";
 import { Spinner } from "../ui/states";
 import { closeOverlay, openOverlay, useOverlay } from "./overlay";
-import { SearchDialog } from "./search-dialog";
 import { Sidebar } from "./sidebar";
+
+const SearchDialog = dynamic(() => import("./search-dialog").then((module) => module.SearchDialog), {
+  loading: () => null,
+});
 
 export function Shell({ children }: { children: ReactNode }): ReactNode {
   const router = useRouter();

@@ -30,36 +30,32 @@ test("a reply ends at its limit of calls or of blocks, and says which", async ({
   }
 });
 
-test("commands wait their turn in a chat, are refused when the server is full, and all end on Stop", async ({
+test("commands wait their turn, leave room for a chat that runs none, and all end on Stop", async ({
   api,
   provider,
 }) => {
-  const hold = (index) => call("exec_command", { cmd: `touch ${index}; sleep 300` });
+  const holds = Array.from({ length: 50 }, (_, index) =>
+    call("exec_command", { cmd: `touch ${index}; sleep 300` }),
+  );
+  const running = [32, 16];
   const chats = [];
-  for (const key of ["First", "Second"]) {
+  for (const [index, count] of running.entries()) {
     const chat = await api.chat({ approval_mode: "allow-all" });
-    await chat.send(
-      provider.script(
-        key,
-        Array.from({ length: 50 }, (_, index) => hold(index)),
-      ),
-    );
-    await poll(() => readdirSync(chat.workspace).length).toBe(LIMITS.commandsInChat);
+    await chat.send(provider.script(`Hold ${index}`, holds));
+    await poll(() => readdirSync(chat.workspace).length).toBe(count);
     chats.push(chat);
   }
   const late = await (await api.chat({ approval_mode: "allow-all" })).run(
-    provider.script("Third", [hold(0)]),
+    provider.script("Third", [call("exec_command", { cmd: "echo ran" })]),
   );
-  expect(payloads(late, "tool_call_output")).toMatchObject([
-    { code: "too_many_commands", output: expect.stringContaining("64") },
-  ]);
-  for (const chat of chats) {
+  expect(payloads(late, "tool_call_output")).toMatchObject([{ output: "ran\n" }]);
+  for (const chat of chats.toReversed()) {
     await chat.ok("POST", "/abort");
     expect(payloads(await chat.idle(), "tool_call_output").map(({ code }) => code)).toEqual(
       Array(50).fill("stopped"),
     );
-    expect(readdirSync(chat.workspace)).toHaveLength(LIMITS.commandsInChat);
   }
+  expect(chats.map(({ workspace }) => readdirSync(workspace).length)).toEqual(running);
 });
 
 test("the preview of a write over a huge file is cut and says so, and the write still happens", async ({

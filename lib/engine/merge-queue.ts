@@ -1,5 +1,6 @@
 import { type Deferred, deferred } from "@/lib/common/deferred";
-import { mergeDeltas } from "@/lib/protocol/segments";
+import { isPartial, type OmniMessage } from "@/lib/protocol/messages";
+import { contentOf, partialOf } from "@/lib/protocol/segments";
 import type { MessageEntry } from "@/lib/trace/entries";
 
 /**
@@ -62,4 +63,14 @@ export class MergeQueue {
     this.consumerIsBusy = batch.length > 0;
     return batch;
   }
+}
+
+/** One delta that says the same as both, or nothing if they aren't deltas of one segment. */
+function mergeDeltas(first: OmniMessage, second: OmniMessage): OmniMessage | undefined {
+  if (first.id !== second.id || !isPartial(first) || !isPartial(second)) return undefined;
+  if (first.payload.event_type !== "delta" || second.payload.event_type !== "delta") {
+    return undefined;
+  }
+  const joined = contentOf(first.payload) + contentOf(second.payload);
+  return { ...first, payload: partialOf(first.payload, "delta", joined) };
 }

@@ -1,5 +1,7 @@
+import type { Usage } from "@/lib/protocol/messages";
 import { createMessage, type OmniMessage, type Payload, type SessionMeta } from "@/lib/protocol/messages";
-import { addUsage, costOf } from "@/lib/protocol/usage";
+import type { Prices } from "@/lib/protocol/resources";
+import { addUsage } from "@/lib/protocol/usage";
 import type { ContextItem } from "@/lib/trace/context";
 import { entryOf, forwarded, type MessageEntry } from "@/lib/trace/entries";
 import { advance, isRepeatedNotice, type SessionState, stateOf } from "@/lib/trace/state";
@@ -89,4 +91,13 @@ export class Session {
       context_window: model.context_window,
     };
   }
+}
+
+function costOf(usage: Usage, prices: Prices): number {
+  const perMillion =
+    usage.input * prices.input +
+    usage.output * prices.output +
+    usage.cache_read * (prices.cache_read ?? prices.input) +
+    usage.cache_write * (prices.cache_write ?? prices.input);
+  return perMillion / 1e6;
 }

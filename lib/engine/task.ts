@@ -1,8 +1,8 @@
 import { unlessAborted } from "@/lib/common/abort";
-import { CodedError } from "@/lib/protocol/codes";
 import { LIMITS } from "@/lib/protocol/limits";
 import { type Abort, isType, noticeText, type OmniMessage, type SessionMeta } from "@/lib/protocol/messages";
 import { hasOpenTurn, nextStep, type Step } from "@/lib/trace/plan";
+import { CodedError } from "./coded-error";
 import { closeCrashedCompaction, compact } from "./compaction";
 import type { Session } from "./session";
 import { Turn } from "./turn";

@@ -12,6 +12,7 @@ export const LIMITS = {
   commandsInServer: 64,
   previewChars: 200_000,
   waitingPrompts: 1000,
+  waitingPromptBytes: 16 * 1024 * 1024,
   sentImages: 20,
   sentImageBytes: 12 * 1024 * 1024,
   checkpointFileBytes: 50 * 1024 * 1024,

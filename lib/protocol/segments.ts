@@ -1,11 +1,4 @@
-import {
-  isPartial,
-  type OmniMessage,
-  type PartialPayload,
-  type SegmentEvent,
-  type Status,
-  type StreamedPayload,
-} from "./messages";
+import type { PartialPayload, SegmentEvent, Status, StreamedPayload } from "./messages";
 
 /** The one field of a streamed payload that deltas add to. */
 export function contentOf(payload: StreamedPayload | PartialPayload): string {
@@ -54,14 +47,4 @@ export function completeOf(start: PartialPayload, content: string, stop_reason: 
       return { type: "tool_call_output", tool_call_id, output: content, stop_reason };
     }
   }
-}
-
-/** One delta that says the same as both, or nothing if they aren't deltas of one segment. */
-export function mergeDeltas(first: OmniMessage, second: OmniMessage): OmniMessage | undefined {
-  if (first.id !== second.id || !isPartial(first) || !isPartial(second)) return undefined;
-  if (first.payload.event_type !== "delta" || second.payload.event_type !== "delta") {
-    return undefined;
-  }
-  const joined = contentOf(first.payload) + contentOf(second.payload);
-  return { ...first, payload: partialOf(first.payload, "delta", joined) };
 }

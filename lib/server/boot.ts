@@ -1,10 +1,9 @@
 import { join } from "node:path";
-import { Semaphore } from "@/lib/common/semaphore";
-import { LIMITS } from "@/lib/protocol/limits";
 import { ImageCache } from "@/lib/providers/image-cache";
 import { routeThroughProxy } from "@/lib/providers/proxy";
 import { Signals } from "@/lib/store/instances/signals";
 import { GroupCommit } from "@/lib/store/log/group-commit";
+import { CommandSlots } from "@/lib/tools/pipeline/command-slots";
 import { Sandbox } from "@/lib/tools/sandbox/sandbox";
 import { Access } from "./access";
 import { Changes } from "./chats/changes";
@@ -73,11 +72,11 @@ async function compose(config: Config, storage: Storage): Promise<Runtime> {
   const providers = new Providers(services, configuration, mcpServers);
   const hub = new Hub(services);
   const writer = new GroupCommit(connection.sql, ({ rootId, rows }) => hub.publish(rootId, rows));
-  const commandsOfServer = new Semaphore(LIMITS.commandsInServer);
+  const commandSlots = new CommandSlots();
   const images = new ImageCache();
   const checkpoints = new CheckpointStore(services);
   const supervisor = new Supervisor(
-    { services, configuration, mcpServers, writer, commandsOfServer, images, checkpoints },
+    { services, configuration, mcpServers, writer, commandSlots, images, checkpoints },
     hub,
   );
   const streams = new Streams(services, hub);

@@ -290,6 +290,17 @@ describe.each(DATABASES)("the store on %s", (kind) => {
     expect(await listSessions(store.db, { q: `${q} 1%0`, limit: 50 })).toEqual([]);
   });
 
+  test("a text with too many grams for the index is found all the same", async () => {
+    const { id, log } = await owned();
+    const text = Array.from({ length: 20_000 }, (_, index) => String.fromCharCode(0x4e00 + index)).join("");
+    await log.append([entryOf(prompt(`${text} haystalk`))]);
+    for (const _ of [1, 2, 3, 4]) await newSession();
+    expect(
+      await store.sql`select search_grams from entries where root_id = ${id} and kind = 'prompt'`,
+    ).toMatchObject([{ search_grams: [-1] }]);
+    expect(await listSessions(store.db, { q: "haystalk", limit: 1 })).toMatchObject([{ id }]);
+  });
+
   test("a backup moves everything to either database, and a damaged or newer one changes nothing", async () => {
     const { id, log } = await owned("Kept");
     await log.append([entryOf(prompt(ODD)), partial("s", "start")]);

@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { Semaphore } from "@/lib/common/semaphore";
 import { createMessage } from "@/lib/protocol/messages";
 import { Workspace } from "@/lib/tools/files/workspace";
+import { CommandSlots } from "@/lib/tools/pipeline/command-slots";
 import { ToolPipeline } from "@/lib/tools/pipeline/pipeline";
 import { NO_EXTRA_TOOLS, Toolbox } from "@/lib/tools/pipeline/toolbox";
 import { Sandbox } from "@/lib/tools/sandbox/sandbox";
@@ -29,9 +29,10 @@ export async function toolRig(
     basePrompt: "Be brief.",
     toolbox: new Toolbox(extraTools),
     checkpoints: { begin: async () => ({ unsaved: [], end: async () => undefined }) },
-    commandsOfServer: new Semaphore(64),
+    commandSlots: new CommandSlots(),
     approvals: {
       permissions: () => ({ mode: "always-ask", rules: [] }),
+      refresh: async () => {},
       pendingRequest: () => request,
       answerTo: () => request && { decision: "allow", by: "user" },
       ask: async (asked) => {

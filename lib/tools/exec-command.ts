@@ -1,7 +1,7 @@
 import { readdir, stat } from "node:fs/promises";
 import { basename, dirname, relative } from "node:path";
 import { z } from "zod";
-import { CodedError } from "@/lib/protocol/codes";
+import { CodedError } from "@/lib/engine/coded-error";
 import { LIMITS } from "@/lib/protocol/limits";
 import { runProcess } from "./commands/process";
 import { throughTerminal } from "./commands/terminal";

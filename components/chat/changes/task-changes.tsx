@@ -6,7 +6,7 @@ import { Button } from "../../ui/button";
 import { useFetched } from "../../ui/use-fetched";
 import { useChat, useChatState } from "../chat-context";
 import { LineCounts } from "./counts";
-import { RedoButton, UndoDialog } from "./lazy";
+import { RedoButton, UndoDialog } from "./undo-dialog";
 
 /** The line that a task which changed files ends with. */
 export function TaskChanges({ taskId }: { taskId: string }): ReactNode {
@@ -38,13 +38,16 @@ export function TaskChanges({ taskId }: { taskId: string }): ReactNode {
         )}
         {lacking && <span className="block text-warn text-xs">{lacking.reason}</span>}
       </p>
-      <Button onClick={() => chat.show({ tab: "changes", taskId })}>Review</Button>
-      {undone < changes.length && (
-        <Button disabled={!isIdle} onClick={() => setUndoing(true)}>
-          Undo
-        </Button>
-      )}
-      {undo_id && <RedoButton undoId={undo_id} />}
+      <div className="flex gap-2">
+        {" "}
+        <Button onClick={() => chat.show({ tab: "changes", taskId })}>Review</Button>
+        {undone < changes.length && (
+          <Button disabled={!isIdle} onClick={() => setUndoing(true)}>
+            Undo
+          </Button>
+        )}
+        {undo_id && <RedoButton undoId={undo_id} />}
+      </div>
       {isUndoing && <UndoDialog taskId={taskId} onClose={() => setUndoing(false)} />}
     </div>
   );

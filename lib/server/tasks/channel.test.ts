@@ -64,11 +64,19 @@ test("an answer, a new mode and a Stop each reach a task that waits", async () =
 });
 
 test("a revoked rule approves no further call", async () => {
-  const { db, provider, send, until } = await startChat();
+  const { db, send, until } = await startChat();
   await addRule(db, null, { tool: "read_file", command_prefix: null, network: false });
   const revoked = gate();
-  await send("Read", [READ], [revoked, READ]);
-  await expect.poll(() => provider.requests).toHaveLength(2);
+  const piece = (fields) => (response) =>
+    response.write(
+      `data: ${JSON.stringify({ choices: [{ delta: { tool_calls: [{ index: 0, function: fields }] } }] })}\n\n`,
+    );
+  await send(
+    "Read",
+    [READ],
+    [piece({ name: "read_file", arguments: '{"file_path":"half' }), revoked, piece({ arguments: '"}' })],
+  );
+  await until(({ partials }) => JSON.stringify(partials).includes("half"));
   await db.execute(sql`delete from rules`);
   revoked.open();
   const { messages } = await until(({ approvals, state }) => approvals[0] || state === "idle");
@@ -102,4 +110,9 @@ test("a chat takes only so many waiting prompts", async () => {
   const queue = () => weft.tasks.submit(id, { input: [{ type: "text", text: "More" }], when_busy: "queue" });
   expect(await queue()).toMatchObject({ status: "waiting" });
   await expect(queue()).rejects.toMatchObject({ status: 429, code: "too_many_prompts" });
+  await db.execute(sql`delete from commands where status = 'waiting' and key <> '2'`);
+  await db.execute(
+    sql`update commands set body = repeat(' ', ${LIMITS.waitingPromptBytes}::int) || body where key = '2'`,
+  );
+  await expect(queue()).rejects.toThrow("16 MB");
 });

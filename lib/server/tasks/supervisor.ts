@@ -1,5 +1,5 @@
 import { untilAvailable } from "@/db/until-available";
-import { CodedError } from "@/lib/protocol/codes";
+import { CodedError } from "@/lib/engine/coded-error";
 import type { Changed } from "@/lib/store/commands/change-root";
 import { type Root, readRoot } from "@/lib/store/commands/read-root";
 import { forgiveCrashes, type Lease, LeaseLost, retireInstance } from "@/lib/store/instances/leases";

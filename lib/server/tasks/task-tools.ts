@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { unlessAborted } from "@/lib/common/abort";
-import type { Semaphore } from "@/lib/common/semaphore";
 import type { OwnedLog } from "@/lib/store/log/owned-log";
+import type { CommandSlots } from "@/lib/tools/pipeline/command-slots";
 import type { ApprovalStore } from "@/lib/tools/pipeline/decide";
 import { ToolPipeline } from "@/lib/tools/pipeline/pipeline";
 import type { Step } from "@/lib/tools/pipeline/step";
@@ -23,7 +23,7 @@ export interface ToolParts {
   services: Services;
   configuration: Configuration;
   mcpServers: McpServers;
-  commandsOfServer: Semaphore;
+  commandSlots: CommandSlots;
   checkpoints: CheckpointStore;
 }
 
@@ -37,7 +37,7 @@ interface Task {
 
 /** The pipeline for one task's calls. */
 export async function taskTools(parts: ToolParts, task: Task): Promise<ToolPipeline> {
-  const { services, configuration, mcpServers, commandsOfServer } = parts;
+  const { services, configuration, mcpServers, commandSlots } = parts;
   const { session } = task.channel;
   // A restore brings back chats without their folders. If this fails, the tools will say why.
   const folder = workspacePath(services.config, session);
@@ -58,7 +58,7 @@ export async function taskTools(parts: ToolParts, task: Task): Promise<ToolPipel
     basePrompt: configuration.latest.catalog.settings.system_prompt ?? DEFAULT_SYSTEM_PROMPT,
     toolbox: new Toolbox((await unlessAborted(mcpServers.forTask(), task.stopped)) ?? NO_EXTRA_TOOLS),
     approvals: approvalsOf(task, configuration),
-    commandsOfServer,
+    commandSlots,
     steps: [confirmLease(task)],
   });
 }
@@ -77,6 +77,7 @@ function approvalsOf({ channel, log }: Task, configuration: Configuration): Appr
     ask: (event) => log.append([{ kind: "event", event }]),
     answerTo: (toolCallId) => channel.answerTo(toolCallId),
     answer: (toolCallId, verdict) => channel.answer(toolCallId, verdict),
+    refresh: () => channel.read(),
     nextChange: () => channel.nextChange(),
   };
 }

@@ -64,9 +64,9 @@ export async function submitPrompt(
 
 function requireRoom(root: Root, whenBusy: WhenBusy | undefined): WhenBusy {
   if (!whenBusy) throw taskInProgress('Wait, or set when_busy to "steer" or "queue".');
-  if (ofType(root.commands, "prompt").filter(({ when_busy }) => when_busy).length < LIMITS.waitingPrompts)
-    return whenBusy;
-  const message = `This chat is at the limit of ${formatCount(LIMITS.waitingPrompts)} waiting prompts. Wait, or take some back.`;
+  const waiting = ofType(root.commands, "prompt").filter(({ when_busy }) => when_busy);
+  if (waiting.length < LIMITS.waitingPrompts && root.promptBytes < LIMITS.waitingPromptBytes) return whenBusy;
+  const message = `This chat is at the limit of ${formatCount(LIMITS.waitingPrompts)} waiting prompts, or ${LIMITS.waitingPromptBytes / 2 ** 20} MB of them. Wait, or take some back.`;
   throw new Refused(429, "too_many_prompts", message);
 }
 

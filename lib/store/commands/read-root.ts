@@ -42,6 +42,8 @@ export interface Root {
   commands: Command[];
   /** The version of the configuration. */
   configuration: number;
+  /** The size of the prompts that aren't in the log, returned ones included. */
+  promptBytes: number;
   /** The status of the prompt that was asked about, if it is stored. */
   promptStatus?: Command["status"] | null;
 }
@@ -59,6 +61,9 @@ const rootWithId = prepared((db) =>
       session: SESSION,
       commands: OPEN_COMMANDS,
       configuration: sql.raw(CONFIGURATION_VERSION).mapWith(Number),
+      promptBytes: sql`(
+        select coalesce(sum(octet_length(body)), 0) from commands
+        where root_id = logs.root_id and type = 'prompt' and status <> 'done')`.mapWith(Number),
       promptStatus: sql<Root["promptStatus"]>`(
         select status from commands
         where root_id = logs.root_id and type = 'prompt' and key = ${sql.placeholder("promptId")})`,

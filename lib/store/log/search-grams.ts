@@ -1,5 +1,9 @@
 const DENSE_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}ー]/u;
 const MAX_QUERY_GRAMS = 16;
+/** Each goes into the index while every chat's commit waits. */
+const MAX_GRAMS = 8000;
+/** Stands for all the grams of a text that has too many, so every search looks at that text. */
+export const UNINDEXED = -1;
 
 /**
  * Hashes of every three characters within a word, and of every one and two in scripts that
@@ -9,6 +13,7 @@ export function gramsOf(folded: string): number[] {
   const grams = new Set<number>();
   for (const word of new Set(folded.split(/\s+/))) {
     for (let start = 0; start < word.length; start++) {
+      if (grams.size > MAX_GRAMS) return [UNINDEXED];
       const dense = word.charCodeAt(start) > 0x1000 && DENSE_SCRIPT.test(word.charAt(start));
       let hash = 0;
       for (let length = 1; length <= 3 && start + length <= word.length; length++) {

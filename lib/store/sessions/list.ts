@@ -7,7 +7,7 @@ import type { ApprovalRequest } from "@/lib/protocol/events";
 import type { OmniMessage, Text } from "@/lib/protocol/messages";
 import type { PendingApproval, SessionInfo } from "@/lib/protocol/resources";
 import { entriesAt } from "../log/read";
-import { queryGrams } from "../log/search-grams";
+import { queryGrams, UNINDEXED } from "../log/search-grams";
 import { SESSION_ROW, type SessionRow } from "./sessions";
 
 export interface ListRequest {
@@ -56,7 +56,8 @@ export async function listSessions(db: Db, { q = "", limit, before }: ListReques
     select id from ${recent} as recent
     where ${contains} or (select true from entries where root_id = recent.id and ${contains} limit 1)))`);
   if (found.length < limit) {
-    const indexed = sql`search_grams @> ${`{${queryGrams(terms).join(",")}}`}::text::integer[] and ${contains}`;
+    const hasAll = (grams: number[]): SQL => sql`search_grams @> ${`{${grams.join(",")}}`}::text::integer[]`;
+    const indexed = sql`(${hasAll(queryGrams(terms))} or ${hasAll([UNINDEXED])}) and ${contains}`;
     found = await page(sql`${sessions.id} = any(array(
       select id from sessions where ${indexed} union select root_id from entries where ${indexed}))`);
   }

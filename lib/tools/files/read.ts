@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
 import { formatCount } from "@/lib/common/text";
-import { CodedError } from "@/lib/protocol/codes";
+import { CodedError } from "@/lib/engine/coded-error";
 import { Refused } from "@/lib/protocol/errors";
 import { closestName } from "../near-miss";
 import { listFiles } from "./ripgrep";

@@ -7,7 +7,7 @@ import { ErrorCode, McpError, ToolListChangedNotificationSchema } from "@modelco
 import { z } from "zod";
 import { isRecord } from "@/lib/common/json";
 import { describeError, keepEnds } from "@/lib/common/text";
-import { CodedError } from "@/lib/protocol/codes";
+import { CodedError } from "@/lib/engine/coded-error";
 import { LIMITS } from "@/lib/protocol/limits";
 import { proxyVariables } from "../commands/environment";
 import type { Tool, ToolRun } from "../tool";

@@ -1,9 +1,9 @@
 import { relative } from "node:path";
 import { deferred } from "@/lib/common/deferred";
 import { describeError } from "@/lib/common/text";
+import { CodedError } from "@/lib/engine/coded-error";
 import type { ToolResult } from "@/lib/engine/ports";
 import type { Gap } from "@/lib/protocol/changes";
-import { CodedError } from "@/lib/protocol/codes";
 import { argumentsToRun, type CallChanges, type ToolCall } from "@/lib/protocol/messages";
 import { BUILT_IN_TOOLS } from "../built-in";
 import type { ToolContext } from "../tool";

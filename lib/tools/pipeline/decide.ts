@@ -11,6 +11,8 @@ export interface ApprovalStore {
   answerTo(toolCallId: string): Verdict | undefined;
   /** Resolves when any of the above may have changed. */
   nextChange(): Promise<void>;
+  /** Reads all of the above anew. */
+  refresh(): Promise<void>;
   ask(request: ApprovalRequest): Promise<void>;
   /** Stores an answer, unless the call has one. */
   answer(toolCallId: string, verdict: Verdict): Promise<void>;
@@ -39,6 +41,7 @@ export async function decide(
   const call = message.payload;
   const id = call.tool_call_id;
   let inAuto: { reason: ReasonToAsk | undefined } | undefined;
+  await unlessAborted(store.refresh(), signal);
   let asked: { reason: ReasonToAsk | undefined } | undefined;
   while (true) {
     signal.throwIfAborted();

@@ -1,4 +1,3 @@
-import type { Semaphore } from "@/lib/common/semaphore";
 import type { Environment, Problem, SeenFiles } from "@/lib/engine/ports";
 import type { Preview } from "@/lib/protocol/events";
 import type {
@@ -17,6 +16,7 @@ import type { Tool, ToolContext } from "../tool";
 import { reasonToAsk } from "./auto";
 import { findProblem, normalize } from "./check";
 import { CheckpointStep, type Checkpoints, reachOf } from "./checkpoint";
+import type { CommandSlots } from "./command-slots";
 import { type ApprovalStore, decide, decideAtOnce } from "./decide";
 import { CallOrder } from "./order";
 import { previewOf } from "./preview";
@@ -32,7 +32,7 @@ export interface PipelineParts {
   toolbox: Toolbox;
   approvals: ApprovalStore;
   checkpoints: Checkpoints;
-  commandsOfServer: Semaphore;
+  commandSlots: CommandSlots;
   /** Further steps, which come last before the tool. */
   steps?: Step[];
 }
@@ -48,7 +48,7 @@ export class ToolPipeline implements Environment {
   private described: Tool[];
 
   constructor(private readonly parts: PipelineParts) {
-    this.order = new CallOrder(parts.commandsOfServer);
+    this.order = new CallOrder(parts.commandSlots);
     this.changes = new OwnChanges(parts.workspace);
     this.described = parts.toolbox.list();
     this.checkpoint = new CheckpointStep(parts.checkpoints);
@@ -71,7 +71,8 @@ export class ToolPipeline implements Environment {
 
   policy(call: ToolCall): Verdict | undefined {
     const verdict = decideAtOnce(call, this.parts.approvals, this.parts.sandbox.active);
-    return verdict && this.decided(call, verdict);
+    // A rule may have been revoked a moment ago, so it counts only once it has been read again.
+    return verdict && verdict.by !== "rule" ? this.decided(call, verdict) : undefined;
   }
 
   async approve(message: OmniMessage<ToolCall>, signal: AbortSignal): Promise<Verdict> {

@@ -1,5 +1,5 @@
 import { describeError } from "@/lib/common/text";
-import { codeOf } from "@/lib/protocol/codes";
+import { codeOf } from "@/lib/engine/coded-error";
 import type { Preview } from "@/lib/protocol/events";
 import { argumentsToRun, type ToolCall } from "@/lib/protocol/messages";
 import type { Tool, ToolContext } from "../tool";

@@ -1,7 +1,7 @@
 import { unlessAborted } from "@/lib/common/abort";
 import { describeError } from "@/lib/common/text";
+import { CodedError, codeOf } from "@/lib/engine/coded-error";
 import type { ToolResult } from "@/lib/engine/ports";
-import { CodedError, codeOf } from "@/lib/protocol/codes";
 import { LIMITS } from "@/lib/protocol/limits";
 import { argumentsToRun, type ToolCall } from "@/lib/protocol/messages";
 import { BUILT_IN_TOOLS } from "../built-in";

@@ -1,6 +1,6 @@
 import { lstatSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { CodedError } from "@/lib/protocol/codes";
+import { CodedError } from "@/lib/engine/coded-error";
 import { type Mount, readOnly, writable } from "./mounts";
 
 /** Each is a mount, and bubblewrap's time grows with their square. */

@@ -1,4 +1,4 @@
-import { CodedError } from "@/lib/protocol/codes";
+import { CodedError } from "@/lib/engine/coded-error";
 import { bytesOf, type Decoded, encode, requireText, textOf, withLineFeeds } from "./encoding";
 import { closestLines } from "./near-text";
 

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import iconv from "iconv-lite";
 import { chardet } from "jschardet";
 import { formatCount } from "@/lib/common/text";
-import { CodedError } from "@/lib/protocol/codes";
+import { CodedError } from "@/lib/engine/coded-error";
 
 export const UTF_8 = "UTF-8";
 const BOM = "\ufeff";

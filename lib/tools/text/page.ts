@@ -1,5 +1,5 @@
 import { keepEnds } from "@/lib/common/text";
-import { CodedError } from "@/lib/protocol/codes";
+import { CodedError } from "@/lib/engine/coded-error";
 import { LIMITS } from "@/lib/protocol/limits";
 import { encodingNote, requireText, withLineFeeds } from "./encoding";
 

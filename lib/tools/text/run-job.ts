@@ -2,7 +2,8 @@ import { once } from "node:events";
 import { createRequire } from "node:module";
 import { Worker } from "node:worker_threads";
 import { Semaphore } from "@/lib/common/semaphore";
-import { type Code, CodedError } from "@/lib/protocol/codes";
+import { CodedError } from "@/lib/engine/coded-error";
+import type { Code } from "@/lib/protocol/codes";
 import { TEXT_JOBS } from "./jobs";
 
 type Jobs = typeof TEXT_JOBS;

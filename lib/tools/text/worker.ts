@@ -1,6 +1,6 @@
 import { parentPort, workerData } from "node:worker_threads";
 import { describeError } from "@/lib/common/text";
-import { codeOf } from "@/lib/protocol/codes";
+import { codeOf } from "@/lib/engine/coded-error";
 import { TEXT_JOBS } from "./jobs";
 
 const { name, bytes, input }: { name: keyof typeof TEXT_JOBS; bytes?: Uint8Array; input: never } = workerData;
