@@ -3,10 +3,10 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { scratchFolder } from "@/lib/testing/machine";
 import { newChat, watch } from "./client";
-import { median, ratio, record, timed } from "./measure";
+import { percentile, ratio, record, timed } from "./measure";
 import { installation, type Stage, withServer } from "./stage";
 
-const RUNS = 9;
+const RUNS = 15;
 
 function treeOf(files: number): string {
   const root = scratchFolder();
@@ -21,37 +21,46 @@ function treeOf(files: number): string {
 /** A command's cost is what a task with one takes beyond the same task in an empty folder. */
 export async function checkpoints(stage: Stage): Promise<void> {
   await withServer(await installation(stage), async ({ url }) => {
-    const measure = async (files: number): Promise<{ first: number; task: number; find: number }> => {
+    const subjects: {
+      ask(): Promise<void>;
+      find(): void;
+      close(): void;
+      first: number;
+      tasks: number[];
+      finds: number[];
+    }[] = [];
+    for (const files of [0, 2000, 20_000]) {
       const workspace = treeOf(files);
       const chat = await watch(url, await newChat(url, { workspace, approval_mode: "auto" }));
-      const task = (): Promise<number> =>
-        timed(() => chat.ask({ once: { name: "exec_command", input: { cmd: "true" } } }));
-      const find = (): Promise<number> =>
-        timed(async () => execFileSync("find", [workspace, "-printf", "%C@"], { maxBuffer: 2 ** 28 }));
-      const result = { first: await task(), task: await median(RUNS, task), find: await median(RUNS, find) };
-      chat.close();
-      return result;
-    };
-    const [empty, small, usual, large] = [
-      await measure(0),
-      await measure(2000),
-      await measure(20_000),
-      await measure(95_000),
-    ];
-    const cost = ({ task }: typeof empty): number => task - empty.task;
+      const ask = (): Promise<void> => chat.ask({ once: { name: "exec_command", input: { cmd: "true" } } });
+      const find = (): void =>
+        void execFileSync("find", [workspace, "-printf", "%C@"], { maxBuffer: 2 ** 28 });
+      subjects.push({ ask, find, close: chat.close, first: await timed(ask), tasks: [], finds: [] });
+    }
+    // The folders take turns. Each runs one task unmeasured, as a chat that works in it would have just done.
+    for (let run = 0; run < RUNS; run++) {
+      for (const { ask, find, tasks, finds } of subjects) {
+        await ask();
+        tasks.push(await timed(ask));
+        finds.push(await timed(async () => find()));
+      }
+    }
+    for (const { close } of subjects) close();
+    const [empty = 0, small = 0, large = 0] = subjects.map(({ tasks }) => percentile(tasks, 0.5));
+    const { finds = [], first = 0 } = subjects.at(-1) ?? {};
     record(
       "A command on 20,000 unchanged files, against one find",
       "5×",
       stage.database,
-      ratio(cost(usual), usual.find),
+      ratio(large - empty, percentile(finds, 0.5)),
     );
-    record("The same against 2,000 files", "12×", stage.database, ratio(cost(usual), cost(small)));
-    record("The same on 95,000 files, against one find", "", stage.database, ratio(cost(large), large.find));
+    record("The same against 2,000 files", "12×", stage.database, ratio(large - empty, small - empty));
+    record("The task in an empty folder, which both leave out", "", stage.database, `${empty.toFixed(0)} ms`);
     record(
       "The first command on 20,000 files, which saves them all",
       "",
       stage.database,
-      `${(usual.first / 1000).toFixed(1)} s`,
+      `${(first / 1000).toFixed(1)} s`,
     );
   });
 }

@@ -16,7 +16,7 @@ export interface Reader {
 
 export const WITHOUT_SAVING: Reader = { maxBytes: LIMITS.checkpointFileBytes, keep: hashOf };
 
-export function stampOf({ ino, size, ctimeMs }: Stats): string {
+function stampOf({ ino, size, ctimeMs }: Stats): string {
   return `${ino} ${size} ${ctimeMs}`;
 }
 
@@ -44,17 +44,21 @@ export function entryAt(path: string, stats: Stats, reader: Reader): Entry | nul
   if (!stats.isFile() && !stats.isSymbolicLink()) return unsaved("special");
   if (stats.size > reader.maxBytes)
     return unsaved(stats.size > LIMITS.checkpointFileBytes ? "too_large" : "no_room", stampOf(stats));
-  let read: { now: Stats; stamp: string | undefined; bytes: Buffer };
+  let read: { now: Stats; seen: Entry["seen"]; bytes: Buffer };
   try {
     if (stats.isSymbolicLink()) return { type: "link", target: nameOf(readlinkSync(onDisk(path), "buffer")) };
     read = withOpen(path, constants.O_RDONLY | constants.O_NONBLOCK, (descriptor) => {
       const now = fstatSync(descriptor);
-      return { now, stamp: isSettled(now) ? stampOf(now) : undefined, bytes: readFileSync(descriptor) };
+      return {
+        now,
+        seen: isSettled(now) ? [now.ino, now.ctimeMs] : undefined,
+        bytes: readFileSync(descriptor),
+      };
     });
   } catch (error) {
     return errorCode(error) === "ENOENT" ? null : unsaved("unreadable", stampOf(stats));
   }
-  const { now, stamp, bytes } = read;
+  const { now, seen, bytes } = read;
   const hash = reader.keep(bytes);
   if (!hash) return unsaved("no_room", stampOf(now));
   return {
@@ -63,7 +67,7 @@ export function entryAt(path: string, stats: Stats, reader: Reader): Entry | nul
     size: bytes.length,
     hash,
     owner: [now.uid, now.gid],
-    stamp,
+    seen,
   };
 }
 

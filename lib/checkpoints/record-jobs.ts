@@ -29,7 +29,7 @@ export type Before =
 
 /** A walk that decided whether to ask serves the checkpoint that follows at once. */
 const REUSED_MS = 250;
-let surveyed: { root: string; at: number; walked: Walk } | undefined;
+let surveyed: { root: string; previous?: string; at: number; walked: Walk } | undefined;
 
 function readerOf(objects: Objects, { path, capBytes }: Scope): Reader {
   // A file's contents before and after must fit together.
@@ -60,7 +60,7 @@ export function survey(objects: Objects, scope: Scope & { previous?: string }): 
     );
   const walked = walkWithin(scope, objects.tree(scope.previous));
   if (typeof walked === "string") return walked;
-  surveyed = { root: scope.root, at: performance.now(), walked };
+  surveyed = { root: scope.root, previous: scope.previous, at: performance.now(), walked };
   return undefined;
 }
 
@@ -81,7 +81,10 @@ export function saveBefore(
 
   const known = objects.tree(scope.previous);
   const isFresh =
-    scope.wasJustSurveyed && surveyed?.root === scope.root && performance.now() - surveyed.at < REUSED_MS;
+    scope.wasJustSurveyed &&
+    surveyed?.root === scope.root &&
+    surveyed.previous === scope.previous &&
+    performance.now() - surveyed.at < REUSED_MS;
   const walked = (isFresh && surveyed?.walked) || walkWithin(scope, known);
   surveyed = undefined;
   if (typeof walked === "string") return uncovered(walked);

@@ -2,7 +2,7 @@ import type { Stats } from "node:fs";
 import { errorCode } from "@/lib/common/text";
 import { LIMITS } from "@/lib/protocol/limits";
 import { hasRebuiltName, isMarkedRebuilt } from "./coverage";
-import { entryAt, type Reader, stampOf, statOf, unsaved } from "./look";
+import { entryAt, type Reader, statOf, unsaved } from "./look";
 import { below, namesIn, parentOf } from "./paths";
 import type { Entry, Tree } from "./versions";
 
@@ -13,7 +13,9 @@ export interface Place {
 }
 
 export interface Walk {
-  found: Map<string, Stats | Entry>;
+  paths: string[];
+  /** For each path: its entry, or its stats if it has yet to be read. */
+  found: (Stats | Entry)[];
   /** Of the files that a checkpoint covers. */
   bytes: number;
   /** If so, the folders that `known` lacks weren't all entered. */
@@ -22,8 +24,11 @@ export interface Walk {
 
 /** Lists a workspace without reading any file. */
 export function walk({ root, hidden }: Place, known: Tree | undefined): Walk {
-  const result: Walk = { found: new Map(), bytes: 0, isOverLimit: false };
-  const { found } = result;
+  const result: Walk = { paths: [], found: [], bytes: 0, isOverLimit: false };
+  const add = (path: string, what: Stats | Entry): void => {
+    result.paths.push(path);
+    result.found.push(what);
+  };
   let [files, folders] = [0, 0];
   let filled: Set<string> | undefined;
   // A mark that a command drops into a folder of real work must not take that work out of the checkpoints.
@@ -40,11 +45,12 @@ export function walk({ root, hidden }: Place, known: Tree | undefined): Walk {
       if (result.isOverLimit && !known?.has(path)) continue;
       const stats = hidden.includes(absolute + name) ? unsaved("private") : statOf(absolute + name);
       if (!stats) continue;
-      if ("type" in stats) found.set(path, stats);
-      else if (name.length === 4 && name.toLowerCase() === ".git") found.set(path, unsaved("git"));
+      if ("type" in stats) add(path, stats);
+      else if (name.length === 4 && name.toLowerCase() === ".git") add(path, unsaved("git"));
       else if (stats.isDirectory()) visit(path, name, stats);
       else {
-        found.set(path, stats);
+        const old = known?.get(path);
+        add(path, old && vouchesFor(old, stats) ? old : stats);
         files++;
         if (stats.size <= LIMITS.checkpointFileBytes) result.bytes += stats.size;
       }
@@ -58,12 +64,12 @@ export function walk({ root, hidden }: Place, known: Tree | undefined): Walk {
     try {
       names = hasRebuiltName(name) ? undefined : namesIn(below(root, path));
     } catch (error) {
-      if (errorCode(error) !== "ENOENT") found.set(path, unsaved("unreadable"));
+      if (errorCode(error) !== "ENOENT") add(path, unsaved("unreadable"));
       return;
     }
-    if (!names || (isMarkedRebuilt(names) && !wasCovered(path))) found.set(path, unsaved("rebuilt"));
+    if (!names || (isMarkedRebuilt(names) && !wasCovered(path))) add(path, unsaved("rebuilt"));
     else {
-      found.set(path, stats);
+      add(path, stats);
       folders++;
       enter(path, names);
     }
@@ -74,16 +80,21 @@ export function walk({ root, hidden }: Place, known: Tree | undefined): Walk {
   return result;
 }
 
-/** Reads the files that `known` doesn't vouch for. If nothing differs, the result is `known` itself. */
-export function treeOf(root: string, { found }: Walk, known: Tree | undefined, reader: Reader): Tree {
-  const tree: Tree = new Map();
-  let isAsKnown = known?.size === found.size;
-  for (const [path, stats] of found) {
-    const old = known?.get(path);
-    const isVouchedFor = old?.type === "file" && !("type" in stats) && old.stamp === stampOf(stats);
-    const entry = isVouchedFor ? old : "type" in stats ? stats : entryAt(below(root, path), stats, reader);
-    if (entry) tree.set(path, entry);
-    isAsKnown &&= entry === old || JSON.stringify(entry) === JSON.stringify(old);
-  }
-  return known && isAsKnown ? known : tree;
+function vouchesFor(entry: Entry, { ino, ctimeMs, size }: Stats): boolean {
+  return entry.type === "file" && entry.size === size && entry.seen?.[0] === ino && entry.seen[1] === ctimeMs;
+}
+
+/** Reads the files that the walk couldn't vouch for. If nothing differs, the result is `known` itself. */
+export function treeOf(root: string, { paths, found }: Walk, known: Tree | undefined, reader: Reader): Tree {
+  let isAsKnown = known?.size === paths.length;
+  const entries = found.map((what, index): Entry | null => {
+    // Only `known` gives a walk the entry of a file.
+    if ("type" in what && what.type === "file") return what;
+    const path = paths[index] ?? "";
+    const entry = "type" in what ? what : entryAt(below(root, path), what, reader);
+    isAsKnown &&= JSON.stringify(entry) === JSON.stringify(known?.get(path));
+    return entry;
+  });
+  if (known && isAsKnown) return known;
+  return new Map(entries.flatMap((entry, index) => (entry ? [[paths[index] ?? "", entry]] : [])));
 }

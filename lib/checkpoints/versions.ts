@@ -8,8 +8,8 @@ export type Version =
   | { type: "unsaved"; why: GapCode; stamp: string }
   | null;
 
-/** While a file keeps its `stamp`, it needn't be read again. */
-export type Entry = NonNullable<Version> & { stamp?: string };
+/** While a file keeps its size and is still as it was `seen`, it needn't be read again. */
+export type Entry = NonNullable<Version> & { seen?: [inode: number, ctimeMs: number] };
 
 /** Every path of a workspace, or those that were asked about. Paths are relative, and a folder comes before what it holds. */
 export type Tree = Map<string, Entry | null>;
