@@ -7,6 +7,7 @@ import {
   index,
   integer,
   json,
+  jsonb,
   pgTable,
   primaryKey,
   text,
@@ -229,6 +230,13 @@ export const attachments = pgTable(
   ],
 );
 
+export interface Overlap {
+  /** Whether the other chat knew these changes for its own, or had only found them in a scan. */
+  isCertain: boolean;
+  workspace: string;
+  record: string;
+}
+
 /** What a chat's calls changed in its workspace, and its undos. `tree` and `record` name objects in the checkpoint store. */
 export const checkpoints = pgTable(
   "checkpoints",
@@ -249,6 +257,8 @@ export const checkpoints = pgTable(
     tree: text(),
     /** What changed. A closed checkpoint without one has expired. */
     record: text(),
+    /** What other chats recorded in the same folders while this was open. It outlives them. */
+    overlapping: jsonb().$type<Overlap[]>().notNull().default([]),
     began_at: time(),
     /** While it is open: when its server was last alive. */
     ended_at: time(),
@@ -257,6 +267,8 @@ export const checkpoints = pgTable(
     primaryKey({ columns: [table.root_id, table.position] }),
     index("checkpoints_by_id").on(table.id),
     index("checkpoints_by_workspace").on(table.workspace, table.began_at),
+    index("checkpoints_by_end").on(table.ended_at),
+    index("checkpoints_open").on(table.root_id).where(sql`is_open`),
   ],
 );
 

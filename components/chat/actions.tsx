@@ -1,5 +1,4 @@
 import { GitBranch, RefreshCw } from "lucide-react";
-import dynamic from "next/dynamic";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { attempt, forkSession } from "@/lib/client/actions";
@@ -7,17 +6,14 @@ import { useApp } from "@/lib/client/app-store";
 import { draftOf } from "@/lib/client/drafts";
 import { ellipsize } from "@/lib/common/text";
 import { formatTotals } from "@/lib/view/format";
-import { promptsBehind, taskUpTo, taskWithChanges, textOf, totalsOf } from "@/lib/view/selectors";
+import { promptsBehind, taskEndingAt, taskUpTo, textOf, totalsOf } from "@/lib/view/selectors";
 import type { Block, PromptBlock, TurnBlock } from "@/lib/view/types";
 import { IconButton } from "../ui/button";
 import { CopyButton } from "../ui/copy-button";
 import { useAction } from "../ui/use-action";
+import { TaskChanges } from "./changes/task-changes";
 import { useChat, useChatState } from "./chat-context";
 import { useNewVersion } from "./versions";
-
-const TaskChanges = dynamic(() => import("./changes/task-changes").then((module) => module.TaskChanges), {
-  loading: () => null,
-});
 
 /** "Title (fork)", and with a number if the list has that already. */
 function forkTitle(original: string): string {
@@ -75,7 +71,7 @@ export function TaskActions({ block }: { block: Block }): ReactNode {
   useChatState((state) => state.before);
   const { blocks } = chat.store.getState().view;
   const task = taskUpTo(blocks, block.id);
-  const changedTask = taskWithChanges(blocks, block.id);
+  const changedTask = taskEndingAt(blocks, block.id);
   return (
     <>
       {changedTask && <TaskChanges taskId={changedTask} />}

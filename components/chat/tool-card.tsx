@@ -1,5 +1,4 @@
 import { ChevronRight } from "lucide-react";
-import dynamic from "next/dynamic";
 import { type ReactNode, useId, useMemo, useState } from "react";
 import { tailOf } from "@/lib/common/text";
 import type { ApprovalRequest } from "@/lib/protocol/events";
@@ -7,22 +6,15 @@ import { plural } from "@/lib/view/format";
 import { type CallState, callState, callsOf } from "@/lib/view/selectors";
 import { argumentsOf, terminalText } from "@/lib/view/text";
 import type { CallPart } from "@/lib/view/types";
+import { ApprovalPanel } from "../tools/approval-panel";
 import { CallArguments } from "../tools/call-arguments";
 import { borderOf, StateLabel } from "../tools/call-state";
 import { subjectOf, toolIcon, toolLabel } from "../tools/labels";
 import { CODE, Revealed } from "../tools/revealed";
 import { Scrollable } from "../ui/states";
+import { CallChanges } from "./changes/call-changes";
 import { useChat, useChatState } from "./chat-context";
 import type { BlockList } from "./row-props";
-
-const ApprovalPanel = dynamic(
-  () => import("../tools/approval-panel").then((module) => module.ApprovalPanel),
-  { loading: () => null },
-);
-
-const CallChanges = dynamic(() => import("./changes/call-changes").then((module) => module.CallChanges), {
-  loading: () => null,
-});
 
 const TAIL_LINES = 3;
 

@@ -5,6 +5,6 @@ import { useChatState } from "./chat-context";
 export function useWorkspace<T>(path: string): Fetched<T> {
   return useFetched(
     path,
-    useChatState(({ view }) => `${view.lastOutputId} ${view.lastUndoId} ${view.state}`),
+    useChatState(({ view }) => `${view.lastOutputId} ${view.undos.length} ${view.state}`),
   );
 }

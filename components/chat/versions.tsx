@@ -1,5 +1,4 @@
 import { ChevronLeft, ChevronRight } from "lucide-react";
-import dynamic from "next/dynamic";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { forkSession } from "@/lib/client/actions";
@@ -8,11 +7,8 @@ import type { Draft } from "@/lib/client/drafts";
 import type { Restored } from "@/lib/protocol/changes";
 import { firstTaskFrom } from "@/lib/view/selectors";
 import { IconButton } from "../ui/button";
+import { UndoDialog } from "./changes/task-changes";
 import { useChat, useChatState } from "./chat-context";
-
-const UndoDialog = dynamic(() => import("./changes/undo-dialog").then((module) => module.UndoDialog), {
-  loading: () => null,
-});
 
 interface NewVersion {
   /** Goes back to before a prompt, and sends the draft there. */

@@ -1,4 +1,5 @@
 import { Ellipsis, Pencil, Pin, PinOff, Trash2 } from "lucide-react";
+import dynamic from "next/dynamic";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { attempt } from "@/lib/client/actions";
@@ -7,9 +8,12 @@ import { useApp } from "@/lib/client/app-store";
 import { changeDraft, EMPTY_DRAFT } from "@/lib/client/drafts";
 import type { SessionInfo } from "@/lib/protocol/resources";
 import { IconButton } from "../ui/button";
-import { FormDialog } from "../ui/dialog";
 import { Input } from "../ui/fields";
 import { Menu, MenuItem } from "../ui/menu";
+
+const FormDialog = dynamic(() => import("../ui/dialog").then((module) => module.FormDialog), {
+  loading: () => null,
+});
 
 interface ChatMenuProps {
   session: SessionInfo;

@@ -7,11 +7,11 @@ import { type ReactNode, useEffect, useState } from "react";
 import { connect, useApp } from "@/lib/client/app-store";
 import { watchForNews } from "@/lib/client/notifications";
 import { IconButton } from "../ui/button";
-import { Dialog } from "../ui/dialog";
 import { Spinner } from "../ui/states";
 import { closeOverlay, openOverlay, useOverlay } from "./overlay";
 import { Sidebar } from "./sidebar";
 
+const Dialog = dynamic(() => import("../ui/dialog").then((module) => module.Dialog), { loading: () => null });
 const SearchDialog = dynamic(() => import("./search-dialog").then((module) => module.SearchDialog), {
   loading: () => null,
 });

@@ -51,7 +51,7 @@ test("a task's changes are reviewed beside the chat as they come, undone with a 
   await ui.button("Review").click();
   await ui.button("Undo sum.mjs", panel).click();
   await ui.button("Undo", page.getByRole("dialog", { name: "Undo this file?" })).click();
-  await expect(ui.conversation).toContainText("1 undone");
+  await expect(ui.conversation).toContainText("partly undone");
   expect(shell(root, "git status -s")).toBe("?? notes.txt\n");
 });
 

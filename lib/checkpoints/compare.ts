@@ -4,8 +4,7 @@ import { type Change, type ChangeRecord, isSame, type Tree, type Version } from 
 
 /** What differs between two trees of the same scope. What wasn't saved before can't be put back, so it is a gap. */
 export function compare(before: Tree, after: Tree): ChangeRecord {
-  const changes: Change[] = [];
-  const gaps = new Map<string, ChangeRecord["gaps"][number][1]>();
+  const record: ChangeRecord = { changes: [], gaps: [] };
   // Below a folder that wasn't entered, nothing is known to be absent.
   const versionIn = (tree: Tree, path: string): Version =>
     tree.get(path) ??
@@ -18,27 +17,18 @@ export function compare(before: Tree, after: Tree): ChangeRecord {
     const [old, fresh] = [versionIn(before, path), versionIn(after, path)];
     if (old?.type === "unsaved" || fresh?.type === "unsaved") {
       const own = [before.get(path), after.get(path)].find((entry) => entry?.type === "unsaved");
-      if (own && gaps.size < LIMITS.listedGaps) gaps.set(path, own.why);
+      const isLeftChanged = old?.type !== "file" && old?.type !== "link" && !isSame(old, fresh);
+      if (own && isLeftChanged && own.why !== "rebuilt" && own.why !== "special")
+        record.gaps.unshift({ path, why: own.why, changed: true });
+      else if (own) record.gaps.push({ path, why: own.why });
+      record.gaps.length = Math.min(record.gaps.length, LIMITS.listedGaps);
       if (!old || old.type === "unsaved" || old.type === "folder") return;
     }
-    if (!isSame(old, fresh)) changes.push({ path, before: old, after: fresh });
+    if (!isSame(old, fresh)) record.changes.push({ path, before: old, after: fresh });
   };
   for (const [path, entry] of before) if (entry?.type === "unsaved" || entry !== after.get(path)) take(path);
   if (after !== before) for (const path of after.keys()) if (!before.has(path)) take(path);
-  return { changes, gaps: [...gaps] };
-}
-
-/** What changed from one record of a checkpoint to a later one. */
-export function changesSince(earlier: Change[], later: Change[]): Change[] {
-  const then = new Map(earlier.map((change) => [change.path, change]));
-  const since = later.map((change) => {
-    const old = then.get(change.path);
-    then.delete(change.path);
-    return old ? { ...change, before: old.after } : change;
-  });
-  return [...since, ...[...then.values()].map(reversed)].filter(
-    ({ before, after }) => !isSame(before, after),
-  );
+  return record;
 }
 
 export function reversed({ path, before, after }: Change): Change {

@@ -17,14 +17,18 @@ const REBUILT = new Set([
   ".pytest_cache",
   ".ruff_cache",
 ]);
-const MARKS_OF_REBUILT = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"];
+const IN_EVERY_VENV = /^(bin|scripts|lib|lib64|include|share|etc|man|pyvenv\.cfg|\.gitignore|\.lock)$/i;
 
 export function hasRebuiltName(name: string): boolean {
   return REBUILT.has(name);
 }
 
-export function isMarkedRebuilt(names: string[]): boolean {
-  return MARKS_OF_REBUILT.some((mark) => names.includes(mark));
+/** `python -m venv .` marks a folder of real work too. */
+export function isMarkedRebuilt(name: string, names: string[]): boolean {
+  if (names.includes(".git")) return false;
+  if (names.includes("pyvenv.cfg"))
+    return /env/i.test(name) || names.every((other) => IN_EVERY_VENV.test(other) || other === "CACHEDIR.TAG");
+  return names.includes("CACHEDIR.TAG") || names.includes("conda-meta");
 }
 
 /** Some file systems ignore case. */
@@ -46,6 +50,6 @@ const REASONS: Record<GapCode, string> = {
     "The saved files are gone, as the oldest go when WEFT_CHECKPOINT_MB is reached, so this can't be undone.",
 };
 
-export function gapOf(path: string, code: GapCode): Gap {
-  return { path, code, reason: REASONS[code] };
+export function gapOf(path: string, code: GapCode, changed?: true): Gap {
+  return { path, code, reason: REASONS[code], changed };
 }

@@ -24,13 +24,25 @@ export function describer(objects: Objects): (change: Change) => FileChange {
   return ({ path, before, after }) => {
     const type = (after?.type === "unsaved" ? before : (after ?? before))?.type;
     const status = !before ? "added" : after ? "modified" : "deleted";
-    const [old, fresh] = [textOf(objects, before), textOf(objects, after)];
-    const lines = old === undefined || fresh === undefined ? NO_LINES : countLines(old, fresh, deadline);
+    const count = (): typeof NO_LINES => {
+      const [old, fresh] = [textOf(objects, before), textOf(objects, after)];
+      return old === undefined || fresh === undefined ? NO_LINES : countLines(old, fresh, deadline);
+    };
+    const key = JSON.stringify(
+      [before, after].map((version) => (version?.type === "file" ? version.hash : version)),
+    );
+    const lines = counted.get(key) ?? count();
+    if (counted.size >= MAX_COUNTED) counted.clear();
+    counted.set(key, lines);
     return { path, status, type: type === "link" || type === "folder" ? type : "file", ...lines };
   };
 }
 
 const NO_LINES = { lines_added: 0, lines_removed: 0 };
+
+/** A task's total is summed again after each of its calls. */
+const counted = new Map<string, typeof NO_LINES>();
+const MAX_COUNTED = 20_000;
 
 function countLines(before: string, after: string, deadline: number): typeof NO_LINES {
   if (before === after) return NO_LINES;

@@ -1,4 +1,9 @@
+import { posix } from "node:path";
+import type { Gap } from "@/lib/protocol/changes";
+import { LIMITS } from "@/lib/protocol/limits";
+import { gapOf } from "./coverage";
 import type { Objects } from "./objects";
+import { below } from "./paths";
 import { type Change, type ChangeRecord, isSame } from "./versions";
 
 /** One checkpoint, undo or redo of a chat. */
@@ -11,8 +16,11 @@ export interface Link {
   /** The position of the `workspace` that a `file` lies within, the first that an undo takes back, or a redo's undo. */
   refers_to: number | null;
   record: string | null;
-  /** What other chats recorded in the same workspace at the same time. */
-  overlapping: Pick<Link, "kind" | "record">[];
+  /** What other chats recorded in the same folders at the same time. */
+  overlapping: { isCertain: boolean; workspace: string; record: string }[];
+  /** Another chat's command ran at the same time, and hasn't said yet what it changed. */
+  overlapsOpen: boolean;
+  workspace: string;
 }
 
 /** The sum of a chat's changes to one path. */
@@ -51,6 +59,17 @@ export class History {
     return this.records.get(link);
   }
 
+  /** What the checkpoints left out, those paths first that changed all the same. */
+  gapsOf(links: Link[]): Gap[] {
+    const all = links.flatMap(
+      (link) => this.recordOf(link)?.gaps ?? [{ path: ".", why: "expired" as const, changed: undefined }],
+    );
+    const gaps = new Map<string, Gap>();
+    for (const { path, why, changed } of [...all.filter((gap) => gap.changed), ...all])
+      if (!gaps.has(path)) gaps.set(path, gapOf(path, why, changed));
+    return [...gaps.values()].slice(0, LIMITS.listedGaps);
+  }
+
   isRedone({ position }: Link): boolean {
     return this.links.some(({ kind, refers_to }) => kind === "redo" && refers_to === position);
   }
@@ -70,9 +89,9 @@ export function isCall({ kind }: Link): boolean {
   return kind === "file" || kind === "workspace";
 }
 
-export function netOf(changes: NetChange[]): NetChange[] {
+export function netOf(changes: (Change & { isShared?: boolean })[]): NetChange[] {
   const net = new Map<string, NetChange>();
-  for (const { path, before, after, isShared } of changes) {
+  for (const { path, before, after, isShared = false } of changes) {
     const earlier = net.get(path) ?? { before, after: before, isShared };
     net.set(path, {
       path,
@@ -87,18 +106,19 @@ export function netOf(changes: NetChange[]): NetChange[] {
 /** A scan sees every chat's changes. Those that another chat knows for its own aren't this one's, and the rest may be anyone's. */
 function withoutOthers(objects: Objects, link: Link, changes: Change[]): NetChange[] {
   const others = new Map<string, (Change & { isCertain: boolean })[]>();
-  for (const { kind, record } of link.kind === "workspace" ? link.overlapping : [])
-    for (const change of objects.record(record)?.changes ?? [])
-      others.set(change.path, [
-        ...(others.get(change.path) ?? []),
-        { ...change, isCertain: kind !== "workspace" },
-      ]);
+  for (const { isCertain, workspace, record } of link.overlapping) {
+    for (const change of objects.record(record)?.changes ?? []) {
+      const path = posix.relative(link.workspace, below(workspace, change.path));
+      others.set(path, [...(others.get(path) ?? []), { ...change, isCertain }]);
+    }
+  }
+  const isUnsure = link.kind === "workspace" && link.overlapsOpen;
 
   return changes.flatMap((change) => {
     const theirs = others.get(change.path) ?? [];
     const certain = theirs.filter(({ isCertain }) => isCertain);
     const [first, last] = [certain[0], certain.at(-1)];
     if (first && last && isSame(first.before, change.before) && isSame(last.after, change.after)) return [];
-    return { ...change, isShared: theirs.length > 0 || change.isLate === true };
+    return { ...change, isShared: isUnsure || theirs.length > 0 || change.isLate === true };
   });
 }

@@ -1,5 +1,5 @@
 import { saveAfter, saveBefore, summarise, survey } from "./record-jobs";
-import { apply, diff, prepare, review } from "./review-jobs";
+import { apply, diff, prepare, review, total } from "./review-jobs";
 import { runningSizes, sweep } from "./sweep";
 
 /** All that a thread can be asked to do. Each job takes the store's objects and one plain value. */
@@ -9,6 +9,7 @@ export const JOBS = {
   saveAfter,
   summarise,
   review,
+  total,
   diff,
   prepare,
   apply,

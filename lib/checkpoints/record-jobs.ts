@@ -5,14 +5,15 @@ import type { GapCode } from "@/lib/protocol/changes";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { CallChanges } from "@/lib/protocol/messages";
 import { isInside } from "@/lib/tools/files/workspace";
-import { changesSince, compare } from "./compare";
+import { compare } from "./compare";
 import { isInGit } from "./coverage";
 import { describer, hunksOf, listed } from "./describe";
+import { netOf } from "./history";
 import { lookAt, type Reader, statOf } from "./look";
 import { hashOf, type Objects } from "./objects";
 import { below } from "./paths";
 import { type Place, treeOf, type Walk, walk } from "./scan";
-import type { Change, ChangeRecord, Tree } from "./versions";
+import type { Change, Tree } from "./versions";
 
 // The work before and after a call.
 
@@ -71,7 +72,10 @@ export function saveBefore(
 ): Before {
   const uncovered = (obstacle: GapCode): Before => ({
     obstacle,
-    record: objects.putRecord({ changes: [], gaps: [[scope.path ?? ".", obstacle]] }),
+    record: objects.putRecord({
+      changes: [],
+      gaps: [{ path: scope.path ?? ".", why: obstacle, changed: true }],
+    }),
   });
   if (scope.path) {
     const tree = lookAt(scope.root, [scope.path], readerOf(objects, scope));
@@ -89,20 +93,32 @@ export function saveBefore(
   surveyed = undefined;
   if (typeof walked === "string") return uncovered(walked);
   const tree = treeOf(scope.root, walked, known, readerOf(objects, scope));
+  return {
+    tree: tree === known && scope.previous ? scope.previous : objects.putTree(tree),
+    unsaved: unsavedIn(tree),
+  };
+}
+
+function unsavedIn(tree: Tree): string[] {
   const unsaved: string[] = [];
   for (const [path, entry] of tree)
     if (entry?.type === "unsaved" && !["rebuilt", "special", "private"].includes(entry.why))
       unsaved.push(path);
-  return { tree: tree === known && scope.previous ? scope.previous : objects.putTree(tree), unsaved };
+  return unsaved;
 }
 
-/** Records what has changed since `tree`. `diedAt` is when the server that ran the call was last alive, if it didn't see its end. */
-export function saveAfter(
-  objects: Objects,
-  scope: Scope & { tree: string; diedAt?: number },
-): string | undefined {
+interface Closing extends Scope {
+  tree: string;
+  /** What it finds is the start of the next checkpoint too. */
+  reopens?: boolean;
+  /** When the server that ran the call was last alive, if it didn't see its end. */
+  diedAt?: number;
+}
+
+/** Records what has changed since `tree`. */
+export function saveAfter(objects: Objects, scope: Closing): { record?: string; next?: Before } {
   const before = objects.tree(scope.tree);
-  if (!before) return undefined;
+  if (!before) return {};
   let room = scope.capBytes;
   for (const entry of before.values()) room -= entry?.type === "file" ? entry.size : 0;
   // The call has run, so what doesn't fit is noted as unsaved. Undoing needs only what was there before.
@@ -117,15 +133,20 @@ export function saveAfter(
   };
   const reader = { ...readerOf(objects, scope), keep };
   const walked = scope.path ? undefined : walk(scope, before);
-  const record: ChangeRecord = compare(
-    before,
-    walked ? treeOf(scope.root, walked, before, reader) : lookAt(scope.root, before.keys(), reader),
-  );
-  if (walked?.isOverLimit) record.gaps.unshift([".", "workspace_too_large"]);
+  const after = walked
+    ? treeOf(scope.root, walked, before, reader)
+    : lookAt(scope.root, before.keys(), reader);
+  const record = compare(before, after);
+  const tooLarge = { path: ".", why: "workspace_too_large", changed: true } as const;
+  if (walked?.isOverLimit) record.gaps.unshift(tooLarge);
   const { diedAt } = scope;
   if (diedAt)
     for (const change of record.changes) if (changedAt(scope.root, change) > diedAt) change.isLate = true;
-  return objects.putRecord(record);
+  const next = (): Before =>
+    walked?.isOverLimit
+      ? { obstacle: tooLarge.why, record: objects.putRecord({ changes: [], gaps: [tooLarge] }) }
+      : { tree: after === before ? scope.tree : objects.putTree(after), unsaved: unsavedIn(after) };
+  return { record: objects.putRecord(record), next: scope.reopens ? next() : undefined };
 }
 
 function changedAt(root: string, { path, after }: Change): number {
@@ -133,19 +154,22 @@ function changedAt(root: string, { path, after }: Change): number {
   return stats && "ctimeMs" in stats ? stats.ctimeMs : 0;
 }
 
-/** What goes with a call's output: the changes in a record that weren't in an earlier one. */
+/** What goes with a call's output: the sum of the records that closed while it ran. */
 export function summarise(
   objects: Objects,
-  { record, since, withDiff }: { root: string; record?: string; since?: string; withDiff: boolean },
+  { records, withDiff }: { root: string; records: string[]; withDiff: boolean },
 ): CallChanges {
-  const all = listed(
-    changesSince(objects.record(since)?.changes ?? [], objects.record(record)?.changes ?? []),
+  const found = records.flatMap((hash) => objects.record(hash) ?? []);
+  const all = listed(netOf(found.flatMap(({ changes }) => changes)));
+  const lost = new Set(
+    found.flatMap(({ gaps }) => gaps.flatMap(({ path, changed }) => (changed ? path : []))),
   );
   const hunks = withDiff && all[0] && hunksOf(objects, all[0]);
   const diff = hunks && headOf(hunks.diff, LIMITS.keptDiffChars);
   return {
     changes: all.slice(0, LIMITS.changesInMessage).map(describer(objects)),
     ...(all.length > LIMITS.changesInMessage && { changes_total: all.length }),
+    ...(lost.size > 0 && { not_undoable: [...lost].slice(0, LIMITS.changesInMessage) }),
     ...(hunks && diff && { diff, ...((hunks.truncated || diff !== hunks.diff) && { diff_truncated: true }) }),
   };
 }

@@ -29,6 +29,20 @@ const ANY_SIZE = { ...WITHOUT_SAVING, maxBytes: Number.POSITIVE_INFINITY };
  */
 export function applyChanges(objects: Objects, root: string, changes: Change[]): string[] {
   mkdirSync(root, { recursive: true });
+  const changed = new Set(changes.map(({ path }) => path));
+  const parents = [...new Set(changes.map(({ path }) => parentOf(path)))].filter(
+    (path) => path && !changed.has(path),
+  );
+  // A read-only folder is opened for the time, as a change that leaves it as it is.
+  const locked = [...lookAt(root, parents, WITHOUT_SAVING)].flatMap(([path, now]) =>
+    now?.type === "folder" && !(now.mode & 0o200) && !changed.has(path)
+      ? { path, before: now, after: now }
+      : [],
+  );
+  return applyInOrder(objects, root, [...changes, ...locked]);
+}
+
+function applyInOrder(objects: Objects, root: string, changes: Change[]): string[] {
   const outermostFirst = changes.toSorted((a, b) => a.path.length - b.path.length);
   const innermostFirst = outermostFirst.toReversed();
   const skipped = new Set<string>();

@@ -1,11 +1,12 @@
 import { describeError } from "@/lib/common/text";
 import type { FileChange, FileDiff, Restored, Review, ReviewedChange } from "@/lib/protocol/changes";
 import { LIMITS } from "@/lib/protocol/limits";
+import type { TaskTotal } from "@/lib/protocol/messages";
 import { reversed } from "./compare";
 import { gapOf } from "./coverage";
 import { describer, listed, unifiedDiff } from "./describe";
 import { History, isCall, type Link, type NetChange, netOf } from "./history";
-import type { Objects } from "./objects";
+import { hashOf, type Objects } from "./objects";
 import { narrowed, planReversal, type Step, withSavedContents } from "./plan";
 import { applyChanges } from "./restore";
 
@@ -42,7 +43,6 @@ export function review(objects: Objects, { root, links, taskId }: OfTask): Revie
       undoneBy && (!taskId || link.task_id === taskId) ? [[path, undoneBy]] : [],
     ),
   );
-  const gaps = new Map(own.flatMap((link) => history.recordOf(link)?.gaps ?? [[".", "expired" as const]]));
   const describe = describer(objects);
   return {
     changes: shown.map((change) => {
@@ -54,9 +54,24 @@ export function review(objects: Objects, { root, links, taskId }: OfTask): Revie
       };
     }),
     total: all.length,
-    not_covered: [...gaps].slice(0, LIMITS.listedGaps).map(([path, why]) => gapOf(path, why)),
+    not_covered: history.gapsOf(own),
     first_task_id: own.find((link) => history.recordOf(link))?.task_id,
     undo_id: [...new Set(undos.values())].sort((a, b) => b.position - a.position)[0]?.id,
+  };
+}
+
+export function total(objects: Objects, { links, taskId }: Chat & { taskId: string }): TaskTotal {
+  const history = new History(objects, links);
+  const all = listed(changesOf(history, taskId));
+  const counted = all.slice(0, LIMITS.listedChanges).map(describer(objects));
+  const sum = (side: "lines_added" | "lines_removed"): number =>
+    counted.reduce((lines, change) => lines + change[side], 0);
+  return {
+    task_id: taskId,
+    files: all.length,
+    lines_added: sum("lines_added"),
+    lines_removed: sum("lines_removed"),
+    not_undoable: history.gapsOf(links.filter(isCall)).filter(({ changed }) => changed).length,
   };
 }
 
@@ -71,14 +86,16 @@ export function diff(
   return change && unifiedDiff(objects, change);
 }
 
-export type Reversal = Chat & { paths?: string[]; force: boolean; dryRun: boolean } & (
+export type Reversal = Chat & { paths?: string[]; force: boolean; dryRun: boolean; capBytes: number } & (
     | { undoFrom: number }
     | { redo: number }
   );
 
-export interface Prepared extends Pick<Restored, "changes" | "total"> {
+export interface Prepared extends Pick<Restored, "changes" | "total" | "not_covered"> {
+  /** The tasks that it takes changes of back. */
+  taskIds?: string[];
   /** Why it can't be done, and the paths that are the cause. */
-  refusal?: { code: "expired" | "unknown_path" | "conflict" | "blocked"; paths: string[] };
+  refusal?: { code: "expired" | "unknown_path" | "conflict" | "blocked" | "later_undo"; paths: string[] };
   /** What to apply. There is none for a dry run, or if there is nothing to do. */
   record?: string;
 }
@@ -89,6 +106,7 @@ export function prepare(objects: Objects, reversal: Reversal): Prepared {
   const refuse = (code: NonNullable<Prepared["refusal"]>["code"], because: string[] = []): Prepared => ({
     changes: [],
     total: 0,
+    not_covered: [],
     refusal: { code, paths: because.sort() },
   });
   const history = new History(objects, reversal.links);
@@ -98,10 +116,17 @@ export function prepare(objects: Objects, reversal: Reversal): Prepared {
   const unknown = paths?.filter((path) => narrowed(history.changes, [path]).length === 0) ?? [];
   if (unknown.length > 0) return refuse("unknown_path", unknown);
 
+  const overtaken = "redo" in reversal ? takenBackAgain(history, reversal.redo, all) : [];
+  if (overtaken.length > 0) return refuse("later_undo", overtaken);
+
   const plan = planReversal(root, paths ? narrowed(all, paths) : all);
   const pathsOf = (steps: Step[]): string[] => steps.map(({ path }) => path);
   const isRefused = !dryRun && !force && plan.steps.some(({ conflict }) => conflict);
-  const reader = { maxBytes: LIMITS.checkpointBytes - 1, keep: (bytes: Buffer) => objects.put(bytes) };
+  // What it overwrites must stay saved beside what it brings back, or it couldn't be redone.
+  const room = Math.min(LIMITS.checkpointBytes - 1, reversal.capBytes / 2);
+  const keep = (bytes: Buffer): string | undefined =>
+    objects.addedBytes + bytes.length <= room || objects.has(hashOf(bytes)) ? objects.put(bytes) : undefined;
+  const reader = { maxBytes: LIMITS.checkpointBytes - 1, keep };
   const steps = dryRun || isRefused ? plan.steps : withSavedContents(root, plan.steps, reader);
   const conflicts = steps.filter(({ conflict }) => conflict);
   const blocked = steps.filter(({ before }) => before?.type === "unsaved");
@@ -120,7 +145,34 @@ export function prepare(objects: Objects, reversal: Reversal): Prepared {
     gaps: [],
     cancels: plan.settled,
   };
-  return { changes, total: shown.length, record: isNeeded ? objects.putRecord(record) : undefined };
+  const from = "undoFrom" in reversal ? reversal.undoFrom : Number.POSITIVE_INFINITY;
+  const settled = new Set(plan.settled);
+  const cancelled = history.changes.filter(
+    ({ link, path, undoneBy }) => link.position >= from && !undoneBy && settled.has(path),
+  );
+  return {
+    changes,
+    total: shown.length,
+    not_covered: history
+      .gapsOf(history.links.filter((link) => link.position >= from && isCall(link)))
+      .filter(({ changed }) => changed),
+    taskIds: [...new Set(cancelled.map(({ link }) => link.task_id))],
+    record: isNeeded ? objects.putRecord(record) : undefined,
+  };
+}
+
+/** The paths of an undo that a later one, which still stands, has taken further back. */
+function takenBackAgain(history: History, position: number, changes: NetChange[]): string[] {
+  const own = history.links.find((link) => link.position === position)?.refers_to ?? 0;
+  const later = history.links.filter(
+    (link) =>
+      link.kind === "undo" &&
+      link.position > position &&
+      (link.refers_to ?? 0) <= own &&
+      !history.isRedone(link),
+  );
+  const paths = new Set(later.flatMap((link) => history.recordOf(link)?.cancels ?? []));
+  return changes.flatMap(({ path }) => (paths.has(path) ? path : []));
 }
 
 function isRedone(history: History, position: number): boolean {

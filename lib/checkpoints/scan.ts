@@ -67,7 +67,7 @@ export function walk({ root, hidden }: Place, known: Tree | undefined): Walk {
       if (errorCode(error) !== "ENOENT") add(path, unsaved("unreadable"));
       return;
     }
-    if (!names || (isMarkedRebuilt(names) && !wasCovered(path))) add(path, unsaved("rebuilt"));
+    if (!names || (isMarkedRebuilt(name, names) && !wasCovered(path))) add(path, unsaved("rebuilt"));
     else {
       add(path, stats);
       folders++;

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { netOf } from "./history";
 import { DRAFTS, type Objects } from "./objects";
 import type { Version } from "./versions";
 
@@ -10,13 +11,22 @@ const DRAFT_LIFE_MS = 60 * 60_000;
 export interface Holding {
   trees: string[];
   records: string[];
+  /** Records that are needed only for their paths and hashes. */
+  lists?: string[];
+  /** One task's records, oldest first, of which only the first and the last state of each file are needed. */
+  ends?: string[];
 }
 
-function* objectsOf(objects: Objects, { trees, records }: Holding): Generator<[hash: string, size: number]> {
+function* objectsOf(
+  objects: Objects,
+  { trees, records, lists = [], ends = [] }: Holding,
+): Generator<[hash: string, size: number]> {
   const files = (versions: Iterable<Version>): [string, number][] =>
     [...versions].flatMap((version) => (version?.type === "file" ? [[version.hash, version.size]] : []));
-  for (const hash of [...trees, ...records])
+  for (const hash of [...trees, ...records, ...lists, ...ends])
     yield [hash, statSync(objects.pathOf(hash), { throwIfNoEntry: false })?.size ?? 0];
+  const net = netOf(ends.flatMap((hash) => objects.record(hash)?.changes ?? []));
+  yield* files(net.flatMap(({ before, after }) => [before, after]));
   for (const hash of trees) yield* files(objects.tree(hash)?.values() ?? []);
   for (const hash of records)
     yield* files(objects.record(hash)?.changes.flatMap(({ before, after }) => [before, after]) ?? []);

@@ -25,7 +25,8 @@ export interface Change {
 /** What a checkpoint found, or what an undo does. */
 export interface ChangeRecord {
   changes: Change[];
-  gaps: [path: string, why: GapCode][];
+  /** What wasn't saved. One that `changed` did so for good. */
+  gaps: { path: string; why: GapCode; changed?: true }[];
   /** For an undo: the paths whose changes it takes back. */
   cancels?: string[];
 }

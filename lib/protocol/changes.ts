@@ -31,7 +31,14 @@ const gapCode = z.enum([
   "home_folder",
   "expired",
 ]);
-const gap = z.object({ path: string, code: gapCode, reason: string }).meta({ id: "NotCovered" });
+const gap = z
+  .object({
+    path: string,
+    code: gapCode,
+    reason: string,
+    changed: z.literal(true).optional().describe("A call changed it, or may have, and that can't be undone"),
+  })
+  .meta({ id: "NotCovered" });
 
 const changeList = {
   changes: z.array(reviewedChange),
@@ -47,6 +54,7 @@ export const review = z.object({
 
 export const restored = z.object({
   undo_id: string.nullable().describe("Null for a dry run, and if there was nothing to undo"),
+  not_covered: z.array(gap).describe("What those tasks changed and the undo can't put back"),
   ...changeList,
 });
 

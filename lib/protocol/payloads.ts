@@ -98,11 +98,22 @@ export const toolCall = payload("tool_call", {
 });
 
 const changesTotal = z.int().optional().describe("How many there are, if not all are listed");
+const taskTotal = z.object({
+  task_id: string,
+  files: z.int(),
+  lines_added: z.int(),
+  lines_removed: z.int(),
+  not_undoable: z.int(),
+});
 const callChanges = z.object({
   changes: z.array(fileChange).describe("What changed in the workspace while the call ran"),
   changes_total: changesTotal,
   diff: string.optional().describe("A file tool's hunks"),
   diff_truncated: flag,
+  not_undoable: z.array(string).optional().describe("Paths that changed and weren't saved. `.` is any path."),
+  task_changes: taskTotal
+    .optional()
+    .describe("If the call changed anything: the net change of its task so far"),
 });
 
 const toolCallOutput = payload("tool_call_output", {
@@ -193,6 +204,8 @@ const filesRestored = payload("undo", {
   action: z.enum(["undo", "redo"]),
   undo_id: string,
   task_id: string.describe("The first task that the undo takes back"),
+  task_ids: z.array(string).describe("For an undo: all tasks that it takes changes of back"),
+  partial: flag.describe("It was asked for some paths only"),
   changes: z.array(fileChange).describe("What this did to the files"),
   changes_total: changesTotal,
   skipped: z.array(string).optional().describe("Left alone, because someone changed them at the last moment"),
@@ -263,6 +276,7 @@ export type CompactionReason = z.infer<typeof reason>;
 export type CompactionBegin = z.infer<typeof compactionBegin>;
 export type CompactionEnd = z.infer<typeof compactionEnd>;
 export type Shortening = z.infer<typeof shortening>;
+export type TaskTotal = z.infer<typeof taskTotal>;
 export type CallChanges = z.infer<typeof callChanges>;
 export type FilesRestored = z.infer<typeof filesRestored>;
 export type Abort = z.infer<typeof abort>;

@@ -1,11 +1,11 @@
 import { and, desc, eq, getTableColumns, isNotNull, type SQL, sql } from "drizzle-orm";
+import { alias } from "drizzle-orm/pg-core";
 import type { Db } from "@/db/connection";
 import { checkpointStore, checkpoints, logs } from "@/db/schema";
 
 export type CheckpointRow = typeof checkpoints.$inferSelect;
 export type CheckpointKey = Pick<CheckpointRow, "root_id" | "id">;
 export type NewCheckpoint = Omit<typeof checkpoints.$inferInsert, "position" | "after_message">;
-type Overlapping = Pick<CheckpointRow, "kind" | "record">[];
 
 const withKey = ({ root_id, id }: CheckpointKey): SQL | undefined =>
   and(eq(checkpoints.root_id, root_id), eq(checkpoints.id, id));
@@ -28,16 +28,54 @@ export async function addCheckpoint(db: Db, row: NewCheckpoint): Promise<number>
   return added?.position ?? 0;
 }
 
-/** A checkpoint that is closed stays as it is, whatever a former owner finds later. */
-export async function updateOpenCheckpoint(
-  db: Db,
-  key: CheckpointKey,
-  changes: Partial<CheckpointRow>,
-): Promise<void> {
+export async function noteAlive(db: Db, key: CheckpointKey): Promise<void> {
   await db
     .update(checkpoints)
-    .set(changes)
-    .where(and(withKey(key), eq(checkpoints.is_open, true)));
+    .set({ ended_at: new Date() })
+    .where(and(withKey(key), sql`is_open`));
+}
+
+/** For two rows named `own` and `other`: another chat worked in some of the same folders at the same time. */
+const OVERLAP = sql`other.root_id <> own.root_id and other.began_at <= own.ended_at
+  and (other.is_open or other.ended_at >= own.began_at)
+  and (starts_with(other.workspace || '/', own.workspace || '/') or starts_with(own.workspace || '/', other.workspace || '/'))`;
+
+const overlapOf = (row: string): SQL =>
+  sql.raw(
+    `jsonb_build_object('isCertain', ${row}.kind <> 'workspace', 'workspace', ${row}.workspace, 'record', ${row}.record)`,
+  );
+
+/**
+ * Also exchanges records with the checkpoints that it overlaps. Returns false if it was closed already:
+ * that stands, whatever a former owner finds later.
+ */
+export async function closeCheckpoint(
+  db: Db,
+  key: CheckpointKey,
+  record: string | undefined,
+): Promise<boolean> {
+  const closed = await db
+    .update(checkpoints)
+    .set({
+      record,
+      is_open: false,
+      ended_at: new Date(),
+      tree: sql`case when kind = 'workspace' then tree end`,
+    })
+    .where(and(withKey(key), sql`is_open`));
+  if (closed.count === 0) return false;
+  const isOwn = sql`own.root_id = ${key.root_id} and own.id = ${key.id}`;
+  await db.execute(sql`
+    with told as (
+      update checkpoints as other set overlapping = other.overlapping || ${overlapOf("own")} from checkpoints as own
+      where ${isOwn} and own.record is not null and other.kind = 'workspace' and ${OVERLAP}
+    )
+    update checkpoints as own set overlapping = own.overlapping || (
+      select coalesce(jsonb_agg(${overlapOf("other")} order by other.began_at), '[]') from checkpoints as other
+      where ${OVERLAP} and not other.is_open and other.record is not null
+        and not own.overlapping @> jsonb_build_array(${overlapOf("other")})
+    ) where ${isOwn} and own.kind = 'workspace'`);
+  return true;
 }
 
 export async function deleteOpenCheckpoint(db: Db, key: CheckpointKey): Promise<void> {
@@ -52,26 +90,25 @@ export function openCheckpoints(db: Db, rootId: string): Promise<CheckpointRow[]
     .orderBy(checkpoints.position);
 }
 
-/** A chat's checkpoints that have found something or ended, oldest first. A fork's copies share their ids with the originals. */
+/** A chat's closed checkpoints, or one task's, oldest first. */
 export function checkpointsOf(
   db: Db,
   rootId: string,
-): Promise<(CheckpointRow & { overlapping: Overlapping })[]> {
-  const overlapping = sql<Overlapping>`(
-    select coalesce(json_agg(json_build_object('kind', kind, 'record', record) order by began_at), '[]') from (
-      select distinct on (id) kind, record, began_at from checkpoints as other
-      where checkpoints.kind = 'workspace' and other.workspace = checkpoints.workspace
-        and other.began_at between checkpoints.began_at - interval '1 hour' and checkpoints.ended_at
-        and other.ended_at >= checkpoints.began_at and other.record is not null
-        and not exists (select from checkpoints as own where own.root_id = checkpoints.root_id and own.id = other.id)
-    ) as others)`;
+  taskId?: string,
+): Promise<(CheckpointRow & { overlapsOpen: boolean })[]> {
+  const own = alias(checkpoints, "own");
+  const overlapsOpen = sql<boolean>`exists (select from checkpoints as other where other.is_open and other.kind = 'workspace' and ${OVERLAP})`;
   return db
-    .select({ ...getTableColumns(checkpoints), overlapping })
-    .from(checkpoints)
+    .select({ ...getTableColumns(own), overlapsOpen })
+    .from(own)
     .where(
-      and(eq(checkpoints.root_id, rootId), sql`(not is_open or (kind = 'workspace' and record is not null))`),
+      and(
+        eq(own.root_id, rootId),
+        eq(own.is_open, false),
+        taskId === undefined ? undefined : eq(own.task_id, taskId),
+      ),
     )
-    .orderBy(checkpoints.position);
+    .orderBy(own.position);
 }
 
 /** The newest tree that any chat has of a workspace. */
@@ -94,8 +131,8 @@ export async function lastTreeOf(db: Db, workspace: string): Promise<string | un
 /** Gives a fork the checkpoints of the messages that it has. An undo's message has the undo's own id. */
 export async function copyCheckpoints(db: Db, sourceId: string, id: string): Promise<void> {
   await db.execute(sql`
-    insert into checkpoints (root_id, position, id, after_message, task_id, kind, refers_to, workspace, is_open, record, began_at, ended_at)
-    select ${id}, position, id, after_message, task_id, kind, refers_to, workspace, false, record, began_at, ended_at
+    insert into checkpoints (root_id, position, id, after_message, task_id, kind, refers_to, workspace, is_open, record, overlapping, began_at, ended_at)
+    select ${id}, position, id, after_message, task_id, kind, refers_to, workspace, false, record, overlapping, began_at, ended_at
     from checkpoints where root_id = ${sourceId} and not is_open
       and case when kind in ('undo', 'redo') then id::text else after_message end in (select message_id from entries where root_id = ${id})`);
 }

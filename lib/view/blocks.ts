@@ -101,12 +101,11 @@ function effectsOf({
   changes_total,
   diff,
   diff_truncated,
-  code,
+  not_undoable,
 }: ToolCallOutput): Partial<CallPart> {
-  return {
-    ...(changes.length > 0 && { changed: { changes, changes_total, diff, diff_truncated } }),
-    ...(code === "outcome_unknown" && { wasCutOff: true }),
-  };
+  return changes.length > 0 || not_undoable
+    ? { changed: { changes, changes_total, diff, diff_truncated, not_undoable } }
+    : {};
 }
 
 function grown(before: Streamed | undefined, payload: StreamedPayload | PartialPayload): Streamed {

@@ -9,12 +9,14 @@ export const EMPTY_VIEW: ChatView = {
   state: "idle",
   approvals: [],
   totals: NO_TOTALS,
+  taskChanges: {},
+  undos: [],
   held: new Set(),
 };
 
 /** The one function from events to what a page shows, for history and the live stream alike. */
 export function reduce(view: ChatView, items: StreamItem[]): ChatView {
-  let { blocks, state, approvals, totals, lastOutputId, lastUndoId } = view;
+  let { blocks, state, approvals, totals, lastOutputId, taskChanges, undos } = view;
   const added = new Set<string>();
   const without = (toolCallId: string): ApprovalRequest[] =>
     approvals.filter(({ tool_call }) => tool_call.payload.tool_call_id !== toolCallId);
@@ -26,7 +28,9 @@ export function reduce(view: ChatView, items: StreamItem[]): ChatView {
     if (payload.type === "token_usage") totals = addToTotals(totals, payload);
     if (payload.type === "approval_decision") approvals = without(payload.tool_call_id);
     if (payload.type === "tool_call_output") lastOutputId = id;
-    if (payload.type === "undo") lastUndoId = id;
+    if (payload.type === "tool_call_output" && payload.task_changes)
+      taskChanges = { ...taskChanges, [payload.task_changes.task_id]: payload.task_changes };
+    if (payload.type === "undo" && !payload.error) undos = [...undos, payload];
     blocks = addMessage(blocks, message);
   }
 
@@ -43,7 +47,8 @@ export function reduce(view: ChatView, items: StreamItem[]): ChatView {
     approvals,
     totals,
     lastOutputId,
-    lastUndoId,
+    taskChanges,
+    undos,
     held: added.size > 0 ? new Set([...view.held, ...added]) : view.held,
   };
 }
@@ -55,6 +60,12 @@ export function viewOf({ messages, partials, state, approvals, totals }: History
 /** Pages are cut between root turns, so an older one stands by itself. */
 export function withOlder(view: ChatView, { messages }: History): ChatView {
   const older = reduce({ ...EMPTY_VIEW, held: view.held }, messages);
-  const { lastOutputId = older.lastOutputId, lastUndoId = older.lastUndoId } = view;
-  return { ...view, blocks: [...older.blocks, ...view.blocks], held: older.held, lastOutputId, lastUndoId };
+  return {
+    ...view,
+    blocks: [...older.blocks, ...view.blocks],
+    held: older.held,
+    lastOutputId: view.lastOutputId ?? older.lastOutputId,
+    taskChanges: { ...older.taskChanges, ...view.taskChanges },
+    undos: [...older.undos, ...view.undos],
+  };
 }

@@ -1,4 +1,5 @@
 import type { Totals } from "@/lib/protocol/events";
+import type { FilesRestored } from "@/lib/protocol/messages";
 import { addToTotals, NO_TOTALS } from "@/lib/protocol/usage";
 import type { Block, CallPart, PromptBlock, TurnBlock } from "./types";
 
@@ -44,17 +45,25 @@ export function taskUpTo(blocks: Block[], id: string): [PromptBlock, ...Block[]]
   return undefined;
 }
 
-/** The id of the task that ends with a block, if any of its loaded calls changed a file. */
-export function taskWithChanges(blocks: Block[], id: string): string | undefined {
-  const hasChanges = (some: Block[]): boolean =>
-    callsOf(some).some(
-      ({ changed, wasCutOff, child }) => changed || wasCutOff || hasChanges(child?.blocks ?? []),
-    );
+/** The id of the task that ends with a block, unless a steer took it further. */
+export function taskEndingAt(blocks: Block[], id: string): string | undefined {
   const end = blocks.findLastIndex((block) => block.id === id);
   const next = blocks[end + 1];
   if (next?.type === "prompt" && next.input[0]?.steer) return undefined;
-  const task = taskUpTo(blocks, id) ?? blocks.slice(0, end + 1);
-  return hasChanges(task) ? task.findLast((block) => block.type === "turn")?.begin.task_id : undefined;
+  const last = blocks.findLast(
+    (block, index) => index <= end && (block.type === "turn" || block.type === "prompt"),
+  );
+  return last?.type === "turn"
+    ? last.begin.task_id
+    : last?.type === "prompt"
+      ? last.input[0]?.task_id
+      : undefined;
+}
+
+/** The undos of a task that haven't been redone, oldest first. */
+export function standingUndos(undos: FilesRestored[], taskId: string): FilesRestored[] {
+  const redone = new Set(undos.flatMap(({ action, undo_id }) => (action === "redo" ? undo_id : [])));
+  return undos.filter(({ undo_id, task_ids }) => !redone.has(undo_id) && task_ids.includes(taskId));
 }
 
 /** The first task that begins with a block or after it. */

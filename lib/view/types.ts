@@ -9,6 +9,7 @@ import type {
   RequestEnd,
   Retry,
   Status,
+  TaskTotal,
   TokenUsage,
   Verdict,
 } from "@/lib/protocol/messages";
@@ -33,8 +34,6 @@ export interface CallPart extends Streamed {
   output?: Streamed;
   /** Left out if it changed no file. */
   changed?: CallChanges;
-  /** A crash cut it off, so it may have changed more than it says. */
-  wasCutOff?: true;
   child?: { session_id: string; blocks: Block[] };
 }
 
@@ -81,9 +80,12 @@ export interface ChatView {
   state: TaskState;
   approvals: ApprovalRequest[];
   totals: Totals;
-  /** The newest messages after which the workspace may be different. */
+  /** The newest message after which the workspace may be different. */
   lastOutputId?: string;
-  lastUndoId?: string;
+  /** The net change of each task, by its id. */
+  taskChanges: Record<string, TaskTotal | undefined>;
+  /** Undos and redos, oldest first. */
+  undos: FilesRestored[];
   /** The ids of the complete messages taken in so far. */
   held: ReadonlySet<string>;
 }

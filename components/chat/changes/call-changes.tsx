@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import type { CallChanges as Changes } from "@/lib/protocol/messages";
 import { Diff } from "../../tools/diff";
+import { Revealed } from "../../tools/revealed";
 import { useChat } from "../chat-context";
 import { ChangedFile } from "./counts";
 
@@ -8,7 +9,7 @@ const SHOWN = 5;
 
 /** What a finished call did to the files: a file tool's diff, or the files that a command changed. */
 export function CallChanges({
-  of: { changes, changes_total = changes.length, diff, diff_truncated },
+  of: { changes, changes_total = changes.length, diff, diff_truncated, not_undoable = [] },
 }: {
   of: Changes;
 }): ReactNode {
@@ -32,6 +33,15 @@ export function CallChanges({
           >
             <ChangedFile change={change} />
           </button>
+        </li>
+      ))}
+      {not_undoable.slice(0, SHOWN).map((path) => (
+        <li key={path} className="px-1.5 py-1 text-warn text-xs wrap-anywhere">
+          <Revealed
+            text={
+              path === "." ? "No checkpoint covers this call." : `${path} changed, and can't be put back.`
+            }
+          />
         </li>
       ))}
       {changes_total > SHOWN && (

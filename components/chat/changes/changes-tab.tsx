@@ -11,7 +11,7 @@ import { Badge, Empty, ErrorText, Loading } from "../../ui/states";
 import { useChat, useChatState } from "../chat-context";
 import { useWorkspace } from "../use-workspace";
 import { ChangedFile, LineCounts } from "./counts";
-import { RedoButton, UndoDialog } from "./undo-dialog";
+import { RedoButton, UndoDialog } from "./task-changes";
 
 const OPEN_AT_FIRST = 8;
 const PAGE = 200;
@@ -159,17 +159,21 @@ function FileDiffView({ path, query }: { path: string; query: string }): ReactNo
 
 function NotCovered({ gaps }: { gaps: Gap[] }): ReactNode {
   return (
-    <details className="px-1 text-muted text-sm" open={gaps.some(({ path }) => path === ".")}>
+    <details
+      className="px-1 text-muted text-sm"
+      open={gaps.some(({ path, changed }) => changed || path === ".")}
+    >
       <summary className="py-1 touch:py-3">Not covered by undo</summary>
       <ul className="space-y-1.5 pt-1">
-        {gaps.map(({ path, reason }) => (
+        {gaps.map(({ path, reason, changed }) => (
           <li key={path} className="wrap-anywhere">
             {path !== "." && (
               <code className="pr-2 text-ink text-xs">
                 <Revealed text={path} />
               </code>
             )}
-            {reason}
+            {reason}{" "}
+            {changed && path !== "." && <span className="text-warn">It changed, and can't be put back.</span>}
           </li>
         ))}
         <li>The sandbox's home folder, and all else outside the workspace.</li>

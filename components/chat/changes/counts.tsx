@@ -8,7 +8,11 @@ const MARKS = {
   deleted: ["D", "text-danger"],
 } as const;
 
-export function LineCounts({ changes }: { changes: FileChange[] }): ReactNode {
+export function LineCounts({
+  changes,
+}: {
+  changes: Pick<FileChange, "lines_added" | "lines_removed">[];
+}): ReactNode {
   const sum = (side: "lines_added" | "lines_removed"): number =>
     changes.reduce((total, change) => total + change[side], 0);
   return (

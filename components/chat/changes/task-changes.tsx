@@ -1,54 +1,88 @@
+import dynamic from "next/dynamic";
 import { type ReactNode, useState } from "react";
-import { url } from "@/lib/client/api";
+import { useShallow } from "zustand/react/shallow";
+import { attempt } from "@/lib/client/actions";
+import { api, url } from "@/lib/client/api";
 import type { Review } from "@/lib/protocol/changes";
+import { isRefused } from "@/lib/protocol/errors";
 import { plural } from "@/lib/view/format";
+import { standingUndos } from "@/lib/view/selectors";
 import { Button } from "../../ui/button";
+import { useAction } from "../../ui/use-action";
 import { useFetched } from "../../ui/use-fetched";
 import { useChat, useChatState } from "../chat-context";
 import { LineCounts } from "./counts";
-import { RedoButton, UndoDialog } from "./undo-dialog";
 
-/** The line that a task which changed files ends with. */
+export const UndoDialog = dynamic(() => import("./undo-dialog").then((module) => module.UndoDialog), {
+  loading: () => null,
+});
+const RedoDialog = dynamic(() => import("./undo-dialog").then((module) => module.RedoDialog), {
+  loading: () => null,
+});
+
+/** The line that a task ends with, if it changed files. */
 export function TaskChanges({ taskId }: { taskId: string }): ReactNode {
   const chat = useChat();
-  const lastUndo = useChatState(({ view }) => view.lastUndoId);
+  const total = useChatState(({ view }) => view.taskChanges[taskId]);
+  const undos = useChatState(useShallow(({ view }) => standingUndos(view.undos, taskId)));
   const isIdle = useChatState(({ view }) => view.state === "idle");
-  const { data } = useFetched<Review>(url`/api/sessions/${chat.id}/changes?task_id=${taskId}`, lastUndo);
   const [isUndoing, setUndoing] = useState(false);
-  const frame =
-    "mt-3 flex min-h-11 flex-wrap items-center gap-x-2 gap-y-1 rounded-xl border py-1.5 pr-1.5 pl-3.5 text-sm";
-  // The room is held while it loads, so that nothing below it moves.
-  if (!data) return <div className={`${frame} invisible`} />;
+  if (!total || (total.files === 0 && total.not_undoable === 0)) return null;
 
-  const { changes, total, not_covered, undo_id } = data;
-  const lacking = not_covered.find(({ path }) => path === ".");
-  if (total === 0)
-    return (
-      <p className={`${frame} text-muted`}>
-        {lacking?.reason ?? "The files are as they were before this task."}
-      </p>
-    );
-  const undone = changes.filter((change) => change.undone).length;
+  const isUndone = undos.some(({ partial }) => !partial);
+  const lastUndo = undos.at(-1);
   return (
-    <div className={frame}>
+    <div className="mt-3 flex min-h-11 flex-wrap items-center gap-x-2 gap-y-1 rounded-xl border py-1.5 pr-1.5 pl-3.5 text-sm">
       <p className="mr-auto">
-        {plural(total, "file")} changed, <LineCounts changes={changes} />
-        {undone > 0 && (
-          <span className="text-muted"> · {undone === changes.length ? "undone" : `${undone} undone`}</span>
+        {total.files > 0 && (
+          <>
+            {plural(total.files, "file")} changed, <LineCounts changes={[total]} />
+          </>
         )}
-        {lacking && <span className="block text-warn text-xs">{lacking.reason}</span>}
+        {lastUndo && <span className="text-muted"> · {isUndone ? "undone" : "partly undone"}</span>}
+        {total.not_undoable > 0 && (
+          <span className="block text-warn">Some of what it did can't be undone.</span>
+        )}
+        <Expiry taskId={taskId} />
       </p>
       <div className="flex gap-2">
-        {" "}
         <Button onClick={() => chat.show({ tab: "changes", taskId })}>Review</Button>
-        {undone < changes.length && (
+        {total.files > 0 && !isUndone && (
           <Button disabled={!isIdle} onClick={() => setUndoing(true)}>
             Undo
           </Button>
         )}
-        {undo_id && <RedoButton undoId={undo_id} />}
+        {lastUndo && <RedoButton undoId={lastUndo.undo_id} />}
       </div>
       {isUndoing && <UndoDialog taskId={taskId} onClose={() => setUndoing(false)} />}
     </div>
+  );
+}
+
+/** Saved files expire long after the task, so its messages can't say so. */
+function Expiry({ taskId }: { taskId: string }): ReactNode {
+  const { data } = useFetched<Review>(url`/api/sessions/${useChat().id}/changes?task_id=${taskId}`);
+  const reason = data?.not_covered.find(({ code }) => code === "expired")?.reason;
+  return reason && <span className="block text-warn">{reason}</span>;
+}
+
+/** It asks only if there is a conflict. */
+export function RedoButton({ undoId }: { undoId: string }): ReactNode {
+  const { id } = useChat();
+  const isIdle = useChatState(({ view }) => view.state === "idle");
+  const { run, busy } = useAction();
+  const [isAsking, setAsking] = useState(false);
+  const redo = (): Promise<unknown> =>
+    api("POST", url`/api/sessions/${id}/redo`, { undo_id: undoId }).catch((error: unknown) => {
+      if (!isRefused(error) || error.code !== "conflict") throw error;
+      setAsking(true);
+    });
+  return (
+    <>
+      <Button disabled={busy || !isIdle} onClick={({ detail }) => detail < 2 && run(() => attempt(redo()))}>
+        Redo
+      </Button>
+      {isAsking && <RedoDialog undoId={undoId} onClose={() => setAsking(false)} />}
+    </>
   );
 }

@@ -1,5 +1,4 @@
 import { type ReactNode, useEffect, useState } from "react";
-import { attempt } from "@/lib/client/actions";
 import { api, url } from "@/lib/client/api";
 import { describeError } from "@/lib/common/text";
 import type { Restored } from "@/lib/protocol/changes";
@@ -10,7 +9,7 @@ import { Button } from "../../ui/button";
 import { Dialog } from "../../ui/dialog";
 import { Badge, ErrorText, Loading, Scrollable } from "../../ui/states";
 import { useAction } from "../../ui/use-action";
-import { useChat, useChatState } from "../chat-context";
+import { useChat } from "../chat-context";
 
 const EFFECTS = { added: "comes back", modified: "is put back", deleted: "is removed" };
 
@@ -48,15 +47,13 @@ function ReversalDialog({
   // biome-ignore lint/correctness/useExhaustiveDependencies: a dialog is about one thing for as long as it is open
   useEffect(() => void look(), []);
 
-  const { changes = [], total = 0 } = typeof preview === "object" ? preview : {};
+  const { changes = [], total = 0, not_covered = [] } = typeof preview === "object" ? preview : {};
   const conflicts = changes.filter(({ conflict }) => conflict);
-  const conflictsIn = (listed: Restored["changes"]): string =>
-    listed.flatMap((change) => (change.conflict ? change.path : [])).join();
   async function reverse(): Promise<void> {
     const force = conflicts.length > 0;
-    // `force` overwrites every conflict, so all must be ones that the person has seen.
-    const now = force ? await api<Restored>("POST", path, { ...body, dry_run: true }) : undefined;
-    if (now && conflictsIn(now.changes) !== conflictsIn(changes)) return setPreview(now);
+    // It does no more than the person has seen, whatever happened while they looked.
+    const now = await api<Restored>("POST", path, { ...body, dry_run: true });
+    if (JSON.stringify(now) !== JSON.stringify(preview)) return setPreview(now);
     try {
       await api("POST", path, { ...body, force });
     } catch (failure) {
@@ -87,6 +84,18 @@ function ReversalDialog({
               {total > 500 && <li className="px-3 py-1.5 text-muted">and {total - 500} more</li>}
             </ul>
           </Scrollable>
+        )}
+        {not_covered.length > 0 && (
+          <p className="text-warn wrap-anywhere">
+            This can't put back what wasn't saved:{" "}
+            <Revealed
+              text={not_covered
+                .slice(0, 10)
+                .map((gap) => (gap.path === "." ? "the changes of some commands" : gap.path))
+                .join(", ")}
+            />
+            . If the task made a copy of it, keep that first.
+          </p>
         )}
         {conflicts.length > 0 && (
           <p className="text-warn">
@@ -137,33 +146,15 @@ export function UndoDialog({ taskId, paths, ...handlers }: UndoDialogProps): Rea
   return <ReversalDialog action="undo" body={{ task_id: taskId, paths }} {...words} {...handlers} />;
 }
 
-/** It asks only if there is a conflict. */
-export function RedoButton({ undoId }: { undoId: string }): ReactNode {
-  const { id } = useChat();
-  const isIdle = useChatState(({ view }) => view.state === "idle");
-  const { run, busy } = useAction();
-  const [isAsking, setAsking] = useState(false);
-  const body = { undo_id: undoId };
-  const redo = (): Promise<unknown> =>
-    api("POST", url`/api/sessions/${id}/redo`, body).catch((error: unknown) => {
-      if (!isRefused(error) || error.code !== "conflict") throw error;
-      setAsking(true);
-    });
+export function RedoDialog({ undoId, onClose }: { undoId: string; onClose(): void }): ReactNode {
   return (
-    <>
-      <Button disabled={busy || !isIdle} onClick={({ detail }) => detail < 2 && run(() => attempt(redo()))}>
-        Redo
-      </Button>
-      {isAsking && (
-        <ReversalDialog
-          action="redo"
-          body={body}
-          title="Redo these changes?"
-          verb="Redo"
-          text="This reverses the undo."
-          onClose={() => setAsking(false)}
-        />
-      )}
-    </>
+    <ReversalDialog
+      action="redo"
+      body={{ undo_id: undoId }}
+      title="Redo these changes?"
+      verb="Redo"
+      text="This reverses the undo."
+      onClose={onClose}
+    />
   );
 }

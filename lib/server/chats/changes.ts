@@ -13,7 +13,7 @@ import { type Root, readRoot } from "@/lib/store/commands/read-root";
 import { beginRestore } from "@/lib/store/commands/tasks";
 import { readUndo } from "@/lib/store/log/read";
 import { taskStarts } from "@/lib/store/log/task-starts";
-import { closeLeftOpen } from "../checkpoints/left-open";
+import { Ledger } from "../checkpoints/ledger";
 import type { CheckpointStore } from "../checkpoints/store";
 import type { Services } from "../services";
 import { chosenFolder, openWorkspace } from "../storage/workspaces";
@@ -26,6 +26,7 @@ interface OpenChat {
 }
 
 const PATHS_IN_MESSAGE = 20;
+const WAIT_FOR_DATABASE_MS = 10 * 60_000;
 
 /** Reviewing what a chat did to its workspace, and taking that back. */
 export class Changes {
@@ -58,7 +59,11 @@ export class Changes {
     return this.withChat(rootId, async (chat) => {
       const { taskId, from } = await this.findTask(rootId, chat.links, task_id);
       const { root, links } = chat;
-      return this.reverse(chat, { root, links, undoFrom: from, paths, force, dryRun }, { task_id: taskId });
+      return this.reverse(
+        chat,
+        { root, links, undoFrom: from, paths, force, dryRun, capBytes: this.store.capBytes },
+        { task_id: taskId },
+      );
     });
   }
 
@@ -69,7 +74,7 @@ export class Changes {
       if (!undo) throw notFound("undo");
       const restored = await this.reverse(
         chat,
-        { root, links, redo: undo.position, force, dryRun },
+        { root, links, redo: undo.position, force, dryRun, capBytes: this.store.capBytes },
         { task_id: undo.task_id, undo_id },
       );
       return { ...restored, undo_id };
@@ -94,7 +99,14 @@ export class Changes {
       const state = await readRoot(db, rootId);
       const workspace = await openWorkspace(config, state.session);
       if (leftOpen.length > 0 && state.log.state === "idle")
-        await closeLeftOpen(db, this.store, leftOpen, workspace);
+        await new Ledger({
+          db,
+          store: this.store,
+          rootId,
+          workspace,
+          taskId: () => "",
+          givenUp: AbortSignal.timeout(WAIT_FOR_DATABASE_MS),
+        }).closeLeftOpen(leftOpen);
       return work({ state, root: workspace.root, links: await checkpointsOf(db, rootId) });
     });
   }
@@ -130,15 +142,18 @@ export class Changes {
     const [kind, refers_to] =
       "redo" in reversal ? (["redo", reversal.redo] as const) : (["undo", reversal.undoFrom] as const);
     let begun: Changed | undefined;
-    const { changes, total } = await this.store.save(
+    const { changes, total, not_covered } = await this.store.save(
       () => this.store.threads.run("prepare", reversal),
-      async (tx, { refusal, record }) => {
+      async (tx, prepared) => {
+        const { refusal, record, taskIds = [] } = prepared;
         if (refusal) throw refusalOf(refusal);
-        if (!record) return;
+        if (!record) return prepared;
         const body = {
           action: kind,
           undo_id: about.undo_id ?? id,
           task_id: about.task_id,
+          task_ids: taskIds,
+          ...(reversal.paths && { partial: true as const }),
           workspace: reversal.root,
           record,
         };
@@ -159,9 +174,10 @@ export class Changes {
           record,
         };
         await addCheckpoint(tx, { ...row, is_open: true, began_at: now, ended_at: now });
+        return prepared;
       },
     );
-    if (!begun) return { undo_id: null, changes, total };
+    if (!begun) return { undo_id: null, changes, total, not_covered };
 
     await this.supervisor.begin(begun, "ended");
     const outcome = await readUndo(db, root_id, { id, after: state.log.head });
@@ -169,7 +185,12 @@ export class Changes {
       throw new Refused(503, "handed_over", "The server is stopping. The next one to start completes this.");
     if (outcome.error) throw new Refused(409, "restore_failed", outcome.error);
     await this.store.keepWithinCap();
-    return { undo_id: id, changes: changes.filter(({ path }) => !outcome.skipped?.includes(path)), total };
+    return {
+      undo_id: id,
+      changes: changes.filter(({ path }) => !outcome.skipped?.includes(path)),
+      total,
+      not_covered,
+    };
   }
 }
 
@@ -181,7 +202,8 @@ function refusalOf({ code, paths }: NonNullable<Prepared["refusal"]>): Refused {
     expired: gapOf(".", "expired").reason,
     unknown_path: `This chat didn't change ${named}.`,
     conflict: `Someone else changed ${named} too, so nothing was written. With force, their changes are overwritten.`,
-    blocked: `Weft can't save what is at ${named} now, so nothing was written. Move it away, and try again.`,
+    blocked: `Weft can't save what is at ${named} now, so nothing was written. Make it readable or move it away, and try again with force.`,
+    later_undo: `A later undo took ${named} further back. Redo that one first.`,
   };
   return new Refused(code === "unknown_path" ? 400 : 409, code, messages[code], { paths });
 }

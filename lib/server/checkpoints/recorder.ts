@@ -1,82 +1,43 @@
-import type { Db } from "@/db/connection";
-import { untilAvailable } from "@/db/until-available";
 import { gapOf } from "@/lib/checkpoints/coverage";
-import type { Before, Scope } from "@/lib/checkpoints/record-jobs";
-import type { Done } from "@/lib/checkpoints/threads";
 import { KeyedLock } from "@/lib/common/keyed-lock";
 import type { Gap } from "@/lib/protocol/changes";
 import type { CallChanges } from "@/lib/protocol/messages";
-import {
-  addCheckpoint,
-  type CheckpointKey,
-  lastTreeOf,
-  openCheckpoints,
-  updateOpenCheckpoint,
-} from "@/lib/store/checkpoints";
-import type { Workspace } from "@/lib/tools/files/workspace";
 import type { Checkpoint, Checkpoints } from "@/lib/tools/pipeline/checkpoint";
-import { ALIVE_EVERY_MS, closeLeftOpen } from "./left-open";
-import type { CheckpointStore } from "./store";
+import { ALIVE_EVERY_MS, type Ledger, type Opened } from "./ledger";
 
-export interface RecorderParts {
-  db: Db;
-  store: CheckpointStore;
-  rootId: string;
-  workspace: Workspace;
-  taskId(): string;
-  leaseEnded: AbortSignal;
-}
-
-interface Opened {
-  key: CheckpointKey;
-  position: number;
-  before: Before;
-}
-
-/** A time in which commands or MCP tools of the task run. Their changes can't be told apart, so they share one checkpoint. */
-interface Span extends Opened {
+/** A time in which commands or MCP tools run. Whenever a call begins or ends in it, one checkpoint closes and the next opens. */
+interface Span {
   calls: number;
-  /** What the last scan found, and when that scan began. */
-  record?: string;
+  current: Opened;
+  /** Of the checkpoints that it has closed. */
+  records: string[];
+  /** When the scan began that opened `current`. */
   scannedAt: number;
   ticker: NodeJS.Timeout;
 }
 
-/** Makes the checkpoints of one task, its subagents' calls included. */
+/** Decides when the calls of one task, its subagents' included, get a scan. */
 export class Recorder implements Checkpoints {
   /** Scans and file tools take turns, so that no scan sees half a write. */
   private readonly turns = new KeyedLock();
   private span: Span | undefined;
   private leftOpen: Promise<CallChanges> | undefined;
-  private wasJustSurveyed = false;
 
-  constructor(private readonly parts: RecorderParts) {}
+  constructor(private readonly ledger: Ledger) {}
 
-  async obstacle(path: string | undefined, signal: AbortSignal): Promise<Gap | undefined> {
-    if (!path && this.span) return undefined;
-    return this.turns.hold("", async () => {
-      const previous = await this.retrying(() => this.previousTree(path));
-      const { result } = await this.parts.store.threads.run(
-        "survey",
-        { ...this.scopeOf(path), previous },
-        signal,
-      );
-      this.wasJustSurveyed = !path && !this.span;
-      return result && gapOf(path ?? ".", result);
-    });
+  obstacle(path: string | undefined, signal: AbortSignal): Promise<Gap | undefined> {
+    return this.turns.hold("", () => this.ledger.survey(path, signal));
   }
 
   async begin(path: string | undefined, signal: AbortSignal): Promise<Checkpoint> {
+    const askedAt = performance.now();
     await this.recover();
+    if (!path) return this.turns.hold("", () => this.beginScanned(askedAt, signal));
     const release = await this.turns.acquire("");
     try {
-      signal.throwIfAborted();
-      if (path) return this.ofFile(await this.open(path, signal), path, release);
-      const checkpoint = this.span
-        ? this.join(this.span)
-        : this.ofWorkspace(await this.open(undefined, signal));
-      release();
-      return checkpoint;
+      const opened = await this.ledger.open({ path, within: this.span?.current.position }, signal);
+      const end = (): Promise<CallChanges> => this.endFile(opened).finally(release);
+      return { obstacle: opened.before.obstacle && gapOf(path, opened.before.obstacle), unsaved: [], end };
     } catch (error) {
       release();
       throw error;
@@ -84,146 +45,74 @@ export class Recorder implements Checkpoints {
   }
 
   recover(): Promise<CallChanges> {
-    const { db, store, rootId, workspace } = this.parts;
-    this.leftOpen ??= this.retrying(async () =>
-      closeLeftOpen(db, store, await openCheckpoints(db, rootId), workspace),
-    );
+    this.leftOpen ??= this.ledger.recover().catch((error: unknown) => {
+      this.leftOpen = undefined;
+      throw error;
+    });
     return this.leftOpen;
   }
 
-  private async open(path: string | undefined, signal: AbortSignal): Promise<Opened> {
-    const { store, rootId, workspace, taskId } = this.parts;
-    const { wasJustSurveyed } = this;
-    this.wasJustSurveyed = false;
-    const key = { root_id: rootId, id: crypto.randomUUID() };
-    const began_at = new Date();
-    let position = 0;
-    const hold = async (tx: Db, before: Before): Promise<void> => {
-      position = await addCheckpoint(tx, {
-        ...key,
-        task_id: taskId(),
-        kind: path ? "file" : "workspace",
-        refers_to: this.span?.position,
-        workspace: workspace.root,
-        path,
-        ...(before.obstacle
-          ? { is_open: false, record: before.record }
-          : { is_open: true, tree: before.tree }),
-        began_at,
-        ended_at: new Date(),
-      });
-    };
-    const save = async (): Promise<Done<"saveBefore">> =>
-      store.threads.run(
-        "saveBefore",
-        { ...this.scopeOf(path), previous: await this.previousTree(path), wasJustSurveyed },
-        signal,
-      );
-    const before = await this.retrying(() => store.save(save, hold));
-    return { key, position, before };
+  private async endFile(opened: Opened): Promise<CallChanges> {
+    const { record } = await this.close(opened, false);
+    if (this.span) await this.advance(this.span);
+    return this.ledger.summarise(record ? [record] : [], { withDiff: true });
   }
 
-  private ofFile(opened: Opened, path: string, release: () => void): Checkpoint {
-    const end = async (): Promise<CallChanges | undefined> => {
-      try {
-        if (opened.before.obstacle) return undefined;
-        return await this.summary(await this.scan(opened, path, true), undefined, true);
-      } finally {
-        release();
-      }
-    };
-    return { obstacle: opened.before.obstacle && gapOf(path, opened.before.obstacle), unsaved: [], end };
-  }
-
-  private ofWorkspace(opened: Opened): Checkpoint {
-    const { obstacle } = opened.before;
-    if (obstacle) return { obstacle: gapOf(".", obstacle), unsaved: [], end: async () => undefined };
-    const stillAlive = (): void =>
-      void updateOpenCheckpoint(this.parts.db, opened.key, { ended_at: new Date() }).catch(() => {});
-    this.span = {
-      ...opened,
-      calls: 0,
-      scannedAt: 0,
-      ticker: setInterval(stillAlive, ALIVE_EVERY_MS).unref(),
-    };
-    return this.join(this.span);
-  }
-
-  private join(span: Span): Checkpoint {
-    const since = span.record;
+  private async beginScanned(askedAt: number, signal: AbortSignal): Promise<Checkpoint> {
+    signal.throwIfAborted();
+    // Calls that begin or end together share a scan.
+    if (this.span && this.span.scannedAt < askedAt) await this.advance(this.span, { goesOn: true });
+    const span = this.span ?? (await this.openSpan(signal));
+    const first = span.records.length;
     span.calls++;
     const end = (): Promise<CallChanges> => {
       const endedAt = performance.now();
       span.calls--;
       return this.turns.hold("", async () => {
-        // Calls that end together share a scan.
-        if (span.scannedAt < endedAt) {
-          const isLast = span.calls === 0;
-          if (isLast) {
-            clearInterval(span.ticker);
-            this.span = undefined;
-          }
-          span.scannedAt = performance.now();
-          span.record = await this.scan(span, undefined, isLast);
-        }
-        return this.summary(span.record, since, false);
+        if (span === this.span && (span.scannedAt < endedAt || span.calls === 0)) await this.advance(span);
+        return this.ledger.summarise(span.records.slice(first), { withDiff: false });
       });
     };
-    return { unsaved: span.before.obstacle ? [] : span.before.unsaved, end };
+    const { before } = span.current;
+    return before.obstacle
+      ? { obstacle: gapOf(".", before.obstacle), unsaved: [], end }
+      : { unsaved: before.unsaved, end };
   }
 
-  /** If this fails, the checkpoint stays open, and is closed before the next one begins. */
-  private async scan(
-    { key, before }: Opened,
-    path: string | undefined,
-    closes: boolean,
-  ): Promise<string | undefined> {
-    const { store, leaseEnded } = this.parts;
-    if (before.obstacle) return undefined;
-    this.wasJustSurveyed = false;
-    const save = (): Promise<Done<"saveAfter">> =>
-      store.threads.run("saveAfter", { ...this.scopeOf(path), tree: before.tree }, leaseEnded);
-    const hold = (tx: Db, record: string | undefined): Promise<void> =>
-      updateOpenCheckpoint(tx, key, {
-        record,
-        is_open: !closes,
-        ended_at: new Date(),
-        ...(path && { tree: null }),
-      });
+  private async openSpan(signal: AbortSignal): Promise<Span> {
+    const scannedAt = performance.now();
+    const current = await this.ledger.open({}, signal);
+    const ticker = setInterval(() => this.ledger.noteAlive(span.current), ALIVE_EVERY_MS).unref();
+    const span: Span = { calls: 0, current, records: [], scannedAt, ticker };
+    this.span = span;
+    return span;
+  }
+
+  /** Closes the span's checkpoint. While calls go on, the same scan opens the next, so that no change falls in between. */
+  private async advance(span: Span, { goesOn = span.calls > 0 } = {}): Promise<void> {
+    const scannedAt = performance.now();
+    let next: Opened | undefined;
     try {
-      return await this.retrying(() => store.save(save, hold));
+      const closed = await this.close(span.current, goesOn);
+      if (closed.record) span.records.push(closed.record);
+      next = closed.next ?? (goesOn ? span.current : undefined);
     } catch (error) {
-      if (!this.span) this.leftOpen = undefined;
+      next = span.calls > 0 ? span.current : undefined;
       throw error;
+    } finally {
+      if (!next) {
+        clearInterval(span.ticker);
+        this.span = undefined;
+      }
     }
+    if (next) Object.assign(span, { current: next, scannedAt });
   }
 
-  private async summary(
-    record: string | undefined,
-    since: string | undefined,
-    withDiff: boolean,
-  ): Promise<CallChanges> {
-    const { store, workspace } = this.parts;
-    const { result } = await store.threads.run("summarise", {
-      root: workspace.root,
-      record,
-      since,
-      withDiff,
+  /** If this fails, the checkpoint stays open, and is closed by the next scan or before the next one opens. */
+  private close(opened: Opened, reopens: boolean): ReturnType<Ledger["close"]> {
+    return this.ledger.close(opened, reopens).catch((error: unknown) => {
+      if (!this.span?.calls) this.leftOpen = undefined;
+      throw error;
     });
-    if (!this.span) await store.keepWithinCap();
-    return result;
-  }
-
-  private async previousTree(path: string | undefined): Promise<string | undefined> {
-    return path ? undefined : lastTreeOf(this.parts.db, this.parts.workspace.root);
-  }
-
-  private scopeOf(path: string | undefined): Scope {
-    const { workspace, store } = this.parts;
-    return { root: workspace.root, hidden: workspace.hidden, path, capBytes: store.capBytes };
-  }
-
-  private retrying<T>(work: () => Promise<T>): Promise<T> {
-    return untilAvailable(work, this.parts.leaseEnded);
   }
 }

@@ -35,23 +35,22 @@ export class CheckpointStore {
   }
 
   /** Saves objects, and stores the row that holds them. A sweep in between could have taken them, so then it starts again. */
-  async save<T>(
-    work: () => Promise<{ result: T; addedBytes: number }>,
-    hold: (tx: Db, result: T) => Promise<unknown>,
-  ): Promise<T> {
+  async save<Saved, Held>(
+    work: () => Promise<{ result: Saved; addedBytes: number }>,
+    hold: (tx: Db, result: Saved) => Promise<Held>,
+  ): Promise<Held> {
     const { db } = this.services;
     for (; ; await sleep(POLL_MS)) {
       const sweeps = await sweepCount(db);
       if (sweeps === undefined) continue;
       const { result, addedBytes } = await work();
-      const bytes = await db.transaction(async (tx) => {
-        const grown = await growStore(tx, sweeps, addedBytes);
-        if (grown !== undefined) await hold(tx, result);
-        return grown;
+      const stored = await db.transaction(async (tx) => {
+        const bytes = await growStore(tx, sweeps, addedBytes);
+        return bytes === undefined ? undefined : { bytes, held: await hold(tx, result) };
       });
-      if (bytes === undefined) continue;
-      this.bytes = bytes;
-      return result;
+      if (!stored) continue;
+      this.bytes = stored.bytes;
+      return stored.held;
     }
   }
 
@@ -75,10 +74,7 @@ export class CheckpointStore {
       let bytes: number | undefined;
       try {
         bytes = await this.deleteUnheld();
-        if (bytes > this.capBytes) {
-          await this.expireOldest();
-          bytes = await this.deleteUnheld();
-        }
+        if (bytes > this.capBytes) bytes = await this.deleteUnheld(await this.expireOldest());
         this.bytes = bytes;
       } finally {
         await endSweep(db, instanceId, bytes);
@@ -89,13 +85,19 @@ export class CheckpointStore {
       .catch((error: unknown) => logger.warn({ error }, "sweeping the checkpoints failed"));
   }
 
-  private async deleteUnheld(): Promise<number> {
+  private async deleteUnheld(trimmed: CheckpointRow[] = []): Promise<number> {
     const rows = await holdingCheckpoints(this.services.db);
-    return (await this.threads.run("sweep", holdingOf(rows, rows))).result;
+    const whole = rows.filter(({ id }) => !trimmed.some((other) => other.id === id));
+    const lists = [...new Set(rows.flatMap(({ overlapping }) => overlapping.map(({ record }) => record)))];
+    const ends = trimmed.toSorted((a, b) => a.position - b.position).flatMap(({ record }) => record ?? []);
+    return (await this.threads.run("sweep", { ...holdingOf(rows, whole), lists, ends })).result;
   }
 
-  /** What running tasks need is kept first, then tasks from the newest on. An idle chat's tree only saves time, so it comes last. */
-  private async expireOldest(): Promise<void> {
+  /**
+   * What running tasks need is kept first, then tasks from the newest on. An idle chat's tree only saves time,
+   * so it comes last. The newest task never expires: if it doesn't fit, its rows are returned to be trimmed.
+   */
+  private async expireOldest(): Promise<CheckpointRow[]> {
     const { db, signals } = this.services;
     const rows = await holdingCheckpoints(db);
     const tasks = new Map<string, CheckpointRow[]>();
@@ -114,7 +116,12 @@ export class CheckpointStore {
     ]);
     const isOver = (index: number): boolean =>
       (sizes[index + 1] ?? 0) > this.capBytes * (index === 0 ? 1 : KEPT_SHARE);
-    const expired = [...tasks.values()].filter((_, index) => isOver(index)).flat();
+    const [newest = [], ...older] = tasks.values();
+    // A fork's copies share their ids.
+    const expired = older
+      .filter((_, index) => isOver(index + 1))
+      .flat()
+      .filter(({ id }) => !newest.some((other) => other.id === id));
     await dropFromCheckpoints(
       db,
       "record",
@@ -126,6 +133,7 @@ export class CheckpointStore {
       idleTrees.filter((_, index) => isOver(tasks.size + index)).map(({ id }) => id),
     );
     for (const rootId of new Set(expired.map(({ root_id }) => root_id))) signals.send("session", rootId);
+    return isOver(0) ? newest : [];
   }
 }
 

@@ -2,7 +2,7 @@ import type { Db } from "@/db/connection";
 import { untilAvailable } from "@/db/until-available";
 import { LIMITS } from "@/lib/protocol/limits";
 import { createMessage, type FilesRestored } from "@/lib/protocol/messages";
-import { deleteOpenCheckpoint, updateOpenCheckpoint } from "@/lib/store/checkpoints";
+import { closeCheckpoint, deleteOpenCheckpoint } from "@/lib/store/checkpoints";
 import type { CommandOf } from "@/lib/store/commands/command";
 import type { OwnedLog } from "@/lib/store/log/owned-log";
 import { entryOf } from "@/lib/trace/entries";
@@ -29,9 +29,9 @@ export async function restoreFiles(
     leaseEnded,
   );
   if ("error" in result) await retrying(() => deleteOpenCheckpoint(db, row));
-  else await retrying(() => updateOpenCheckpoint(db, row, { is_open: false, ended_at: new Date() }));
+  else await retrying(() => closeCheckpoint(db, row, undefined));
 
-  const outcome: Omit<FilesRestored, "type" | "action" | "undo_id" | "task_id"> =
+  const outcome: Omit<FilesRestored, "type" | "action" | "undo_id" | "task_id" | "task_ids"> =
     "error" in result
       ? { changes: [], error: result.error, code: "restore_failed" }
       : {
@@ -39,7 +39,7 @@ export async function restoreFiles(
           ...(result.total > result.changes.length && { changes_total: result.total }),
           ...(result.skipped.length > 0 && { skipped: result.skipped.slice(0, LIMITS.changesInUndo) }),
         };
-  const { action, undo_id, task_id } = body;
-  const message = createMessage({ type: "undo", action, undo_id, task_id, ...outcome }, Date.now(), key);
+  const { workspace: _workspace, record: _record, ...about } = body;
+  const message = createMessage({ type: "undo", ...about, ...outcome }, Date.now(), key);
   await log.append([entryOf(message)], [{ type, key }]);
 }

@@ -8,6 +8,7 @@ import { ToolPipeline } from "@/lib/tools/pipeline/pipeline";
 import type { Step } from "@/lib/tools/pipeline/step";
 import { NO_EXTRA_TOOLS, Toolbox } from "@/lib/tools/pipeline/toolbox";
 import { DEFAULT_SYSTEM_PROMPT } from "@/lib/tools/system-prompt";
+import { Ledger } from "../checkpoints/ledger";
 import { Recorder } from "../checkpoints/recorder";
 import type { CheckpointStore } from "../checkpoints/store";
 import type { Services } from "../services";
@@ -46,14 +47,16 @@ export async function taskTools(parts: ToolParts, task: Task): Promise<ToolPipel
   const { taskId, leaseEnded } = task;
   return new ToolPipeline({
     workspace,
-    checkpoints: new Recorder({
-      db: services.db,
-      store: parts.checkpoints,
-      rootId: session.id,
-      workspace,
-      taskId,
-      leaseEnded,
-    }),
+    checkpoints: new Recorder(
+      new Ledger({
+        db: services.db,
+        store: parts.checkpoints,
+        rootId: session.id,
+        workspace,
+        taskId,
+        givenUp: leaseEnded,
+      }),
+    ),
     sandbox: services.sandbox,
     basePrompt: configuration.latest.catalog.settings.system_prompt ?? DEFAULT_SYSTEM_PROMPT,
     toolbox: new Toolbox((await unlessAborted(mcpServers.forTask(), task.stopped)) ?? NO_EXTRA_TOOLS),

@@ -24,7 +24,10 @@ export type Command = {
   /** Its key is the id of the undo's or the redo's row in `checkpoints`. */
   | {
       type: "restore";
-      body: Pick<FilesRestored, "action" | "undo_id" | "task_id"> & { workspace: string; record: string };
+      body: Pick<FilesRestored, "action" | "undo_id" | "task_id" | "task_ids" | "partial"> & {
+        workspace: string;
+        record: string;
+      };
     }
   | { type: "compact" }
   | { type: "stop" }

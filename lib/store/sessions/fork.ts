@@ -100,9 +100,10 @@ async function copyEntries(
   end: number,
 ): Promise<Copy> {
   const sessionIds = new Map([[sourceId, id]]);
+  const taskIds = new Set<string>();
   const copy: Copy = { head: 0, totals: NO_TOTALS, attachmentIds: [] };
   const copyAfter = async (after: number): Promise<number | undefined> => {
-    const where = sql`root_id = ${sourceId} and seq > ${after} and seq < ${end}`;
+    const where = sql`root_id = ${sourceId} and seq > ${after} and (seq < ${end} or type = 'undo')`;
     const page = await db.execute<Omit<StoredEntry, "seq"> & { seq: string }>(
       nextSlice({
         columns: sql`seq, kind, body`,
@@ -112,10 +113,13 @@ async function copyEntries(
       }),
     );
     const rows: Row[] = [];
-    for (const { kind, body } of page) {
+    for (const { seq, kind, body } of page) {
       if (kind === "event" || !isSeenBy("trace", kind)) continue;
       const message = rehomed(JSON.parse(body), sessionIds, id);
       const { payload } = message;
+      // The files are shared, so an undo of a copied task holds for the copy too, however late it came.
+      if (payload.type === "request_begin") taskIds.add(payload.task_id);
+      if (payload.type === "undo" && Number(seq) >= end && !taskIds.has(payload.task_id)) continue;
       if (payload.type === "token_usage") copy.totals = addToTotals(copy.totals, payload);
       if (payload.type === "attachment") copy.attachmentIds.push(payload.attachment_id);
       rows.push(rowOf(id, ++copy.head, { kind, message }));

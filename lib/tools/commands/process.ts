@@ -7,6 +7,8 @@ import { KeyedLock } from "@/lib/common/keyed-lock";
 export interface Launch {
   argv: string[];
   env: NodeJS.ProcessEnv;
+  /** Open files, which the program gets from descriptor 3 on. */
+  descriptors?: number[];
   /** Called once the program has exited or has failed to start, whether or not anyone still reads it. */
   afterExit?(): Promise<void>;
   /** Aborts if the sandbox stops protecting something, so that the program must end. */
@@ -32,7 +34,7 @@ const starts = new KeyedLock();
 
 /** Yields a program's output and returns its exit code or signal. Nothing it starts outlives it. */
 export async function* runProcess(
-  { argv, env, afterExit }: Launch,
+  { argv, env, descriptors = [], afterExit }: Launch,
   cwd: string,
   signal: AbortSignal,
 ): AsyncGenerator<string, number | string> {
@@ -55,19 +57,19 @@ export async function* runProcess(
       cwd,
       env: { ...env, WEFT_COMMAND_ID: mark },
       detached: true,
-      stdio: ["ignore", "pipe", "ignore"],
+      stdio: ["ignore", "pipe", "ignore", ...descriptors],
     });
     if (child.pid) watchdog.stdin.write(`${child.pid}\n`);
     await once(child, "spawn");
     exit = new Promise<number | string>((resolve) => {
       child.once("exit", async (code, killedBy) => {
         endTree();
-        setTimeout(() => setImmediate(() => child.stdout.push(null)), TRAIL_MS).unref();
+        setTimeout(() => setImmediate(() => child.stdout?.push(null)), TRAIL_MS).unref();
         await afterExit?.();
         resolve(code ?? killedBy ?? "a signal");
       });
     });
-    yield* child.stdout.setEncoding("utf8");
+    yield* child.stdout?.setEncoding("utf8") ?? [];
     return await exit;
   } finally {
     stopListening();

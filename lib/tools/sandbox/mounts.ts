@@ -5,6 +5,8 @@ import { isInside } from "../files/workspace";
 /** One path inside the sandbox. `from` is a path on the host, or a link's target. */
 export type Mount = { at: string } & (
   | { kind: "writable" | "read-only" | "link"; from: string }
+  /** What is open in the sandbox's process under that number. */
+  | { kind: "open"; descriptor: number; isWritable: boolean }
   | { kind: "memory"; bytes: number }
   | { kind: "empty" | "proc" | "dev" }
 );
@@ -46,6 +48,8 @@ function argumentsOf(mount: Mount, canLimitSize: boolean): string[] {
       return ["--bind", mount.from, mount.at];
     case "read-only":
       return ["--ro-bind-try", mount.from, mount.at];
+    case "open":
+      return [mount.isWritable ? "--bind-fd" : "--ro-bind-fd", String(mount.descriptor), mount.at];
     case "link":
       return ["--symlink", mount.from, mount.at];
     case "memory":

@@ -39,6 +39,8 @@ interface Machine {
   onPath: string[];
   /** bubblewrap has `--size` from version 0.7. */
   canLimitSize: boolean;
+  /** It has `--bind-fd` from 0.10, and in the distributions' updates of older versions. */
+  canBindOpen: boolean;
 }
 
 /** Runs commands in bubblewrap, or, where that can't work, as they are. */
@@ -56,10 +58,11 @@ export class Sandbox {
     const bwrap = (args: string[]): Promise<{ stdout: string }> =>
       promisify(execFile)("bwrap", args, { timeout: 5000 });
     try {
-      const canLimitSize = (await bwrap(["--help"])).stdout.includes("--size");
+      const help = (await bwrap(["--help"])).stdout;
+      const [canLimitSize, canBindOpen] = [help.includes("--size"), help.includes("--bind-fd")];
       const system = systemMounts();
       await bwrap([...ISOLATION, ...mountArguments(system, canLimitSize), SHELL, "-c", "true"]);
-      return new Sandbox(options, { system, onPath: foldersOnPath(), canLimitSize });
+      return new Sandbox(options, { system, onPath: foldersOnPath(), canLimitSize, canBindOpen });
     } catch (error) {
       const isRestricted =
         existsSync(APPARMOR_SWITCH) && readFileSync(APPARMOR_SWITCH, "utf8").trim() === "1";
@@ -104,12 +107,10 @@ export class Sandbox {
     const git =
       repository &&
       (restriction ? readOnlyRepository(repository, root) : await openRepository(repository, root));
-    const shown = [
-      ...outside,
-      ...(git?.mounts ?? []),
-      writable(root),
-      ...(Array.isArray(restriction) ? protect(root, restriction) : []),
-    ];
+    const protection = Array.isArray(restriction)
+      ? protect(root, restriction, machine.canBindOpen)
+      : undefined;
+    const shown = [...outside, ...(git?.mounts ?? []), writable(root), ...(protection?.mounts ?? [])];
     const mounts = [...shown, ...secrets.flatMap((secret) => hide(secret, root, shown))].map((mount) =>
       restriction === "everything" && mount.kind === "writable" && isInside(mount.at, root)
         ? readOnly(mount.at)
@@ -130,7 +131,8 @@ export class Sandbox {
         HOME,
         ...(!isInside(GIT_CONFIG, root) && { GIT_CONFIG_SYSTEM: GIT_CONFIG }),
       },
-      afterExit: git?.close,
+      descriptors: protection?.descriptors,
+      afterExit: git?.close ?? protection?.close,
       unguarded: git?.unguarded,
     };
   }
