@@ -15,6 +15,16 @@ import { foldersOnPath, outermost, pythonFolders } from "./toolchains";
 
 const SHELL = existsSync("/bin/bash") ? "/bin/bash" : "/bin/sh";
 const ISOLATION = ["--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session"];
+/** A descriptor that the server inherited would reach past the sandbox. Only bash can close those above 9. */
+const CLOSE_INHERITED =
+  SHELL === "/bin/bash"
+    ? [
+        SHELL,
+        "-c",
+        `for fd in /proc/self/fd/*; do fd=\${fd##*/}; ((fd > 2)) && exec {fd}>&-; done; exec "$@"`,
+        "sh",
+      ]
+    : [];
 const GIT_CONFIG = "/tmp/.weft-gitconfig";
 const APPARMOR_SWITCH = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
 
@@ -124,6 +134,7 @@ export class Sandbox {
         ...mountArguments(mounts, machine.canLimitSize),
         "--chdir",
         folder,
+        ...CLOSE_INHERITED,
         ...shell,
       ],
       env: {
