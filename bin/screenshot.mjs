@@ -37,6 +37,7 @@ try {
     await page.getByRole("button", { name: /^(Regenerate|Approve)$/ }).waitFor();
   }
   await page.getByText("no files yet").waitFor();
+  await page.getByRole("button", { name: "Approve", disabled: false }).waitFor();
   await page.mouse.move(0, 0);
   await page.screenshot({ path: join(ROOT, "docs/screenshot.png") });
 } finally {
