@@ -6,4 +6,4 @@ export function proxy(request: NextRequest): Promise<Response> {
 }
 
 // Routes check access themselves: a proxy would cut their bodies off at 10 MB.
-export const config = { matcher: "/((?!api/|_next/static/|icon\\.svg$).*)" };
+export const config = { matcher: "/((?!api/|preview/|_next/static/|icon\\.svg$).*)" };

@@ -52,7 +52,7 @@ export async function page(stage: Stage): Promise<void> {
 
     note(
       "gzipped JavaScript that opening a chat loads",
-      "250 KB",
+      "220 KB",
       `${((await scriptBytes(tab, () => open(small))) / 1000).toFixed(0)} KB`,
     );
     note(

@@ -1,4 +1,5 @@
 import type { Db } from "@/db/connection";
+import type { SearchPage } from "@/lib/protocol/resources";
 import type { Server } from "@/lib/testing/server";
 import { call, isIdle, newChat, send, watch } from "./client";
 import { median, ratio, record, timed, withPeakMemory } from "./measure";
@@ -50,9 +51,13 @@ export async function longChats(stage: Stage): Promise<void> {
 export async function manyChats(stage: Stage): Promise<void> {
   const variables = await installation(stage);
   const queries = {
-    "Chat list": "",
-    "Search for a common word": "question",
-    "Search for a rare word": "loom42x",
+    "Chat list": "sessions",
+    "Chat search for a common word": "sessions?q=question",
+    "Chat search for a rare word": "sessions?q=loom42x",
+    "Message search for a common word": "search?q=question",
+    "Message search for a word in 1% of chats": "search?q=42x",
+    "Message search for a rare word": "search?q=loom42x",
+    "Message search for two letters that nothing has": "search?q=zq",
   };
   const grow =
     (from: number, to: number) =>
@@ -61,8 +66,9 @@ export async function manyChats(stage: Stage): Promise<void> {
     };
   const measure = async ({ url }: Server): Promise<number[]> => {
     const times: number[] = [];
-    for (const q of Object.values(queries))
-      times.push(await median(60, () => timed(() => call(url, "GET", `/api/sessions?q=${q}`))));
+    while ((await call<SearchPage>(url, "GET", "/api/search?q=question")).indexing);
+    for (const query of Object.values(queries))
+      times.push(await median(60, () => timed(() => call(url, "GET", `/api/${query}`))));
     return times;
   };
   await seeding(variables, grow(0, 1000));

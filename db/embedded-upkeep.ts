@@ -6,7 +6,16 @@ import type { Connection } from "./connection";
 const CHECKPOINT_AFTER_BYTES = 8 * 2 ** 20;
 
 export async function vacuum({ sql, slice }: Connection): Promise<void> {
-  for (const table of ["partials", "logs", "instances", "commands", "sessions", "entries", "blob_parts"])
+  for (const table of [
+    "partials",
+    "logs",
+    "instances",
+    "commands",
+    "sessions",
+    "entries",
+    "search_texts",
+    "blob_parts",
+  ])
     await slice(async () => sql.unsafe(`vacuum ${table}`));
 }
 

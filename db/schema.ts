@@ -32,6 +32,8 @@ export const installation = pgTable("installation", {
   singleton: boolean().primaryKey().default(true),
   id: uuid().notNull(),
   secret_check: text().notNull(),
+  /** A backup was restored, so the secret of the installation that made it may still take this one's place. */
+  awaits_secret: boolean().notNull().default(false),
 });
 
 export const instances = pgTable("instances", { id: uuid().primaryKey(), expires_at: time() });
@@ -92,11 +94,14 @@ export const sessions = pgTable(
     family_id: uuid(),
     /** For a later version: the last prompt message that it shares with its original, or empty. */
     version_after: text(),
+    /** The same key twice makes one chat. */
+    idempotency_key: text().unique(),
     created_at: time(),
     updated_at: time(),
   },
   (table) => [
     index("sessions_order").on(table.pinned, table.updated_at, table.id),
+    index("sessions_in_projects").on(table.updated_at).where(sql`workspace is not null`),
     index("sessions_forks").on(table.forked_from),
     index("sessions_family").on(table.family_id, table.updated_at).where(sql`family_id is not null`),
     index("sessions_search").using("gin", table.search_grams).with({ fastupdate: false }),
@@ -127,8 +132,14 @@ export const logs = pgTable(
     crashes: integer().notNull().default(0),
     /** Rises with every change to the root's commands. */
     revision: integer().notNull().default(0),
+    /** How far `search_texts` has got, and the epoch in which it last reached the head of the idle log. */
+    indexed_through: seq().default(0),
+    indexed_epoch: integer().notNull().default(-1),
   },
-  (table) => [index("logs_busy").on(table.state).where(sql`state <> 'idle'`)],
+  (table) => [
+    index("logs_busy").on(table.state).where(sql`state <> 'idle'`),
+    index("logs_unindexed").on(table.state).where(sql`epoch <> indexed_epoch`),
+  ],
 );
 
 // `entries` and `partials` are one log with one sequence. They have no foreign keys: an append
@@ -167,6 +178,23 @@ export const partials = pgTable(
   "partials",
   { root_id: uuid().notNull(), seq: seq(), message_id: text().notNull(), body: text().notNull() },
   (table) => [primaryKey({ columns: [table.root_id, table.seq] })],
+);
+
+/** What a search finds of each entry. It is made from the logs, so no backup holds it. */
+export const searchTexts = pgTable(
+  "search_texts",
+  {
+    root_id: uuid().notNull(),
+    seq: seq(),
+    said_at: time(),
+    folded: text().notNull(),
+    grams: integer().array().notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.root_id, table.seq] }),
+    index("search_texts_order").on(table.said_at, table.root_id, table.seq),
+    index("search_texts_grams").using("gin", table.grams).with({ gin_pending_list_limit: 256 }),
+  ],
 );
 
 /** Entries without a session: those of a deleted chat, or of a fork that is being copied. They go once expired. */
@@ -283,6 +311,8 @@ export const checkpointStore = pgTable("checkpoint_store", {
 export const rules = pgTable("rules", {
   id: uuid().primaryKey(),
   root_id: root(),
+  /** The real path of the project that it holds in. With neither this nor `root_id`, it holds everywhere. */
+  workspace: text(),
   tool: text().notNull(),
   command_prefix: text(),
   further_arguments: text().$type<FurtherArguments>().notNull().default("any"),

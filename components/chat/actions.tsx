@@ -10,10 +10,12 @@ import { promptsBehind, taskEndingAt, taskUpTo, textOf, totalsOf } from "@/lib/v
 import type { Block, PromptBlock, TurnBlock } from "@/lib/view/types";
 import { IconButton } from "../ui/button";
 import { CopyButton } from "../ui/copy-button";
+import { onDemand } from "../ui/on-demand";
 import { useAction } from "../ui/use-action";
-import { TaskChanges } from "./changes/task-changes";
 import { useChat, useChatState } from "./chat-context";
 import { useNewVersion } from "./versions";
+
+const TaskChanges = onDemand(() => import("./changes/task-changes").then((module) => module.TaskChanges));
 
 /** "Title (fork)", and with a number if the list has that already. */
 function forkTitle(original: string): string {
@@ -71,10 +73,11 @@ export function TaskActions({ block }: { block: Block }): ReactNode {
   useChatState((state) => state.before);
   const { blocks } = chat.store.getState().view;
   const task = taskUpTo(blocks, block.id);
-  const changedTask = taskEndingAt(blocks, block.id);
+  const taskId = taskEndingAt(blocks, block.id) ?? "";
+  const hasChanges = useChatState(({ view }) => view.taskChanges[taskId] !== undefined);
   return (
     <>
-      {changedTask && <TaskChanges taskId={changedTask} />}
+      {hasChanges && <TaskChanges taskId={taskId} />}
       <div className="-ml-2 flex flex-wrap items-center pt-1">
         <Buttons block={block} />
         <span className="pl-2 text-muted text-xs">{task && formatTotals(totalsOf(task))}</span>

@@ -1,11 +1,13 @@
 import { memo, type ReactNode, useState } from "react";
 import { isAnswer } from "@/lib/view/selectors";
 import type { Block } from "@/lib/view/types";
+import { onDemand } from "../ui/on-demand";
 import { TaskActions, TurnActions } from "./actions";
-import { Aborted, Compaction, Paused, Restored } from "./markers";
 import { Prompt } from "./prompt";
 import type { RowProps } from "./row-props";
 import { Turn } from "./turn";
+
+const Marker = onDemand(() => import("./markers").then((module) => module.Marker));
 
 interface BlocksProps {
   blocks: Block[];
@@ -39,20 +41,12 @@ const Row = memo(function Row(props: RowProps): ReactNode {
 });
 
 function Content({ block, ...place }: RowProps): ReactNode {
-  switch (block.type) {
-    case "prompt":
-      return <Prompt block={block} />;
-    case "turn":
-      return <Turn block={block} {...place} Blocks={Blocks} />;
-    case "compaction":
-      return <Compaction block={block} />;
-    case "undo":
-      return <Restored block={block} />;
-    case "pause":
-      return <Paused block={block} {...place} />;
-    case "abort":
-      return <Aborted block={block} {...place} />;
-  }
+  if (block.type === "prompt") return <Prompt block={block} />;
+  return block.type === "turn" ? (
+    <Turn block={block} {...place} Blocks={Blocks} />
+  ) : (
+    <Marker block={block} {...place} />
+  );
 }
 
 /** The newest pages are always laid out; the browser skips older ones while they are out of sight. */

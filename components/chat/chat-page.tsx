@@ -1,39 +1,38 @@
 "use client";
 
-import dynamic from "next/dynamic";
-import { type ReactNode, useEffect, useRef, useState } from "react";
+import { type ReactNode, useEffect, useMemo, useRef, useState } from "react";
 import { useStore } from "zustand";
-import { attempt, sendPrompt, stopTask } from "@/lib/client/actions";
 import { useApp } from "@/lib/client/app-store";
 import { Chat } from "@/lib/client/chat-store";
-import { Composer } from "../composer/composer";
-import { ModelPicker, ModePicker } from "../composer/pickers";
+import { type WorkspaceLinks, WorkspaceLinksContext } from "../markdown/workspace-links";
 import { NotFound } from "../shell/not-found";
+import { useOfferedActions } from "../shell/page-actions";
 import { PageHeader } from "../shell/page-header";
+import { onDemand } from "../ui/on-demand";
 import { Empty, Loading } from "../ui/states";
 import { Announcer } from "./announcer";
+import { UndoDialog } from "./changes/dialogs";
+import { ChatComposer } from "./chat-composer";
 import { ChatContext } from "./chat-context";
 import { ChatHeader } from "./chat-header";
-import { CoverageNote } from "./coverage-note";
 import type { ScrollKeeper } from "./scroll-keeper";
 import { Transcript } from "./transcript";
-import { UsageLine } from "./usage-line";
-import { WaitingPrompts } from "./waiting-prompts";
+import { useChatActions } from "./use-chat-actions";
 
-const SidePanel = dynamic(() => import("./side-panel").then((module) => module.SidePanel), {
-  loading: () => null,
-});
+const SidePanel = onDemand(() => import("./side-panel").then((module) => module.SidePanel));
 
 export function ChatPage({ id }: { id: string }): ReactNode {
   const [chat] = useState(() => new Chat(id));
   const status = useStore(chat.store, (state) => state.status);
   const error = useStore(chat.store, (state) => state.error);
-  const session = useStore(chat.store, (state) => state.session);
-  const isBusy = useStore(chat.store, (state) => state.view.state !== "idle");
   const panel = useStore(chat.store, (state) => state.panel);
+  const undoing = useStore(chat.store, (state) => state.undoing);
+  const openFamily = useStore(chat.store, (state) => state.session?.family_id ?? undefined);
   const keeper = useRef<ScrollKeeper>(null);
+  const actions = useChatActions(chat);
+  const links = useWorkspaceLinks(chat);
+  useOfferedActions(actions);
   useEffect(() => chat.open(), [chat]);
-  const openFamily = session?.family_id ?? undefined;
   useEffect(() => {
     useApp.setState({ openFamily });
     return () => useApp.setState({ openFamily: undefined });
@@ -49,43 +48,40 @@ export function ChatPage({ id }: { id: string }): ReactNode {
   }
   return (
     <ChatContext value={chat}>
-      <div className="flex min-h-0 flex-1">
-        <div className="flex min-w-0 flex-1 flex-col">
-          <ChatHeader />
-          {status === "live" && <Transcript keeper={keeper} />}
-          {status === "loading" &&
-            (error ? (
-              <Empty title="The chat can't be loaded yet" text={`${error} Weft keeps trying.`} />
-            ) : (
-              <Loading what="the chat" />
-            ))}
-          <div className="mx-auto w-full max-w-3xl px-3">
-            {session?.workspace_source === "chosen" && <CoverageNote workspace={session.workspace} />}
-            <WaitingPrompts />
-            <Composer
-              draftKey={id}
-              onStop={isBusy ? () => attempt(stopTask(id)) : undefined}
-              onSend={(draft, options) => {
-                keeper.current?.follow();
-                return sendPrompt(id, draft, options);
-              }}
-            >
-              {session && (
-                <ModelPicker value={session} onChange={(changes) => attempt(chat.update(changes))} />
-              )}
-              {session && (
-                <ModePicker
-                  value={session.approval_mode}
-                  onChange={(approval_mode) => attempt(chat.update({ approval_mode }))}
-                />
-              )}
-            </Composer>
-            <UsageLine />
+      <WorkspaceLinksContext value={links}>
+        <div className="flex min-h-0 flex-1">
+          <div className="flex min-w-0 flex-1 flex-col">
+            <ChatHeader actions={actions} />
+            {status === "live" && <Transcript keeper={keeper} />}
+            {status === "loading" &&
+              (error ? (
+                <Empty title="The chat can't be loaded yet" text={`${error} Weft keeps trying.`} />
+              ) : (
+                <Loading what="the chat" />
+              ))}
+            <ChatComposer actions={actions} onSending={() => keeper.current?.follow()} />
           </div>
+          {panel && <SidePanel panel={panel} />}
         </div>
-        {panel && <SidePanel panel={panel} />}
-      </div>
+      </WorkspaceLinksContext>
+      {undoing && <UndoDialog taskId={undoing} onClose={() => chat.store.setState({ undoing: undefined })} />}
       <Announcer />
     </ChatContext>
+  );
+}
+
+/** A file's link that is opened in a new tab arrives as `?file=` and `&line=`. */
+function useWorkspaceLinks(chat: Chat): WorkspaceLinks | undefined {
+  const root = useStore(chat.store, (state) => state.session?.workspace);
+  useEffect(() => {
+    const query = new URLSearchParams(location.search);
+    const path = query.get("file");
+    if (path !== null)
+      chat.show({ tab: "files", file: { path, line: Number(query.get("line")) || undefined } });
+  }, [chat]);
+  return useMemo(
+    () =>
+      root ? { sessionId: chat.id, root, open: (file) => chat.show({ tab: "files", file }) } : undefined,
+    [chat, root],
   );
 }

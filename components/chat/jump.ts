@@ -1,30 +1,22 @@
 import { useEffect } from "react";
 import { attempt } from "@/lib/client/actions";
-import { foldForSearch, searchTerms } from "@/lib/common/search-terms";
+import { pathTo } from "@/lib/view/runs";
 import { useJump } from "../shell/search-hit";
 import { useChat } from "./chat-context";
 
-export function useJumpToHit(reveal: (element: Element) => void): void {
+/** Loads a search hit's message, opens the cards around it, and shows its words. */
+export function useJumpToHit(reveal: (place: Element | Range) => void): void {
   const chat = useChat();
   const hit = useJump(({ target }) => (target?.sessionId === chat.id ? target : undefined));
   useEffect(() => {
     if (!hit) return;
-    const { messageId, query } = hit;
-    const show = (): void => {
-      const element = document.querySelector(`[data-message-id~="${CSS.escape(messageId)}"]`);
-      useJump.setState({ target: undefined });
-      if (!element) return;
-      const place = placeOf(searchTerms(query)[0] ?? "", element);
-      reveal(place);
-      place.setAttribute("data-hit", "");
-      setTimeout(() => place.removeAttribute("data-hit"), 3000);
-    };
-    void attempt(chat.seek(messageId).then(() => requestAnimationFrame(show)));
+    async function jump(messageId: string, query: string): Promise<void> {
+      const [{ markHit }] = await Promise.all([import("./mark-hit"), chat.seek(messageId)]);
+      const path = pathTo(chat.store.getState().view.blocks, messageId);
+      chat.setOpen(path, true);
+      markHit([messageId, ...path.slice(-1)], query, reveal);
+    }
+    useJump.setState({ target: undefined });
+    void attempt(jump(hit.messageId, hit.query));
   }, [chat, hit, reveal]);
-}
-
-/** The innermost element that holds the term, since a message may be many screens long. */
-function placeOf(term: string, element: Element): Element {
-  const child = [...element.children].find(({ textContent }) => foldForSearch(textContent).includes(term));
-  return child ? placeOf(term, child) : element;
 }

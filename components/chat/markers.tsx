@@ -14,7 +14,24 @@ import { useChat } from "./chat-context";
 import { RetryNote } from "./retry-note";
 import type { RowProps } from "./row-props";
 
-export function Compaction({ block: { end, retry } }: { block: CompactionBlock }): ReactNode {
+/** What stands between turns. */
+export function Marker({
+  block,
+  ...place
+}: RowProps<Exclude<Block, { type: "prompt" | "turn" }>>): ReactNode {
+  switch (block.type) {
+    case "compaction":
+      return <Compaction block={block} />;
+    case "undo":
+      return <Restored block={block} />;
+    case "pause":
+      return <Paused block={block} {...place} />;
+    case "abort":
+      return <Aborted block={block} {...place} />;
+  }
+}
+
+function Compaction({ block: { end, retry } }: { block: CompactionBlock }): ReactNode {
   const [open, setOpen] = useState(false);
   const line = <span className="min-w-4 flex-1 border-t" />;
   return (
@@ -50,7 +67,7 @@ export function Compaction({ block: { end, retry } }: { block: CompactionBlock }
 
 const NAMED_FILES = 3;
 
-export function Restored({ block: { restored } }: { block: Extract<Block, { type: "undo" }> }): ReactNode {
+function Restored({ block: { restored } }: { block: Extract<Block, { type: "undo" }> }): ReactNode {
   const { action, changes, changes_total = changes.length, skipped, error } = restored;
   const Icon = action === "undo" ? Undo2 : Redo2;
   const names = changes.slice(0, NAMED_FILES).map(({ path }) => path);
@@ -74,12 +91,7 @@ export function Restored({ block: { restored } }: { block: Extract<Block, { type
   );
 }
 
-export function Paused({
-  block,
-  root,
-  nextType,
-  live,
-}: RowProps<Extract<Block, { type: "pause" }>>): ReactNode {
+function Paused({ block, root, nextType, live }: RowProps<Extract<Block, { type: "pause" }>>): ReactNode {
   return (
     <div className="mt-3 flex flex-wrap items-center gap-3 rounded-xl border px-3.5 py-2.5 text-sm">
       <CirclePause size={16} className="text-muted" />
@@ -89,7 +101,7 @@ export function Paused({
   );
 }
 
-export function Aborted({
+function Aborted({
   block: { abort },
   root,
   nextType,

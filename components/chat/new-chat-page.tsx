@@ -1,93 +1,110 @@
 "use client";
 
-import { Folder } from "lucide-react";
-import dynamic from "next/dynamic";
 import Link from "next/link";
 import { useRouter } from "next/navigation";
-import { type ReactNode, useEffect, useState } from "react";
-import { createSession, sendPrompt } from "@/lib/client/actions";
+import { type ReactNode, useEffect, useMemo, useState } from "react";
+import { sendPrompt } from "@/lib/client/actions";
 import { api, url } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
-import type { Draft } from "@/lib/client/drafts";
-import { recall, remember } from "@/lib/client/preferences";
+import {
+  changeDraft,
+  type Draft,
+  EMPTY_DRAFT,
+  prependToDraft,
+  sendOnce,
+  useDrafts,
+} from "@/lib/client/drafts";
+import {
+  chooseForNewChat,
+  restoreChoices,
+  standingChoices,
+  startChat,
+  useNewChat,
+} from "@/lib/client/new-chat";
 import { STARTERS } from "@/lib/common/demo-prompts";
 import { DEMO_PROVIDER } from "@/lib/protocol/choices";
-import { isRefused } from "@/lib/protocol/errors";
-import type { NewSession } from "@/lib/protocol/requests";
+import type { History } from "@/lib/protocol/events";
+import { viewOf } from "@/lib/view/reducer";
+import { typedPrompts } from "@/lib/view/selectors";
+import { settingActions } from "../composer/choices";
 import { Composer } from "../composer/composer";
-import { ModelPicker, ModePicker } from "../composer/pickers";
+import { Pickers } from "../composer/pickers";
+import { ProjectChoice } from "../files/project-choice";
+import { useOfferedActions } from "../shell/page-actions";
 import { PageHeader } from "../shell/page-header";
-import { Button } from "../ui/button";
 import { ErrorText } from "../ui/states";
 import { useAction } from "../ui/use-action";
 import { CoverageNote } from "./coverage-note";
 
-const WorkspacePicker = dynamic(
-  () => import("../files/workspace-picker").then((module) => module.WorkspacePicker),
-  { loading: () => null },
-);
-
-const CHOICES = "new-chat";
+const DRAFT_KEY = "new";
 
 export function NewChatPage(): ReactNode {
   const router = useRouter();
-  const defaultModel = useApp((app) => app.setup?.effective_model);
-  const defaultMode = useApp((app) => app.setup?.settings.default_approval_mode ?? "ask-writes");
-  const [chosen, setChosen] = useState<NewSession>({});
-  const [picking, setPicking] = useState(false);
+  const setup = useApp((app) => app.setup);
+  const choices = useNewChat();
+  const chosen = useMemo(() => standingChoices(choices, setup), [choices, setup]);
+  const settings = useMemo(
+    () =>
+      setup && {
+        ...setup.effective_model,
+        effort: null,
+        approval_mode: setup.settings.default_approval_mode,
+        ...chosen,
+      },
+    [setup, chosen],
+  );
+  const actions = useMemo(
+    () => (setup && settings ? settingActions(setup.providers, settings, chooseForNewChat) : []),
+    [setup, settings],
+  );
+  /** Until its page has loaded, the composer here is already that chat's. */
+  const [startedId, setStartedId] = useState<string>();
   const starter = useAction();
-  // The choices belong to the draft: it must not come back after a reload under looser ones.
-  useEffect(() => setChosen(JSON.parse(recall(CHOICES) || "{}")), []);
-  function choose(changes: NewSession): void {
-    setChosen({ ...chosen, ...changes });
-    remember(CHOICES, JSON.stringify({ ...chosen, ...changes }));
-  }
-  const model = defaultModel && { ...defaultModel, effort: null, ...chosen };
+  const { workspace } = chosen;
+  useEffect(restoreChoices, []);
+  useOfferedActions(actions);
 
-  async function start(draft: Draft): Promise<void> {
-    const id = await createSession(chosen);
-    await sendPrompt(id, draft).catch(async (error: unknown) => {
-      // The text stays in the composer; a chat that never began isn't kept.
-      if (isRefused(error) && error.status >= 400 && error.status < 500)
-        await api("DELETE", url`/api/sessions/${id}`);
-      throw error;
-    });
-    remember(CHOICES, "");
+  function goTo(id: string): void {
+    prependToDraft(id, useDrafts.getState()[DRAFT_KEY] ?? EMPTY_DRAFT);
+    changeDraft(DRAFT_KEY, () => EMPTY_DRAFT);
+    setStartedId(id);
     router.push(`/chat/${id}`);
+  }
+
+  async function startWith(draft: Draft): Promise<void> {
+    router.push(`/chat/${await sendOnce("starter", draft, (sending) => startChat(chosen, draft, sending))}`);
+    // The buttons stay off while the page changes.
+    await new Promise(() => {});
   }
 
   return (
     <>
-      <PageHeader title="New chat">
-        <Button
-          variant="quiet"
-          title={chosen.workspace}
-          onClick={() => setPicking(true)}
-          className="max-w-[55%]"
-        >
-          <Folder size={15} className="shrink-0" />
-          <span className="truncate">
-            <span className="max-sm:sr-only">Workspace: </span>
-            {chosen.workspace?.split(/[\\/]/).findLast(Boolean) ?? chosen.workspace ?? "new folder"}
-          </span>
-        </Button>
-      </PageHeader>
+      <PageHeader title="New chat" />
       <div className="flex min-h-0 flex-1 overflow-y-auto">
         <div className="m-auto w-full max-w-3xl px-3 pb-[8dvh]">
-          <h2 className="pb-6 text-center font-semibold text-2xl tracking-tight">What shall we work on?</h2>
-          {chosen.workspace && <CoverageNote workspace={chosen.workspace} />}
-          <Composer draftKey="new" onSend={start}>
-            {model && <ModelPicker value={model} onChange={choose} />}
-            <ModePicker
-              value={chosen.approval_mode ?? defaultMode}
-              onChange={(approval_mode) => choose({ approval_mode })}
-            />
+          <h2 className="pb-5 text-center font-semibold text-2xl tracking-tight">What shall we work on?</h2>
+          <ProjectChoice value={workspace} onChange={(path) => chooseForNewChat({ workspace: path })} />
+          {workspace && <CoverageNote workspace={workspace} />}
+          <Composer
+            draftKey={startedId ?? DRAFT_KEY}
+            actions={actions}
+            findFiles={workspace ? (typed) => url`/api/folders/find?path=${workspace}&q=${typed}` : undefined}
+            earlierPrompt={(back) => promptOfLastChat(workspace, back)}
+            onSend={(draft, sending, when_busy) =>
+              startedId
+                ? sendPrompt(startedId, draft, { id: sending.id, when_busy }).then(() => startedId)
+                : startChat(chosen, draft, sending)
+            }
+            onSent={(id) => startedId || goTo(id)}
+            suggestsBelow
+          >
+            {settings && <Pickers value={settings} onChange={chooseForNewChat} />}
           </Composer>
           <div className="flex min-h-16 items-center justify-center px-3 py-2 text-center text-muted text-sm">
             <ErrorText>{starter.error}</ErrorText>
-            {model?.provider === DEMO_PROVIDER && !starter.error && (
+            {settings?.provider === DEMO_PROVIDER && !starter.error && (
               <p>
-                The model is a scripted demo that knows the four prompts below; the tools are real.{" "}
+                The model is a scripted demo that knows the prompts below; the tools are real.{" "}
                 <Link
                   href="/settings"
                   prefetch={false}
@@ -103,8 +120,8 @@ export function NewChatPage(): ReactNode {
               <button
                 key={title}
                 type="button"
-                disabled={!model || starter.busy}
-                onClick={() => starter.run(() => start({ text: prompt, files: [] }))}
+                disabled={!settings || starter.busy}
+                onClick={() => starter.run(() => startWith({ text: prompt, files: [] }))}
                 className="rounded-xl border px-4 py-3 text-left text-sm transition-colors hover:bg-panel"
               >
                 <span className="block font-medium">{title}</span>
@@ -114,13 +131,16 @@ export function NewChatPage(): ReactNode {
           </div>
         </div>
       </div>
-      {picking && (
-        <WorkspacePicker
-          value={chosen.workspace}
-          onChange={(workspace) => choose({ workspace })}
-          onClose={() => setPicking(false)}
-        />
-      )}
     </>
   );
+}
+
+/** From the chat that was prompted last, in the same project if it has one. */
+async function promptOfLastChat(workspace: string | undefined, back: number): Promise<string | undefined> {
+  const newest =
+    useApp.getState().sessions?.toSorted((a, b) => b.updated_at.localeCompare(a.updated_at)) ?? [];
+  const last = newest.find((session) => session.workspace === workspace) ?? newest[0];
+  if (!last) return undefined;
+  const history = await api<History>("GET", url`/api/sessions/${last.id}/messages?limit=500`);
+  return typedPrompts(viewOf(history).blocks)[back];
 }

@@ -3,21 +3,26 @@ import { type ReactNode, useState } from "react";
 import { draftOf, promptText } from "@/lib/client/drafts";
 import type { PromptBlock } from "@/lib/view/types";
 import { Button, IconButton } from "../ui/button";
-import { isComposing, isEnter, Textarea } from "../ui/fields";
+import { confirmDiscard } from "../ui/confirm";
+import { isComposing, sendsText, Textarea } from "../ui/fields";
 import { keepFocus } from "../ui/focus";
 import { ErrorText } from "../ui/states";
 import { useAction } from "../ui/use-action";
+import { useKeptText } from "../ui/use-kept-text";
 import { useNewVersion } from "./versions";
 
 export function PromptEditor({ block, onCancel }: { block: PromptBlock; onCancel(): void }): ReactNode {
-  const version = useNewVersion();
+  const original = promptText(block.input);
+  const [text = original, setText] = useKeptText(`edit:${block.id}`);
+  const version = useNewVersion(() => setText(undefined));
   const [kept, setKept] = useState(block.input.filter((part) => part.type === "attachment"));
-  const [text, setText] = useState(promptText(block.input));
   const { run, busy, error } = useAction();
   const submit = (): Promise<void> =>
     run(async () => version.begin(block.id, { ...(await draftOf(kept)), text }));
   const isEmpty = !text.trim() && kept.length === 0;
-  function cancel(): void {
+  async function cancel(): Promise<void> {
+    if (text !== original && !(await confirmDiscard())) return;
+    setText(undefined);
     keepFocus();
     onCancel();
   }
@@ -46,8 +51,8 @@ export function PromptEditor({ block, onCancel }: { block: PromptBlock; onCancel
         value={text}
         onChange={(event) => setText(event.target.value)}
         onKeyDown={(event) => {
-          if (event.key === "Escape" && !isComposing(event.nativeEvent)) cancel();
-          if (!isEnter(event)) return;
+          if (event.key === "Escape" && !isComposing(event.nativeEvent)) void cancel();
+          if (!sendsText(event)) return;
           event.preventDefault();
           if (!isEmpty) void submit();
         }}

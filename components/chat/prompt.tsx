@@ -1,5 +1,4 @@
 import { FileText, Pencil } from "lucide-react";
-import dynamic from "next/dynamic";
 import { type ReactNode, useState } from "react";
 import { promptText } from "@/lib/client/drafts";
 import type { Attachment } from "@/lib/protocol/messages";
@@ -7,12 +6,11 @@ import { formatBytes } from "@/lib/view/format";
 import type { PromptBlock } from "@/lib/view/types";
 import { buttonStyle, IconButton } from "../ui/button";
 import { CopyButton } from "../ui/copy-button";
+import { onDemand } from "../ui/on-demand";
 import { Scrollable } from "../ui/states";
 import { VersionSwitch } from "./versions";
 
-const PromptEditor = dynamic(() => import("./prompt-editor").then((module) => module.PromptEditor), {
-  loading: () => null,
-});
+const PromptEditor = onDemand(() => import("./prompt-editor").then((module) => module.PromptEditor));
 
 const LONG_PROMPT_CHARS = 2000;
 

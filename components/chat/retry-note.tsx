@@ -1,6 +1,7 @@
 import { RotateCw } from "lucide-react";
-import { type ReactNode, useEffect, useState } from "react";
+import type { ReactNode } from "react";
 import type { Retry } from "@/lib/protocol/messages";
+import { useNow } from "../ui/elapsed";
 
 export function Note({ tone = "text-muted", children }: { tone?: string; children: ReactNode }): ReactNode {
   return <p className={`mt-3 flex min-h-6 items-center gap-2 text-sm wrap-anywhere ${tone}`}>{children}</p>;
@@ -29,11 +30,7 @@ export function RetryNote({ retry, error, failedAt, state }: RetryNoteProps): Re
 }
 
 function Countdown({ since, ms }: { since: string; ms: number }): ReactNode {
-  const [now, setNow] = useState(Date.now);
-  useEffect(() => {
-    const timer = setInterval(() => setNow(Date.now()), 250);
-    return () => clearInterval(timer);
-  }, []);
+  const now = useNow(250);
   const seconds = Math.ceil(Math.min(ms, Date.parse(since) + ms - now) / 1000);
   return seconds > 0 ? `Retrying in ${seconds} s` : "Retrying";
 }

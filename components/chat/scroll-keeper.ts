@@ -38,10 +38,11 @@ export class ScrollKeeper {
     this.scrollTo(this.viewport.scrollHeight);
   }
 
-  reveal(element: Element): void {
+  /** Scrolls until a place is that far down the viewport, from 0 to 1. */
+  reveal(place: Element | Range, share = 1 / 3): void {
     this.setFollowing(false);
-    this.scrollTo(this.offsetOf(element) - this.viewport.clientHeight / 4);
-    this.hold(element);
+    this.scrollTo(this.offsetOf(place) - this.viewport.clientHeight * share);
+    this.hold(place instanceof Range ? (place.startContainer.parentElement ?? undefined) : place);
   }
 
   private get atBottom(): boolean {
@@ -100,7 +101,7 @@ export class ScrollKeeper {
     this.anchor = element && { element, offset: this.offsetOf(element) };
   }
 
-  private offsetOf(element: Element): number {
+  private offsetOf(element: Element | Range): number {
     return element.getBoundingClientRect().top - this.content.getBoundingClientRect().top;
   }
 

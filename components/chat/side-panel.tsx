@@ -1,36 +1,36 @@
 import { X } from "lucide-react";
-import { type ReactNode, useSyncExternalStore } from "react";
+import { type ReactNode, useEffect, useEffectEvent } from "react";
 import type { Panel } from "@/lib/client/chat-store";
 import { IconButton } from "../ui/button";
 import { Dialog } from "../ui/dialog";
 import { keepFocus } from "../ui/focus";
+import { useMedia } from "../ui/use-media";
 import { ChangesTab } from "./changes/changes-tab";
 import { useChat } from "./chat-context";
-import { FilesTab } from "./files-tab";
+import { FilesTab } from "./files/files-tab";
 
-const WIDE = "(min-width: 68rem)";
 const TABS = [
   ["changes", "Changes"],
   ["files", "Files"],
 ] as const;
 
-function useIsWide(): boolean {
-  const subscribe = (onChange: () => void): (() => void) => {
-    const query = matchMedia(WIDE);
-    query.addEventListener("change", onChange);
-    return () => query.removeEventListener("change", onChange);
-  };
-  return useSyncExternalStore(subscribe, () => matchMedia(WIDE).matches);
-}
-
 /** Docked beside the chat where there is room, and otherwise a sheet over it. */
 export function SidePanel({ panel }: { panel: Panel }): ReactNode {
   const chat = useChat();
-  const isWide = useIsWide();
+  const isWide = useMedia("(min-width: 68rem)");
   function close(): void {
     if (isWide) keepFocus();
     chat.show(undefined);
   }
+  // Docked, it leaves the focus where it was, such as on a file's link. Whatever else took the key goes first.
+  const onKey = useEffectEvent((event: KeyboardEvent) => {
+    const isOwn = !event.defaultPrevented && !document.querySelector("[role=dialog]:not([data-docked])");
+    if (event.key === "Escape" && isOwn && !(event.target instanceof HTMLTextAreaElement)) close();
+  });
+  useEffect(() => {
+    window.addEventListener("keydown", onKey);
+    return () => window.removeEventListener("keydown", onKey);
+  }, []);
   const content = (
     <>
       <div className="flex h-13 shrink-0 items-center border-b px-2">
@@ -55,7 +55,7 @@ export function SidePanel({ panel }: { panel: Panel }): ReactNode {
         aria-label={panel.tab === "files" ? "Files" : "Changes"}
         className="min-h-0 flex-1 overflow-y-auto p-3"
       >
-        {panel.tab === "files" ? <FilesTab /> : <ChangesTab panel={panel} />}
+        {panel.tab === "files" ? <FilesTab panel={panel} /> : <ChangesTab panel={panel} />}
       </div>
     </>
   );
@@ -70,9 +70,6 @@ export function SidePanel({ panel }: { panel: Panel }): ReactNode {
       role="dialog"
       aria-label="Workspace"
       data-docked
-      onKeyDown={({ key, currentTarget, target }) =>
-        key === "Escape" && target instanceof Node && currentTarget.contains(target) && close()
-      }
       className="flex w-[clamp(24rem,42%,46rem)] shrink-0 flex-col border-l"
     >
       {content}

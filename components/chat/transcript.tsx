@@ -9,6 +9,7 @@ import {
   useState,
 } from "react";
 import { Button, IconButton } from "../ui/button";
+import { onDemand } from "../ui/on-demand";
 import { Empty, Spinner } from "../ui/states";
 import { useAction } from "../ui/use-action";
 import { PagedBlocks } from "./blocks";
@@ -16,6 +17,7 @@ import { useChat, useChatState } from "./chat-context";
 import { useJumpToHit } from "./jump";
 import { ScrollKeeper } from "./scroll-keeper";
 
+const ApprovalBar = onDemand(() => import("./approval-bar").then((module) => module.ApprovalBar));
 const SECOND_PAGE_AFTER_MS = 150;
 
 export function Transcript({ keeper }: { keeper: RefObject<ScrollKeeper | null> }): ReactNode {
@@ -24,6 +26,7 @@ export function Transcript({ keeper }: { keeper: RefObject<ScrollKeeper | null> 
   const content = useRef<HTMLDivElement>(null);
   const [following, setFollowing] = useState(true);
   const before = useChatState((chat) => chat.before);
+  const isAsking = useChatState(({ view }) => view.approvals.length > 0);
 
   useLayoutEffect(() => {
     if (!viewport.current || !content.current) return undefined;
@@ -40,7 +43,7 @@ export function Transcript({ keeper }: { keeper: RefObject<ScrollKeeper | null> 
     }, SECOND_PAGE_AFTER_MS);
     return () => clearTimeout(timer);
   }, [chat]);
-  useJumpToHit(useCallback((element) => keeper.current?.reveal(element), [keeper]));
+  useJumpToHit(useCallback((place) => keeper.current?.reveal(place), [keeper]));
 
   return (
     <div className="relative flex min-h-0 flex-1">
@@ -56,15 +59,20 @@ export function Transcript({ keeper }: { keeper: RefObject<ScrollKeeper | null> 
           <RootBlocks />
         </div>
       </section>
-      {!following && (
-        <IconButton
-          icon={ArrowDown}
-          label="Jump to the latest"
-          variant="outline"
-          onClick={() => keeper.current?.follow()}
-          className="absolute bottom-2 left-1/2 -translate-x-1/2 rounded-full! shadow-md"
-        />
-      )}
+      <div className="pointer-events-none absolute inset-x-0 bottom-2 mx-auto flex max-w-3xl flex-col items-center gap-2 px-3">
+        {!following && (
+          <IconButton
+            icon={ArrowDown}
+            label="Jump to the latest"
+            variant="outline"
+            onClick={() => keeper.current?.follow()}
+            className="pointer-events-auto rounded-full! shadow-md"
+          />
+        )}
+        {isAsking && (
+          <ApprovalBar viewport={viewport} reveal={(answers) => keeper.current?.reveal(answers, 0.7)} />
+        )}
+      </div>
     </div>
   );
 }

@@ -1,13 +1,18 @@
-import { ChevronRight, Info } from "lucide-react";
-import { memo, type ReactNode, useState } from "react";
+import { Brain, Info } from "lucide-react";
+import { memo, type ReactNode } from "react";
+import { headOf } from "@/lib/common/text";
 import { DEMO_PROVIDER } from "@/lib/protocol/choices";
 import type { RequestEnd } from "@/lib/protocol/messages";
 import type { Part, ProsePart, TurnBlock } from "@/lib/view/types";
 import { Markdown } from "../markdown/markdown";
+import { lastLines } from "../tools/labels";
 import { Badge, Spinner } from "../ui/states";
+import { LINE, LineButton } from "./calls/call-line";
+import { Folding } from "./calls/folding";
+import { ToolCard } from "./calls/tool-card";
+import { useChat, useChatState } from "./chat-context";
 import { Note, RetryNote } from "./retry-note";
 import type { BlockList, RowProps } from "./row-props";
-import { ToolCard } from "./tool-card";
 
 export function Turn({
   block,
@@ -55,42 +60,66 @@ export function Turn({
 }
 
 const PartView = memo(function PartView({ part, Blocks }: { part: Part; Blocks: BlockList }): ReactNode {
-  return (
-    <div data-anchor data-message-id={part.id} className="mt-3">
-      {part.type === "call" ? (
-        <ToolCard call={part} Blocks={Blocks} />
-      ) : part.type === "thinking" ? (
-        <Thinking part={part} />
-      ) : (
+  if (part.type === "text" && /\S/.test(part.content))
+    return (
+      <div data-anchor data-message-id={part.id} className="py-2">
         <Markdown text={part.content} streaming={part.status === "streaming"} />
-      )}
+      </div>
+    );
+  return (
+    <div data-anchor data-message-id={part.id}>
+      <Folding partId={part.id}>
+        {part.type === "call" ? (
+          <ToolCard call={part} Blocks={Blocks} />
+        ) : (
+          part.type === "thinking" && <Thinking part={part} />
+        )}
+      </Folding>
     </div>
   );
 });
 
 function Thinking({ part }: { part: ProsePart }): ReactNode {
-  const [open, setOpen] = useState(false);
+  const chat = useChat();
+  const open = useChatState(({ opened }) => opened.has(part.id));
   const streaming = part.status === "streaming";
-  if (!part.content.trim())
-    return <p className="text-muted text-sm">{streaming ? "Thinking…" : "Thought privately"}</p>;
-  const closed = streaming ? "flex max-h-lh flex-col justify-end overflow-hidden" : "line-clamp-1";
+  const text = part.content.trim();
+  if (!text)
+    return (
+      <p className="flex h-7 items-center text-muted text-sm">
+        {streaming ? "Thinking…" : "Thought privately"}
+      </p>
+    );
   return (
-    <div className="text-muted text-sm">
-      <button
-        type="button"
-        aria-expanded={open}
-        onClick={() => setOpen(!open)}
-        className="flex h-7 items-center gap-1 rounded font-medium hover:text-ink touch:h-11"
-      >
-        Thinking {streaming && <Spinner />}
-        <ChevronRight size={14} className={open ? "rotate-90" : ""} />
-      </button>
-      <div
-        dir="auto"
-        className={`border-l-2 pl-3 leading-relaxed wrap-anywhere ${open ? "whitespace-pre-wrap" : closed}`}
-      >
-        {part.content.trim()}
+    <div className="-mx-2 border border-transparent text-muted text-sm">
+      <div className={LINE}>
+        <LineButton
+          icon={Brain}
+          open={open}
+          onClick={() => chat.setOpen([part.id], !open)}
+          className="shrink-0"
+        >
+          Thinking
+        </LineButton>
+        <span dir="auto" className="flex-1 truncate text-xs">
+          {!open &&
+            (streaming
+              ? lastLines(text)
+                  .at(-1)
+                  ?.split(/(?<=[.!?。]) /)
+                  .at(-1)
+              : headOf(text, 300))}
+        </span>
+        {streaming && <Spinner />}
       </div>
+      {open && (
+        <div
+          dir="auto"
+          className="mb-1.5 ml-[15px] whitespace-pre-wrap border-l pl-3.5 leading-relaxed wrap-anywhere"
+        >
+          {text}
+        </div>
+      )}
     </div>
   );
 }

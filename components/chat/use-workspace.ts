@@ -1,10 +1,12 @@
 import { type Fetched, useFetched } from "../ui/use-fetched";
 import { useChatState } from "./chat-context";
 
-/** Reads something about the workspace, and again whenever a call or an undo may have changed it. */
-export function useWorkspace<T>(path: string): Fetched<T> {
-  return useFetched(
-    path,
-    useChatState(({ view }) => `${view.lastOutputId} ${view.undos.length} ${view.state}`),
-  );
+/** Changes whenever a call or an undo may have changed the workspace. */
+export function useWorkspaceRevision(): string {
+  return useChatState(({ view }) => `${view.lastOutputId} ${view.undos.length} ${view.state}`);
+}
+
+/** Reads something about the workspace, again with each revision, and when a person comes back from their editor. */
+export function useWorkspace<T>(path: string, options = { onFocus: true }): Fetched<T> {
+  return useFetched(path, useWorkspaceRevision(), options);
 }

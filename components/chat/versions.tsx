@@ -7,7 +7,7 @@ import type { Draft } from "@/lib/client/drafts";
 import type { Restored } from "@/lib/protocol/changes";
 import { firstTaskFrom } from "@/lib/view/selectors";
 import { IconButton } from "../ui/button";
-import { UndoDialog } from "./changes/task-changes";
+import { UndoDialog } from "./changes/dialogs";
 import { useChat, useChatState } from "./chat-context";
 
 interface NewVersion {
@@ -18,15 +18,17 @@ interface NewVersion {
 }
 
 /** The log is append-only, so another version is a fork underneath. */
-export function useNewVersion(): NewVersion {
+export function useNewVersion(onMade?: () => void): NewVersion {
   const chat = useChat();
   const router = useRouter();
   const [asking, setAsking] = useState<{ taskId: string; open(): Promise<void> }>();
 
   async function begin(promptId: string, draft: Draft): Promise<void> {
     await chat.stopAndWait();
-    const open = async (): Promise<void> =>
+    async function open(): Promise<void> {
       router.push(`/chat/${await forkSession(chat.id, { before: promptId, as_version: true }, draft)}`);
+      onMade?.();
+    }
     const taskId = firstTaskFrom(chat.store.getState().view.blocks, promptId);
     // What can no longer be undone is no reason not to go on.
     const later =

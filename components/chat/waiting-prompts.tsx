@@ -1,5 +1,5 @@
 import { Undo2 } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect, useRef } from "react";
 import { attempt, takeBack } from "@/lib/client/actions";
 import { headOf } from "@/lib/common/text";
 import type { WaitingPrompt } from "@/lib/protocol/resources";
@@ -12,10 +12,9 @@ const LABELS: Record<WaitingPrompt["status"], string> = {
   returned: "Not delivered",
 };
 
-export function WaitingPrompts(): ReactNode {
+export function WaitingPrompts({ prompts }: { prompts: WaitingPrompt[] }): ReactNode {
   const { id } = useChat();
-  const prompts = useChatState((chat) => chat.waiting_prompts);
-  if (!prompts?.length) return null;
+  useReturnAfterFailure(prompts);
   return (
     <ul
       aria-label="Waiting prompts"
@@ -29,9 +28,32 @@ export function WaitingPrompts(): ReactNode {
               .map((part) => (part.type === "text" ? headOf(part.text, 300) : part.name))
               .join(" · ")}
           </span>
-          <IconButton icon={Undo2} label="Take back" onClick={() => attempt(takeBack(id, prompt))} />
+          <IconButton icon={Undo2} label="Take back" onClick={() => attempt(takeBack(id, [prompt]))} />
         </li>
       ))}
     </ul>
   );
+}
+
+/** What a failed task handed back goes into the composer of the tab that the person is in. */
+function useReturnAfterFailure(prompts: WaitingPrompt[]): void {
+  const { id } = useChat();
+  const hasFailed = useChatState(({ view }) => {
+    const last = view.blocks.at(-1);
+    return last?.type === "abort" && last.abort.cause === "failure";
+  });
+  const tried = useRef(new Set<string>());
+  useEffect(() => {
+    function take(): void {
+      const returned = prompts.filter(
+        (prompt) => prompt.status === "returned" && !tried.current.has(prompt.id),
+      );
+      if (!hasFailed || returned.length === 0 || !document.hasFocus()) return;
+      for (const prompt of returned) tried.current.add(prompt.id);
+      void attempt(takeBack(id, returned));
+    }
+    take();
+    window.addEventListener("focus", take);
+    return () => window.removeEventListener("focus", take);
+  }, [id, prompts, hasFailed]);
 }

@@ -1,42 +1,67 @@
 import { ArrowUp, ListEnd, Paperclip, Square } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useLayoutEffect, useRef, useState } from "react";
-import { randomId } from "@/lib/client/api";
-import { changeDraft, type Draft, EMPTY_DRAFT, readFile, useDrafts } from "@/lib/client/drafts";
+import { flushSync } from "react-dom";
+import {
+  attachFile,
+  changeDraft,
+  type Draft,
+  EMPTY_DRAFT,
+  type Sending,
+  sendOnce,
+  useDrafts,
+} from "@/lib/client/drafts";
 import { describeError } from "@/lib/common/text";
 import type { WhenBusy } from "@/lib/protocol/resources";
+import type { PageAction } from "../shell/page-actions";
 import { IconButton } from "../ui/button";
-import { isEnter } from "../ui/fields";
+import { sendsText } from "../ui/fields";
 import { keepFocus } from "../ui/focus";
+import { onDemand } from "../ui/on-demand";
 import { ErrorText } from "../ui/states";
 import { useAction } from "../ui/use-action";
 import { DraftFiles } from "./draft-files";
 import { useFileDrop } from "./use-file-drop";
+import { type EarlierPrompt, useRecall } from "./use-recall";
 
-interface ComposerProps {
+const Suggestions = onDemand(() => import("./suggestions").then((module) => module.Suggestions));
+
+interface ComposerProps<Sent> {
   draftKey: string;
-  onSend(draft: Draft, options: { id: string; when_busy: WhenBusy }): Promise<unknown>;
+  actions: PageAction[];
+  findFiles?(typed: string): string;
+  earlierPrompt: EarlierPrompt;
+  onSend(draft: Draft, sending: Sending, whenBusy: WhenBusy): Promise<Sent>;
+  /** Called once the draft holds only what was typed meanwhile. */
+  onSent?(result: Sent): void;
   /** Given while a task runs. */
   onStop?(): void;
+  suggestsBelow?: boolean;
   /** The pickers. */
   children: ReactNode;
 }
 
-export function Composer({ draftKey, onSend, onStop, children }: ComposerProps): ReactNode {
+export function Composer<Sent>(props: ComposerProps<Sent>): ReactNode {
+  const { draftKey, actions, findFiles, onStop } = props;
   const stored = useDrafts((drafts) => drafts[draftKey]);
   const draft = stored ?? EMPTY_DRAFT;
   const isReady = stored !== undefined;
   const isEmpty = !draft.text.trim() && draft.files.length === 0;
   const box = useRef<HTMLTextAreaElement>(null);
   const chooser = useRef<HTMLInputElement>(null);
-  /** Sending the same draft again reuses its id, in case only the reply was lost. */
-  const unconfirmed = useRef<{ draft: Draft; id: string }>(undefined);
-  const { run, busy, error } = useAction();
+  const [caret, setCaret] = useState(0);
+  const { run, busy, error, clear } = useAction();
   const [fileError, setFileError] = useState<string>();
   const isDropping = useFileDrop(attach);
+  const typing = { text: draft.text, caret, actions, findFiles, replace };
+  const recall = useRecall(props.earlierPrompt, replace);
 
   useEffect(() => changeDraft(draftKey, (saved) => saved), [draftKey]);
-  useEffect(() => {
-    if (isReady && matchMedia("(pointer: fine)").matches) box.current?.focus();
+  // Before the first paint, so that no key is lost when a new chat's page gives way to the chat's.
+  useLayoutEffect(() => {
+    if (!isReady || !box.current || !matchMedia("(pointer: fine)").matches) return;
+    if (document.querySelector("[role=dialog]:not([data-docked])")) return;
+    box.current.focus();
+    box.current.selectionStart = box.current.value.length;
   }, [isReady]);
   useLayoutEffect(() => {
     if (!box.current || CSS.supports("field-sizing", "content")) return;
@@ -44,35 +69,46 @@ export function Composer({ draftKey, onSend, onStop, children }: ComposerProps):
     if (draft.text) box.current.style.height = `${box.current.scrollHeight}px`;
   }, [draft.text]);
 
+  function type(text: string, at: number): void {
+    changeDraft(draftKey, (now) => ({ ...now, text }));
+    setCaret(at);
+    setFileError(undefined);
+    clear();
+  }
+
+  function replace(text: string, at: number): void {
+    flushSync(() => type(text, at));
+    box.current?.setSelectionRange(at, at);
+  }
+
   async function attach(files: File[]): Promise<void> {
     setFileError(undefined);
-    for (const file of files) {
-      await readFile(file, file.name).then(
-        (read) => changeDraft(draftKey, (now) => ({ ...now, files: [...now.files, read] })),
-        (failure: unknown) => setFileError(describeError(failure)),
-      );
-    }
+    clear();
+    for (const file of files)
+      await attachFile(draftKey, file).catch((failure: unknown) => setFileError(describeError(failure)));
   }
 
   /** The text leaves the box only once the server has it; what was typed meanwhile stays. */
-  async function send(when_busy: WhenBusy): Promise<void> {
-    const id = unconfirmed.current?.draft === draft ? unconfirmed.current.id : randomId();
-    unconfirmed.current = { draft, id };
+  async function send(whenBusy: WhenBusy): Promise<void> {
     setFileError(undefined);
-    await onSend(draft, { id, when_busy });
+    if (draft.text.startsWith("/") && (await import("./commands")).runCommand(typing)) return;
+    const result = await sendOnce(draftKey, draft, (sending) => props.onSend(draft, sending, whenBusy));
     changeDraft(draftKey, ({ text, files }) => ({
       text: text.startsWith(draft.text) ? text.slice(draft.text.length) : text,
       files: files.filter((file) => !draft.files.includes(file)),
     }));
+    props.onSent?.(result);
   }
 
-  function submit(when_busy: WhenBusy): void {
+  function submit(whenBusy: WhenBusy): void {
     box.current?.focus();
-    if (!isEmpty) void run(() => send(when_busy));
+    if (!isEmpty) void run(() => send(whenBusy));
   }
 
-  function onKeyDown(event: KeyboardEvent): void {
-    if (!isEnter(event)) return;
+  function onKeyDown(event: KeyboardEvent<HTMLTextAreaElement>): void {
+    if (event.defaultPrevented) return;
+    recall(event);
+    if (!sendsText(event)) return;
     event.preventDefault();
     submit(event.altKey ? "queue" : "steer");
   }
@@ -81,8 +117,11 @@ export function Composer({ draftKey, onSend, onStop, children }: ComposerProps):
     <div className="space-y-2">
       <ErrorText>{fileError ?? error}</ErrorText>
       <div
-        className={`rounded-2xl border bg-raised shadow-sm has-[textarea:focus]:border-accent/70 ${isDropping ? "outline-dashed outline-2 outline-accent" : ""}`}
+        className={`group/composer relative rounded-2xl border bg-raised shadow-sm has-[textarea:focus]:border-accent/70 ${isDropping ? "outline-dashed outline-2 outline-accent" : ""}`}
       >
+        {/^\/|@/.test(draft.text) && (
+          <Suggestions typing={typing} box={box} below={props.suggestsBelow ?? false} />
+        )}
         <DraftFiles draftKey={draftKey} files={draft.files} />
         <textarea
           ref={box}
@@ -92,9 +131,10 @@ export function Composer({ draftKey, onSend, onStop, children }: ComposerProps):
           rows={1}
           // Until the page's script runs, typing would be lost.
           disabled={!isReady}
-          placeholder={onStop ? "Steer the task, or queue the next" : "Write a message"}
+          placeholder={onStop ? "Steer the task, or queue the next" : "Message, @ for files, / for commands"}
           value={draft.text}
-          onChange={({ target }) => changeDraft(draftKey, (now) => ({ ...now, text: target.value }))}
+          onChange={({ target }) => type(target.value, target.selectionStart)}
+          onSelect={({ currentTarget }) => setCaret(currentTarget.selectionStart)}
           onKeyDown={onKeyDown}
           onPaste={(event) => {
             // Office programs put a picture of copied text beside the text.
@@ -103,7 +143,7 @@ export function Composer({ draftKey, onSend, onStop, children }: ComposerProps):
             event.preventDefault();
             void attach([...files]);
           }}
-          className="field-sizing-content block max-h-[40dvh] min-h-12 w-full resize-none px-4 pt-3.5 pb-1 leading-relaxed outline-none touch:text-base"
+          className="field-sizing-content block max-h-[40dvh] min-h-12 w-full resize-none px-4 pt-3.5 pb-1 leading-relaxed outline-none placeholder:truncate touch:text-base"
         />
         <div className="flex items-center gap-0.5 p-2 touch:p-1">
           <IconButton icon={Paperclip} label="Attach files" onClick={() => chooser.current?.click()} />
@@ -117,7 +157,7 @@ export function Composer({ draftKey, onSend, onStop, children }: ComposerProps):
               target.value = "";
             }}
           />
-          <div className="flex min-w-0 flex-1">{children}</div>
+          <div className="flex min-w-0 flex-1">{props.children}</div>
           {onStop && !isEmpty && (
             <IconButton
               icon={ListEnd}
@@ -126,6 +166,7 @@ export function Composer({ draftKey, onSend, onStop, children }: ComposerProps):
               onClick={() => submit("queue")}
             />
           )}
+          {/* Each button keeps its place, so that the second half of a double click can't land on another. */}
           {onStop && (
             <IconButton
               icon={Square}
@@ -138,16 +179,14 @@ export function Composer({ draftKey, onSend, onStop, children }: ComposerProps):
               className="[&>svg]:size-3 [&>svg]:fill-current"
             />
           )}
-          {!(onStop && isEmpty) && (
-            <IconButton
-              icon={ArrowUp}
-              label="Send"
-              variant="primary"
-              disabled={isEmpty || busy}
-              onClick={() => submit("steer")}
-              className="ml-1"
-            />
-          )}
+          <IconButton
+            icon={ArrowUp}
+            label="Send"
+            variant="primary"
+            disabled={isEmpty || busy}
+            onClick={() => submit("steer")}
+            className="ml-1"
+          />
         </div>
       </div>
     </div>

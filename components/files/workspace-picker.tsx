@@ -1,7 +1,8 @@
-import { CornerLeftUp, Folder } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { CornerLeftUp, Folder, FolderSymlink, History } from "lucide-react";
+import { type KeyboardEvent, type ReactNode, useRef, useState } from "react";
 import { api, url } from "@/lib/client/api";
-import type { FolderListing } from "@/lib/protocol/resources";
+import { unquoted } from "@/lib/common/text";
+import type { FolderListing, Project } from "@/lib/protocol/resources";
 import { Button } from "../ui/button";
 import { FormDialog } from "../ui/dialog";
 import { Field, Input } from "../ui/fields";
@@ -10,54 +11,99 @@ import { Row } from "./row";
 
 interface WorkspacePickerProps {
   value: string | undefined;
+  recent: Project[];
   onChange(workspace: string | undefined): void;
   onClose(): void;
 }
 
-export function WorkspacePicker({ value, onChange, onClose }: WorkspacePickerProps): ReactNode {
-  const [typed, setTyped] = useState(value ?? "");
-  const { data, error } = useFetched<FolderListing>(url`/api/folders?path=${typed.trim() || "~"}`);
-  const parent = data?.parent;
+const within = (folder: string): string => folder.replace(/\/?$/, "/");
+
+export function WorkspacePicker({ value, recent, onChange, onClose }: WorkspacePickerProps): ReactNode {
+  const [typed, setTyped] = useState(value ? within(value) : "");
+  const input = useRef<HTMLInputElement>(null);
+  const path = unquoted(typed.trim()).replace(/^~$/, "~/");
+  // What follows the last slash is the start of a name.
+  const cut = path.lastIndexOf("/") + 1;
+  const [folder, prefix] = [path.slice(0, cut) || "~/", path.slice(cut)];
+  const { data, error, stale } = useFetched<FolderListing>(url`/api/folders?path=${folder}&prefix=${prefix}`);
+  const exact = useFetched<FolderListing>(path ? url`/api/folders?path=${path}` : undefined);
+  const repository = exact.stale ? undefined : exact.data?.repository;
+  const parent = prefix ? undefined : data?.parent;
+
+  function enter(chosen: string): void {
+    setTyped(within(chosen));
+    if (matchMedia("(pointer: fine)").matches) input.current?.focus();
+  }
+
+  /** As in a shell: the one match, or as much as all matches share. With nothing to add, Tab moves on. */
+  function complete(event: KeyboardEvent): void {
+    const names = data?.folders.map(({ name }) => name) ?? [];
+    if (event.key !== "Tab" || event.shiftKey || !prefix) return;
+    const completed = folder + (names.length === 1 ? `${names[0]}/` : sharedStart(names));
+    if (stale || completed.length > path.length) event.preventDefault();
+    if (!stale && completed.length > path.length) setTyped(completed);
+  }
+
   const choose = async (): Promise<void> =>
-    onChange(
-      typed.trim() ? (await api<FolderListing>("GET", url`/api/folders?path=${typed}`)).path : undefined,
-    );
+    onChange(path ? (await api<FolderListing>("GET", url`/api/folders?path=${path}`)).path : undefined);
   return (
     <FormDialog
       title="Choose a workspace"
-      action={typed.trim() ? "Use this folder" : "Use a new folder"}
+      action={path ? "Use this folder" : "Use a new folder"}
       onSubmit={choose}
       onClose={onClose}
     >
       <Field
         label="Folder on the server"
-        hint="Tools can read and change what is in it. Leave it empty, and the chat gets a new folder."
+        hint="Tools can read and change what is in it. Tab completes a name. Leave it empty, and the chat gets a new folder."
       >
         {(control) => (
           <div className="flex items-center gap-2">
             <Input
               {...control}
+              ref={input}
               placeholder="~/projects/example"
+              autoCapitalize="off"
               value={typed}
               onChange={(event) => setTyped(event.target.value)}
+              onKeyDown={complete}
             />
             {typed && <Button onClick={() => setTyped("")}>Clear</Button>}
           </div>
         )}
       </Field>
-      {typed.trim() && data?.repository && (
+      {repository && (
         <p role="status" className="text-sm text-warn wrap-anywhere">
-          This folder is part of the git repository {data.repository}. Commands can read all of that
-          repository and commit to it, but change files only in this folder.
+          This folder is part of the git repository {repository}. Commands can read all of that repository and
+          commit to it, but change files only in this folder.
         </p>
       )}
       <ul aria-label="Folders" className="h-64 overflow-y-auto rounded-lg border p-1">
-        {parent && <Row icon={CornerLeftUp} name="Up one folder" onClick={() => setTyped(parent)} />}
-        {data?.folders.map(({ name, path }) => (
-          <Row key={path} icon={Folder} name={name} onClick={() => setTyped(path)} />
+        {!path &&
+          recent.map((project) => (
+            <Row
+              key={project.path}
+              icon={History}
+              name={project.path}
+              detail={project.branch}
+              onClick={() => enter(project.path)}
+            />
+          ))}
+        {parent && <Row icon={CornerLeftUp} name="Up one folder" onClick={() => enter(parent)} />}
+        {data?.folders.map(({ name, path: own, linked }) => (
+          <Row key={own} icon={linked ? FolderSymlink : Folder} name={name} onClick={() => enter(own)} />
         ))}
+        {prefix && data?.folders.length === 0 && (
+          <li className="p-2 text-muted text-sm">No folder starts like that.</li>
+        )}
         {error && <li className="p-2 text-muted text-sm wrap-anywhere">{error}</li>}
       </ul>
     </FormDialog>
   );
+}
+
+function sharedStart([first = "", ...others]: string[]): string {
+  let start = first;
+  while (!others.every((name) => name.startsWith(start))) start = start.slice(0, -1);
+  return start;
 }

@@ -56,7 +56,13 @@ function Request({ path, view }: { path: string; view: View }): ReactNode {
   if (!data) return error ? <ErrorText>{error}</ErrorText> : <Loading what="the request" />;
   if (view === "Request body") {
     return data.body ? (
-      <Json value={data.body} />
+      <>
+        <p className="pb-2 text-muted text-xs">
+          Rebuilt from the Trace with today's provider settings. If those have changed, what was sent
+          differed.
+        </p>
+        <Json value={data.body} />
+      </>
     ) : (
       <p className="text-muted text-sm">
         There is no wire format: this was the demo, or the provider is gone.

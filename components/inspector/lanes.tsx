@@ -1,7 +1,9 @@
 import { type ReactNode, useMemo } from "react";
 import type { OmniMessage } from "@/lib/protocol/messages";
 import { formatDuration } from "@/lib/view/format";
+import { argumentsOf } from "@/lib/view/text";
 import { type Lane, lanesOf } from "@/lib/view/timeline";
+import { subjectOf } from "../tools/labels";
 
 export interface Selection {
   messages: OmniMessage[];
@@ -16,7 +18,7 @@ const FILLS: Record<Lane["kind"], string> = {
   subagent: "bg-accent/40",
 };
 const TICKS = [0, 0.25, 0.5, 0.75, 1];
-const GRID = "grid grid-cols-[7.5rem_1fr] items-center gap-3 sm:grid-cols-[12rem_1fr]";
+const GRID = "grid grid-cols-[7rem_1fr_3.5rem] items-center gap-3 sm:grid-cols-[min(22rem,35%)_1fr_4.5rem]";
 
 export function Lanes({ messages, selectedId, onSelect }: Selection): ReactNode {
   const lanes = useMemo(() => lanesOf(messages), [messages]);
@@ -24,22 +26,21 @@ export function Lanes({ messages, selectedId, onSelect }: Selection): ReactNode 
   const length = Math.max(1, Date.parse(messages.at(-1)?.timestamp ?? "") - start);
   const percent = (ms: number): string => `${(ms / length) * 100}%`;
   return (
-    <section
-      aria-label="Timeline"
-      className="max-h-[45dvh] overflow-y-auto rounded-xl border py-3 pr-5 pl-3 text-xs"
-    >
+    <section aria-label="Timeline" className="max-h-[45dvh] overflow-y-auto rounded-xl border p-3 text-xs">
       <div className={`${GRID} pb-1 text-muted`}>
         <span>Time</span>
-        <div className="flex justify-between max-sm:*:even:hidden">
+        <div className="flex justify-between max-sm:*:not-first:not-last:hidden">
           {TICKS.map((tick) => (
             <span key={tick}>{formatDuration(tick * length)}</span>
           ))}
         </div>
+        <span className="text-right">Took</span>
       </div>
       {lanes.map((lane) => (
         <div key={lane.key} data-lane={lane.kind} className={`${GRID} border-t`}>
           <span className="truncate" style={{ paddingLeft: `${lane.depth * 0.9}rem` }}>
-            {lane.label}
+            <span className={lane.input ? "text-muted max-sm:sr-only" : ""}>{lane.label}</span>{" "}
+            {lane.input && <code>{subjectOf(lane.label, argumentsOf(lane.input))}</code>}
           </span>
           <div className="relative h-7 touch:h-11">
             {lane.spans.map(({ message, start: from, end = start + length, status }) => {
@@ -60,6 +61,11 @@ export function Lanes({ messages, selectedId, onSelect }: Selection): ReactNode 
               );
             })}
           </div>
+          <span className="text-right text-muted tabular-nums">
+            {formatDuration(
+              lane.spans.reduce((sum, { start: from, end = start + length }) => sum + end - from, 0),
+            )}
+          </span>
         </div>
       ))}
     </section>

@@ -6,7 +6,7 @@ import { Button } from "../ui/button";
 export function RemoteImage({ src, alt }: { src: string; alt: string }): ReactNode {
   const [shown, setShown] = useState(false);
   const host = /^https?:\/\//i.test(src) && URL.canParse(src) ? new URL(src).host : undefined;
-  if (!host) return alt;
+  if (!host) return alt || src;
   if (shown) return <img src={src} alt={alt} referrerPolicy="no-referrer" className="max-h-96 rounded-lg" />;
   return (
     <Button

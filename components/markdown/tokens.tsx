@@ -1,25 +1,42 @@
 import { decodeNamedCharacterReference } from "decode-named-character-reference";
 import type { Token, Tokens } from "marked";
 import { createElement, Fragment, lazy, type ReactNode, Suspense } from "react";
-import { known, type MarkdownToken, safeHref } from "@/lib/view/markdown";
+import { safeHref, splitAtPlaces } from "@/lib/view/markdown/links";
+import { directionOf, known, type MarkdownToken } from "@/lib/view/markdown/parse";
 import { Scrollable } from "../ui/states";
 import { CodeBlock } from "./code-block";
 import { RemoteImage } from "./remote-image";
+import { FileImage, FileLink } from "./workspace-links";
 
 const Maths = lazy(() => import("./maths"));
+const Diagram = lazy(() => import("./diagram"));
 const MAX_DEPTH = 40;
 
+interface Context {
+  depth: number;
+  streaming: boolean;
+  isInLink: boolean;
+}
+
 /** Tokens become React elements and never a string of HTML, so no text can become markup. */
-export function renderToken(token: MarkdownToken, depth: number): ReactNode {
-  if (depth > MAX_DEPTH) return token.raw;
-  const inside = (tokens: Token[] | undefined): ReactNode =>
-    all(known(tokens).map((child) => renderToken(child, depth + 1)));
+export function renderToken(token: MarkdownToken, around: Context): ReactNode {
+  if (around.depth > MAX_DEPTH) return token.raw;
+  const inside = (tokens: Token[] | undefined): ReactNode => {
+    const own = { ...around, depth: around.depth + 1, isInLink: around.isInLink || token.type === "link" };
+    return all(known(tokens).map((child) => renderToken(child, own)));
+  };
+  const words = (text: string): ReactNode => (around.isInLink ? text : withPlaces(text));
   switch (token.type) {
     case "paragraph":
-      return <p dir="auto">{inside(token.tokens)}</p>;
+      return <p dir={directionOf(token.raw)}>{inside(token.tokens)}</p>;
     case "heading":
-      return createElement(`h${Math.min(token.depth + 1, 6)}`, { dir: "auto" }, inside(token.tokens));
+      return createElement(
+        `h${Math.min(token.depth + 1, 6)}`,
+        { dir: directionOf(token.raw) },
+        inside(token.tokens),
+      );
     case "blockquote":
+      return <blockquote dir={directionOf(token.raw)}>{inside(token.tokens)}</blockquote>;
     case "strong":
     case "em":
     case "del":
@@ -30,7 +47,7 @@ export function renderToken(token: MarkdownToken, depth: number): ReactNode {
     case "list":
       return createElement(
         token.ordered ? "ol" : "ul",
-        { start: token.start === "" ? undefined : token.start, dir: "auto" },
+        { start: token.start === "" ? undefined : token.start, dir: directionOf(token.raw) },
         inside(token.items),
       );
     case "list_item":
@@ -48,9 +65,9 @@ export function renderToken(token: MarkdownToken, depth: number): ReactNode {
     case "table":
       return renderTable(token, inside);
     case "code":
-      return <CodeBlock code={token.text} language={token.lang?.split(/\s/)[0] ?? ""} />;
+      return renderCode(token, around.streaming);
     case "codespan":
-      return <code>{token.text}</code>;
+      return <code>{words(token.text)}</code>;
     case "math":
       return (
         <Suspense fallback={<span className={token.display ? "block text-center" : ""}>{token.text}</span>}>
@@ -59,7 +76,12 @@ export function renderToken(token: MarkdownToken, depth: number): ReactNode {
       );
     case "link": {
       const href = safeHref(decodeEntities(token.href));
-      if (!href) return inside(token.tokens);
+      if (!href)
+        return (
+          <FileLink href={decodeEntities(token.href)}>
+            {token.text === token.href ? token.href : inside(token.tokens)}
+          </FileLink>
+        );
       return (
         <a
           href={href}
@@ -71,10 +93,14 @@ export function renderToken(token: MarkdownToken, depth: number): ReactNode {
         </a>
       );
     }
-    case "image":
-      return <RemoteImage key={token.href} src={decodeEntities(token.href)} alt={token.text} />;
+    case "image": {
+      const [src, alt] = [decodeEntities(token.href), decodeEntities(token.text)];
+      if (/^data:image\//i.test(src)) return <img src={src} alt={alt} className="picture max-h-96" />;
+      if (/^https?:/i.test(src)) return <RemoteImage key={src} src={src} alt={alt} />;
+      return <FileImage key={src} src={src} alt={alt} isInLink={around.isInLink} />;
+    }
     case "text":
-      return token.tokens ? inside(token.tokens) : decodeEntities(token.text);
+      return token.tokens ? inside(token.tokens) : words(decodeEntities(token.text));
     case "escape":
       return token.text;
     case "html":
@@ -90,7 +116,28 @@ function all(children: ReactNode[]): ReactNode {
   return createElement(Fragment, null, ...children);
 }
 
-function renderTable({ header, rows }: Tokens.Table, inside: (tokens: Token[]) => ReactNode): ReactNode {
+function withPlaces(text: string): ReactNode {
+  const pieces = splitAtPlaces(text);
+  if (pieces.length === 1) return text;
+  return all(
+    pieces.map((piece) =>
+      piece.isPlace ? createElement(FileLink, { href: piece.text }, piece.text) : piece.text,
+    ),
+  );
+}
+
+function renderCode({ text, lang = "", raw }: Tokens.Code, streaming: boolean): ReactNode {
+  const code = <CodeBlock code={text} info={decodeEntities(lang)} />;
+  const isWhole = !streaming || /\n\s*(```|~~~)+\s*$/.test(raw);
+  if (!isWhole || !/^mermaid\b/i.test(lang)) return code;
+  return (
+    <Suspense fallback={code}>
+      <Diagram source={text} />
+    </Suspense>
+  );
+}
+
+function renderTable({ header, rows, raw }: Tokens.Table, inside: (tokens: Token[]) => ReactNode): ReactNode {
   const row = (cells: Tokens.TableCell[]): ReactNode => (
     <tr>
       {all(
@@ -106,7 +153,7 @@ function renderTable({ header, rows }: Tokens.Table, inside: (tokens: Token[]) =
   );
   return (
     <Scrollable label="Table" className="">
-      <table>
+      <table dir={directionOf(raw)}>
         <thead>{row(header)}</thead>
         <tbody>{all(rows.map(row))}</tbody>
       </table>

@@ -1,18 +1,21 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { attempt } from "@/lib/client/actions";
 import { api } from "@/lib/client/api";
-import type { AppState } from "@/lib/client/app-store";
-import { MODES, modelLabel } from "../composer/pickers";
+import { type AppState, useApp } from "@/lib/client/app-store";
+import type { SettingsInfo } from "@/lib/protocol/resources";
+import { MODES, modelLabel } from "../composer/choices";
 import { Button } from "../ui/button";
+import { confirm, confirmDiscard } from "../ui/confirm";
 import { Field, Select, Textarea } from "../ui/fields";
 import { ErrorText } from "../ui/states";
 import { useAction } from "../ui/use-action";
+import { useKeptText } from "../ui/use-kept-text";
 import { Section } from "./section";
 
 export function DefaultsSection({ setup }: { setup: NonNullable<AppState["setup"]> }): ReactNode {
   const { providers, effective_model, settings, default_system_prompt } = setup;
   const saved = settings.system_prompt ?? default_system_prompt;
-  const [prompt, setPrompt] = useState(saved);
+  const [prompt = saved, setPrompt] = useKeptText("system-prompt");
   const { run, busy, error } = useAction();
   const choices = providers.flatMap(({ name, models }) =>
     models.map(({ id }) => ({ provider: name, model_id: id })),
@@ -23,10 +26,17 @@ export function DefaultsSection({ setup }: { setup: NonNullable<AppState["setup"
   );
 
   function savePrompt(text: string): void {
-    setPrompt(text);
-    void run(() =>
-      api("PATCH", "/api/settings", { system_prompt: text === default_system_prompt ? null : text }),
-    );
+    const system_prompt = text === default_system_prompt ? null : text;
+    void run(async () => {
+      const info = await api<SettingsInfo>("PATCH", "/api/settings", { system_prompt });
+      useApp.setState({ setup: { ...setup, ...info } });
+      setPrompt(undefined);
+    });
+  }
+
+  async function restoreDefault(): Promise<void> {
+    const question = { title: "Restore the default prompt?", text: "Your own is lost.", action: "Restore" };
+    if (await confirm(question)) savePrompt(default_system_prompt);
   }
 
   return (
@@ -73,20 +83,27 @@ export function DefaultsSection({ setup }: { setup: NonNullable<AppState["setup"
           <Textarea
             {...control}
             rows={8}
+            maxLength={100_000}
             value={prompt}
             onChange={(event) => setPrompt(event.target.value)}
           />
         )}
       </Field>
-      <div className="flex gap-2">
+      {prompt !== saved && (
+        <p role="status" className="text-sm text-warn">
+          Not saved yet. This browser keeps your changes until you save or discard them.
+        </p>
+      )}
+      <div className="flex flex-wrap gap-2">
         <Button disabled={busy || prompt === saved} onClick={() => savePrompt(prompt)}>
           Save the prompt
         </Button>
-        <Button
-          variant="quiet"
-          disabled={busy || prompt === default_system_prompt}
-          onClick={() => savePrompt(default_system_prompt)}
-        >
+        {prompt !== saved && (
+          <Button variant="quiet" onClick={async () => (await confirmDiscard()) && setPrompt(undefined)}>
+            Discard changes
+          </Button>
+        )}
+        <Button variant="quiet" disabled={busy || prompt === default_system_prompt} onClick={restoreDefault}>
           Restore the default
         </Button>
       </div>

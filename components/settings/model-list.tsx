@@ -1,5 +1,6 @@
 import { Plus, X } from "lucide-react";
 import type { ReactNode } from "react";
+import { LIMITS } from "@/lib/protocol/limits";
 import type { ModelInfo } from "@/lib/protocol/resources";
 import { parsePrice, parseTokenCount } from "@/lib/view/numbers";
 import { Row } from "../files/row";
@@ -27,24 +28,47 @@ export function modelDraftOf(model: ModelInfo): ModelDraft {
   return { model, typed: Object.fromEntries(FIELD_NAMES.map((name) => [name, String(numbers[name] ?? "")])) };
 }
 
-/** Throws a sentence that names the field, if one isn't a number. */
-export function modelOf({ model, typed }: ModelDraft): ModelInfo {
-  const [context_window, input, output, cache_read, cache_write] = FIELD_NAMES.map((name) => {
-    const text = typed[name]?.trim();
-    const value = text ? (name === "context_window" ? parseTokenCount : parsePrice)(text) : undefined;
-    if (!text || value !== undefined) return value;
-    throw new Error(
-      `${FIELDS[name]} of ${model.id}: write “${text}” as a plain number, such as ${name === "context_window" ? "128000" : "1.25"}.`,
-    );
-  });
+function numberIn({ typed }: ModelDraft, name: FieldName): number | undefined {
+  return (name === "context_window" ? parseTokenCount : parsePrice)(typed[name] ?? "");
+}
+
+/** What is wrong with a field, as a sentence to stand beside it. */
+function problemOf(draft: ModelDraft, name: FieldName): string | undefined {
+  const isTyped = (field: FieldName): boolean => Boolean(draft.typed[field]?.trim());
+  const value = numberIn(draft, name) ?? -1;
+  if (!isTyped(name))
+    return (name === "input" || name === "output") && FIELD_NAMES.slice(1).some(isTyped)
+      ? "Give this price too, or leave all empty."
+      : undefined;
+  if (name !== "context_window")
+    return value >= 0 && value <= LIMITS.price
+      ? undefined
+      : "Write a price from 0 to a million, such as 1.25.";
+  return value >= 1 && value <= LIMITS.tokenCount
+    ? undefined
+    : "Write a whole number from 1 to a billion, such as 128000 or 128k.";
+}
+
+/** Throws if a field has a problem. */
+export function modelOf(draft: ModelDraft): ModelInfo {
+  const faulty = FIELD_NAMES.find((name) => problemOf(draft, name));
+  if (faulty) throw new Error(`Mend the ${FIELDS[faulty].toLowerCase()} of ${draft.model.id} first.`);
+  const [context_window, input, output, cache_read, cache_write] = FIELD_NAMES.map((name) =>
+    numberIn(draft, name),
+  );
   const hasPrices = input !== undefined && output !== undefined;
-  if (!hasPrices && (input ?? output ?? cache_read ?? cache_write) !== undefined)
-    throw new Error(`${model.id} needs both an input and an output price, or none.`);
   return {
-    ...model,
+    ...draft.model,
     context_window,
     prices: hasPrices ? { input, output, cache_read, cache_write } : undefined,
   };
+}
+
+/** The model that the text in the id field stands for. Text that only narrows the list on offer stands for none. */
+export function typedModelOf(typed: string, offered: ModelInfo[] = []): ModelInfo | undefined {
+  const id = typed.trim();
+  const isFilter = offered.some((model) => model.id.toLowerCase().includes(id.toLowerCase()));
+  return offered.find((model) => model.id === id) ?? (id && !isFilter ? { id } : undefined);
 }
 
 interface ModelListProps {
@@ -66,10 +90,17 @@ export function ModelList({ models, offered, typed, onTyped, onChange }: ModelLi
       onChange([...models, modelDraftOf(offered?.find((model) => model.id === id) ?? { id })]);
     onTyped("");
   }
+  const meant = typedModelOf(typed, offered);
+  function hint(): string | undefined {
+    if (meant) return isChosen(meant.id) ? undefined : `${meant.id} is saved too.`;
+    if (typed.trim())
+      return "This only filters the list. Pick a model from it, or press Add to use it as an id.";
+    return offered?.length === 0 ? "The server lists no models." : undefined;
+  }
 
   return (
     <div className="space-y-3">
-      <Field label="Model id" hint={offered?.length === 0 ? "The server lists no models." : undefined}>
+      <Field label="Model id" hint={hint()}>
         {(control) => (
           <div className="flex items-center gap-2">
             <Input
@@ -80,7 +111,8 @@ export function ModelList({ models, offered, typed, onTyped, onChange }: ModelLi
               onKeyDown={(event) => {
                 if (event.key !== "Enter") return;
                 event.preventDefault();
-                add(typed.trim());
+                const picked = meant ?? (matching?.length === 1 ? matching[0] : undefined);
+                if (picked) add(picked.id);
               }}
             />
             <Button disabled={!typed.trim()} onClick={() => add(typed.trim())}>
@@ -124,8 +156,8 @@ function ModelFields({
   return (
     <fieldset aria-label={model.id} className="min-w-0 rounded-xl border bg-panel px-3 pt-1 pb-3">
       <div className="flex items-center gap-3 text-sm">
-        <span className="flex-1 truncate font-medium">{model.id}</span>
-        <label className="flex items-center gap-1.5 text-muted touch:h-11">
+        <span className="min-w-0 flex-1 font-medium wrap-anywhere">{model.id}</span>
+        <label className="flex shrink-0 items-center gap-1.5 text-muted touch:h-11">
           <input
             type="checkbox"
             className="accent-accent"
@@ -143,7 +175,7 @@ function ModelFields({
       </div>
       <div className="grid grid-cols-2 gap-2 sm:grid-cols-3 [&_label]:font-normal [&_label]:text-muted [&_label]:text-xs">
         {FIELD_NAMES.map((name) => (
-          <Field key={name} label={FIELDS[name]}>
+          <Field key={name} label={FIELDS[name]} problem={problemOf(draft, name)}>
             {(control) => (
               <Input
                 {...control}

@@ -1,14 +1,15 @@
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import { api, url } from "@/lib/client/api";
 import { describeError } from "@/lib/common/text";
 import { APIS } from "@/lib/protocol/choices";
 import type { ListedModels, ModelInfo, ModelTest, PresetInfo, ProviderInfo } from "@/lib/protocol/resources";
 import { Button } from "../ui/button";
+import { confirmDiscard } from "../ui/confirm";
 import { FormDialog } from "../ui/dialog";
 import { Field, Input, Select } from "../ui/fields";
 import { ErrorText, Spinner } from "../ui/states";
 import { useAction } from "../ui/use-action";
-import { type ModelDraft, ModelList, modelDraftOf, modelOf } from "./model-list";
+import { type ModelDraft, ModelList, modelDraftOf, modelOf, typedModelOf } from "./model-list";
 import { ModelTests, type TestOutcome } from "./model-tests";
 import { NO_SECRET_CHANGES, SecretFields, secretsToSend } from "./secret-fields";
 
@@ -37,8 +38,19 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
   const [typedModel, setTypedModel] = useState("");
   const [offered, setOffered] = useState<ModelInfo[]>();
   const [headers, setHeaders] = useState(NO_SECRET_CHANGES);
-  const [outcomes, setOutcomes] = useState<TestOutcome[]>([]);
+  const [tested, setTested] = useState<{ form: string; outcomes: TestOutcome[] }>();
   const probing = useAction();
+  // A test speaks only for the form as it was then.
+  const form = JSON.stringify([
+    address,
+    key,
+    headers,
+    typedModel,
+    models.map(({ model, typed }) => [model.id, typed.context_window]),
+  ]);
+  const { clear } = probing;
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a failure belongs to the form as it was too
+  useEffect(clear, [form]);
   const change = (changes: Partial<Address>): void => setAddress({ ...address, ...changes });
 
   const { name, api: format, base_url, preset } = address;
@@ -54,17 +66,14 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
 
   /** A model that is typed but not added yet counts too. */
   function chosenModels(): ModelInfo[] {
-    const id = typedModel.trim();
-    const all = [
-      ...models.map(modelOf),
-      ...(id && models.length === 0 ? [offered?.find((model) => model.id === id) ?? { id }] : []),
-    ];
+    const typed = typedModelOf(typedModel, offered);
+    const all = models.map(modelOf);
+    if (typed && !all.some(({ id }) => id === typed.id)) all.push(typed);
     if (all.length === 0) throw new Error("Add a model first: list them, or type its id.");
     return all;
   }
 
   async function listModels(): Promise<void> {
-    setOutcomes([]);
     const listed = await api<ListedModels>("POST", "/api/probes/models", probe());
     // A stored window counts as the person's own, and would outlast a restart of the server with another.
     setOffered(
@@ -75,14 +84,16 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
 
   /** One after another, since a local server may hold only one model at a time. */
   async function test(): Promise<void> {
-    setOutcomes([]);
+    const outcomes: TestOutcome[] = [];
+    setTested(undefined);
     for (const { id: model_id, context_window } of chosenModels()) {
       const outcome = await api<ModelTest>("POST", "/api/probes/reply", {
         ...probe(),
         model_id,
         context_window,
       }).catch((error: unknown) => ({ error: describeError(error) }));
-      setOutcomes((before) => [...before, { model_id, ...outcome }]);
+      outcomes.push({ model_id, ...outcome });
+      setTested({ form, outcomes });
     }
   }
 
@@ -93,12 +104,12 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
       : api("POST", "/api/providers", { name, ...body }));
   }
 
-  function choosePreset(id: string): void {
+  async function choosePreset(id: string): Promise<void> {
+    if ((key || headers.lines || models.length > 0) && !(await confirmDiscard())) return;
     setAddress(addressOf(presets.find((other) => other.id === id)));
     // A key pasted for one provider must not travel to the next.
     setKey("");
     setHeaders(NO_SECRET_CHANGES);
-    setOutcomes([]);
     setOffered(undefined);
     setModels([]);
   }
@@ -107,6 +118,9 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
     <FormDialog
       title={provider ? `Edit ${name}` : "Add a provider"}
       action="Save"
+      hasChanges={
+        models.map(({ model }) => model.id).join() !== (provider?.models ?? []).map(({ id }) => id).join()
+      }
       onSubmit={save}
       onClose={onClose}
     >
@@ -207,7 +221,7 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
         </Button>
         {probing.busy && <Spinner />}
       </div>
-      <ModelTests outcomes={outcomes} />
+      <ModelTests outcomes={tested?.form === form ? tested.outcomes : []} />
       <ErrorText>{probing.error}</ErrorText>
       <ModelList
         models={models}

@@ -21,7 +21,13 @@ export function RulesSection(): ReactNode {
           <Item
             key={rule.id}
             title={<RuleText rule={rule} />}
-            detail={rule.session_id ? `In “${rule.session_title}”` : "In all chats"}
+            detail={
+              rule.session_id
+                ? `In “${rule.session_title}”`
+                : rule.workspace
+                  ? `In the project ${rule.workspace}`
+                  : "In all chats"
+            }
           >
             <Button onClick={() => attempt(api("DELETE", url`/api/rules/${rule.id}`).then(reload))}>
               Revoke

@@ -1,5 +1,4 @@
 import { Ellipsis, Pencil, Pin, PinOff, Trash2 } from "lucide-react";
-import dynamic from "next/dynamic";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { attempt } from "@/lib/client/actions";
@@ -9,21 +8,21 @@ import { changeDraft, EMPTY_DRAFT } from "@/lib/client/drafts";
 import type { SessionInfo } from "@/lib/protocol/resources";
 import { IconButton } from "../ui/button";
 import { Input } from "../ui/fields";
-import { Menu, MenuItem } from "../ui/menu";
+import { Menu } from "../ui/menu";
+import type { MenuItem } from "../ui/menu-items";
+import { onDemand } from "../ui/on-demand";
 
-const FormDialog = dynamic(() => import("../ui/dialog").then((module) => module.FormDialog), {
-  loading: () => null,
-});
+const FormDialog = onDemand(() => import("../ui/dialog").then((module) => module.FormDialog));
 
 interface ChatMenuProps {
   session: SessionInfo;
   label: string;
   className?: string;
   /** More items, ahead of the usual ones. */
-  children?: ReactNode;
+  items?: MenuItem[];
 }
 
-export function ChatMenu({ session, label, className, children }: ChatMenuProps): ReactNode {
+export function ChatMenu({ session, label, className, items }: ChatMenuProps): ReactNode {
   const router = useRouter();
   const [dialog, setDialog] = useState<"rename" | "delete">();
   const [title, setTitle] = useState("");
@@ -44,23 +43,23 @@ export function ChatMenu({ session, label, className, children }: ChatMenuProps)
     if (isOpen) router.replace("/");
   }
 
+  const { pinned } = session;
+  const usual: MenuItem[] = [
+    { label: "Rename", icon: Pencil, run: startRenaming },
+    {
+      label: pinned ? "Unpin" : "Pin",
+      icon: pinned ? PinOff : Pin,
+      run: () => attempt(api("PATCH", path, { pinned: !pinned })),
+    },
+    { label: "Delete", icon: Trash2, danger: true, run: () => setDialog("delete") },
+  ];
   return (
     <>
-      <Menu align="end" trigger={<IconButton icon={Ellipsis} label={label} className={className} />}>
-        {children}
-        <MenuItem icon={Pencil} onSelect={startRenaming}>
-          Rename
-        </MenuItem>
-        <MenuItem
-          icon={session.pinned ? PinOff : Pin}
-          onSelect={() => attempt(api("PATCH", path, { pinned: !session.pinned }))}
-        >
-          {session.pinned ? "Unpin" : "Pin"}
-        </MenuItem>
-        <MenuItem icon={Trash2} danger onSelect={() => setDialog("delete")}>
-          Delete
-        </MenuItem>
-      </Menu>
+      <Menu
+        align="end"
+        trigger={<IconButton icon={Ellipsis} label={label} className={className} />}
+        sections={[...(items ? [{ items }] : []), { items: usual }]}
+      />
       {dialog === "rename" && (
         <FormDialog
           title="Rename the chat"

@@ -1,24 +1,29 @@
 "use client";
 
 import { TriangleAlert, X } from "lucide-react";
-import dynamic from "next/dynamic";
-import { useRouter } from "next/navigation";
-import { type ReactNode, useEffect, useState } from "react";
-import { connect, useApp } from "@/lib/client/app-store";
+import { usePathname, useRouter } from "next/navigation";
+import { lazy, type ReactNode, Suspense, useEffect, useState } from "react";
+import { clearProblem, connect, useApp } from "@/lib/client/app-store";
 import { watchForNews } from "@/lib/client/notifications";
 import { IconButton } from "../ui/button";
+import { useQuestion } from "../ui/confirm";
+import { isEnter } from "../ui/fields";
+import { onDemand } from "../ui/on-demand";
 import { Spinner } from "../ui/states";
-import { closeOverlay, openOverlay, useOverlay } from "./overlay";
+import { closeOverlay, openOverlay, setQuery, useOverlay } from "./overlay";
 import { Sidebar } from "./sidebar";
 
-const Dialog = dynamic(() => import("../ui/dialog").then((module) => module.Dialog), { loading: () => null });
-const SearchDialog = dynamic(() => import("./search-dialog").then((module) => module.SearchDialog), {
-  loading: () => null,
-});
+const Dialog = onDemand(() => import("../ui/dialog").then((module) => module.Dialog));
+const QuestionDialog = onDemand(() => import("../ui/dialog").then((module) => module.QuestionDialog));
+const Palette = lazy(() => import("./palette/palette"));
 
 export function Shell({ children }: { children: ReactNode }): ReactNode {
   const router = useRouter();
   const overlay = useOverlay((state) => state.open);
+  const isAsking = useQuestion((state) => state.asked !== undefined);
+  const path = usePathname();
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a problem belongs to the page on which it came up
+  useEffect(clearProblem, [path]);
 
   useEffect(() => {
     connect();
@@ -35,7 +40,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
       )
         return;
       event.preventDefault();
-      openOverlay("search");
+      openOverlay("palette");
     }
     window.addEventListener("keydown", onKey);
     return () => window.removeEventListener("keydown", onKey);
@@ -62,8 +67,29 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
           <Sidebar />
         </Dialog>
       )}
-      {overlay === "search" && <SearchDialog />}
+      {overlay === "palette" && (
+        <Suspense fallback={<TypeAhead />}>
+          <Palette />
+        </Suspense>
+      )}
+      {isAsking && <QuestionDialog />}
     </div>
+  );
+}
+
+/** Takes the keys while the palette loads. In the composer, they would be sent to the model. */
+function TypeAhead(): ReactNode {
+  return (
+    <input
+      ref={(input) => input?.focus()}
+      aria-label="Search chats"
+      className="sr-only"
+      onChange={({ target }) => setQuery(target.value)}
+      onKeyDown={(event) => {
+        if (event.key === "Escape") closeOverlay();
+        if (isEnter(event)) useOverlay.setState({ wantsFirst: true });
+      }}
+    />
   );
 }
 
@@ -96,7 +122,7 @@ function Notices(): ReactNode {
       {problem && (
         <div role="alert" className={`${pill} max-w-xl py-1 pr-1 pl-3 text-danger wrap-anywhere`}>
           {problem}
-          <IconButton icon={X} label="Dismiss" onClick={() => useApp.setState({ problem: undefined })} />
+          <IconButton icon={X} label="Dismiss" onClick={clearProblem} />
         </div>
       )}
     </div>

@@ -2,12 +2,9 @@ import { Inbox, type LucideIcon, Search, Settings, SquarePen } from "lucide-reac
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
-import { loadOlderSessions, useApp } from "@/lib/client/app-store";
-import type { SessionInfo } from "@/lib/protocol/resources";
-import { dateGroup } from "@/lib/view/format";
-import { Button } from "../ui/button";
-import { Badge, Loading } from "../ui/states";
-import { ChatLink } from "./chat-link";
+import { useApp } from "@/lib/client/app-store";
+import { Badge } from "../ui/states";
+import { ChatList } from "./chat-list";
 import { closeOverlay, openOverlay } from "./overlay";
 
 const ROW =
@@ -26,7 +23,7 @@ export function Sidebar(): ReactNode {
           type="button"
           className={ROW}
           aria-keyshortcuts="Control+K Meta+K"
-          onClick={() => openOverlay("search")}
+          onClick={() => openOverlay("palette")}
         >
           <Search size={16} className="text-muted" /> Search
           <kbd aria-hidden className="ml-auto font-sans text-muted text-xs touch:hidden">
@@ -69,37 +66,5 @@ function NavLink({
     >
       <Icon size={16} className="text-muted" /> {label} {children}
     </Link>
-  );
-}
-
-function ChatList(): ReactNode {
-  const sessions = useApp((app) => app.sessions);
-  const hasOlder = useApp((app) => app.hasOlderSessions);
-  if (!sessions) return <Loading what="chats" />;
-  if (sessions.length === 0) return <p className="px-2.5 pt-5 text-muted text-sm">No chats yet.</p>;
-
-  const groups = new Map<string, SessionInfo[]>();
-  for (const session of sessions) {
-    const heading = session.pinned ? "Pinned" : dateGroup(session.updated_at, new Date());
-    groups.set(heading, [...(groups.get(heading) ?? []), session]);
-  }
-  return (
-    <>
-      {[...groups].map(([heading, members]) => (
-        <div key={heading}>
-          <h2 className="px-2.5 pt-5 pb-1 font-medium text-muted text-xs">{heading}</h2>
-          <ul aria-label={heading}>
-            {members.map((session) => (
-              <ChatLink key={session.id} session={session} />
-            ))}
-          </ul>
-        </div>
-      ))}
-      {hasOlder && (
-        <Button variant="quiet" className="mt-2 w-full" onClick={loadOlderSessions}>
-          Show older chats
-        </Button>
-      )}
-    </>
   );
 }

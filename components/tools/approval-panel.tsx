@@ -1,16 +1,18 @@
 import { ChevronDown, Info } from "lucide-react";
-import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
+import { type ReactNode, useEffect, useEffectEvent } from "react";
 import { answerApproval } from "@/lib/client/actions";
 import { api, url } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
 import type { ApprovalRequest } from "@/lib/protocol/events";
 import type { Answer } from "@/lib/protocol/requests";
+import { projectName } from "@/lib/view/chat-groups";
 import { Button } from "../ui/button";
 import { Input } from "../ui/fields";
 import { keepFocus } from "../ui/focus";
-import { Menu, MenuItem } from "../ui/menu";
+import { Menu } from "../ui/menu";
 import { ErrorText } from "../ui/states";
 import { useAction } from "../ui/use-action";
+import { useKeptText } from "../ui/use-kept-text";
 import { ApprovalSubject, NotSandboxed } from "./approval-subject";
 import { toolLabel } from "./labels";
 import { RuleText } from "./rule-text";
@@ -32,7 +34,7 @@ export function ApprovalPanel({
 }: ApprovalPanelProps): ReactNode {
   const { tool_call, preview, rule, rules = rule ? [rule] : [] } = request;
   const serverIsSandboxed = useApp((app) => app.setup?.sandboxed ?? true);
-  const [reason, setReason] = useState("");
+  const [reason = "", setReason] = useKeptText(`reason:${tool_call.id}`);
   const workspace = useApp(
     (app) =>
       app.sessions?.find(({ id, workspace_source }) => id === sessionId && workspace_source === "chosen")
@@ -55,16 +57,26 @@ export function ApprovalPanel({
   async function answer(given: Answer, by: "pointer" | "key" = "pointer"): Promise<void> {
     if (busy || !arming.claim(by)) return;
     keepFocus();
-    return run(() => answerApproval(sessionId, tool_call.payload.tool_call_id, given));
+    return run(() =>
+      answerApproval(sessionId, tool_call.payload.tool_call_id, given).then(() => setReason(undefined)),
+    );
   }
   const allow = (remember?: Answer["remember"]): Promise<void> => answer({ decision: "allow", remember });
   const deny = (): Promise<void> => answer({ decision: "deny", reason: reason.trim() || undefined });
+  const reaches = [
+    { label: "In this chat", run: () => allow("session") },
+    ...(workspace
+      ? [{ label: "In this project", hint: projectName(workspace), run: () => allow("workspace") }]
+      : []),
+    { label: "In all chats", run: () => allow("all") },
+  ];
   useShortcuts(shortcuts, { y: () => answer({ decision: "allow" }, "key"), x: deny });
 
   return (
     <fieldset
       aria-label={`Approval: ${toolLabel(tool_call.payload.name)}`}
-      className="min-w-0 space-y-2.5 p-3"
+      tabIndex={-1}
+      className="min-w-0 space-y-2.5 p-3 outline-none"
     >
       {heading && <p className="font-medium text-sm">{heading}</p>}
       <div ref={arming.subject} className="space-y-2.5">
@@ -82,7 +94,7 @@ export function ApprovalPanel({
       )}
       {!(preview?.type === "command" ? preview.sandboxed : serverIsSandboxed) && <NotSandboxed />}
       <div ref={arming.buttons} className="space-y-2.5">
-        <div className="flex flex-wrap items-center gap-2">
+        <div data-answers className="flex flex-wrap items-center gap-2">
           <Button
             variant="primary"
             {...held}
@@ -113,10 +125,8 @@ export function ApprovalPanel({
                   Always allow <ChevronDown size={14} />
                 </Button>
               }
-            >
-              <MenuItem onSelect={() => allow("session")}>In this chat</MenuItem>
-              <MenuItem onSelect={() => allow("all")}>In all chats</MenuItem>
-            </Menu>
+              sections={[{ items: reaches }]}
+            />
             {rules.map((offered, index) => (
               <span key={JSON.stringify(offered)}>
                 {index > 0 && "and "}

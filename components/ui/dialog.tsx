@@ -2,6 +2,7 @@ import { X } from "lucide-react";
 import { Dialog as Radix } from "radix-ui";
 import { type ReactNode, useState } from "react";
 import { Button, IconButton } from "./button";
+import { confirmDiscard, useLeaveWarning, useQuestion } from "./confirm";
 import { isComposing } from "./fields";
 import { keepFocus } from "./focus";
 import { ErrorText } from "./states";
@@ -9,6 +10,7 @@ import { useAction } from "./use-action";
 
 const PLACES = {
   center: "top-[8dvh] left-1/2 max-h-[84dvh] w-[min(36rem,94vw)] -translate-x-1/2 rounded-2xl border bg-page",
+  above: "top-[24dvh] left-1/2 w-[min(24rem,88vw)] -translate-x-1/2 rounded-2xl border bg-page",
   left: "inset-y-0 left-0 w-[min(19rem,88vw)] border-r bg-panel",
   right: "inset-y-0 right-0 w-[min(36rem,100vw)] border-l bg-page",
 };
@@ -57,29 +59,58 @@ export function Dialog({ title, place = "center", bare, onClose, children }: Dia
   );
 }
 
+/** The question that `confirm` has asked. Its first button, which has the focus, is the one that loses nothing. */
+export function QuestionDialog(): ReactNode {
+  const asked = useQuestion((state) => state.asked);
+  if (!asked) return null;
+  return (
+    <Dialog title={asked.title} place="above" onClose={() => asked.answer(false)}>
+      <p className="pb-4 text-sm">{asked.text}</p>
+      <div className="flex justify-end gap-2">
+        <Button onClick={() => asked.answer(false)}>Keep it</Button>
+        <Button variant="danger" onClick={() => asked.answer(true)}>
+          {asked.action}
+        </Button>
+      </div>
+    </Dialog>
+  );
+}
+
 /** What an action resolves to when it has a further question to ask. */
 export const STAY_OPEN = Symbol("stay open");
 
 interface FormDialogProps extends Pick<DialogProps, "title" | "onClose" | "children"> {
   action: string;
   danger?: boolean;
+  /** Something has changed that wasn't typed. */
+  hasChanges?: boolean;
   onSubmit(): Promise<unknown>;
 }
 
-/** Closes when its action succeeds, and keeps what was typed when it fails. */
+/** Closes when its action succeeds, keeps what was typed when it fails, and asks before that is discarded. */
 export function FormDialog({
   title,
   action,
   danger,
+  hasChanges = false,
   onSubmit,
   onClose,
   children,
 }: FormDialogProps): ReactNode {
-  const { run, busy, error } = useAction();
+  const { run, busy, error, clear } = useAction();
+  const [isFilled, setFilled] = useState(false);
+  useLeaveWarning(isFilled || hasChanges);
+  async function leave(): Promise<void> {
+    if (!(isFilled || hasChanges) || (await confirmDiscard())) onClose();
+  }
   return (
-    <Dialog title={title} onClose={onClose}>
+    <Dialog title={title} onClose={leave}>
       <form
         className="space-y-4"
+        onChange={({ target }) => {
+          clear();
+          if (!(target instanceof HTMLSelectElement)) setFilled(true);
+        }}
         onSubmit={(event) => {
           event.preventDefault();
           void run(() => onSubmit().then((result) => result !== STAY_OPEN && onClose()));
@@ -88,7 +119,7 @@ export function FormDialog({
         {children}
         <ErrorText>{error}</ErrorText>
         <div className="flex justify-end gap-2">
-          <Button onClick={onClose}>Cancel</Button>
+          <Button onClick={leave}>Cancel</Button>
           <Button type="submit" variant={danger ? "danger" : "primary"} disabled={busy}>
             {action}
           </Button>

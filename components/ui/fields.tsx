@@ -1,6 +1,7 @@
 import { type ComponentProps, type KeyboardEvent, type ReactNode, useId } from "react";
 
-const CONTROL = "w-full min-w-0 rounded-lg border bg-raised px-2.5 text-sm touch:text-base";
+const CONTROL =
+  "w-full min-w-0 rounded-lg border bg-raised px-2.5 text-sm aria-invalid:border-danger touch:text-base";
 
 /** Safari ends the composition before the key that ends it arrives, and marks that key as 229. */
 export function isComposing({ isComposing, keyCode }: globalThis.KeyboardEvent): boolean {
@@ -10,6 +11,11 @@ export function isComposing({ isComposing, keyCode }: globalThis.KeyboardEvent):
 /** Enter as a command, not as a new line or an input method's "take this word". */
 export function isEnter(event: KeyboardEvent): boolean {
   return event.key === "Enter" && !event.shiftKey && !isComposing(event.nativeEvent);
+}
+
+/** In a box of several lines. A phone's keyboard has no Shift+Enter, so there Enter alone makes a new line. */
+export function sendsText(event: KeyboardEvent): boolean {
+  return isEnter(event) && (event.ctrlKey || event.metaKey || !matchMedia("(pointer: coarse)").matches);
 }
 
 export function Input({ className = "", onKeyDown, ...props }: ComponentProps<"input">): ReactNode {
@@ -66,20 +72,26 @@ export function Switch({
 interface FieldProps {
   label: string;
   hint?: ReactNode;
-  children(control: { id: string; "aria-describedby"?: string }): ReactNode;
+  /** What is wrong with the value. It takes the hint's place. */
+  problem?: string;
+  children(control: { id: string; "aria-describedby"?: string; "aria-invalid"?: true }): ReactNode;
 }
 
-export function Field({ label, hint, children }: FieldProps): ReactNode {
+export function Field({ label, hint, problem, children }: FieldProps): ReactNode {
   const id = useId();
   return (
     <div className="min-w-0 space-y-1.5">
       <label htmlFor={id} className="block font-medium text-sm">
         {label}
       </label>
-      {children({ id, "aria-describedby": hint ? `${id}-hint` : undefined })}
-      {hint && (
-        <p id={`${id}-hint`} className="text-muted text-xs">
-          {hint}
+      {children({
+        id,
+        "aria-describedby": (problem ?? hint) ? `${id}-hint` : undefined,
+        ...(problem && { "aria-invalid": true }),
+      })}
+      {(problem ?? hint) && (
+        <p id={`${id}-hint`} className={`text-xs ${problem ? "text-danger" : "text-muted"}`}>
+          {problem ?? hint}
         </p>
       )}
     </div>

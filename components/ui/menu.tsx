@@ -1,95 +1,45 @@
-import { Check, type LucideIcon } from "lucide-react";
-import { DropdownMenu } from "radix-ui";
-import type { ReactNode } from "react";
+import {
+  type ComponentProps,
+  cloneElement,
+  lazy,
+  type ReactElement,
+  type ReactNode,
+  Suspense,
+  useState,
+} from "react";
+import type { MenuSection } from "./menu-items";
 
-const ITEM =
-  "flex min-h-8 cursor-pointer items-center gap-2.5 rounded-md px-2 py-1.5 text-sm outline-none data-disabled:opacity-50 data-highlighted:bg-tint touch:min-h-11";
+const loadPopup = () => import("./menu-popup");
+const MenuPopup = lazy(loadPopup);
 
-export function Menu({
-  trigger,
-  align = "start",
-  children,
-}: {
-  trigger: ReactNode;
+interface MenuProps {
+  trigger: ReactElement<ComponentProps<"button">>;
   align?: "start" | "end";
-  children: ReactNode;
-}): ReactNode {
+  sections: MenuSection[];
+}
+
+/** Only the button is there at first. The code of the popup loads when someone reaches for it. */
+export function Menu({ trigger, align = "start", sections }: MenuProps): ReactNode {
+  const [opener, setOpener] = useState<HTMLElement>();
   return (
-    <DropdownMenu.Root modal={false}>
-      <DropdownMenu.Trigger asChild>{trigger}</DropdownMenu.Trigger>
-      <DropdownMenu.Portal>
-        <DropdownMenu.Content
-          align={align}
-          sideOffset={4}
-          collisionPadding={8}
-          className="z-40 max-h-(--radix-dropdown-menu-content-available-height) min-w-48 max-w-[min(24rem,94vw)] overflow-y-auto rounded-xl border bg-raised p-1 shadow-lg outline-none"
-        >
-          {children}
-        </DropdownMenu.Content>
-      </DropdownMenu.Portal>
-    </DropdownMenu.Root>
+    <>
+      {cloneElement(trigger, {
+        "aria-haspopup": "menu",
+        "aria-expanded": opener !== undefined,
+        onPointerEnter: () => void loadPopup().catch(() => {}),
+        onClick: ({ currentTarget }) => setOpener(opener ? undefined : currentTarget),
+        onKeyDown: (event) => {
+          if (event.key === "Escape") setOpener(undefined);
+          if (event.key !== "ArrowDown") return;
+          event.preventDefault();
+          setOpener(event.currentTarget);
+        },
+      })}
+      {opener && (
+        <Suspense>
+          <MenuPopup opener={opener} align={align} sections={sections} onClose={() => setOpener(undefined)} />
+        </Suspense>
+      )}
+    </>
   );
-}
-
-interface ItemProps {
-  icon?: LucideIcon;
-  danger?: boolean;
-  disabled?: boolean;
-  onSelect(): void;
-  children: ReactNode;
-}
-
-export function MenuItem({ icon: Icon, danger, children, ...props }: ItemProps): ReactNode {
-  return (
-    <DropdownMenu.Item className={`${ITEM} ${danger ? "text-danger" : ""}`} {...props}>
-      {Icon && <Icon size={15} className={danger ? "" : "text-muted"} />}
-      {children}
-    </DropdownMenu.Item>
-  );
-}
-
-export interface Choice<T> {
-  value: T;
-  label: string;
-  hint?: string;
-}
-
-interface ChoicesProps<T> {
-  heading: string;
-  value: T | undefined;
-  choices: Choice<T>[];
-  onChange(value: T): void;
-}
-
-export function MenuChoices<T extends string>({
-  heading,
-  value,
-  choices,
-  onChange,
-}: ChoicesProps<T>): ReactNode {
-  return (
-    <DropdownMenu.RadioGroup value={value ?? ""} aria-label={heading}>
-      <DropdownMenu.Label className="px-2 pt-1.5 pb-1 text-muted text-xs">{heading}</DropdownMenu.Label>
-      {choices.map((choice) => (
-        <DropdownMenu.RadioItem
-          key={choice.value}
-          value={choice.value}
-          onSelect={() => onChange(choice.value)}
-          className={ITEM}
-        >
-          <span className="min-w-0 flex-1 wrap-anywhere">
-            {choice.label}
-            {choice.hint && <span className="block text-muted text-xs">{choice.hint}</span>}
-          </span>
-          <DropdownMenu.ItemIndicator>
-            <Check size={15} className="text-accent" />
-          </DropdownMenu.ItemIndicator>
-        </DropdownMenu.RadioItem>
-      ))}
-    </DropdownMenu.RadioGroup>
-  );
-}
-
-export function MenuSeparator(): ReactNode {
-  return <DropdownMenu.Separator className="my-1 border-t" />;
 }

@@ -1,16 +1,26 @@
-import { useRef, useState } from "react";
+import { useEffect, useRef, useState } from "react";
+import { useApp } from "@/lib/client/app-store";
 import { describeError } from "@/lib/common/text";
 
 export interface Action {
   run(work: () => Promise<unknown>): Promise<void>;
   busy: boolean;
   error: string | undefined;
+  /** Forgets the failure, which no longer fits what is on the screen. */
+  clear(): void;
 }
 
-/** Runs one piece of work at a time, and keeps its failure to show. */
+/** Runs one piece of work at a time, and keeps its failure to show until the next, or until the server is back. */
 export function useAction(): Action {
   const running = useRef(false);
-  const [state, setState] = useState<Omit<Action, "run">>({ busy: false, error: undefined });
+  const [state, setState] = useState<Pick<Action, "busy" | "error">>({ busy: false, error: undefined });
+  const [clear] = useState(() => () => setState((now) => (now.error ? { ...now, error: undefined } : now)));
+  const hasFailed = state.error !== undefined;
+  useEffect(
+    () =>
+      hasFailed ? useApp.subscribe((now, before) => now.online && !before.online && clear()) : undefined,
+    [hasFailed, clear],
+  );
   async function run(work: () => Promise<unknown>): Promise<void> {
     if (running.current) return;
     running.current = true;
@@ -24,5 +34,5 @@ export function useAction(): Action {
     running.current = false;
     setState({ busy: false, error });
   }
-  return { run, ...state };
+  return { run, clear, ...state };
 }

@@ -1,34 +1,47 @@
-import { useEffect, useState } from "react";
+import { useEffect, useRef } from "react";
+import useSWR from "swr";
 import { api } from "@/lib/client/api";
-import { describeError } from "@/lib/common/text";
+import { mayPass } from "@/lib/client/coalesce";
+import { describeError, errorCode } from "@/lib/common/text";
 
 export interface Fetched<T> {
   data?: T;
   error?: string;
+  errorCode?: string;
   /** The data is for an earlier path, and stays until the new one arrives. */
   stale: boolean;
   reload(): void;
 }
 
-/** Reads a path of the API, again when it or `revision` changes. A late reply never replaces a newer one. */
-export function useFetched<T>(path: string, revision?: unknown): Fetched<T> {
-  const [round, setRound] = useState(0);
-  const [result, setResult] = useState<{ path?: string; data?: T; error?: string }>({});
-  // biome-ignore lint/correctness/useExhaustiveDependencies: round and revision exist to run this again
+const OPTIONS = {
+  keepPreviousData: true,
+  dedupingInterval: 0,
+  revalidateOnFocus: false,
+  errorRetryInterval: 1000,
+  shouldRetryOnError: mayPass,
+};
+
+/** Reads a path of the API, if there is one, and again when it or `revision` changes. */
+export function useFetched<T>(
+  path: string | undefined,
+  revision?: unknown,
+  { onFocus = false } = {},
+): Fetched<T> {
+  const { data, error, mutate } = useSWR(
+    path ?? null,
+    async (own: string) => ({ path: own, value: await api<T>("GET", own) }),
+    { ...OPTIONS, revalidateOnFocus: onFocus },
+  );
+  const read = useRef(revision);
   useEffect(() => {
-    let current = true;
-    api<T>("GET", path).then(
-      (data) => current && setResult({ path, data }),
-      (error: unknown) => current && setResult({ path, error: describeError(error) }),
-    );
-    return () => {
-      current = false;
-    };
-  }, [path, round, revision]);
+    if (read.current !== revision) void mutate();
+    read.current = revision;
+  }, [revision, mutate]);
   return {
-    data: result.data,
-    error: result.error,
-    stale: result.path !== path,
-    reload: () => setRound((last) => last + 1),
+    data: error || !path ? undefined : data?.value,
+    error: error && describeError(error),
+    errorCode: errorCode(error),
+    stale: !error && data?.path !== path,
+    reload: () => void mutate(),
   };
 }

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { DATABASES, freshInstallation } from "@/lib/testing/databases";
@@ -95,7 +95,16 @@ for (const kind of DATABASES) {
     const chat = await api.chat();
     const kept = await chat.run("Before the backup");
     const file = join(scratchFolder(), "weft.jsonl.gz");
-    expect((await weftCommand(["backup", file], variables)).output).toBe(`Backed up 1 chat to ${file}.`);
+    writeFileSync(file, "precious");
+    expect(await weftCommand(["backup", file], variables)).toEqual({
+      code: 1,
+      output: expect.stringContaining("--force"),
+    });
+    expect(readFileSync(file, "utf8")).toBe("precious");
+    expect((await weftCommand(["backup", file, "--force"], variables)).output.split("\n").sort()).toEqual([
+      `Backed up 1 chat to ${file}.`,
+      expect.stringContaining(join(variables.WEFT_DATA_DIR, "secret")),
+    ]);
     expect(gunzipSync(readFileSync(file)).toString()).not.toContain("sk-kept");
 
     await chat.run("After the backup");
@@ -111,10 +120,18 @@ for (const kind of DATABASES) {
     expect((await weftCommand(["restore", file], elsewhere)).output).toContain(
       "the keys of keyed were not restored",
     );
-    const moved = (await startServer(elsewhere)).api;
+    const without = await startServer(elsewhere);
+    const moved = without.api;
     expect((await chat.through(moved).history()).messages).toEqual(kept);
     expect((await moved.ok("GET", "/api/providers")).providers).toContainEqual(
       expect.objectContaining({ name: "keyed", has_key: false }),
+    );
+
+    await without.stop("SIGTERM");
+    expect((await weftCommand([], { ...elsewhere, PORT: "0", WEFT_SECRET: "a third" })).code).toBe(1);
+    copyFileSync(join(variables.WEFT_DATA_DIR, "secret"), join(elsewhere.WEFT_DATA_DIR, "secret"));
+    expect((await (await startServer(elsewhere)).api.ok("GET", "/api/providers")).providers).toContainEqual(
+      expect.objectContaining({ name: "keyed", has_key: true }),
     );
   });
 

@@ -95,6 +95,8 @@ test("every route refuses bad bodies and unknown ids with a 4xx that names the c
         `${chat.path}/messages`,
       ].map((path) => api.ok("GET", path)),
     );
+  // The first listing learns the models' windows, which a chat's details repeat.
+  await api.ok("GET", "/api/providers");
   const before = await stored();
   const expectRefusal = async (method, path, body, cause) => {
     const { status, json } = await api.call(method, path, body);

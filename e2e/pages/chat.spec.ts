@@ -70,15 +70,15 @@ test("chat, approve, deny with a reason, and reload at every stage", async ({ ui
   thought.open();
   await reloadAt(/Half a thought\s*Half a/);
   said.open();
-  await reloadAt("Waiting for you");
+  await reloadAt(/Waiting for you.*Approve/s);
   expect(await ui.cards.locator("fieldset pre").innerText()).toBe(cmd);
   await ui.button("Approve").click();
-  await reloadAt(/Running\s*first/);
+  await reloadAt(/Running\d+ sfirst/);
   writeFileSync(join(chat.workspace, "go"), "");
   await expect(ui.cards.first()).toHaveAttribute("data-state", "done");
   await ui.page.getByLabel("Reason for a denial").fill("Not there.");
   await ui.button("Deny").click();
-  await reloadAt(/Half a reply.*first\s*second.*Denied.*The end\..*330 tokens/s);
+  await reloadAt(/Half a reply.*first\s*second.*Denied.*The end\..*1 file changed.*330 tokens/s);
   expect(provider.requests.at(-1).messages.at(-1).content).toBe("Tool call denied by user. Not there.");
   expect(existsSync(join(chat.workspace, "no"))).toBe(false);
 });
@@ -141,7 +141,7 @@ test("Stop keeps what was said, stops the tool, and hands waiting prompts back; 
   await ui.send(
     provider.script("Halt", [call("exec_command", { cmd: "echo busy; sleep 100" }), "So far", never()]),
   );
-  await expect(other.conversation).toContainText(/Halt.*Running\s*busy.*So far/s);
+  await expect(other.conversation).toContainText(/Halt.*Running\d+ sbusy.*So far/s);
   await ui.send("A steer");
   await ui.box.fill("A queued one");
   await ui.button("Queue for after this task").click();
@@ -167,7 +167,7 @@ test("parallel subagents finish in reverse order, and a grandchild's approval ha
   provider.script("Quick child", ["Quick result"]);
   await ui.open(await api.chat());
   await ui.send("Delegate");
-  await expect(ui.cards.nth(1)).toContainText(/Done\s*Quick result/);
+  await expect(ui.cards.nth(1)).toContainText(/Done[\d.]+ m?sQuick result/);
   for (const depth of [0, 1]) {
     await expect(ui.page.getByRole("button", { name: "Approve" })).toBeVisible();
     const toggle = ui.subagents.nth(depth).getByRole("button").first();

@@ -48,16 +48,20 @@ for (const colorScheme of ["light", "dark"]) {
             await page.evaluate(() => [
               document.documentElement.scrollWidth - innerWidth,
               document.getAnimations().length,
+              [
+                ...document.querySelectorAll("[role=dialog], [role=dialog] > div, [aria-label=Conversation]"),
+              ].filter((box) => box.scrollWidth > box.clientWidth + 1).length,
             ]),
             name,
           )
-          .toEqual([0, 0]);
+          .toEqual([0, 0, 0]);
         if (size === "phone") expect.soft(await page.evaluate(smallTargets), name).toEqual([]);
       }
       async function checkDialog(name, open, ready = page.getByRole("dialog")) {
         await open();
         await check(name, ready);
         await page.keyboard.press("Escape");
+        await expect(ready).toBeHidden();
       }
 
       await page.goto(server.url);
@@ -83,15 +87,23 @@ for (const colorScheme of ["light", "dark"]) {
           [
             { think: "The sum is off, so I will read it." },
             call("read_file", { file_path: "sum.js" }),
+            exec("ls"),
+            exec("node -v"),
             exec("echo 'expected 5, got -1'; exit 1"),
           ],
           [
-            "It **subtracts**:\n\n```js\nexports.sum = (a, b) => a - b; // here\n```\n\n| Input | Result |\n|---|---|\n| 2, 3 | $$-1$$ |",
+            "It **subtracts**:\n\n```js\nexports.sum = (a, b) => a - b; // here\n```\n\n| Input | Result |\n|---|---|\n| 2, 3 | $$-1$$ |\n\nSee sum.js:2.\n\n```mermaid\ngraph LR; a-->b\n```",
           ],
         ),
       );
       await page.goto(`${server.url}/chat/${chat.id}`);
-      await check("chat", page.locator(".katex"));
+      await expect(page.locator(".katex")).toBeVisible();
+      await check("chat", page.getByRole("img", { name: "Diagram" }));
+      await checkDialog(
+        "source",
+        () => page.getByRole("link", { name: "sum.js:2" }).click(),
+        page.locator("[data-line]"),
+      );
       await chat.ok("PATCH", "", { approval_mode: "ask-writes" });
       await chat.send(
         provider.script("Mend it", [
@@ -102,8 +114,8 @@ for (const colorScheme of ["light", "dark"]) {
           never(),
         ]),
       );
-      await ui.button("Deny", ui.cards.nth(2)).click();
-      await ui.button("Approve", ui.cards.nth(3)).click();
+      await ui.button("Deny", ui.cards.nth(4)).click();
+      await ui.button("Approve", ui.cards.nth(5)).click();
       await chat.send("Then update the docs", { when_busy: "queue" });
       await check("approval", page.getByRole("figure", { name: "Diff" }));
       await checkDialog(
@@ -111,7 +123,8 @@ for (const colorScheme of ["light", "dark"]) {
         () => ui.button("Files").click(),
         page.getByRole("button", { name: "sum.js" }),
       );
-      await checkDialog("search", () => page.keyboard.press("Control+k"), page.getByRole("option"));
+      await checkDialog("search", () => page.keyboard.press("Control+k"), page.getByRole("option").first());
+      await checkDialog("commands", () => ui.box.fill("/"), page.getByRole("listbox"));
       if (size === "phone") await checkDialog("sidebar", () => ui.button("Open the chat list").click());
       await page.goto(`${server.url}/approvals`);
       await check("inbox", ui.button("Approve"));
@@ -131,11 +144,14 @@ for (const colorScheme of ["light", "dark"]) {
       await check("inspector", page.getByText("System prompt"));
       await page.goto(`${server.url}/settings`);
       await check("settings", page.getByText("No servers."));
-      await checkDialog("provider", async () => {
-        await ui.button("Add a provider").click();
-        await page.getByLabel("Model id").fill("gpt-5.4");
-        await ui.button("Add").click();
-      });
+      await ui.button("Add a provider").click();
+      await page.getByLabel("Model id").fill("a-model-with-a-name-as-long-as-some-really-are/v2-instruct-q4");
+      await ui.button("Add").click();
+      await page.getByLabel("Context window").fill("0");
+      await check("provider", page.getByText("Write a whole number"));
+      await page.keyboard.press("Escape");
+      await check("question", ui.button("Discard"));
+      await ui.button("Discard").click();
       await checkDialog("mcp", () => ui.button("Add a server").click());
 
       const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);

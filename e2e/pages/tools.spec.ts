@@ -45,7 +45,7 @@ test("a model mends a failing test in a chosen folder: search, read, edits with 
     await expect(ui.cards.nth(index).getByRole("group")).toContainText(shown);
     await ui.button("Approve").click();
   }
-  await expect(ui.cards.nth(4)).toHaveText(/Done\s*passed$/);
+  await expect(ui.cards.nth(4)).toHaveText(/^Rannode sum.test.jspassedDone[\d.]+ m?s$/);
   await expect(ui.conversation).toContainText("Mended.");
   expect(provider.requestsWith("Mend")[0].messages[0].content).toContain("Keep it small.");
 
@@ -191,6 +191,7 @@ test("the files panel lists, previews and downloads, and nothing in it runs as a
   await ui.button("Files").click();
   await ui.button("site").click();
   await page.getByRole("button", { name: "naïve 1.html" }).click();
+  await ui.button("Source").click();
   await expect(page.getByRole("dialog")).toContainText(html);
   const [download] = await Promise.all([
     page.waitForEvent("download"),

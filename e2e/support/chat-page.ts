@@ -27,10 +27,18 @@ export class ChatPage {
     await this.page.getByRole("menu").getByText(item, { exact: true }).click();
   }
 
+  /** The conversation's text, without the seconds that tick while a call runs. */
+  shown = () =>
+    this.conversation.evaluate((conversation) => {
+      const copy = conversation.cloneNode(true);
+      for (const timer of copy.querySelectorAll("[role=timer]")) timer.textContent = "…";
+      return copy.textContent;
+    });
+
   /** The page after a reload shows what it showed before. */
   async expectSameAfterReload() {
-    const before = await this.conversation.textContent();
+    const before = await this.shown();
     await this.page.reload();
-    await expect(this.conversation).toHaveText(before);
+    await expect.poll(this.shown).toBe(before);
   }
 }

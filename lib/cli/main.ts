@@ -27,6 +27,7 @@ Options, each in place of a variable:
 
 Other options:
   --no-open              Don't open a browser
+  --force                For backup: replace the file if it exists
   --running              For check: the input may end in the middle of a task
   --dev                  Reload pages and routes as they change (in a checkout)
   -h, --help
@@ -42,6 +43,7 @@ const OPTIONS = {
   "public-url": text,
   model: text,
   "no-open": flag,
+  force: flag,
   running: flag,
   dev: flag,
   help: { ...flag, short: "h" },
@@ -72,7 +74,7 @@ async function main(): Promise<void> {
     ...Object.fromEntries(Object.entries(flags).filter(([, value]) => value)),
   });
   if (command === "backup" || command === "restore")
-    return console.log(await runBackupCommand(config, command, file));
+    return runBackupCommand(config, command, file, { force: values.force ?? false });
   return serve(config, { dev: values.dev ?? false, open: !values["no-open"] });
 }
 

@@ -1,18 +1,15 @@
-import { describeError } from "@/lib/common/text";
+import { describeError, errorCode } from "@/lib/common/text";
 import { isRefused } from "@/lib/protocol/errors";
-import type { Answer, Fork, NewSession, NewTask } from "@/lib/protocol/requests";
+import type { Answer, Fork, NewTask } from "@/lib/protocol/requests";
 import type { SessionDetail, WaitingPrompt } from "@/lib/protocol/resources";
 import { api, url } from "./api";
-import { useApp } from "./app-store";
-import { changeDraft, type Draft, draftOf, inputOf } from "./drafts";
+import { clearProblem, useApp } from "./app-store";
+import { changeDraft, type Draft, draftOf, inputOf, prependToDraft } from "./drafts";
 
-/** Runs an action whose failure has no better place than the page's notice. */
+/** Runs an action whose failure has no better place than the page's notice, where it stays until the next. */
 export async function attempt(action: Promise<unknown>): Promise<void> {
+  clearProblem();
   await action.catch((error: unknown) => useApp.setState({ problem: describeError(error) }));
-}
-
-export async function createSession(settings: NewSession): Promise<string> {
-  return (await api<SessionDetail>("POST", "/api/sessions", settings)).session.id;
 }
 
 export function sendPrompt(
@@ -20,6 +17,7 @@ export function sendPrompt(
   draft: Draft,
   options: Omit<NewTask, "input"> = {},
 ): Promise<unknown> {
+  clearProblem();
   return api("POST", url`/api/sessions/${sessionId}/tasks`, { input: inputOf(draft), ...options });
 }
 
@@ -37,17 +35,24 @@ export async function stopTask(sessionId: string): Promise<void> {
     "POST",
     url`/api/sessions/${sessionId}/abort`,
   );
-  for (const prompt of reply?.returned.toReversed() ?? []) await takeBack(sessionId, prompt);
+  await takeBack(sessionId, reply?.returned ?? []);
 }
 
-/** Moves a waiting prompt into the composer, ahead of what is there. */
-export async function takeBack(sessionId: string, prompt: WaitingPrompt): Promise<void> {
-  const taken = await draftOf(prompt.input);
-  await api("DELETE", url`/api/sessions/${sessionId}/tasks/${prompt.id}`);
-  changeDraft(sessionId, ({ text, files }) => ({
-    text: [taken.text, text].filter(Boolean).join("\n\n"),
-    files: [...taken.files, ...files],
-  }));
+/** Moves waiting prompts into the composer, ahead of what is there. If another tab is doing so, it gets them. */
+export async function takeBack(sessionId: string, prompts: WaitingPrompt[]): Promise<void> {
+  for (const { id, input } of prompts.toReversed()) {
+    let taken: Draft | undefined;
+    try {
+      taken = await draftOf(input);
+      await api("DELETE", url`/api/sessions/${sessionId}/tasks/${id}`);
+    } catch (error) {
+      if (errorCode(error) === "not_found") return;
+      // Only the reply may have been lost, and then this is the last copy.
+      if (taken && errorCode(error) === "unreachable") prependToDraft(sessionId, taken);
+      throw error;
+    }
+    prependToDraft(sessionId, taken);
+  }
 }
 
 /** Forks a chat, sends the draft there if there is one, and returns the fork's id. */

@@ -30,6 +30,10 @@ export interface AppState {
 /** What all pages share. It is read again whenever the stream says that it changed. */
 export const useApp = create<AppState>(() => ({ online: true, hasOlderSessions: false }));
 
+export function clearProblem(): void {
+  if (useApp.getState().problem) useApp.setState({ problem: undefined });
+}
+
 let wantedSessions = PAGE;
 
 const refreshLists = coalesced(async () => {
@@ -80,7 +84,7 @@ export function connect(): Connection {
   if (connection) return connection;
   connection = new Connection({
     onStatus(online): void {
-      if (useApp.getState().online !== online) useApp.setState({ online });
+      if (useApp.getState().online !== online) useApp.setState({ online, problem: undefined });
     },
     onChange(sessionId): void {
       refreshLists();

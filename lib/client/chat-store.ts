@@ -1,7 +1,10 @@
 import { createStore, type StoreApi } from "zustand";
 import type { SessionChanges } from "@/lib/protocol/requests";
 import type { SessionDetail, VersionedPrompt } from "@/lib/protocol/resources";
+import type { FilePlace } from "@/lib/view/markdown/links";
 import { EMPTY_VIEW } from "@/lib/view/reducer";
+import { lastUndoableTask, typedPrompts } from "@/lib/view/selectors";
+import type { ChatView } from "@/lib/view/types";
 import { api, url } from "./api";
 import { connect, onChange } from "./app-store";
 import { ChatSync, type SyncState } from "./chat-sync";
@@ -12,14 +15,30 @@ const PAGE_MESSAGES = 200;
 const SEEK_MESSAGES = 2000;
 const SESSION_ID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
-/** What the side panel shows: the changes of a task or of the whole chat, perhaps scrolled to a file, or the files. */
+/** What the side panel shows. */
 export interface Panel {
   tab: "changes" | "files";
+  /** For the changes: one task's only, and a file to scroll to. */
   taskId?: string;
   path?: string;
+  /** For the files: one of them, or else a folder. */
+  file?: FilePlace;
+  folder?: string;
 }
 
-export type ChatState = SyncState & Partial<SessionDetail> & { panel?: Panel; versions?: VersionedPrompt[] };
+export interface ChatState extends SyncState, Partial<SessionDetail> {
+  panel?: Panel;
+  versions?: VersionedPrompt[];
+  /** The task that a person is being asked whether to undo. */
+  undoing?: string;
+  /** The parts whose card is open, and those whose run is. Both outlast the folding of a card around them. */
+  opened: ReadonlySet<string>;
+  unfolded: ReadonlySet<string>;
+}
+
+function withMembers(set: ReadonlySet<string>, ids: string[], areMembers: boolean): ReadonlySet<string> {
+  return new Set(areMembers ? [...set, ...ids] : [...set].filter((id) => !ids.includes(id)));
+}
 
 /** One open chat. */
 export class Chat {
@@ -31,6 +50,8 @@ export class Chat {
       status: SESSION_ID.test(id) ? "loading" : "gone",
       view: EMPTY_VIEW,
       before: null,
+      opened: new Set(),
+      unfolded: new Set(),
     }));
     this.sync = new ChatSync(id, {
       ...this.store,
@@ -65,6 +86,26 @@ export class Chat {
     this.store.setState({ panel });
   }
 
+  /** A card that a person has opened doesn't fold away when a run forms around it. */
+  setOpen(partIds: string[], isOpen: boolean): void {
+    this.store.setState(({ opened }) => ({ opened: withMembers(opened, partIds, isOpen) }));
+    if (isOpen) this.setUnfolded(partIds, true);
+  }
+
+  setUnfolded(partIds: string[], isUnfolded: boolean): void {
+    this.store.setState(({ unfolded }) => ({ unfolded: withMembers(unfolded, partIds, isUnfolded) }));
+  }
+
+  async offerUndo(): Promise<void> {
+    const undoing = await this.findLoading(lastUndoableTask);
+    if (!undoing) throw new Error("This chat has no changes to undo.");
+    this.store.setState({ undoing });
+  }
+
+  earlierPrompt(back: number): Promise<string | undefined> {
+    return this.findLoading(({ blocks }) => typedPrompts(blocks)[back]);
+  }
+
   /** Prompts that were waiting stay in the chat, to be sent again or taken back. */
   async stopAndWait(): Promise<void> {
     while (await api("POST", url`/api/sessions/${this.id}/abort`))
@@ -75,11 +116,16 @@ export class Chat {
     return this.sync.loadOlder();
   }
 
-  /** Loads older pages until the message is among them, or there are no more. */
   async seek(messageId: string): Promise<void> {
+    await this.findLoading(({ held }) => held.has(messageId) || undefined);
+  }
+
+  /** Loads older pages until something is found in the view, or there are no more. */
+  private async findLoading<T>(find: (view: ChatView) => T | undefined): Promise<T | undefined> {
     const { getState } = this.store;
-    while (!getState().view.held.has(messageId) && getState().before !== null)
+    while (find(getState().view) === undefined && getState().before !== null)
       await this.sync.loadOlder(SEEK_MESSAGES);
+    return find(getState().view);
   }
 
   async update(changes: SessionChanges): Promise<void> {

@@ -24,6 +24,6 @@ export function coalesced(read: () => Promise<void>): () => void {
   };
 }
 
-function mayPass(error: unknown): boolean {
+export function mayPass(error: unknown): boolean {
   return !isRefused(error) || error.status < 400 || error.status >= 500;
 }

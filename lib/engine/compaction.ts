@@ -11,7 +11,7 @@ import {
 } from "@/lib/protocol/messages";
 import { answerIn, type ContextItem, shortenContext, userItem } from "@/lib/trace/context";
 import { contextTokens, summarisable } from "@/lib/trace/plan";
-import { estimateContext, estimatePreamble } from "@/lib/trace/tokens";
+import { estimateContext, estimatePreamble, estimateTokens } from "@/lib/trace/tokens";
 import type { Model } from "./ports";
 import { type ReplyEnd, readReply } from "./reply";
 import { nextRetry } from "./retry";
@@ -79,6 +79,11 @@ export async function compact(
     const result = { ...judge(end, reply), ...(shortened && { shortened }) };
     const { seenFiles } = session.state;
     if (result.summary && seenFiles.size > 0) result.file_hashes = Object.fromEntries(seenFiles);
+    if (result.summary)
+      result.context_tokens =
+        estimatePreamble(session.meta) +
+        estimateTokens(result.summary) +
+        estimateContext(session.state.unanswered);
     session.keepInTrace(reply.map(neverRun));
     session.say(...usage, { type: "compaction_end", reason, ...result });
     return;

@@ -1,10 +1,11 @@
 import { headOf, omissionNotice, tailOf } from "@/lib/common/text";
+import { NO_OUTPUT } from "@/lib/protocol/choices";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { OmniMessage } from "@/lib/protocol/messages";
 import type { Clock, ToolResult } from "./ports";
 import { Segment } from "./segment";
 
-const HEAD_CHARS = LIMITS.toolOutputChars * 0.6;
+const HEAD_CHARS = LIMITS.liveOutputChars;
 const TAIL_CHARS = LIMITS.toolOutputChars - HEAD_CHARS;
 const NOTE_CHARS = 2000;
 
@@ -41,7 +42,7 @@ export class ToolOutput {
     const { content } = this.segment;
     const soFar = this.tail || content;
     const gap = !soFar || soFar.endsWith("\n") ? "" : "\n";
-    const ending = note ? gap + headOf(note, NOTE_CHARS) : soFar ? "" : "[no output]";
+    const ending = note ? gap + headOf(note, NOTE_CHARS) : soFar ? "" : NO_OUTPUT;
     const room = LIMITS.toolOutputChars - content.length - ending.length;
     const last = this.show(this.keptTail(room) + ending);
     const isRedrawn = /\r(?!\n)/.test(this.segment.content);

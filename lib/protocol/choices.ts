@@ -10,3 +10,9 @@ export const PAUSES = ["max_turns", "repeated_failure", "no_answer"] as const;
 export const WARNINGS = ["small_window", "effort_dropped", "image_left_out", "tools_left_out"] as const;
 
 export const DEMO_PROVIDER = "demo";
+
+/** What an empty output reads. */
+export const NO_OUTPUT = "[no output]";
+
+/** Where workspace pages are served to a sandboxed frame. */
+export const PREVIEW_PATH = "/preview/";

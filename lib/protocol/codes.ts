@@ -13,6 +13,7 @@ const OF_PROVIDERS = [
   "rate_limited",
   "provider_failed",
   "provider_removed",
+  "model_removed",
   "unreachable",
   "insecure_connection",
   "proxy_refused",

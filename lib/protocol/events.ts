@@ -78,6 +78,10 @@ export const streamItem = z.union([message, serverEvent]).meta({
 const totals = z.object({
   usage,
   cost: z.number().nullable().describe("Null once one of the requests had no known price"),
+  partly_priced: z
+    .object({ cost: z.number(), unpriced_requests: z.int() })
+    .optional()
+    .describe("Where `cost` is null: that of the requests with known prices, and how many had none"),
   duration_ms: z.number(),
   estimated: z.boolean(),
 });

@@ -1,7 +1,12 @@
 export const LIMITS = {
   bodyBytes: 32 * 1024 * 1024,
   promptChars: 1_000_000,
+  promptParts: 100,
   attachmentBytes: 20 * 1024 * 1024,
+  /** As base64 they grow by a third, and the text must fit into the body too. */
+  attachmentBytesInPrompt: 23 * 1024 * 1024,
+  tokenCount: 1e9,
+  price: 1e6,
   modelMessageChars: 4_000_000,
   replyChars: 16_000_000,
   replyBlocks: 2000,
@@ -24,6 +29,7 @@ export const LIMITS = {
   changesInUndo: 100,
   keptDiffChars: 20_000,
   toolOutputChars: 50_000,
+  liveOutputChars: 30_000,
   toolDefaultMs: 2 * 60_000,
   toolMaxMs: 30 * 60_000,
   turns: 100,

@@ -190,6 +190,7 @@ const compactionEnd = payload("compaction_end", {
   reason,
   status,
   summary: string.optional(),
+  context_tokens: z.int().optional().describe("An estimate of the new context, with system prompt and tools"),
   error: string.optional(),
   code,
   error_code: z.literal("interrupted").optional(),

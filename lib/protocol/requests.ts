@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { APIS, APPROVAL_MODES, EFFORTS } from "./choices";
+import { LIMITS } from "./limits";
 
 /** A name or id: one line that can stand in a column, a URL and a header. */
 export const label = z
@@ -16,8 +17,8 @@ export const path = z
   .regex(/^[^\0\p{Cs}]*$/u, "must not contain a NUL character");
 export const noBody = z.strictObject({});
 
-const price = z.number().min(0).max(1e6);
-const tokens = z.int().min(1).max(1e9);
+const price = z.number().min(0).max(LIMITS.price);
+const tokens = z.int().min(1).max(LIMITS.tokenCount);
 
 const model = z.strictObject({
   id: label,
@@ -95,7 +96,11 @@ const sessionSettings = {
   max_turns: z.int().min(1).max(100_000).optional(),
 };
 
-export const newSession = z.strictObject({ ...sessionSettings, workspace: path.min(1).optional() });
+export const newSession = z.strictObject({
+  ...sessionSettings,
+  workspace: path.min(1).optional(),
+  idempotency_key: label.optional().describe("The same key twice is one chat"),
+});
 export const sessionChanges = z.strictObject({ ...sessionSettings, pinned: z.boolean().optional() });
 
 const inputPart = z.discriminatedUnion("type", [
@@ -109,7 +114,7 @@ const inputPart = z.discriminatedUnion("type", [
 ]);
 
 export const newTask = z.strictObject({
-  input: z.array(inputPart).min(1, "must not be empty").max(100),
+  input: z.array(inputPart).min(1, "must not be empty").max(LIMITS.promptParts),
   id: pathSegment.optional().describe("The same id twice is one task"),
   when_busy: z.enum(["steer", "queue"]).optional(),
 });
@@ -119,7 +124,7 @@ export const answer = z
     decision: z.enum(["allow", "deny"]),
     reason: z.string().max(10_000).optional(),
     remember: z
-      .enum(["session", "all"])
+      .enum(["session", "workspace", "all"])
       .optional()
       .describe("Also store the rules that the approval_request offered"),
   })

@@ -49,7 +49,30 @@ export const waitingPrompt = z
     description: "A prompt that is stored but not delivered. A Stop marks it `returned`.",
   });
 
-export const sessionDetail = z.object({ session: sessionInfo, waiting_prompts: z.array(waitingPrompt) });
+export const sessionDetail = z.object({
+  session: sessionInfo,
+  waiting_prompts: z.array(waitingPrompt),
+  model: z
+    .object({ context_window: z.int() })
+    .nullable()
+    .describe("The chat's model as it is set up now. Null if it, or its provider, was removed."),
+});
+
+const searchHit = z.object({
+  session_id: string.describe("The chat, also for a subagent's message"),
+  message_id: string,
+  kind: z.enum(["prompt", "reply", "command", "output", "file", "attachment", "subagent", "call"]),
+  excerpt: string,
+  title: string.describe("The chat's"),
+  timestamp: z.iso.datetime(),
+});
+
+export const searchPage = z.object({
+  hits: z.array(searchHit),
+  before: string.nullable(),
+  indexing: z.literal(true).optional().describe("Older chats are still being indexed, so there may be more"),
+});
+
 export const submittedTask = z.object({ id: string, status: z.enum(["started", "waiting", "duplicate"]) });
 export const pendingApproval = z.object({ session_id: string, title: string, request: approvalRequest });
 
@@ -134,8 +157,9 @@ export const settingsInfo = z.object({
 
 export const rule = ruleScope.extend({
   id: string,
-  session_id: string.nullable().describe("Null for a rule that holds in every chat"),
+  session_id: string.nullable().describe("Null for a rule that holds in more than one chat"),
   session_title: string.nullable(),
+  workspace: string.nullable().describe("The project that it holds in, if it is a project's"),
 });
 
 const mcpToolInfo = z.object({
@@ -170,10 +194,19 @@ export const filePreview = z.union([
   z.object({ type: z.literal("text"), text: string, truncated: z.boolean() }),
 ]);
 
+export const foundFiles = z.object({ paths: strings.describe("The best first") });
+
+export const project = z.object({
+  path: string,
+  branch: string
+    .optional()
+    .describe("In a git repository: the branch, or the start of a detached commit's id"),
+});
+
 export const folderListing = z.object({
   path: string,
   parent: string.nullable(),
-  folders: z.array(z.object({ name: string, path: string })),
+  folders: z.array(z.object({ name: string, path: string, linked: z.literal(true).optional() })),
   repository: string
     .optional()
     .describe("The repository around the folder, all of which a chat's commands could read"),
@@ -204,6 +237,10 @@ export type SessionInfo = z.infer<typeof sessionInfo>;
 export type VersionedPrompt = z.infer<typeof versionedPrompt>;
 export type SessionPage = z.infer<typeof sessionPage>;
 export type SessionDetail = z.infer<typeof sessionDetail>;
+export type SearchHit = z.infer<typeof searchHit>;
+export type SearchPage = z.infer<typeof searchPage>;
+export type Project = z.infer<typeof project>;
+export type FoundFiles = z.infer<typeof foundFiles>;
 export type WaitingPrompt = z.infer<typeof waitingPrompt>;
 export type WhenBusy = Exclude<WaitingPrompt["status"], "returned">;
 export type SubmittedTask = z.infer<typeof submittedTask>;

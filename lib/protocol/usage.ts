@@ -20,9 +20,12 @@ export function addUsage(a: Usage, b: Usage): Usage {
 export const NO_TOTALS: Totals = { usage: NO_USAGE, cost: 0, duration_ms: 0, estimated: false };
 
 export function addToTotals(totals: Totals, request: TokenUsage): Totals {
+  const cost = (totals.cost ?? totals.partly_priced?.cost ?? 0) + (request.cost ?? 0);
+  const unpriced_requests =
+    (totals.partly_priced?.unpriced_requests ?? 0) + (request.cost === undefined ? 1 : 0);
   return {
     usage: addUsage(totals.usage, request.request),
-    cost: totals.cost === null || request.cost === undefined ? null : totals.cost + request.cost,
+    ...(unpriced_requests > 0 ? { cost: null, partly_priced: { cost, unpriced_requests } } : { cost }),
     duration_ms: totals.duration_ms + request.duration_ms,
     estimated: totals.estimated || request.estimated === true,
   };

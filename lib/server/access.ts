@@ -22,8 +22,8 @@ export class Access {
     this.publicUrl = services.config.WEFT_PUBLIC_URL ? new URL(services.config.WEFT_PUBLIC_URL) : undefined;
   }
 
-  /** Refuses DNS rebinding, and requests from other sites or other ports. */
-  checkAddress(headers: Headers): void {
+  /** Weft's host and port as the browser knows them. It refuses DNS rebinding. */
+  checkHost(headers: Headers): string {
     const host = headers.get("host") ?? "";
     const hostname = HOST_HEADER.test(host) ? URL.parse(`http://${host}`)?.hostname : undefined;
     if (!hostname || !(LOOPBACK.test(hostname) || hostname === this.publicUrl?.hostname)) {
@@ -33,6 +33,14 @@ export class Access {
         "Weft doesn't answer to this host name. To use it, set WEFT_PUBLIC_URL to its address.",
       );
     }
+    // A proxy may pass the host on without its port.
+    return host === this.publicUrl?.hostname ? this.publicUrl.host : host;
+  }
+
+  /** Also refuses requests from other sites or other ports. */
+  checkAddress(headers: Headers): void {
+    this.checkHost(headers);
+    const host = headers.get("host");
     const given = headers.get("origin");
     if (given === null) return;
     const origin = URL.parse(given);
@@ -40,7 +48,6 @@ export class Access {
       origin !== null &&
       /^https?:$/.test(origin.protocol) &&
       origin.host === URL.parse(`${origin.protocol}//${host}`)?.host;
-    // A proxy may pass the host on without its port.
     const isPublic = host === this.publicUrl?.hostname && given === this.publicUrl.origin;
     if (!isOwn && !isPublic)
       throw new Refused(403, "forbidden_origin", "Requests from another origin aren't allowed.");

@@ -9,7 +9,10 @@ import { Access } from "./access";
 import { Changes } from "./chats/changes";
 import { Chats } from "./chats/chats";
 import { Files } from "./chats/files";
+import { Previews } from "./chats/previews";
+import { Projects } from "./chats/projects";
 import { Records } from "./chats/records";
+import { Search } from "./chats/search";
 import { CheckpointStore } from "./checkpoints/store";
 import { type Config, storedSecret } from "./config/config";
 import { createLogger } from "./config/logger";
@@ -81,27 +84,33 @@ async function compose(config: Config, storage: Storage): Promise<Runtime> {
   );
   const streams = new Streams(services, hub);
   const closed = new AbortController();
+  const search = new Search(services, closed.signal);
+  const token = config.WEFT_TOKEN ?? storedSecret(config, "token");
 
   await signals.start();
   await new Heartbeat(services, supervisor, closed.signal).start();
   void hub.poll(closed.signal);
   void maintain(services, closed.signal);
   void checkpoints.maintain(closed.signal);
+  void search.maintain();
   if (storage.lock) {
     serveBackupCommands(storage.lock, ({ action, file }) =>
       action === "backup"
         ? backUp(connection, file)
-        : restore(connection, vault, config.WEFT_DATA_DIR, file).finally(() => signals.send("all")),
+        : restore(connection, vault, config, file).finally(() => signals.send("all")),
     );
   }
 
   return {
     services,
-    access: new Access(services, config.WEFT_TOKEN ?? storedSecret(config, "token"), installationId),
+    access: new Access(services, token, installationId),
     chats: new Chats(services, providers, supervisor, checkpoints),
     changes: new Changes(services, checkpoints, supervisor),
     records: new Records(services, providers),
     files: new Files(services),
+    previews: new Previews(services, token),
+    projects: new Projects(services),
+    search,
     tasks: new Tasks(services, configuration, supervisor),
     streams,
     providers,

@@ -1,4 +1,6 @@
 import { type NextRequest, NextResponse } from "next/server";
+import { unquoted } from "@/lib/common/text";
+import { PREVIEW_PATH } from "@/lib/protocol/choices";
 import { errorResponse } from "./api/operation";
 import { runtime } from "./runtime";
 
@@ -6,17 +8,19 @@ import { runtime } from "./runtime";
 export async function guardPage(request: NextRequest): Promise<Response> {
   const weft = runtime();
   const { access } = weft;
-  const token = request.nextUrl.searchParams.get("token");
+  const { pathname, searchParams } = request.nextUrl;
+  const token = searchParams.get("token");
   try {
     access.checkAddress(request.headers);
-    if (token !== null && access.isToken(token)) {
-      const target = request.nextUrl.clone();
-      target.searchParams.delete("token");
-      const headers = { "set-cookie": await access.signIn(request.headers), "cache-control": "no-store" };
-      return NextResponse.redirect(target, { status: 303, headers });
-    }
+    const target = request.nextUrl.clone();
+    target.searchParams.delete("token");
+    if (pathname === "/sign-in") Object.assign(target, { pathname: "/", search: "" });
+    const redirect = (headers = {}): Response =>
+      NextResponse.redirect(target, { status: 303, headers: { ...headers, "cache-control": "no-store" } });
+    if (token !== null && [token, tokenInLink(token)].some((candidate) => access.isToken(candidate)))
+      return redirect({ "set-cookie": await access.signIn(request.headers) });
 
-    const policy = contentSecurityPolicy();
+    const policy = contentSecurityPolicy(access.checkHost(request.headers));
     const forwarded = new Headers(request.headers);
     forwarded.set("content-security-policy", policy);
     const init = {
@@ -27,7 +31,8 @@ export async function guardPage(request: NextRequest): Promise<Response> {
         "x-content-type-options": "nosniff",
       },
     };
-    if (await access.isAuthorised(request.headers)) return NextResponse.next(init);
+    if (await access.isAuthorised(request.headers))
+      return pathname === "/sign-in" ? redirect() : NextResponse.next(init);
     return NextResponse.rewrite(new URL(token === null ? "/sign-in" : "/sign-in?wrong=1", request.url), {
       ...init,
       status: 401,
@@ -37,8 +42,31 @@ export async function guardPage(request: NextRequest): Promise<Response> {
   }
 }
 
-/** Images may come from anywhere, because the page loads a remote one only on a click. */
-function contentSecurityPolicy(): string {
+/** People paste the whole link, or the whole line that Weft printed. */
+function tokenInLink(pasted: string): string {
+  const query = /[?&](token=[^\s"'<>&#]+)/.exec(pasted)?.[1];
+  return new URLSearchParams(query).get("token") ?? unquoted(pasted.trim());
+}
+
+/** A previewed page's requests come from no origin and carry no cookie. Their path holds a grant instead. */
+export async function servePreview(
+  { headers }: Request,
+  { params }: { params: Promise<{ grant: string; path: string[] }> },
+): Promise<Response> {
+  const weft = runtime();
+  const { grant, path } = await params;
+  try {
+    const host = weft.access.checkHost(headers);
+    return await weft.previews.serve(grant, path.join("/"), host, headers.get("sec-fetch-dest"));
+  } catch (error) {
+    const response = errorResponse(error, weft, "preview");
+    response.headers.set("x-content-type-options", "nosniff");
+    return response;
+  }
+}
+
+/** Images may come from anywhere, because the page loads a remote one only on a click. `frame-src` also keeps a preview from leaving. */
+function contentSecurityPolicy(host: string): string {
   const forHotReload = process.env.NODE_ENV === "development" ? " 'unsafe-eval'" : "";
   return [
     "default-src 'self'",
@@ -47,7 +75,7 @@ function contentSecurityPolicy(): string {
     "img-src 'self' data: https: http:",
     "font-src 'self' data:",
     "object-src 'none'",
-    "frame-src 'none'",
+    `frame-src ${host}${PREVIEW_PATH}`,
     "base-uri 'none'",
     "form-action 'self'",
     "frame-ancestors 'none'",

@@ -56,10 +56,13 @@ function addOwnMessage(blocks: Block[], message: OmniMessage): Block[] {
     case "partial_tool_call_output":
       return changeCall(blocks, withId(payload.tool_call_id), ({ output }) => ({
         output: grown(output, payload),
-        ...(payload.type === "tool_call_output" && effectsOf(payload)),
+        ...(payload.type === "tool_call_output" && { ending: { id, at: timestamp }, ...effectsOf(payload) }),
       }));
     case "approval_decision":
-      return changeCall(blocks, withId(payload.tool_call_id), () => ({ verdict: payload }));
+      return changeCall(blocks, withId(payload.tool_call_id), () => ({
+        verdict: payload,
+        ...(payload.decision === "allow" && { startedAt: timestamp }),
+      }));
     case "subagent":
       return changeCall(blocks, withId(payload.tool_call_id), () => ({
         child: { session_id: payload.session_id, blocks: [] },

@@ -13,21 +13,30 @@ export function formatBytes(bytes: number): string {
 
 export function formatDuration(ms: number): string {
   if (ms < 1000) return `${Math.round(ms)} ms`;
-  return ms < 120_000 ? `${(ms / 1000).toFixed(1)} s` : `${Math.round(ms / 60_000)} min`;
+  if (ms < 60_000) return `${(ms / 1000).toFixed(1)} s`;
+  const seconds = Math.round(ms / 1000);
+  return seconds < 3600
+    ? `${Math.floor(seconds / 60)} min ${seconds % 60} s`
+    : `${Math.round(seconds / 60)} min`;
 }
 
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** Tokens, speed and, where every price is known, cost. */
-export function formatTotals({ usage, cost, duration_ms, estimated }: Totals): string {
+function formatCost(cost: number): string {
+  return cost > 0 && cost < 0.0001 ? "<$0.0001" : `$${cost.toFixed(cost > 0 && cost < 0.1 ? 4 : 2)}`;
+}
+
+/** Tokens, speed and as much of the cost as is known. */
+export function formatTotals({ usage, cost, partly_priced, duration_ms, estimated }: Totals): string {
   if (usage.total === 0) return "";
   return [
     `${estimated ? "≈" : ""}${formatTokens(usage.total)} tokens`,
     duration_ms > 0 && `${Math.round((usage.output * 1000) / duration_ms)} tokens/s`,
-    cost !== null &&
-      (cost > 0 && cost < 0.0001 ? "<$0.0001" : `$${cost.toFixed(cost > 0 && cost < 0.1 ? 4 : 2)}`),
+    cost !== null && formatCost(cost),
+    partly_priced?.cost &&
+      `${formatCost(partly_priced.cost)}, plus ${plural(partly_priced.unpriced_requests, "request")} with no known price`,
   ]
     .filter(Boolean)
     .join(" · ");

@@ -1,7 +1,12 @@
-import { isRecord, parseObject } from "@/lib/common/json";
+import { type ParseError, parse } from "jsonc-parser";
+import { isRecord } from "@/lib/common/json";
 import { unquoted } from "@/lib/common/text";
 
-const STRING_OR_NOISE = /("(?:[^"\\]|\\.)*")|\/\/.*|\/\*[\s\S]*?\*\/|,(?=\s*[}\]])/g;
+function parseWithComments(text: string): Record<string, unknown> | undefined {
+  const errors: ParseError[] = [];
+  const value: unknown = parse(text, errors, { allowTrailingComma: true });
+  return errors.length === 0 && isRecord(value) ? value : undefined;
+}
 
 /** The servers in JSON as it is copied from a README or another program's settings. */
 export function parseMcpJson(pasted: string): Record<string, unknown> {
@@ -10,8 +15,7 @@ export function parseMcpJson(pasted: string): Record<string, unknown> {
     .replace(/^```\w*|```$/g, "")
     .replaceAll("\u00a0", " ");
   const quoted = unfenced.includes('"') ? unfenced : unfenced.replace(/[“”]/g, '"');
-  const clean = (text: string): string => text.replace(STRING_OR_NOISE, "$1");
-  const json = parseObject(clean(clean(quoted))) ?? parseObject(clean(clean(`{${quoted}\n}`)));
+  const json = parseWithComments(quoted) ?? parseWithComments(`{${quoted}\n}`);
   if (!json)
     throw new Error('That isn\'t JSON. It should look like {"mcpServers": {"name": {"command": "…"}}}.');
   // VS Code and opencode keep theirs under "mcp".

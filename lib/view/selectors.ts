@@ -1,7 +1,7 @@
 import type { Totals } from "@/lib/protocol/events";
 import type { FilesRestored } from "@/lib/protocol/messages";
 import { addToTotals, NO_TOTALS } from "@/lib/protocol/usage";
-import type { Block, CallPart, PromptBlock, TurnBlock } from "./types";
+import type { Block, CallPart, ChatView, PromptBlock, TurnBlock } from "./types";
 
 export type CallState =
   "writing" | "queued" | "waiting" | "running" | "done" | "denied" | "failed" | "stopped";
@@ -96,12 +96,31 @@ export function totalsOf(blocks: Block[], start: Totals = NO_TOTALS): Totals {
   }, start);
 }
 
-/** How full the model's window is, as of the root's last request or summary. */
-export function contextUse(blocks: Block[]): { tokens: number; window: number } | undefined {
+/** How many tokens the model's context holds, as of the root's last request or summary. */
+export function contextUse(blocks: Block[]): { tokens: number; isEstimate: boolean } | undefined {
   const last = blocks.findLast((block) =>
     block.type === "turn" ? block.usage : block.type === "compaction" && block.end?.summary,
   );
-  if (!last || !("usage" in last) || !last.usage) return undefined;
-  const { request, context_window } = last.usage;
-  return { tokens: last.type === "turn" ? request.total : request.output, window: context_window };
+  if (last?.type === "compaction")
+    // 0.1.0 stored only the summary's own size.
+    return { tokens: last.end?.context_tokens ?? last.usage?.request.output ?? 0, isEstimate: true };
+  if (last?.type !== "turn" || !last.usage) return undefined;
+  return { tokens: last.usage.request.total, isEstimate: last.usage.estimated === true };
+}
+
+/** What a person wrote, newest first and each only once. */
+export function typedPrompts(blocks: Block[]): string[] {
+  const inputs = blocks.flatMap((block) => (block.type === "prompt" ? block.input : []));
+  return [
+    ...new Set(
+      inputs.flatMap((part) => (part.type === "text" && part.text !== TRY_AGAIN ? part.text : [])).reverse(),
+    ),
+  ];
+}
+
+/** The newest task whose changes still stand. */
+export function lastUndoableTask({ blocks, taskChanges, undos }: ChatView): string | undefined {
+  const stands = (taskId: string): boolean =>
+    Boolean(taskChanges[taskId]?.files) && standingUndos(undos, taskId).every(({ partial }) => partial);
+  return blocks.flatMap((block) => (block.type === "turn" ? block.begin.task_id : [])).findLast(stands);
 }

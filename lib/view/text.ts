@@ -30,18 +30,7 @@ export function revealed(text: string): { text: string; hidden: boolean; offset:
   });
 }
 
-/** A call's arguments, also while they are still arriving. */
+/** A call's arguments, or none while they aren't whole. */
 export function argumentsOf(json: string): Record<string, unknown> {
-  const cut = json.replace(/\\(u[\da-f]{0,3})?$/i, "");
-  return (
-    parseObject(json) ??
-    parseObject(`${cut}"}`) ??
-    parseObject(`${json}"}`) ??
-    parseObject(`${json}}`) ??
-    wholePairs(json)
-  );
-}
-
-function wholePairs(json: string): Record<string, unknown> {
-  return parseObject(`${json.slice(0, json.lastIndexOf(","))}}`) ?? {};
+  return parseObject(json) ?? {};
 }

@@ -1,5 +1,5 @@
 import { ellipsize } from "@/lib/common/text";
-import { isPrompt, type OmniMessage, type Status } from "@/lib/protocol/messages";
+import { argumentsToRun, isPrompt, type OmniMessage, type Status } from "@/lib/protocol/messages";
 import { contentOf } from "@/lib/protocol/segments";
 
 export interface Span {
@@ -14,6 +14,8 @@ export interface Lane {
   key: string;
   kind: "request" | "wait" | "tool" | "subagent";
   label: string;
+  /** A call's arguments. */
+  input?: string;
   depth: number;
   spans: Span[];
 }
@@ -38,7 +40,10 @@ export function lanesOf(messages: OmniMessage[], depth = 0): Lane[] {
   const key = own[0]?.id ?? "";
   const requests: Lane = { key, kind: "request", label: "Requests", depth, spans: [] };
   const waits: Lane = { key: `${key} waits`, kind: "wait", label: "Approval waits", depth, spans: [] };
-  const calls = new Map<string, { call: OmniMessage; name: string; lane?: Lane; below: Lane[] }>();
+  const calls = new Map<
+    string,
+    { call: OmniMessage; name: string; input: string; lane?: Lane; below: Lane[] }
+  >();
 
   for (const message of own) {
     const { payload } = message;
@@ -49,7 +54,12 @@ export function lanesOf(messages: OmniMessage[], depth = 0): Lane[] {
     else if (payload.type === "request_end" || payload.type === "compaction_end")
       close(requests, at, payload.status);
     else if (payload.type === "tool_call" && payload.stop_reason === "completed") {
-      calls.set(payload.tool_call_id, { call: message, name: payload.name, below: [] });
+      calls.set(payload.tool_call_id, {
+        call: message,
+        name: payload.name,
+        input: argumentsToRun(payload),
+        below: [],
+      });
       waits.spans.push({ message, start: at });
     } else if (payload.type === "approval_decision" && known) {
       const wait = waits.spans.find((span) => span.message === known.call);
@@ -62,6 +72,7 @@ export function lanesOf(messages: OmniMessage[], depth = 0): Lane[] {
           key: message.id,
           kind: "tool",
           label: known.name,
+          input: known.input,
           depth,
           spans: [{ message: known.call, start: at }],
         };

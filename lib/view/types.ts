@@ -31,7 +31,11 @@ export interface CallPart extends Streamed {
   tool_call_id: string;
   name: string;
   verdict?: Verdict;
+  /** When it was allowed. */
+  startedAt?: string;
   output?: Streamed;
+  /** The id and the time of its complete output. */
+  ending?: { id: string; at: string };
   /** Left out if it changed no file. */
   changed?: CallChanges;
   child?: { session_id: string; blocks: Block[] };

@@ -1,77 +1,13 @@
-import fc from "fast-check";
 import { expect, test } from "vitest";
-import { usageOf } from "@/lib/protocol/usage";
+import { excerptOf, matchesOf } from "@/lib/common/search-terms";
+import { addToTotals, NO_TOTALS, usageOf } from "@/lib/protocol/usage";
+import { groupChats } from "./chat-groups";
 import { dateGroup, formatTotals } from "./format";
-import { parseMarkdown, StreamingMarkdown, safeHref } from "./markdown";
 import { mcpServerOf, parseMcpJson } from "./mcp-input";
 import { parsePrice, parseTokenCount } from "./numbers";
-import { argumentsOf, revealed, terminalText } from "./text";
-
-const inline = (text) => parseMarkdown(text).flatMap((block) => block.tokens ?? block);
-
-test.each([
-  "It costs $5, or $10 with tax.",
-  "Prices run from $$ to $$$, so $$ is cheap.",
-  "Zwischen 5 $ und 10 $, also 3~5 Tage oder 6~8.",
-  "価格は$5から$10、3~5日と6~8日。",
-  "2*3*4 and snake_case_name in __init__.py",
-  "[^1]: A footnote",
-  "<script>alert(1)</script> and <b>bold</b>",
-])("%j stays as written", (text) => {
-  expect(
-    inline(text)
-      .map((token) => (token.type === "text" ? token.text : `[${token.type}]`))
-      .join(""),
-  ).toBe(text);
-});
-
-test.each([
-  ["so $$x^2$$ here", "x^2", false],
-  ["so $$f(α, 2 x)!$$ here", "f(α, 2 x)!", false],
-  ["So:\n$$\nx\n=\n\ny\n$$", "\nx\n=\n\ny\n", true],
-  ["so \\(a_1\\) here", "a_1", false],
-  ["\\[\na = b\n\\]", "\na = b\n", true],
-  ["Thus:\n$$\na * b * c\n$$", "\na * b * c\n", true],
-])("%j holds maths", (text, tex, display) => {
-  expect(inline(text).filter(({ type }) => type === "math")).toMatchObject([{ text: tex, display }]);
-});
-
-test("bold works beside Chinese punctuation, and only web and mail links are links", () => {
-  expect(inline("这是**重点：**请看").map(({ type }) => type)).toEqual(["text", "strong", "text"]);
-  expect(
-    ["https://a.example", "JavaScript:x", "data:text/html,x", "//a.example", "/api/x"].map(safeHref),
-  ).toEqual(["https://a.example", undefined, undefined, undefined, undefined]);
-});
-
-test("Markdown parsed as it streams ends as it does when parsed whole, and settled blocks are kept", () => {
-  const blocks = fc.constantFrom(
-    "# Title",
-    "Some **bold** text.",
-    "- a\n- b",
-    "1. a\n\n   b",
-    "```js\na\n\nb\n```",
-    "| a |\n|---|\n| 1 |",
-    "> quote",
-    "$$\nx\n$$",
-    "---",
-  );
-  const property = fc.property(
-    fc.array(blocks, { minLength: 5, maxLength: 9 }),
-    fc.integer({ min: 1, max: 9 }),
-    (parts, step) => {
-      const text = `First.\n\n${parts.join("\n\n")}\n\nThen.\n\nEnd`;
-      const parser = new StreamingMarkdown();
-      for (let length = step; length < text.length; length += step) parser.parse(text.slice(0, length));
-      const tokens = parser.parse(text);
-      expect(tokens.map(({ type, raw }) => [type, raw])).toEqual(
-        parseMarkdown(text).map(({ type, raw }) => [type, raw]),
-      );
-      expect(parser.parse(`${text}s`)[0]).toBe(tokens[0]);
-    },
-  );
-  fc.assert(property, { seed: 1, numRuns: 100 });
-  expect(new StreamingMarkdown().parse("So **bol")[0].tokens.at(-1).type).toBe("strong");
-});
+import { parseTable } from "./table";
+import { revealed, terminalText } from "./text";
+import { argumentsSoFar } from "./unfinished";
 
 test("terminal output loses its escape codes, and hidden characters show", () => {
   expect(terminalText("\x1b[1;31mred\x1b[0m \x1b]8;;http://x\x07link\r\n10%\r99%\n\x1b[3")).toBe(
@@ -89,7 +25,7 @@ test.each([
   ['{"cmd":"a\\', { cmd: "a" }],
   ['{"a":1,"cm', { a: 1 }],
   ["", {}],
-])("the arguments so far of %j are %j", (json, input) => expect(argumentsOf(json)).toEqual(input));
+])("the arguments so far of %j are %j", (json, input) => expect(argumentsSoFar(json)).toEqual(input));
 
 test("totals show a cost only where it is known, and chats fall into days", () => {
   const totals = { usage: usageOf({ input: 1000, output: 200 }), duration_ms: 4000, estimated: false };
@@ -138,11 +74,52 @@ test("an MCP form takes a command line or an address", () => {
   expect(() => parseMcpJson('{"command": "x"}')).toThrow("No named server");
 });
 
-test("a table's cell keeps its formula's bars, and a bare link ends at Chinese punctuation", () => {
-  expect(parseMarkdown("| a |\n|---|\n| \\(|x|\\)<br>b |")[0].rows[0][0].tokens).toMatchObject([
-    { text: "\\vert x\\vert " },
-    { type: "br" },
-    { text: "b" },
+test("one request without prices leaves the cost of the others, with the reason", () => {
+  const request = { request: usageOf({ input: 100 }), duration_ms: 0 };
+  const totals = [{ ...request, cost: 0.25 }, request, { ...request, cost: 1 }].reduce(
+    addToTotals,
+    NO_TOTALS,
+  );
+  expect([totals.cost, formatTotals(totals)]).toEqual([
+    null,
+    "300 tokens · $1.25, plus 1 request with no known price",
   ]);
-  expect(inline("见 https://a.example/b。然后")[1].href).toBe("https://a.example/b");
+});
+
+test("chats group as pinned, by project and by date, and projects of one name are told apart", () => {
+  const chat = (title, workspace, more) => ({
+    title,
+    workspace,
+    workspace_source: workspace ? "chosen" : "made",
+    updated_at: "2030-03-10T12:00",
+    ...more,
+  });
+  const chats = [
+    chat("a", "/x/app", { pinned: true }),
+    chat("b"),
+    chat("c", "/x/app"),
+    chat("d", "/y/app"),
+    chat("e", "/x/app"),
+    chat("f", "/Today"),
+  ];
+  expect(
+    groupChats(chats, new Date("2030-03-10T13:00")).map(
+      ({ heading, chats }) => `${heading}: ${chats.map(({ title }) => title)}`,
+    ),
+  ).toEqual(["Pinned: a", "x/app: c,e", "y/app: d", "Today: f", "Today: b"]);
+});
+
+test.each(['a,b\n1,"x, y"\n', "\ufeffa;b\r\n1;x, y\r\n\r\n", 'sep=;\r\na;b\r\n1;"x, y"', "a\tb\r1\tx, y\r"])(
+  "%j is a table",
+  (text) =>
+    expect(parseTable(text, false)).toEqual([
+      ["a", "b"],
+      ["1", "x, y"],
+    ]),
+);
+
+test("a match is found in the text as it is, however folding changed its length", () => {
+  const text = `${"e\u0301ﬁ한😀 ".repeat(200)}Ｃａｆé\u0301 end`;
+  expect(matchesOf(text, "cafe", 5).map(({ start }) => text.slice(start, start + 4))).toEqual(["Ｃａｆé"]);
+  expect(excerptOf(text, "end")).toMatch(/^….{20,40} end$/u);
 });

@@ -1,4 +1,4 @@
-import { listFolders } from "@/lib/server/api/files";
+import { listFolders } from "@/lib/server/api/projects";
 import { route } from "@/lib/server/api/route";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(listFolders);

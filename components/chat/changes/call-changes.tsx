@@ -7,6 +7,11 @@ import { ChangedFile } from "./counts";
 
 const SHOWN = 5;
 
+/** The Changes tab has the whole of it. Here a new file needs no position, and no word on its last line's end. */
+function withoutFormalities(diff: string): string {
+  return diff.startsWith("@@ -0,0 ") ? diff.replace(/^.*\n|\n\\ .*$/g, "") : diff;
+}
+
 /** What a finished call did to the files: a file tool's diff, or the files that a command changed. */
 export function CallChanges({
   of: { changes, changes_total = changes.length, diff, diff_truncated, not_undoable = [] },
@@ -16,14 +21,20 @@ export function CallChanges({
   const chat = useChat();
   if (diff)
     return (
-      <div className="mx-3 mb-2.5 space-y-1.5">
-        <Diff diff={diff} isCut={diff_truncated} path={changes[0]?.path} height="max-h-64" />
+      <div className="mx-2 mt-0.5 mb-2 space-y-1.5 sm:ml-[30px]">
+        <Diff
+          diff={withoutFormalities(diff)}
+          isCut={diff_truncated}
+          path={changes[0]?.path}
+          height="max-h-56"
+          bare
+        />
       </div>
     );
   const row =
     "flex min-h-7 w-full items-center gap-2 rounded-md px-1.5 text-left hover:bg-tint touch:min-h-11";
   return (
-    <ul aria-label="Changed files" className="border-t p-1.5">
+    <ul aria-label="Changed files" className="mb-1 ml-[15px] border-l pr-0.5 pl-2">
       {changes.slice(0, SHOWN).map((change) => (
         <li key={change.path}>
           <button

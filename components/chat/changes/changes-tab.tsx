@@ -11,7 +11,8 @@ import { Badge, Empty, ErrorText, Loading } from "../../ui/states";
 import { useChat, useChatState } from "../chat-context";
 import { useWorkspace } from "../use-workspace";
 import { ChangedFile, LineCounts } from "./counts";
-import { RedoButton, UndoDialog } from "./task-changes";
+import { UndoDialog } from "./dialogs";
+import { RedoButton } from "./task-changes";
 
 const OPEN_AT_FIRST = 8;
 const PAGE = 200;

@@ -1,4 +1,3 @@
-import dynamic from "next/dynamic";
 import { type ReactNode, useState } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { attempt } from "@/lib/client/actions";
@@ -12,13 +11,7 @@ import { useAction } from "../../ui/use-action";
 import { useFetched } from "../../ui/use-fetched";
 import { useChat, useChatState } from "../chat-context";
 import { LineCounts } from "./counts";
-
-export const UndoDialog = dynamic(() => import("./undo-dialog").then((module) => module.UndoDialog), {
-  loading: () => null,
-});
-const RedoDialog = dynamic(() => import("./undo-dialog").then((module) => module.RedoDialog), {
-  loading: () => null,
-});
+import { RedoDialog, UndoDialog } from "./dialogs";
 
 /** The line that a task ends with, if it changed files. */
 export function TaskChanges({ taskId }: { taskId: string }): ReactNode {

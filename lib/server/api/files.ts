@@ -1,5 +1,6 @@
+import { z } from "zod";
 import { path } from "@/lib/protocol/requests";
-import { fileListing, filePreview, folderListing } from "@/lib/protocol/resources";
+import { fileListing, filePreview } from "@/lib/protocol/resources";
 import { session, uuid } from "./fields";
 import { operation } from "./operation";
 
@@ -50,13 +51,26 @@ export const getAttachment = operation(
   ({ params }, { files }) => files.attachment(params.id, params.attachment_id),
 );
 
-export const listFolders = operation(
+export const getImage = operation(
   {
     method: "GET",
-    path: "/api/folders",
-    summary: "List the server's folders, to choose a workspace",
-    query: { path: path.default("~") },
-    reply: folderListing,
+    path: "/api/sessions/{id}/files/image",
+    summary: "Read a workspace image, SVG included, for an img element",
+    params: session,
+    query: { path },
+    produces: "image/*",
   },
-  ({ query }, { files }) => files.folders(query.path),
+  ({ params, query }, { files }) => files.image(params.id, query.path),
+);
+
+export const getPageAddress = operation(
+  {
+    method: "GET",
+    path: "/api/sessions/{id}/files/page",
+    summary: "Get the address at which a sandboxed frame can show a workspace page for an hour",
+    params: session,
+    query: { path },
+    reply: z.object({ url: z.string() }),
+  },
+  async ({ params, query }, { previews }) => ({ url: await previews.addressOf(params.id, query.path) }),
 );

@@ -4,6 +4,7 @@ import manifest from "@/package.json";
 import * as changes from "./changes";
 import * as files from "./files";
 import { type Operation, operation, type Spec } from "./operation";
+import * as projects from "./projects";
 import * as records from "./records";
 import * as sessions from "./sessions";
 import * as settings from "./settings";
@@ -27,6 +28,7 @@ export const getOpenApi: Operation = operation(
       ...tasks,
       ...records,
       ...files,
+      ...projects,
       ...changes,
       ...settings,
       ...system,

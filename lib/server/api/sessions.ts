@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { fork, newSession, sessionChanges } from "@/lib/protocol/requests";
-import { sessionDetail, sessionPage, versionedPrompt } from "@/lib/protocol/resources";
+import { searchPage, sessionDetail, sessionPage, versionedPrompt } from "@/lib/protocol/resources";
 import { session, wholeNumber } from "./fields";
 import { operation } from "./operation";
 
@@ -17,6 +17,21 @@ export const listSessions = operation(
     reply: sessionPage,
   },
   ({ query }, { chats }) => chats.list(query),
+);
+
+export const searchMessages = operation(
+  {
+    method: "GET",
+    path: "/api/search",
+    summary: "Find every message, command, output and file name that holds some words, newest first",
+    query: {
+      q: z.string().max(500).default(""),
+      limit: wholeNumber(1, 500).default(30),
+      before: z.string().optional(),
+    },
+    reply: searchPage,
+  },
+  ({ query }, { search }) => search.find(query),
 );
 
 export const createSession = operation(

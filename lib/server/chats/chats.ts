@@ -1,10 +1,11 @@
-import { mkdir, rm } from "node:fs/promises";
+import { mkdir, rm, rmdir } from "node:fs/promises";
 import { invalid } from "@/lib/protocol/errors";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { Fork, NewSession, SessionChanges } from "@/lib/protocol/requests";
 import type { SessionDetail, SessionInfo, SessionPage, VersionedPrompt } from "@/lib/protocol/resources";
 import { waitingPrompts } from "@/lib/store/commands/prompts";
 import { configure } from "@/lib/store/commands/tasks";
+import { deleteRulesIn } from "@/lib/store/configuration/rules";
 import { forkSession } from "@/lib/store/sessions/fork";
 import { type ListedSession, type ListRequest, listSessions } from "@/lib/store/sessions/list";
 import { deleteSession, insertSession, isWorkspaceInUse, readSession } from "@/lib/store/sessions/sessions";
@@ -47,11 +48,13 @@ export class Chats {
   }
 
   async read(id: string): Promise<SessionDetail> {
-    const [row, waiting_prompts] = await Promise.all([
+    const [row, waiting_prompts, catalog] = await Promise.all([
       readSession(this.services.db, id),
       waitingPrompts(this.services.db, id),
+      this.providers.catalog(),
     ]);
-    return { session: this.infoOf(row), waiting_prompts };
+    const model = catalog.has(row) ? { context_window: catalog.describe(row).context_window } : null;
+    return { session: this.infoOf(row), waiting_prompts, model };
   }
 
   async create(wanted: NewSession): Promise<SessionDetail> {
@@ -68,10 +71,12 @@ export class Chats {
       max_turns: wanted.max_turns ?? LIMITS.turns,
       workspace: wanted.workspace === undefined ? null : await chosenFolder(config, wanted.workspace),
       workspace_id: id,
+      idempotency_key: wanted.idempotency_key,
     };
     if (!session.workspace) await mkdir(workspacePath(config, session), { recursive: true });
-    await insertSession(db, session);
-    return this.changed(id);
+    const stored = await insertSession(db, session);
+    if (stored !== id && !session.workspace) await rmdir(workspacePath(config, session));
+    return this.changed(stored);
   }
 
   async update(id: string, changes: SessionChanges): Promise<SessionDetail> {
@@ -107,9 +112,11 @@ export class Chats {
     await this.checkpoints.sweep();
     if (await isWorkspaceInUse(db, session)) return;
     try {
-      await sandbox.removeHome((await openWorkspace(config, session)).root);
-      if (!session.workspace)
-        await rm(workspacePath(config, session), { recursive: true, force: true, maxRetries: 3 });
+      const { root } = await openWorkspace(config, session);
+      await sandbox.removeHome(root);
+      if (session.workspace) return;
+      await rm(workspacePath(config, session), { recursive: true, force: true, maxRetries: 3 });
+      await deleteRulesIn(db, root);
     } catch (error) {
       logger.warn({ session_id: id, error }, "removing a workspace failed");
     }

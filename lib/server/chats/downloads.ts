@@ -4,9 +4,10 @@ export function downloadHeaders(name: string, type: string | undefined): Record<
     /['()*]/g,
     (char) => `%${char.charCodeAt(0).toString(16)}`,
   );
+  const isShown = type?.startsWith("image/") && type !== "image/svg+xml";
   return {
     "content-type": type ?? "application/octet-stream",
-    "content-disposition": `${type?.startsWith("image/") ? "inline" : "attachment"}; filename*=UTF-8''${encoded}`,
+    "content-disposition": `${isShown ? "inline" : "attachment"}; filename*=UTF-8''${encoded}`,
     "content-security-policy": "sandbox; default-src 'none'",
     "cross-origin-resource-policy": "same-origin",
   };

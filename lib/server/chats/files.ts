@@ -1,24 +1,25 @@
 import type { Dirent } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { basename, join } from "node:path";
+import mime from "mime";
 import { imageTypeOf } from "@/lib/common/image-type";
 import { errorCode, headOf } from "@/lib/common/text";
 import { notFound, Refused } from "@/lib/protocol/errors";
-import type { FileEntry, FilePreview, FolderListing } from "@/lib/protocol/resources";
+import type { FileEntry, FilePreview } from "@/lib/protocol/resources";
 import { readAttachment } from "@/lib/store/sessions/attachments";
 import { readSession } from "@/lib/store/sessions/sessions";
 import type { Workspace } from "@/lib/tools/files/workspace";
 import { decode } from "@/lib/tools/text/encoding";
 import type { Services } from "../services";
-import { chosenFolder, openWorkspace } from "../storage/workspaces";
+import { openWorkspace } from "../storage/workspaces";
 import { downloadHeaders, streamOf } from "./downloads";
 
-const MAX_ENTRIES = 2000;
+export const MAX_ENTRIES = 2000;
 const PREVIEW_BYTES = 256 * 1024;
 
 type Opened = NonNullable<Awaited<ReturnType<Workspace["openFile"]>>> & { start: Buffer };
 
-/** What the page may see of the disk: a chat's workspace and attachments, and folders to choose from. */
+/** What the page may see of the disk: a chat's workspace and attachments. */
 export class Files {
   constructor(private readonly services: Services) {}
 
@@ -70,21 +71,17 @@ export class Files {
     return new Response(new Uint8Array(data), { headers: downloadHeaders(name, imageTypeOf(data)) });
   }
 
-  async folders(typed: string): Promise<FolderListing> {
-    const path = await chosenFolder(this.services.config, typed);
-    const children = await readdir(path, { withFileTypes: true }).catch(refuse("folder"));
-    const names = children
-      .filter((child) => child.isDirectory() && !child.name.startsWith("."))
-      .map(({ name }) => name);
-    const folders = names
-      .sort((a, b) => a.localeCompare(b))
-      .slice(0, MAX_ENTRIES)
-      .map((name) => ({ name, path: join(path, name) }));
-    const { config, sandbox } = this.services;
-    const repository = await sandbox.enclosingRepository(
-      await openWorkspace(config, { workspace: path, workspace_id: "" }),
-    );
-    return { path, parent: dirname(path) === path ? null : dirname(path), folders, repository };
+  /** SVG too. In an `img` none of it runs, and opened by itself it is saved. */
+  async image(rootId: string, path: string): Promise<Response> {
+    const { file, start } = await this.open(rootId, path);
+    const type = imageTypeOf(start) ?? mime.getType(path);
+    if (!type?.startsWith("image/")) {
+      await file.close();
+      throw new Refused(415, "not_an_image", `${path} isn't an image.`);
+    }
+    return new Response(streamOf(file.createReadStream({ start: 0 })), {
+      headers: downloadHeaders(basename(path), type),
+    });
   }
 
   private async workspaceOf(rootId: string): Promise<Workspace> {
@@ -99,7 +96,7 @@ export class Files {
   }
 }
 
-function refuse(what: string): (error: unknown) => never {
+export function refuse(what: string): (error: unknown) => never {
   return (error) => {
     const code = errorCode(error);
     if (code === "EACCES" || code === "EPERM")

@@ -1,9 +1,18 @@
-import { argumentsToRun, type OmniMessage } from "@/lib/protocol/messages";
+import { fenced, selfContained } from "@/lib/common/fences";
+import { systemClock } from "@/lib/engine/clock";
+import { Segment } from "@/lib/engine/segment";
+import type { History } from "@/lib/protocol/events";
+import { argumentsToRun } from "@/lib/protocol/messages";
+import { completeOf } from "@/lib/protocol/segments";
 import { outputForModel } from "@/lib/trace/context";
 
-/** A chat as a document. A subagent appears as its call and its result. */
-export function toMarkdown(title: string, messages: OmniMessage[]): string {
-  const own = messages.filter((message) => !message.origin).map((message) => message.payload);
+/** A chat as a document, with what is still being written. A subagent appears as its call and its result. */
+export function toMarkdown(title: string, { messages, partials, state }: History): string {
+  const open = Segment.restore(
+    partials.filter(({ origin }) => !origin),
+    systemClock,
+  ).map(({ head, content }) => completeOf(head, content, "completed"));
+  const own = [...messages.filter(({ origin }) => !origin).map(({ payload }) => payload), ...open];
   const outputs = new Map(
     own.flatMap((payload) => (payload.type === "tool_call_output" ? [[payload.tool_call_id, payload]] : [])),
   );
@@ -12,7 +21,7 @@ export function toMarkdown(title: string, messages: OmniMessage[]): string {
   const add = (who: string, text: string): void => {
     if (who !== speaker) sections.push(`## ${who}`);
     speaker = who;
-    sections.push(text);
+    sections.push(selfContained(text));
   };
 
   for (const payload of own) {
@@ -23,10 +32,8 @@ export function toMarkdown(title: string, messages: OmniMessage[]): string {
       add("Assistant", payload.thinking.replace(/^/gm, "> "));
     else if (payload.type === "tool_call") {
       const output = outputs.get(payload.tool_call_id);
-      add(
-        "Assistant",
-        `**${payload.name}** (${output?.stop_reason ?? "no result"})\n\n${fenced(argumentsToRun(payload), "json")}`,
-      );
+      const outcome = output && open.includes(output) ? "running" : (output?.stop_reason ?? "no result");
+      add("Assistant", `**${payload.name}** (${outcome})\n\n${fenced(argumentsToRun(payload), "json")}`);
       if (output) sections.push(fenced(outputForModel(output).output, "text"));
     } else if (payload.type === "request_end" && payload.retry)
       add("Assistant", `*Retried: ${payload.error}*`);
@@ -38,11 +45,6 @@ export function toMarkdown(title: string, messages: OmniMessage[]): string {
       );
     else if (payload.type === "abort") add("Assistant", `*${payload.reason}*`);
   }
+  if (state !== "idle") sections.push("*The task was still running when this was exported.*");
   return `${sections.join("\n\n")}\n`;
-}
-
-function fenced(text: string, language: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}${language}\n${text.replace(/\n$/, "")}\n${fence}`;
 }

@@ -46,13 +46,15 @@ export class Records {
 
   async export(rootId: string, format: "markdown" | "jsonl"): Promise<Response> {
     const { title } = await readSession(this.services.db, rootId);
-    const { messages }: History = JSON.parse(await readHistory(this.services.db, rootId, {}));
+    const history: History = JSON.parse(await readHistory(this.services.db, rootId, {}));
     const name = title.replace(/[^\p{L}\p{N}]+/gu, " ").trim() || "chat";
     return format === "markdown"
-      ? new Response(toMarkdown(title, messages), {
+      ? new Response(toMarkdown(title, history), {
           headers: downloadHeaders(`${name}.md`, "text/markdown; charset=utf-8"),
         })
-      : new Response(jsonLines(messages), { headers: downloadHeaders(`${name}.jsonl`, JSON_LINES) });
+      : new Response(jsonLines([...history.messages, ...history.partials]), {
+          headers: downloadHeaders(`${name}.jsonl`, JSON_LINES),
+        });
   }
 }
 

@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import { systemClock } from "@/lib/engine/clock";
-import type { Llm, LlmEvent, LlmRequest } from "@/lib/engine/ports";
+import type { Fault, Llm, LlmEvent, LlmRequest } from "@/lib/engine/ports";
 import { readReply } from "@/lib/engine/reply";
 import type { OmniMessage } from "@/lib/protocol/messages";
 import type { ModelChoice } from "@/lib/protocol/resources";
@@ -42,16 +42,20 @@ export function generate(
   signal: AbortSignal,
   loadImage?: ImageLoader,
 ): AsyncIterable<LlmEvent> {
-  if (!catalog.find(request.model.provider)) {
-    const message = `The provider ${JSON.stringify(request.model.provider)} isn't set up any more: choose another model, or add it again in Settings.`;
-    return Readable.from([
-      { type: "fault", fault: { kind: "permanent", code: "provider_removed", message } } satisfies LlmEvent,
-    ]);
-  }
+  if (!catalog.has(request.model))
+    return Readable.from([{ type: "fault", fault: removal(catalog, request.model) } satisfies LlmEvent]);
   const endpoint = catalog.endpoint(request.model);
   return endpoint
     ? streamFrom(endpoint, toWire(catalog, request, loadImage), signal)
     : streamDemo(request, signal);
+}
+
+function removal(catalog: Catalog, { provider, model_id }: ModelChoice): Fault {
+  const [code, what] = catalog.find(provider)
+    ? (["model_removed", `model ${JSON.stringify(model_id)}`] as const)
+    : (["provider_removed", `provider ${JSON.stringify(provider)}`] as const);
+  const message = `The ${what} isn't set up any more: choose another model, or add it again in Settings.`;
+  return { kind: "permanent", code, message };
 }
 
 /** One user message, no retries, and no Trace. Calls in the reply aren't run. */

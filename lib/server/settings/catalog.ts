@@ -44,10 +44,18 @@ export class Catalog {
     return this.providers.find((provider) => provider.name === name);
   }
 
+  /** A provider from the environment has no list to keep, so it takes any model's id. */
+  has({ provider: name, model_id }: ModelChoice): boolean {
+    const provider = this.find(name);
+    return (
+      provider?.source === "environment" || (provider?.models.some(({ id }) => id === model_id) ?? false)
+    );
+  }
+
   /** The demo is the default only while no real model is set up. */
   defaultChoice(): ModelChoice {
     const chosen = this.settings.default_model;
-    if (chosen && this.offers(this.find(chosen.provider), chosen.model_id)) return chosen;
+    if (chosen && this.has(chosen)) return chosen;
     const provider = this.providers.find(({ models }) => models.length > 0) ?? DEMO;
     return { provider: provider.name, model_id: provider.models[0]?.id ?? "" };
   }
@@ -64,7 +72,8 @@ export class Catalog {
     if (!provider)
       throw new Refused(400, "unknown_provider", `There is no provider named ${JSON.stringify(wanted)}.`);
     const id = model_id ?? (wanted === preferred.provider ? preferred.model_id : provider.models[0]?.id);
-    if (id !== undefined && this.offers(provider, id)) return { provider: wanted, model_id: id };
+    if (id !== undefined && this.has({ provider: wanted, model_id: id }))
+      return { provider: wanted, model_id: id };
     throw new Refused(
       400,
       "unknown_model",
@@ -128,10 +137,5 @@ export class Catalog {
   /** What a self-hosted server says that it is counts for more than what was picked for it. */
   private presetOf({ preset, base_url }: Provider, modelId: string): Preset | undefined {
     return presetFor(this.parts.learned.known(base_url, modelId)?.served?.server ?? preset, base_url);
-  }
-
-  /** A provider from the environment has no list to keep, so it takes any model's id. */
-  private offers(provider: Provider | undefined, modelId: string): boolean {
-    return provider?.source === "environment" || (provider?.models.some(({ id }) => id === modelId) ?? false);
   }
 }

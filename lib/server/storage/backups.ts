@@ -11,6 +11,8 @@ import { invalid } from "@/lib/protocol/errors";
 import { checkBackup } from "@/lib/store/backup/file";
 import { restoreBackup } from "@/lib/store/backup/restore";
 import { isEmpty, writeBackup } from "@/lib/store/backup/write";
+import { sealedValues } from "@/lib/store/instances/installation";
+import type { Config } from "../config/config";
 import { withHolder } from "./folder-lock";
 import type { Vault } from "./vault";
 
@@ -37,29 +39,33 @@ export async function backUp(connection: Connection, file: string): Promise<stri
   return `Backed up ${chats} ${chats === 1 ? "chat" : "chats"} to ${file}.`;
 }
 
+export function placeOfSecret({ WEFT_SECRET, WEFT_DATA_DIR }: Config): string {
+  return WEFT_SECRET ? "the variable WEFT_SECRET" : `the file ${join(WEFT_DATA_DIR, "secret")}`;
+}
+
 /** Replaces the database's contents, after saving them. Returns what to tell the person. */
 export async function restore(
   connection: Connection,
   vault: Vault,
-  dataDir: string,
+  config: Config,
   file: string,
 ): Promise<string> {
   await checkBackup(file);
   const saved = (await isEmpty(connection))
     ? undefined
-    : join(await backupFolder(dataDir), backupName("before-restore"));
+    : join(await backupFolder(config.WEFT_DATA_DIR), backupName("before-restore"));
   if (saved) await writeBackup(connection, saved);
-  const { chats, busy, lostSecrets } = await restoreBackup(
-    connection,
-    file,
-    (sealed) => vault.unseal(sealed) !== undefined,
+  const { chats, busy } = await restoreBackup(connection, file);
+  const locked = (await sealedValues(connection.db)).filter(
+    ({ sealed }) => vault.unseal(sealed) === undefined,
   );
+  const names = [...new Set(locked.map(({ name }) => name))];
   return [
     `Restored ${chats} ${chats === 1 ? "chat" : "chats"} from ${file}.`,
     busy > 0 && `In ${busy} of them a task was running, which goes on as after a crash.`,
     saved && `What the database held before is in ${saved}.`,
-    lostSecrets.length > 0 &&
-      `The backup was made with another WEFT_SECRET, so the keys of ${lostSecrets.join(", ")} were not restored: enter them again in Settings.`,
+    names.length > 0 &&
+      `The backup was made with another secret, so the keys of ${names.join(", ")} were not restored to use. They are kept, sealed. To unlock them, stop Weft, put the other installation's secret into ${placeOfSecret(config)}, and start it again. Or enter them again in Settings.`,
   ]
     .filter(Boolean)
     .join("\n");

@@ -5,7 +5,7 @@ import { migrate } from "@/db/migrate";
 import { WalMark } from "@/db/wal-mark";
 import { describeError, errorCode } from "@/lib/common/text";
 import { isRefused, Refused } from "@/lib/protocol/errors";
-import { ensureInstallation } from "@/lib/store/instances/installation";
+import { adoptSecret, ensureInstallation, sealedValues } from "@/lib/store/instances/installation";
 import { type Config, ensureDataDir, storedSecret } from "../config/config";
 import { lockFolder } from "./folder-lock";
 import { Vault } from "./vault";
@@ -55,11 +55,15 @@ export async function openStorage(config: Config, { asItIs = false } = {}): Prom
 
 export async function openVault(
   config: Config,
-  { db }: Connection,
+  { db, embedded }: Connection,
 ): Promise<{ vault: Vault; installationId: string }> {
   const vault = new Vault(config.WEFT_SECRET ?? storedSecret(config, "secret"));
   const { id, secret_check } = await ensureInstallation(db, vault.seal("weft"));
   if (vault.unseal(secret_check) === "weft") return { vault, installationId: id };
+  const sealed = await sealedValues(db);
+  const fits = sealed.length === 0 || sealed.some((value) => vault.unseal(value.sealed) !== undefined);
+  if (fits && (await adoptSecret(db, vault.seal("weft"), { alone: embedded })))
+    return { vault, installationId: id };
   const message =
     "This WEFT_SECRET isn't the one that the database was set up with, so stored keys couldn't be read: give every instance the same WEFT_SECRET, or if it is lost, run `weft backup` and restore that into a new database.";
   throw new Refused(409, "wrong_secret", message);

@@ -65,7 +65,7 @@ test("an answer, a new mode and a Stop each reach a task that waits", async () =
 
 test("a revoked rule approves no further call", async () => {
   const { db, send, until } = await startChat();
-  await addRule(db, null, { tool: "read_file", command_prefix: null, network: false });
+  await addRule(db, {}, { tool: "read_file", command_prefix: null, network: false });
   const revoked = gate();
   const piece = (fields) => (response) =>
     response.write(

@@ -109,9 +109,9 @@ export class Channel {
     return command;
   }
 
-  finish(position: OwnedLog["position"] | undefined): Promise<Changed> {
+  finish(position: OwnedLog["position"] | undefined, outcome: { hasFailed: boolean }): Promise<Changed> {
     const root = { ...this.root, commands: this.commands, log: { ...this.root.log, ...position } };
-    return this.retrying(() => finishTask(this.parts.db, root));
+    return this.retrying(() => finishTask(this.parts.db, root, outcome));
   }
 
   private get commands(): Command[] {

@@ -6,7 +6,7 @@ import { LIMITS } from "@/lib/protocol/limits";
 import type { Attachment, PromptPayload } from "@/lib/protocol/messages";
 import type { NewTask } from "@/lib/protocol/requests";
 import { attachmentUrl } from "@/lib/store/sessions/attachments";
-import type { Upload } from "./uploads";
+import { IGNORE_FILES, type Upload } from "./uploads";
 
 export interface Input {
   parts: PromptPayload[];
@@ -73,7 +73,13 @@ function describeAttachment(
       (declared && /^[\w.+-]+\/[\w.+-]+$/.test(declared) ? declared : "application/octet-stream"),
     size: data.length,
     url: attachmentUrl(rootId, attachment_id),
-    ...(!imageType && { path: posix.join("uploads", attachment_id.slice(0, 8), name) }),
+    ...(!imageType && {
+      path: posix.join(
+        "uploads",
+        attachment_id.slice(0, 8),
+        Object.hasOwn(IGNORE_FILES, name) ? `uploaded${name}` : name,
+      ),
+    }),
     stop_reason: "completed",
   };
 }

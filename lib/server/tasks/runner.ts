@@ -37,6 +37,7 @@ export class Runner {
   private log: OwnedLog | undefined;
   /** That of the root's last request. */
   private taskId = "";
+  private hasFailed = false;
 
   constructor(
     private readonly parts: RunnerParts,
@@ -104,6 +105,7 @@ export class Runner {
     let needsTitle = prompt.length > 0 && channel.session.title_source === "prompt";
     for await (const { payload, origin } of messages) {
       if (!origin && payload.type === "request_begin") this.taskId = payload.task_id;
+      if (!origin && payload.type === "abort") this.hasFailed = payload.cause === "failure";
       // After the first reply, so that the two don't compete on a local model.
       if (!needsTitle || origin || payload.type !== "request_end" || payload.status !== "completed") continue;
       needsTitle = false;
@@ -114,7 +116,7 @@ export class Runner {
   /** Gives up the lease, or passes it to the next task. */
   finish(): Promise<Changed> {
     this.leaseEnd.signal.throwIfAborted();
-    return this.channel.finish(this.log?.position);
+    return this.channel.finish(this.log?.position, { hasFailed: this.hasFailed });
   }
 
   /** Ends the task as a failure. */

@@ -60,20 +60,22 @@ export async function taskTools(parts: ToolParts, task: Task): Promise<ToolPipel
     sandbox: services.sandbox,
     basePrompt: configuration.latest.catalog.settings.system_prompt ?? DEFAULT_SYSTEM_PROMPT,
     toolbox: new Toolbox((await unlessAborted(mcpServers.forTask(), task.stopped)) ?? NO_EXTRA_TOOLS),
-    approvals: approvalsOf(task, configuration),
+    approvals: approvalsOf(task, configuration, workspace.root),
     commandSlots,
     steps: [confirmLease(task)],
   });
 }
 
 /** Questions are entries of the log, and answers are commands. */
-function approvalsOf({ channel, log }: Task, configuration: Configuration): ApprovalStore {
+function approvalsOf({ channel, log }: Task, configuration: Configuration, folder: string): ApprovalStore {
   return {
     permissions: () => {
       const { id, approval_mode } = channel.session;
       return {
         mode: approval_mode,
-        rules: configuration.latest.rules.filter(({ root_id }) => !root_id || root_id === id),
+        rules: configuration.latest.rules.filter(
+          ({ root_id, workspace }) => (root_id ?? id) === id && (workspace ?? folder) === folder,
+        ),
       };
     },
     pendingRequest: (toolCallId) => log.pendingApproval(toolCallId),

@@ -6,6 +6,7 @@ import { answerApproval } from "@/lib/store/commands/answers";
 import type { Changed } from "@/lib/store/commands/change-root";
 import { type Submitted, submitPrompt, takeBackPrompt } from "@/lib/store/commands/prompts";
 import { beginCompaction, requestStop } from "@/lib/store/commands/tasks";
+import type { RuleReach } from "@/lib/store/configuration/rules";
 import { pendingApprovals } from "@/lib/store/sessions/list";
 import { readSession } from "@/lib/store/sessions/sessions";
 import type { Services } from "../services";
@@ -71,8 +72,9 @@ export class Tasks {
 
   async answer(rootId: string, toolCallId: string, { decision, reason, remember }: Answer): Promise<void> {
     const verdict = { decision, by: "user", ...(reason?.trim() && { reason: reason.trim() }) } as const;
-    await answerApproval(this.services.db, rootId, { toolCallId, verdict, remember });
-    if (remember === "all") this.services.signals.send("all");
+    const reach = remember && (await this.reachOf(rootId, remember));
+    await answerApproval(this.services.db, rootId, { toolCallId, verdict, remember: reach });
+    if (reach && !reach.root_id) this.services.signals.send("all");
     await this.supervisor.wakeOwner(rootId);
   }
 
@@ -85,6 +87,12 @@ export class Tasks {
 
   pendingApprovals(): Promise<PendingApproval[]> {
     return pendingApprovals(this.services.db);
+  }
+
+  private async reachOf(rootId: string, remember: NonNullable<Answer["remember"]>): Promise<RuleReach> {
+    if (remember !== "workspace") return remember === "session" ? { root_id: rootId } : {};
+    const { config, db } = this.services;
+    return { workspace: (await openWorkspace(config, await readSession(db, rootId))).root };
   }
 
   private begin(changed: Changed): Promise<void> {
@@ -102,7 +110,9 @@ export class Tasks {
       const message = `${session.model_id} doesn't take images. Remove the image, or choose a model that does.`;
       throw new Refused(400, "images_not_supported", message);
     }
-    return storeUploads(connection, await openWorkspace(config, session), uploads);
+    return storeUploads(connection, await openWorkspace(config, session), uploads, {
+      isPersons: !!session.workspace,
+    });
   }
 
   /** For a prompt that will never run. */

@@ -1,5 +1,6 @@
+import { existsSync } from "node:fs";
 import { rm, rmdir } from "node:fs/promises";
-import { dirname } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { Connection } from "@/db/connection";
 import { Refused } from "@/lib/protocol/errors";
 import type { Attachment, PromptPayload } from "@/lib/protocol/messages";
@@ -12,17 +13,27 @@ export interface Upload {
   data: Buffer;
 }
 
+/** Beside an upload, the first hides its folder from git. The second, which ripgrep ranks higher, shows it to searches again. */
+export const IGNORE_FILES = { ".gitignore": "*\n", ".ignore": "!*\n.gitignore\n.ignore\n" };
+
 /** Stores every upload's contents, and writes those that aren't images into the workspace. */
 export async function storeUploads(
   connection: Connection,
   workspace: Workspace,
   uploads: Upload[],
+  { isPersons }: { isPersons: boolean },
 ): Promise<StoredFile[]> {
+  const beside = isPersons || existsSync(join(workspace.root, ".git")) ? Object.entries(IGNORE_FILES) : [];
+  const write = async (path: string, data: Buffer): Promise<unknown> =>
+    writeAtomically(workspace, await workspace.resolve(path), data);
   const files: StoredFile[] = [];
   for (const { attachment, data } of uploads) {
     const { attachment_id: id, name, mime_type, path } = attachment;
     try {
-      if (path) await writeAtomically(workspace, await workspace.resolve(path), data);
+      if (path) {
+        for (const [own, text] of beside) await write(join(dirname(path), own), Buffer.from(text));
+        await write(path, data);
+      }
     } catch {
       throw new Refused(409, "workspace_unwritable", `${name} can't be written to ${path} in the workspace.`);
     }
@@ -36,7 +47,8 @@ export async function removeUploads(workspace: Workspace, prompt: PromptPayload[
   for (const part of prompt) {
     if (part.type !== "attachment" || !part.path) continue;
     const folder = await workspace.resolve(dirname(part.path));
-    await rm(`${folder}/${part.name}`, { force: true });
+    for (const name of [basename(part.path), ...Object.keys(IGNORE_FILES)])
+      await rm(join(folder, name), { force: true });
     for (const empty of [folder, dirname(folder)]) await rmdir(empty).catch(() => {});
   }
 }

@@ -4,7 +4,7 @@ import { entries } from "@/db/schema";
 import { notFound, Refused } from "@/lib/protocol/errors";
 import type { ApprovalRequest } from "@/lib/protocol/events";
 import type { Verdict } from "@/lib/protocol/messages";
-import { addRule } from "../configuration/rules";
+import { addRule, type RuleReach } from "../configuration/rules";
 import { entriesAt } from "../log/read";
 import { type Change, type Changed, changeAsOwner, changeRoot } from "./change-root";
 import { type Command, ofType } from "./command";
@@ -14,7 +14,7 @@ export interface Answer {
   toolCallId: string;
   verdict: Verdict;
   /** Also stores the rules that the request offered. */
-  remember?: "session" | "all";
+  remember?: RuleReach;
 }
 
 export function answerIn(commands: Command[], toolCallId: string): Verdict | undefined {
@@ -37,7 +37,7 @@ export async function answerApproval(db: Db, rootId: string, answer: Answer): Pr
     if (offered.length === 0)
       throw new Refused(400, "no_rule", "No rule can cover this call, so approve it without remember.");
     const addRules = async (tx: Db): Promise<void> => {
-      for (const rule of offered) await addRule(tx, remember === "all" ? null : rootId, rule);
+      for (const rule of offered) await addRule(tx, remember, rule);
     };
     return { ...change, alongside: addRules };
   });

@@ -57,13 +57,13 @@ export async function configure(db: Db, rootId: string, changes: SessionChanges)
   });
 }
 
-/** Ends a task. If a prompt is waiting, the next task starts with the same change. */
-export function finishTask(db: Db, known: Root): Promise<Changed> {
+/** Ends a task. A waiting prompt starts the next with the same change, but after a failure all are handed back: they would fail alike. */
+export function finishTask(db: Db, known: Root, { hasFailed = false } = {}): Promise<Changed> {
   return changeAsOwner(db, known, ({ log, commands }) => {
     const prompts = ofType(commands, "prompt");
     // Only a task that was given up can have left its own prompt, which has no `when_busy`.
-    const left = prompts.filter(({ when_busy }) => !when_busy).map(returned);
-    const next = prompts.find(({ when_busy }) => when_busy);
+    const left = prompts.filter(({ when_busy }) => hasFailed || !when_busy).map(returned);
+    const next = hasFailed ? undefined : prompts.find(({ when_busy }) => when_busy);
     return {
       put: next ? [...left, { ...next, status: "taken", when_busy: null }] : left,
       enter: { states: next ? ["idle", "running"] : ["idle"], owner: log.owner },

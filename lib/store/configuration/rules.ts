@@ -5,12 +5,21 @@ import { notFound } from "@/lib/protocol/errors";
 import type { RuleScope } from "@/lib/protocol/events";
 import type { Rule } from "@/lib/protocol/resources";
 
-export async function addRule(db: Db, rootId: string | null, scope: RuleScope): Promise<void> {
-  await db.insert(rules).values({ id: crypto.randomUUID(), root_id: rootId, ...scope });
+/** One chat, one project, or with neither, all chats. */
+export type RuleReach = Pick<typeof rules.$inferInsert, "root_id" | "workspace">;
+
+export async function addRule(db: Db, reach: RuleReach, scope: RuleScope): Promise<void> {
+  await db.insert(rules).values({ id: crypto.randomUUID(), ...reach, ...scope });
+}
+
+export async function deleteRulesIn(db: Db, workspace: string): Promise<void> {
+  const inIt = eq(rules.workspace, workspace);
+  // Even a statement that deletes nothing would raise the configuration's version.
+  if (await db.$count(rules, inIt)) await db.delete(rules).where(inIt);
 }
 
 export function listRules(db: Db): Promise<Rule[]> {
-  const { id, tool, command_prefix, network, further_arguments, workdir } = rules;
+  const { id, tool, command_prefix, network, further_arguments, workdir, workspace } = rules;
   return db
     .select({
       id,
@@ -19,6 +28,7 @@ export function listRules(db: Db): Promise<Rule[]> {
       network,
       further_arguments,
       workdir,
+      workspace,
       session_id: rules.root_id,
       session_title: sessions.title,
     })

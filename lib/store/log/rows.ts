@@ -1,7 +1,7 @@
 import type { entries } from "@/db/schema";
 import { foldForSearch } from "@/lib/common/search-terms";
 import type { Entry, EntryKind } from "@/lib/trace/entries";
-import { gramsOf } from "./search-grams";
+import { gramsOf } from "../search/grams";
 
 /** An entry as readers get it: `body` is the JSON of its message or event, as it goes on the wire. */
 export interface StoredEntry {

@@ -1,13 +1,12 @@
 import { and, desc, eq, inArray, type SQL, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
 import { entries, logs, sessions } from "@/db/schema";
-import { foldForSearch, searchTerms } from "@/lib/common/search-terms";
-import { headOf, tailOf } from "@/lib/common/text";
+import { excerptOf, searchTerms } from "@/lib/common/search-terms";
 import type { ApprovalRequest } from "@/lib/protocol/events";
 import type { OmniMessage, Text } from "@/lib/protocol/messages";
 import type { PendingApproval, SessionInfo } from "@/lib/protocol/resources";
 import { entriesAt } from "../log/read";
-import { queryGrams, UNINDEXED } from "../log/search-grams";
+import { mayHold } from "../search/grams";
 import { SESSION_ROW, type SessionRow } from "./sessions";
 
 export interface ListRequest {
@@ -56,8 +55,7 @@ export async function listSessions(db: Db, { q = "", limit, before }: ListReques
     select id from ${recent} as recent
     where ${contains} or (select true from entries where root_id = recent.id and ${contains} limit 1)))`);
   if (found.length < limit) {
-    const hasAll = (grams: number[]): SQL => sql`search_grams @> ${`{${grams.join(",")}}`}::text::integer[]`;
-    const indexed = sql`(${hasAll(queryGrams(terms))} or ${hasAll([UNINDEXED])}) and ${contains}`;
+    const indexed = sql`${mayHold(sql`search_grams`, terms)} and ${contains}`;
     found = await page(sql`${sessions.id} = any(array(
       select id from sessions where ${indexed} union select root_id from entries where ${indexed}))`);
   }
@@ -87,12 +85,13 @@ async function withMatches(
   });
 }
 
-function excerptOf(text: string, term: string): string {
-  const plain = text.toWellFormed().normalize("NFKC");
-  const at = Math.max(0, foldForSearch(plain).indexOf(term));
-  const lead = tailOf(headOf(plain, at), 30);
-  const rest = headOf(tailOf(plain, plain.length - at), 130);
-  return `${at > lead.length ? "…" : ""}${lead}${rest}`.replace(/\s+/g, " ");
+/** The folders that people chose for the chats that were prompted last. */
+export async function recentWorkspaces(db: Db, limit: number): Promise<string[]> {
+  const rows = await db.execute<{ workspace: string }>(sql`
+    select workspace from (
+      select workspace, updated_at from sessions where workspace is not null order by updated_at desc limit 1000
+    ) as recent group by workspace order by max(updated_at) desc limit ${limit}`);
+  return rows.map(({ workspace }) => workspace);
 }
 
 export async function pendingApprovals(db: Db): Promise<PendingApproval[]> {

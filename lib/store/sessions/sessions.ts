@@ -6,11 +6,14 @@ import { foldForSearch, storable } from "@/lib/common/search-terms";
 import { notFound } from "@/lib/protocol/errors";
 import type { TaskState } from "@/lib/protocol/events";
 import { NO_TOTALS } from "@/lib/protocol/usage";
-import { gramsOf } from "../log/search-grams";
+import { gramsOf } from "../search/grams";
 
 type Columns = typeof sessions.$inferSelect;
 
-export type SessionRow = Omit<Columns, "search_text" | "search_grams"> & { state: TaskState; digest: Digest };
+export type SessionRow = Omit<Columns, "search_text" | "search_grams" | "idempotency_key"> & {
+  state: TaskState;
+  digest: Digest;
+};
 
 export type NewSession = Omit<typeof sessions.$inferInsert, "search_text" | "search_grams">;
 
@@ -18,7 +21,12 @@ export type SessionChanges = Partial<
   Pick<Columns, "title" | "approval_mode" | "provider" | "model_id" | "effort" | "pinned" | "max_turns">
 >;
 
-const { search_text: _text, search_grams: _grams, ...ownColumns } = getTableColumns(sessions);
+const {
+  search_text: _text,
+  search_grams: _grams,
+  idempotency_key: _key,
+  ...ownColumns
+} = getTableColumns(sessions);
 export const SESSION_ROW = { ...ownColumns, state: logs.state, digest: logs.digest };
 
 function titleColumns(title: string): Pick<Columns, "title" | "search_text" | "search_grams"> {
@@ -26,16 +34,25 @@ function titleColumns(title: string): Pick<Columns, "title" | "search_text" | "s
   return { title: storable(title), search_text, search_grams: gramsOf(search_text) };
 }
 
-/** `log` describes entries that are stored already. */
+/** Returns its id, or that of the session which has its idempotency key. `log` describes entries that are stored already. */
 export function insertSession(
   db: Db,
   session: NewSession,
   log = { head: 0, totals: NO_TOTALS },
-): Promise<void> {
+): Promise<string> {
   return db.transaction(async (tx) => {
-    await tx.insert(sessions).values({ ...session, ...titleColumns(session.title) });
+    const [{ id } = session] = await tx
+      .insert(sessions)
+      .values({ ...session, ...titleColumns(session.title) })
+      .onConflictDoUpdate({
+        target: sessions.idempotency_key,
+        set: { idempotency_key: session.idempotency_key ?? null },
+      })
+      .returning({ id: sessions.id });
     const digest = { approvals: [], open_from: null, totals: log.totals };
-    await tx.insert(logs).values({ root_id: session.id, head: log.head, state: "idle", digest });
+    if (id === session.id)
+      await tx.insert(logs).values({ root_id: id, head: log.head, state: "idle", digest });
+    return id;
   });
 }
 

@@ -8,7 +8,7 @@ const ROWS_AT_ONCE = 200;
 export async function sweep({ db, slice }: Connection): Promise<number> {
   const loose = await db.select().from(looseLogs).where(lte(looseLogs.expires_at, sql`now()`));
   for (const { root_id } of loose) {
-    for (const table of [sql`entries`, sql`partials`]) {
+    for (const table of [sql`entries`, sql`partials`, sql`search_texts`]) {
       const deleteSome = sql`
         delete from ${table} where root_id = ${root_id}
           and seq = any(array(select seq from ${table} where root_id = ${root_id} order by seq limit ${ROWS_AT_ONCE}))`;

@@ -24,6 +24,26 @@ export async function listFiles(workspace: Workspace, signal: AbortSignal): Prom
   return (await ripgrep(workspace, [...(await ignoreOptions(workspace, signal)), "--files"], signal)).paths;
 }
 
+/** As many of those files as are found within a count and a time. */
+export async function firstFiles(
+  workspace: Workspace,
+  limit: number,
+  signal: AbortSignal,
+): Promise<string[]> {
+  const child = start(workspace, [...(await ignoreOptions(workspace, signal)), "--files"], signal);
+  // The signal ends the listing, not the search.
+  child.on("error", () => {}).stderr.resume();
+  const paths: string[] = [];
+  let rest = "";
+  for await (const chunk of child.stdout.setEncoding("utf8")) {
+    const names = `${rest}${chunk}`.split("\0");
+    rest = names.pop() ?? "";
+    if (paths.push(...names) >= limit) break;
+  }
+  child.kill();
+  return paths;
+}
+
 /** Every file in which a line may match. The caller's own regular expression has the last word. */
 export async function filesThatMayMatch(
   workspace: Workspace,

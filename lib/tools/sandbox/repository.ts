@@ -39,15 +39,27 @@ export async function findRepository({ root, secrets }: Workspace): Promise<Repo
   return isTrusted ? repository : undefined;
 }
 
+/** Read from `HEAD`, because git itself would run what the repository's config names. */
+export async function branchOf(workspace: Workspace): Promise<string | undefined> {
+  const repository = await findRepository(workspace);
+  const head = repository && (await readPointer(join(repository.gitDir, "HEAD")));
+  // With reftables, HEAD names a placeholder that starts with a dot.
+  const [, branch, commit] = /^(?:ref: refs\/heads\/([^.\n].*)|([\da-f]{7}))/.exec(head ?? "") ?? [];
+  return branch?.trim().slice(0, 250) ?? commit;
+}
+
+async function readPointer(file: string): Promise<string | undefined> {
+  const stats = await lstat(file).catch(() => undefined);
+  return stats?.isFile() && stats.size < POINTER_BYTES ? readFile(file, "utf8") : undefined;
+}
+
 /** The agent can rewrite a `.git` file, so one counts only if the repository points back at it. */
 async function readRepository(top: string): Promise<Repository | undefined> {
   const marker = join(top, ".git");
   if ((await lstat(marker)).isDirectory())
     return existsSync(join(marker, "HEAD")) ? { top, gitDir: marker, commonDir: marker } : undefined;
   const follow = async (file: string, pattern: RegExp): Promise<string | undefined> => {
-    const stats = await lstat(file).catch(() => undefined);
-    const target =
-      stats?.isFile() && stats.size < POINTER_BYTES && pattern.exec(await readFile(file, "utf8"))?.[1];
+    const target = pattern.exec((await readPointer(file)) ?? "")?.[1];
     return target ? realpath(resolve(dirname(file), target)) : undefined;
   };
   const gitDir = await follow(marker, /^gitdir: (.+)/);

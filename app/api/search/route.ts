@@ -1,0 +1,4 @@
+import { route } from "@/lib/server/api/route";
+import { searchMessages } from "@/lib/server/api/sessions";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(searchMessages);

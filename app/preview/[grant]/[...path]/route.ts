@@ -1,0 +1,1 @@
+export { servePreview as GET } from "@/lib/server/pages";

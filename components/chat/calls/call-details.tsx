@@ -1,0 +1,36 @@
+import type { ReactNode } from "react";
+import { terminalText } from "@/lib/view/text";
+import type { CallPart } from "@/lib/view/types";
+import { CallArguments } from "../../tools/call-arguments";
+import { CODE } from "../../tools/revealed";
+import { Scrollable } from "../../ui/states";
+import { LiveLimit } from "./glimpse";
+
+const DECIDERS = { user: "you", mode: "the approval mode", rule: "a rule", engine: "Weft" };
+
+export function CallDetails({ call, input }: { call: CallPart; input: Record<string, unknown> }): ReactNode {
+  const { output, verdict, status, content } = call;
+  const isBroken = status !== "completed" && status !== "streaming";
+  return (
+    <div className="divide-y border-t">
+      <Scrollable label="Arguments" className="max-h-80 p-3">
+        <div data-message-id={call.id}>
+          <CallArguments input={isBroken ? { "unfinished arguments": content } : input} />
+        </div>
+      </Scrollable>
+      {output && (
+        <Scrollable label="Output" className="flex max-h-96 flex-col-reverse p-3">
+          <div data-message-id={call.ending?.id}>
+            <pre className={CODE}>{terminalText(output.content)}</pre>
+            <LiveLimit output={output} />
+          </div>
+        </Scrollable>
+      )}
+      {verdict && (
+        <p className="px-3 py-2 text-muted text-xs">
+          {verdict.decision === "allow" ? "Allowed" : "Denied"} by {DECIDERS[verdict.by]}
+        </p>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,88 @@
+import { ChevronRight, type LucideIcon } from "lucide-react";
+import { type ComponentProps, type ReactNode, useId, useMemo } from "react";
+import { formatDuration, plural } from "@/lib/view/format";
+import { type CallState, callsOf } from "@/lib/view/selectors";
+import type { CallPart } from "@/lib/view/types";
+import { StateLabel } from "../../tools/call-state";
+import { resultOf, subjectOf, toolIcon, verbOf } from "../../tools/labels";
+import { Revealed } from "../../tools/revealed";
+import { Elapsed } from "../../ui/elapsed";
+import { LineCounts } from "../changes/counts";
+
+export const LINE =
+  "group/line relative flex items-center gap-2 rounded-[11px] pr-2 text-sm hover:bg-tint/60";
+
+/** The start of a line, whose click area is all of that line. Its icon gives way to an arrow under the pointer. */
+export function LineButton({
+  icon: Icon,
+  open,
+  children,
+  className = "",
+  ...props
+}: ComponentProps<"button"> & { icon: LucideIcon; open: boolean }): ReactNode {
+  return (
+    <button
+      type="button"
+      aria-expanded={open}
+      className={`flex h-7 min-w-0 items-center gap-2 rounded-[11px] pl-2 text-left text-muted after:absolute after:inset-0 touch:h-11 touch:min-w-11 ${className}`}
+      {...props}
+    >
+      <Icon size={14} className={`shrink-0 ${open ? "hidden" : "group-hover/line:hidden"}`} />
+      <ChevronRight
+        size={14}
+        className={`shrink-0 ${open ? "rotate-90" : "hidden group-hover/line:block"}`}
+      />
+      <span className="line-clamp-1 leading-tight wrap-anywhere touch:line-clamp-2">{children}</span>
+    </button>
+  );
+}
+
+interface CallLineProps {
+  call: CallPart;
+  input: Record<string, unknown>;
+  state: CallState;
+  open: boolean;
+  onToggle(): void;
+}
+
+/** What a call did, to what, the result and the time. */
+export function CallLine({ call, input, state, open, onToggle }: CallLineProps): ReactNode {
+  const subjectId = useId();
+  const { name, startedAt, ending } = call;
+  return (
+    <div className={LINE}>
+      <LineButton
+        icon={toolIcon(name)}
+        open={open}
+        aria-describedby={subjectId}
+        onClick={onToggle}
+        className="max-w-[50%] shrink-0"
+      >
+        {verbOf(name, state)}
+      </LineButton>
+      <span id={subjectId} className={`min-w-12 truncate ${call.child ? "" : "font-mono text-[12.5px]"}`}>
+        <Revealed text={subjectOf(name, input)} />
+      </span>
+      <span className="min-w-0 flex-1 basis-[min(22%,8rem)] truncate text-muted text-xs">
+        <Result call={call} isDone={state === "done"} />
+      </span>
+      <StateLabel state={state} />
+      {startedAt && (
+        <span className="shrink-0 text-muted text-xs tabular-nums">
+          {ending ? (
+            formatDuration(Date.parse(ending.at) - Date.parse(startedAt))
+          ) : (
+            <Elapsed since={startedAt} />
+          )}
+        </span>
+      )}
+    </div>
+  );
+}
+
+function Result({ call, isDone }: { call: CallPart; isDone: boolean }): ReactNode {
+  const words = useMemo(() => isDone && resultOf(call), [call, isDone]);
+  const calls = callsOf(call.child?.blocks ?? []).length;
+  if (call.child) return calls > 0 && plural(calls, "call");
+  return call.changed?.diff ? <LineCounts changes={call.changed.changes} /> : words;
+}

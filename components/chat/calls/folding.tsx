@@ -1,0 +1,52 @@
+import { Layers } from "lucide-react";
+import { type ReactNode, useMemo } from "react";
+import { useShallow } from "zustand/react/shallow";
+import type { ChatState } from "@/lib/client/chat-store";
+import { formatDuration } from "@/lib/view/format";
+import { runsOf } from "@/lib/view/runs";
+import type { CallPart } from "@/lib/view/types";
+import { summaryOfRun } from "../../tools/labels";
+import { useChat, useChatState } from "../chat-context";
+import { LINE, LineButton } from "./call-line";
+
+function foldOf({ view, unfolded }: ChatState, partId: string): "alone" | "open" | "folded" {
+  const run = runsOf(view.blocks).get(partId);
+  if (!run) return "alone";
+  return run.partIds.some((id) => unfolded.has(id)) ? "open" : "folded";
+}
+
+/** Hides a part while its run is folded. The run's line stands before its first part. */
+export function Folding({ partId, children }: { partId: string; children: ReactNode }): ReactNode {
+  const fold = useChatState((chat) => foldOf(chat, partId));
+  const isFirst = useChatState(({ view }) => runsOf(view.blocks).get(partId)?.partIds[0] === partId);
+  return (
+    <>
+      {isFirst && <RunLine partId={partId} open={fold === "open"} />}
+      <div hidden={fold === "folded"} className={fold === "open" ? "ml-[7px] border-l pl-3.5" : ""}>
+        {children}
+      </div>
+    </>
+  );
+}
+
+function RunLine({ partId, open }: { partId: string; open: boolean }): ReactNode {
+  const chat = useChat();
+  const calls = useChatState(useShallow(({ view }) => runsOf(view.blocks).get(partId)?.calls ?? []));
+  const summary = useMemo(() => summaryOfRun(calls), [calls]);
+  const toggle = (): void =>
+    chat.setUnfolded(runsOf(chat.store.getState().view.blocks).get(partId)?.partIds ?? [], !open);
+  return (
+    <div data-run className={`${LINE} -mx-2 border border-transparent`}>
+      <LineButton icon={Layers} open={open} onClick={toggle} className="mr-auto">
+        {summary}
+      </LineButton>
+      <span className="shrink-0 text-muted text-xs tabular-nums">{formatDuration(timeOf(calls))}</span>
+    </div>
+  );
+}
+
+/** From the start of the first call to the end of the last, with the model's time in between. */
+function timeOf(calls: CallPart[]): number {
+  const ends = calls.map(({ ending }) => Date.parse(ending?.at ?? ""));
+  return Math.max(...ends) - Date.parse(calls[0]?.startedAt ?? "");
+}

@@ -1,0 +1,106 @@
+import { type ReactNode, useMemo } from "react";
+import type { ApprovalRequest } from "@/lib/protocol/events";
+import { callState } from "@/lib/view/selectors";
+import { argumentsOf } from "@/lib/view/text";
+import type { CallPart } from "@/lib/view/types";
+import { useUnfinished } from "../../markdown/use-unfinished";
+import { toolLabel } from "../../tools/labels";
+import { onDemand } from "../../ui/on-demand";
+import { useChat, useChatState } from "../chat-context";
+import type { BlockList } from "../row-props";
+import { CallLine } from "./call-line";
+import { Glimpse } from "./glimpse";
+
+const ApprovalPanel = onDemand(() =>
+  import("../../tools/approval-panel").then((module) => module.ApprovalPanel),
+);
+const CallChanges = onDemand(() => import("../changes/call-changes").then((module) => module.CallChanges));
+const CallDetails = onDemand(() => import("./call-details").then((module) => module.CallDetails));
+
+/** One line, and below it only what a person has to see. It becomes a box while it is open or asks. */
+export function ToolCard({ call, Blocks }: { call: CallPart; Blocks: BlockList }): ReactNode {
+  const chat = useChat();
+  const open = useChatState(({ opened }) => opened.has(call.id));
+  const approvals = useChatState(({ view }) => view.approvals);
+  const isUnfinished = call.status !== "completed";
+  const readers = useUnfinished(isUnfinished);
+  const read = isUnfinished && readers ? readers.argumentsSoFar : argumentsOf;
+  const input = useMemo(() => read(call.content), [read, call.content]);
+  const { child, tool_call_id } = call;
+  const own = approvals.filter(({ tool_call }) => tool_call.payload.tool_call_id === tool_call_id);
+  const below = approvals.filter(({ tool_call }) => child && tool_call.origin?.includes(child.session_id));
+  const state = below.length > 0 ? "waiting" : callState(call, own.length > 0);
+  // Each approval has one panel: in its call's card, or in the outermost closed card around that.
+  const asked = child ? (open ? [] : below) : own;
+  const box = asked.length > 0 ? "my-1.5 border-warn/60 bg-panel" : open ? "bg-panel" : "border-transparent";
+
+  const line = (
+    <CallLine
+      call={call}
+      input={input}
+      state={state}
+      open={open}
+      onToggle={() => chat.setOpen([call.id], !open)}
+    />
+  );
+  const glimpse = !open && asked.length === 0 && <Glimpse call={call} input={input} state={state} />;
+  return (
+    <div
+      data-tool-call-id={tool_call_id}
+      data-state={state}
+      className={`-mx-2 rounded-xl border text-ink ${box}`}
+    >
+      {child ? (
+        <div data-session-id={child.session_id}>
+          {line}
+          {open && (
+            <div className="rounded-b-xl border-t bg-page px-4 pt-3 pb-3 text-[14px]">
+              <p
+                dir="auto"
+                data-message-id={call.id}
+                className="whitespace-pre-wrap pb-1 text-muted text-sm wrap-anywhere"
+              >
+                Task: {String(input.prompt)}
+              </p>
+              <Blocks blocks={child.blocks} live={!call.output} />
+            </div>
+          )}
+          {glimpse}
+        </div>
+      ) : (
+        <>
+          {line}
+          {open && <CallDetails call={call} input={input} />}
+          {glimpse}
+          {call.changed && <CallChanges of={call.changed} />}
+        </>
+      )}
+      {asked.map((request) => (
+        <Asked
+          key={request.tool_call.id}
+          request={request}
+          isOwn={!child}
+          isFirst={request === approvals[0]}
+        />
+      ))}
+    </div>
+  );
+}
+
+function Asked({
+  request,
+  isOwn,
+  isFirst,
+}: {
+  request: ApprovalRequest;
+  isOwn: boolean;
+  isFirst: boolean;
+}): ReactNode {
+  const { id } = useChat();
+  const heading = isOwn ? undefined : `A subagent asks: ${toolLabel(request.tool_call.payload.name)}`;
+  return (
+    <div className="border-t">
+      <ApprovalPanel sessionId={id} request={request} heading={heading} shortcuts={isFirst} />
+    </div>
+  );
+}

@@ -1,0 +1,78 @@
+import { TriangleAlert } from "lucide-react";
+import type { ReactNode } from "react";
+import { attempt, sendPrompt, stopTask } from "@/lib/client/actions";
+import { url } from "@/lib/client/api";
+import { useApp } from "@/lib/client/app-store";
+import type { SessionChanges } from "@/lib/protocol/requests";
+import type { ModelChoice } from "@/lib/protocol/resources";
+import { modelLabel } from "../composer/choices";
+import { Composer } from "../composer/composer";
+import { Pickers } from "../composer/pickers";
+import type { PageAction } from "../shell/page-actions";
+import { Button } from "../ui/button";
+import { onDemand } from "../ui/on-demand";
+import { useChat, useChatState } from "./chat-context";
+import { UsageLine } from "./usage-line";
+
+const CoverageNote = onDemand(() => import("./coverage-note").then((module) => module.CoverageNote));
+const WaitingPrompts = onDemand(() => import("./waiting-prompts").then((module) => module.WaitingPrompts));
+
+/** All that stands below an open chat's transcript. */
+export function ChatComposer({
+  actions,
+  onSending,
+}: {
+  actions: PageAction[];
+  onSending(): void;
+}): ReactNode {
+  const chat = useChat();
+  const session = useChatState((state) => state.session);
+  const isBusy = useChatState(({ view }) => view.state !== "idle");
+  const waiting = useChatState((state) => state.waiting_prompts);
+  const isModelGone = useChatState(({ model }) => model === null);
+  const change = (changes: SessionChanges): Promise<void> => attempt(chat.update(changes));
+  return (
+    <div className="mx-auto w-full max-w-3xl px-3">
+      {session?.workspace_source === "chosen" && <CoverageNote workspace={session.workspace} />}
+      {session && isModelGone && <ModelGone gone={session} onChange={change} />}
+      {waiting && waiting.length > 0 && <WaitingPrompts prompts={waiting} />}
+      <Composer
+        draftKey={chat.id}
+        actions={actions}
+        findFiles={(typed) => url`/api/sessions/${chat.id}/files/find?q=${typed}`}
+        earlierPrompt={(back) => chat.earlierPrompt(back)}
+        onStop={isBusy ? () => attempt(stopTask(chat.id)) : undefined}
+        onSend={(draft, { id }, when_busy) => {
+          onSending();
+          return sendPrompt(chat.id, draft, { id, when_busy });
+        }}
+      >
+        {session && <Pickers value={session} onChange={change} />}
+      </Composer>
+      <UsageLine />
+    </div>
+  );
+}
+
+function ModelGone({
+  gone,
+  onChange,
+}: {
+  gone: ModelChoice;
+  onChange(changes: SessionChanges): void;
+}): ReactNode {
+  const fallback = useApp((app) => app.setup?.effective_model);
+  return (
+    <div role="note" className="flex flex-wrap items-center gap-2 px-3 pb-2 text-sm text-warn">
+      <TriangleAlert size={14} className="shrink-0" />
+      <p className="min-w-0 flex-1 basis-48 wrap-anywhere">
+        This chat's model is gone: {gone.model_id} of {gone.provider} was removed in Settings.
+      </p>
+      {fallback && (
+        <Button className="max-w-full text-ink" onClick={() => onChange({ ...fallback, effort: null })}>
+          <span className="truncate">Use {modelLabel(fallback)}</span>
+        </Button>
+      )}
+    </div>
+  );
+}

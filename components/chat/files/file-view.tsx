@@ -1,0 +1,167 @@
+import { Download, FileText } from "lucide-react";
+import { lazy, type ReactNode, Suspense, use, useEffect, useMemo, useState } from "react";
+import { url } from "@/lib/client/api";
+import type { FilePreview, FoundFiles } from "@/lib/protocol/resources";
+import type { FilePlace } from "@/lib/view/markdown/links";
+import { Row } from "../../files/row";
+import { SourceView } from "../../files/source-view";
+import { Markdown } from "../../markdown/markdown";
+import { WorkspaceLinksContext } from "../../markdown/workspace-links";
+import { Button, iconButtonStyle } from "../../ui/button";
+import { Empty, ErrorText, Loading } from "../../ui/states";
+import { useChat } from "../chat-context";
+import { useWorkspace, useWorkspaceRevision } from "../use-workspace";
+
+const TableView = lazy(() => import("../../files/table-view"));
+
+const RENDERED = {
+  markdown: /\.(md|markdown|mdx)$/i,
+  table: /\.[ct]sv$/i,
+  svg: /\.svg$/i,
+  page: /\.html?$/i,
+};
+
+export function FileView({ place, heading }: { place: FilePlace; heading: ReactNode }): ReactNode {
+  const chat = useChat();
+  const { path, line } = place;
+  const { data, error, errorCode, stale } = useWorkspace<FilePreview>(
+    url`/api/sessions/${chat.id}/files/preview?path=${path}`,
+  );
+  const kind = Object.entries(RENDERED).find(([, ending]) => ending.test(path))?.[0];
+  const [showsSource, setShowsSource] = useState(line !== undefined);
+  useEffect(() => setShowsSource(place.line !== undefined), [place]);
+  // A link can't tell a folder from a file.
+  useEffect(() => {
+    if (errorCode === "not_a_file") chat.show({ tab: "files", folder: path });
+  }, [chat, errorCode, path]);
+
+  function content(): ReactNode {
+    if (stale) return <Loading what="the file" />;
+    if (!data)
+      return errorCode === "not_found" ? <Namesakes place={place} /> : <ErrorText>{error}</ErrorText>;
+    if (data.type === "image" || (data.type === "binary" && /\.(avif|bmp|ico)$/i.test(path)))
+      return <Picture path={path} />;
+    if (data.type !== "text") return <Empty title="A binary file" text="Download it to open it." />;
+    if (kind === "svg" && !showsSource) return <Picture path={path} />;
+    if (kind === "page" && !showsSource) return <Page path={path} />;
+    return (
+      <>
+        {showsSource || !kind ? (
+          <SourceView text={data.text} path={path} line={line} />
+        ) : kind === "markdown" ? (
+          <Document text={data.text} path={path} />
+        ) : (
+          <Suspense>
+            <TableView text={data.text} isCut={data.truncated} />
+          </Suspense>
+        )}
+        {data.truncated && (
+          <p className="pt-2 text-muted text-sm">This is only the start. Download the file for the rest.</p>
+        )}
+      </>
+    );
+  }
+  return (
+    <div className="flex h-full flex-col">
+      <div className="mb-3 flex min-h-8 items-center gap-2">
+        {heading}
+        {kind && data?.type === "text" && (
+          <Button variant="quiet" onClick={() => setShowsSource(!showsSource)}>
+            {showsSource ? "Preview" : "Source"}
+          </Button>
+        )}
+        {data && (
+          <a
+            href={url`/api/sessions/${chat.id}/files/content?path=${path}`}
+            download
+            aria-label="Download"
+            title="Download"
+            className={iconButtonStyle()}
+          >
+            <Download size={16} />
+          </a>
+        )}
+      </div>
+      {content()}
+    </div>
+  );
+}
+
+function Picture({ path }: { path: string }): ReactNode {
+  const address = url`/api/sessions/${useChat().id}/files/image?path=${path}&v=${useWorkspaceRevision()}`;
+  return (
+    <div>
+      <img src={address} alt={path} className="picture" />
+    </div>
+  );
+}
+
+function Document({ text, path }: { text: string; path: string }): ReactNode {
+  const links = use(WorkspaceLinksContext);
+  const own = useMemo(() => links && { ...links, folder: path.replace(/\/?[^/]*$/, "") }, [links, path]);
+  return (
+    <WorkspaceLinksContext value={own}>
+      <div className="px-2 pb-4">
+        <Markdown
+          text={text.replace(/^---\r?\n(\w[\s\S]*?)\r?\n---(?=\r?\n)/, "```yaml\n$1\n```")}
+          isDocument
+        />
+      </div>
+    </WorkspaceLinksContext>
+  );
+}
+
+/** Without `allow-same-origin`, the page is a stranger to Weft. Each address is new, so a change loads it again. */
+function Page({ path }: { path: string }): ReactNode {
+  const { data, error } = useWorkspace<{ url: string }>(
+    url`/api/sessions/${useChat().id}/files/page?path=${path}`,
+    { onFocus: false },
+  );
+  if (!data) return error ? <ErrorText>{error}</ErrorText> : <Loading what="the page" />;
+  return (
+    <>
+      <iframe
+        key={data.url}
+        title={`Preview of ${path}`}
+        src={data.url}
+        sandbox="allow-scripts allow-forms"
+        referrerPolicy="no-referrer"
+        className="min-h-64 flex-1 rounded-lg border bg-[#fff] scheme-light"
+      />
+      <p className="pt-2 text-muted text-xs">
+        The page can load files from the workspace, and nothing from the network.
+      </p>
+    </>
+  );
+}
+
+/** Models often name a file without its folders. */
+function Namesakes({ place }: { place: FilePlace }): ReactNode {
+  const chat = useChat();
+  const name = place.path.split("/").at(-1) ?? "";
+  const { data } = useWorkspace<FoundFiles>(url`/api/sessions/${chat.id}/files/find?q=${name}`);
+  const paths = data?.paths.filter((path) => path.endsWith(`/${name}`) || path === name) ?? [];
+  const [meant, ...rivals] = paths.filter((path) => path.endsWith(`/${place.path}`));
+  const only = rivals.length === 0 ? meant : undefined;
+  useEffect(() => {
+    if (only) chat.show({ tab: "files", file: { ...place, path: only } });
+  }, [chat, only, place]);
+  if (!data || only) return <Loading what="the file" />;
+  return (
+    <>
+      <p className="px-2 pb-2 text-muted text-sm">
+        There is no such file{paths.length > 0 ? ", but these have its name:" : "."}
+      </p>
+      <ul>
+        {paths.map((path) => (
+          <Row
+            key={path}
+            icon={FileText}
+            name={path}
+            onClick={() => chat.show({ tab: "files", file: { ...place, path } })}
+          />
+        ))}
+      </ul>
+    </>
+  );
+}

@@ -1,0 +1,22 @@
+import { Folder, GitBranch } from "lucide-react";
+import type { ReactNode } from "react";
+import { url } from "@/lib/client/api";
+import type { Project, SessionInfo } from "@/lib/protocol/resources";
+import { projectName } from "@/lib/view/chat-groups";
+import { useWorkspace } from "./use-workspace";
+
+export function ProjectLine({ session: { id, workspace } }: { session: SessionInfo }): ReactNode {
+  const branch = useWorkspace<{ project: Project }>(url`/api/sessions/${id}/project`).data?.project.branch;
+  return (
+    <p title={workspace} className="flex items-center gap-1 text-muted text-xs">
+      <Folder size={12} role="img" aria-label="Project" className="shrink-0" />
+      <span className="truncate">{projectName(workspace)}</span>
+      {branch && (
+        <>
+          <GitBranch size={12} role="img" aria-label="Branch" className="ml-1.5 shrink-0" />
+          <span className="truncate">{branch}</span>
+        </>
+      )}
+    </p>
+  );
+}

@@ -1,0 +1,59 @@
+import { ChartGantt, Download, FileDiff, FolderOpen, Shrink, Undo2 } from "lucide-react";
+import { useRouter } from "next/navigation";
+import { useMemo } from "react";
+import { useStore } from "zustand";
+import { attempt } from "@/lib/client/actions";
+import { api, url } from "@/lib/client/api";
+import { useApp } from "@/lib/client/app-store";
+import type { Chat } from "@/lib/client/chat-store";
+import type { SessionChanges } from "@/lib/protocol/requests";
+import { settingActions } from "../composer/choices";
+import { newChatAction, type PageAction } from "../shell/page-actions";
+
+/** All that can be done to the open chat from the palette, and in part by `/` and the header's menu. */
+export function useChatActions(chat: Chat): PageAction[] {
+  const router = useRouter();
+  const session = useStore(chat.store, (state) => state.session);
+  const providers = useApp((app) => app.setup?.providers);
+  return useMemo(() => {
+    if (!session) return [];
+    const path = url`/api/sessions/${chat.id}`;
+    const change = (changes: SessionChanges): Promise<void> => attempt(chat.update(changes));
+    return [
+      newChatAction(router, session.workspace_source === "chosen" ? session.workspace : undefined),
+      {
+        command: "compact",
+        isInMenu: true,
+        label: "Compact the context",
+        icon: Shrink,
+        run: () => attempt(api("POST", `${path}/compact`)),
+      },
+      ...settingActions(providers ?? [], session, change),
+      { command: "undo", label: "Undo the last changes", icon: Undo2, run: () => attempt(chat.offerUndo()) },
+      { label: "Show the changes", icon: FileDiff, run: () => chat.show({ tab: "changes" }) },
+      { label: "Show the files", icon: FolderOpen, run: () => chat.show({ tab: "files" }) },
+      {
+        label: "Open the Trace inspector",
+        icon: ChartGantt,
+        run: () => router.push(`/chat/${chat.id}/trace`),
+      },
+      {
+        label: "Export as Markdown",
+        isInMenu: true,
+        icon: Download,
+        run: () => download(`${path}/export?format=markdown`),
+      },
+      {
+        label: "Export as JSON Lines",
+        isInMenu: true,
+        icon: Download,
+        run: () => download(`${path}/export?format=jsonl`),
+      },
+    ];
+  }, [chat, router, session, providers]);
+}
+
+/** Going to the address instead would make some browsers drop the stream. */
+function download(href: string): void {
+  Object.assign(document.createElement("a"), { href, download: "" }).click();
+}

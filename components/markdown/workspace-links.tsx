@@ -1,0 +1,82 @@
+import { ImageOff } from "lucide-react";
+import { createContext, type ReactNode, use, useId, useState } from "react";
+import { url } from "@/lib/client/api";
+import { type FilePlace, placeOf } from "@/lib/view/markdown/links";
+
+export interface WorkspaceLinks {
+  sessionId: string;
+  root: string;
+  /** That of the document, against which its relative links are read. */
+  folder?: string;
+  open(place: FilePlace): void;
+}
+
+export const WorkspaceLinksContext = createContext<WorkspaceLinks | undefined>(undefined);
+
+/** Opens a file in the side panel. An address that leads nowhere safe is shown as text. */
+export function FileLink({ href, children }: { href: string; children?: ReactNode }): ReactNode {
+  const links = use(WorkspaceLinksContext);
+  const place = placeOf(href, links?.root ?? "", links?.folder);
+  if (!place && href && !href.startsWith("#") && children !== href)
+    return (
+      <>
+        {children} ({href})
+      </>
+    );
+  if (!place || !links) return children;
+  return (
+    <a
+      href={url`/chat/${links.sessionId}?file=${place.path}` + (place.line ? `&line=${place.line}` : "")}
+      title={place.path}
+      onClick={(event) => {
+        if (event.ctrlKey || event.metaKey) return;
+        event.preventDefault();
+        links.open(place);
+      }}
+    >
+      {children}
+    </a>
+  );
+}
+
+export function FileImage({
+  src,
+  alt,
+  isInLink,
+}: {
+  src: string;
+  alt: string;
+  isInLink: boolean;
+}): ReactNode {
+  const links = use(WorkspaceLinksContext);
+  // A browser would reuse the picture that an earlier reply showed under the same name.
+  const version = useId();
+  const [failures, setFailures] = useState(0);
+  const [isMissing, setMissing] = useState(false);
+  const place = placeOf(src, links?.root ?? "", links?.folder);
+  if (!place || !links) return alt || src;
+  if (isMissing)
+    return (
+      <button
+        type="button"
+        title="Look again"
+        onClick={() => setMissing(false)}
+        className="inline-flex max-w-full items-center gap-2 rounded-lg border border-dashed px-3 py-1.5 text-left text-muted text-sm touch:min-h-11"
+      >
+        <ImageOff size={14} className="shrink-0" />
+        {alt && `${alt}: `}there is no picture at {place.path}
+      </button>
+    );
+  const image = (
+    <img
+      src={url`/api/sessions/${links.sessionId}/files/image?path=${place.path}&v=${version + failures}`}
+      alt={alt || place.path}
+      onError={() => {
+        setFailures(failures + 1);
+        setMissing(true);
+      }}
+      className="picture inline-block max-h-[28rem] max-w-full"
+    />
+  );
+  return isInLink ? image : <FileLink href={src}>{image}</FileLink>;
+}

@@ -1,0 +1,71 @@
+import { Folder, Plus } from "lucide-react";
+import { usePathname, useRouter } from "next/navigation";
+import { type ReactNode, useState } from "react";
+import { loadOlderSessions, useApp } from "@/lib/client/app-store";
+import { type ChatGroup, groupChats } from "@/lib/view/chat-groups";
+import { Button, IconButton } from "../ui/button";
+import { Loading } from "../ui/states";
+import { ChatLink } from "./chat-link";
+import { closeOverlay } from "./overlay";
+import { newChatAction } from "./page-actions";
+
+const SHOWN_IN_PROJECT = 5;
+
+export function ChatList(): ReactNode {
+  const sessions = useApp((app) => app.sessions);
+  const hasOlder = useApp((app) => app.hasOlderSessions);
+  if (!sessions) return <Loading what="chats" />;
+  if (sessions.length === 0) return <p className="px-2.5 pt-5 text-muted text-sm">No chats yet.</p>;
+  return (
+    <>
+      {groupChats(sessions, new Date()).map((group) => (
+        <Group key={group.workspace ?? group.heading} group={group} />
+      ))}
+      {hasOlder && (
+        <Button variant="quiet" className="mt-2 w-full" onClick={loadOlderSessions}>
+          Show older chats
+        </Button>
+      )}
+    </>
+  );
+}
+
+/** A project shows its newest chats, and whichever are open or at work. */
+function Group({ group: { heading, workspace, chats } }: { group: ChatGroup }): ReactNode {
+  const router = useRouter();
+  const path = usePathname();
+  const [showsAll, setShowsAll] = useState(!workspace);
+  const shown = chats.filter(
+    ({ id, state }, index) => showsAll || index < SHOWN_IN_PROJECT || state !== "idle" || path.includes(id),
+  );
+  return (
+    <div className="pt-3">
+      <div className="flex min-h-8 items-center gap-1.5 pl-2.5 text-muted">
+        {workspace && <Folder size={13} className="shrink-0" />}
+        <h2 title={workspace} className="mr-auto truncate font-medium text-xs">
+          {heading}
+        </h2>
+        {workspace && (
+          <IconButton
+            icon={Plus}
+            label={`New chat in ${heading}`}
+            onClick={() => {
+              closeOverlay();
+              newChatAction(router, workspace).run();
+            }}
+          />
+        )}
+      </div>
+      <ul aria-label={heading}>
+        {shown.map((session) => (
+          <ChatLink key={session.id} session={session} />
+        ))}
+      </ul>
+      {shown.length < chats.length && (
+        <Button variant="quiet" className="px-2.5! font-normal! text-xs!" onClick={() => setShowsAll(true)}>
+          Show {chats.length - shown.length} more
+        </Button>
+      )}
+    </div>
+  );
+}

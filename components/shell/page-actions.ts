@@ -1,0 +1,41 @@
+import { SquarePen } from "lucide-react";
+import { useEffect } from "react";
+import { create } from "zustand";
+import { chooseForNewChat } from "@/lib/client/new-chat";
+import { projectName } from "@/lib/view/chat-groups";
+import type { MenuItem } from "../ui/menu-items";
+
+/** Something that the palette offers. */
+export interface PageAction extends MenuItem {
+  /** Its name after a `/` in the composer, if it has one. */
+  command?: string;
+  /** What follows that name, where several actions share it. */
+  argument?: string;
+  /** The chat's menu has it too. */
+  isInMenu?: boolean;
+}
+
+export const usePageActions = create<{ actions: PageAction[] }>(() => ({ actions: [] }));
+
+/** Puts the open page's actions into the palette. */
+export function useOfferedActions(actions: PageAction[]): void {
+  useEffect(() => {
+    usePageActions.setState({ actions });
+    return () => usePageActions.setState({ actions: [] });
+  }, [actions]);
+}
+
+export function newChatAction(
+  router: { push(path: string): void },
+  workspace: string | undefined,
+): PageAction {
+  return {
+    command: "new",
+    label: workspace ? `New chat in ${projectName(workspace)}` : "New chat",
+    icon: SquarePen,
+    run(): void {
+      if (workspace) chooseForNewChat({ workspace });
+      router.push("/");
+    },
+  };
+}

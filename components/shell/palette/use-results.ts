@@ -1,0 +1,70 @@
+import useSWRInfinite from "swr/infinite";
+import { api, url } from "@/lib/client/api";
+import { foldForSearch, searchTerms } from "@/lib/common/search-terms";
+import { describeError } from "@/lib/common/text";
+import type { SearchHit, SearchPage, SessionInfo, SessionPage } from "@/lib/protocol/resources";
+
+const CHATS = 6;
+const ASK_AGAIN_MS = 2000;
+
+interface Page extends SearchPage {
+  query: string;
+  chats: SessionInfo[];
+}
+
+export interface Results {
+  chats: SessionInfo[];
+  hits: SearchHit[];
+  /** They are for what was typed before. */
+  stale: boolean;
+  isIndexing: boolean;
+  error?: string;
+  loadMore?(): void;
+}
+
+export function hasAllTerms(text: string, query: string): boolean {
+  const folded = foldForSearch(text);
+  return searchTerms(query).every((term) => folded.includes(term));
+}
+
+async function readPage([, query, before]: [string, string, string]): Promise<Page> {
+  const [found, listed] = await Promise.all([
+    query ? api<SearchPage>("GET", url`/api/search?q=${query}&before=${before}`) : { hits: [], before: null },
+    before ? undefined : api<SessionPage>("GET", url`/api/sessions?limit=50&q=${query}`),
+  ]);
+  const chats = listed?.sessions.filter(({ title }) => hasAllTerms(title, query)) ?? [];
+  return { ...found, query, chats };
+}
+
+/** Messages that match, and the other chats whose title does. */
+export function useResults(query: string): Results {
+  const {
+    data = [],
+    error,
+    setSize,
+  } = useSWRInfinite(
+    (_, last: Page | null) => (last?.before === null ? null : ["search", query, last?.before ?? ""]),
+    readPage,
+    {
+      keepPreviousData: true,
+      dedupingInterval: 0,
+      revalidateOnMount: true,
+      revalidateOnFocus: false,
+      refreshInterval: (pages) => (pages?.[0]?.indexing ? ASK_AGAIN_MS : 0),
+    },
+  );
+  // A chat's versions share its title and their common messages.
+  const distinct = new Map(data.flatMap(({ hits }) => hits).map((hit) => [hit.message_id + hit.title, hit]));
+  const hits = [...distinct.values()];
+  const [first] = data;
+  const isNamedByHit = ({ id }: SessionInfo): boolean =>
+    first?.hits.some(({ session_id }) => session_id === id) ?? false;
+  return {
+    chats: first?.chats.filter((chat) => !isNamedByHit(chat)).slice(0, query ? undefined : CHATS) ?? [],
+    hits,
+    stale: !error && first?.query !== query,
+    isIndexing: first?.indexing === true,
+    error: error && describeError(error),
+    loadMore: data.at(-1)?.before ? () => void setSize(data.length + 1) : undefined,
+  };
+}

@@ -1,0 +1,123 @@
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { listenOnLoopback } from "@/lib/testing/machine";
+import { TOKEN } from "@/lib/testing/server";
+import { writeFiles } from "@/lib/testing/tool-rig";
+import { expect, test } from "../support/fixtures";
+
+const SVG =
+  '<svg xmlns="http://www.w3.org/2000/svg" width="30" height="20"><script>top.ran = true</script></svg>';
+
+/** A server of the test's own that nothing may reach. */
+async function stranger() {
+  const reached = [];
+  const server = createServer((_, response) => response.end()).on("connection", () => reached.push("tcp"));
+  const udp = createSocket("udp4", () => reached.push("udp")).bind(0, "127.0.0.1");
+  await once(udp, "listening");
+  const url = `http://127.0.0.1:${await listenOnLoopback(server)}`;
+  return { url, udpPort: udp.address().port, reached, close: () => [server.close(), udp.close()] };
+}
+
+test("a reply shows the workspace's pictures and diagrams, and its links open files as what they are", async ({
+  ui,
+  api,
+  provider,
+  page,
+}) => {
+  const outside = await stranger();
+  const chat = await api.chat();
+  writeFiles(chat.workspace, {
+    "out/my chart.svg": SVG,
+    "out/data.csv": '\ufeffname;n\r\n"a;b";2\r\n',
+    "out/notes.md": "# Notes\n\n![inner](my%20chart.svg) [data](./data.csv)",
+    "src/deep/long.js": "const a = 1;\n".repeat(400),
+  });
+  const diagram = (source) => `\n\n\`\`\`mermaid\n${source}\n\`\`\``;
+  await chat.run(
+    provider.script("Show", [
+      `![chart](out/my chart.svg) ![gone](gone.png) [notes](out/notes.md), \`long.js:300\` and [all](out)`,
+      diagram(`graph LR; Alpha-->B@{ img: "${outside.url}/a.png" }`),
+      diagram("graph LR; A--[[>"),
+    ]),
+  );
+  await ui.open(chat);
+  await expect(page.getByRole("img", { name: "chart" })).toHaveJSProperty("naturalWidth", 30);
+  await expect(ui.conversation).toContainText(
+    /there is no picture at gone.png.*can't be drawngraph LR; A--\[\[>/s,
+  );
+  await expect(page.getByRole("img", { name: "Diagram: Alpha" })).not.toHaveJSProperty("naturalWidth", 0);
+  await ui.button("Show source").click();
+  await expect(ui.conversation).toContainText("Alpha-->B");
+
+  const panel = page.getByRole("tabpanel");
+  await page.getByRole("link", { name: "long.js:300" }).click();
+  await expect(panel.locator("[data-line='300']")).toBeInViewport();
+  await expect(panel.locator(".hljs-keyword").first()).toHaveText("const");
+  await page.getByRole("link", { name: "all", exact: true }).click();
+  await expect(panel.getByRole("listitem")).toHaveCount(3);
+  await page.getByRole("link", { name: "notes" }).click();
+  await expect(panel.getByRole("img", { name: "inner" })).toHaveJSProperty("naturalWidth", 30);
+  await panel.getByRole("link", { name: "data" }).click();
+  await expect(panel.getByRole("cell")).toHaveText(["a;b", "2"]);
+  expect([outside.reached, await page.evaluate(() => window.ran)]).toEqual([[], undefined]);
+  const { headers } = await chat.call("GET", "/files/image?path=out/my chart.svg");
+  expect(`${headers.get("content-disposition")} ${headers.get("content-security-policy")}`).toMatch(
+    /^attachment.* sandbox/,
+  );
+  outside.close();
+});
+
+test("a previewed page runs its own scripts, styles and pictures, and reaches nothing else", async ({
+  api,
+  page,
+  server,
+}) => {
+  const outside = await stranger();
+  const [chat, other] = [await api.chat(), await api.chat()];
+  const peer = `const peer = new RTCPeerConnection({ iceServers: [{ urls: "stun:127.0.0.1:${outside.udpPort}" }] }); peer.createDataChannel("a"); peer.setLocalDescription();`;
+  writeFiles(other.workspace, { "a.txt": "other" });
+  writeFiles(chat.workspace, {
+    ".env": "KEY=hush",
+    "a.txt": "own",
+    "site/a.svg": SVG,
+    "site/a.css": "h1 { color: rgb(1, 2, 3) }",
+    "site/index.html": `<!doctype html><link rel="stylesheet" href="/a.css"><h1>Größe</h1><img alt="own" src="a.svg">
+      <img alt="" src="${outside.url}/img"><link rel="preconnect" href="${outside.url}"><link rel="prefetch" href="${outside.url}/next">
+      <script>${peer}</script>
+      <a href="${outside.url}/away">Leave</a><output></output><script type="module" src="main.js"></script>`,
+    "site/main.js": `
+      const read = async (address) => { const reply = await fetch(address, { credentials: "omit" }); if (!reply.ok) throw reply; return reply.text(); };
+      const tries = {
+        own: () => read("../a.txt"),
+        storage: () => { localStorage.setItem("a", "kept"); return localStorage.getItem("a"); },
+        env: () => read("../.env"),
+        other: () => read("../..%2F${other.id}%2Fa.txt"),
+        api: () => fetch("/api/sessions", { credentials: "include", mode: "no-cors" }),
+        cookie: () => document.cookie,
+        parent: () => parent.document.title,
+        network: () => fetch("${outside.url}/fetch", { mode: "no-cors" }),
+        popup: () => open("${outside.url}/popup").closed,
+        top: () => { top.location = "${outside.url}/top"; },
+      };
+      const results = [];
+      for (const [name, attempt] of Object.entries(tries)) try { results.push(name + "=" + await attempt()); } catch {}
+      document.querySelector("output").textContent = results.join();`,
+  });
+  await page.goto(`/chat/${chat.id}?file=site/index.html&token=${TOKEN}`);
+  const frame = page.frameLocator("iframe");
+  await expect(frame.getByRole("status")).toHaveText("own=own,storage=kept");
+  await expect(frame.getByRole("heading", { name: "Größe" })).toHaveCSS("color", "rgb(1, 2, 3)");
+  await expect(frame.getByRole("img", { name: "own" })).toHaveJSProperty("naturalWidth", 30);
+  const address = await page.locator("iframe").getAttribute("src");
+  await Promise.all([
+    page.waitForEvent("framenavigated"),
+    frame.getByRole("link", { name: "Leave" }).click(),
+  ]);
+
+  const statusOf = async (path) => (await fetch(server.url + path)).status;
+  expect([await statusOf(address), await statusOf(address.replace(chat.id, other.id))]).toEqual([200, 403]);
+  expect((await page.goto(address)).status()).toBe(403);
+  expect(outside.reached).toEqual([]);
+  outside.close();
+});

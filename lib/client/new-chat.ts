@@ -1,0 +1,70 @@
+import { create } from "zustand";
+import { parseObject } from "@/lib/common/json";
+import type { History } from "@/lib/protocol/events";
+import type { NewSession } from "@/lib/protocol/requests";
+import type { SessionDetail } from "@/lib/protocol/resources";
+import { sendPrompt } from "./actions";
+import { api, url } from "./api";
+import { type AppState, useApp } from "./app-store";
+import type { Draft, Sending } from "./drafts";
+import { recall, remember } from "./preferences";
+
+const KEY = "new-chat";
+
+/** `pickedOver` is the default model at the time when another was picked. */
+type Choices = NewSession & { pickedOver?: string };
+
+/** The choices belong to the draft: it must not come back after a reload under looser ones. */
+export const useNewChat = create<Choices>(() => ({}));
+
+export function restoreChoices(): void {
+  useNewChat.setState(parseObject(recall(KEY)) ?? {}, true);
+}
+
+export function chooseForNewChat(changes: NewSession): void {
+  const picksModel = "model_id" in changes || "effort" in changes;
+  const pickedOver = JSON.stringify(useApp.getState().setup?.effective_model);
+  const stored: Choices = parseObject(recall(KEY)) ?? useNewChat.getState();
+  const choices = { ...standingChoices(stored, useApp.getState().setup), pickedOver: stored.pickedOver };
+  useNewChat.setState({ ...choices, ...changes, ...(picksModel && { pickedOver }) }, true);
+  remember(KEY, JSON.stringify(useNewChat.getState()));
+}
+
+/** A picked model lapses when it is removed, or when the default changes after it. */
+export function standingChoices({ pickedOver, ...choices }: Choices, setup: AppState["setup"]): NewSession {
+  const { provider, model_id, effort: _, ...others } = choices;
+  const isOffered = setup?.providers.some(
+    ({ name, models }) => name === provider && models.some(({ id }) => id === model_id),
+  );
+  const stands = pickedOver === JSON.stringify(setup?.effective_model) && (isOffered || !model_id);
+  return stands || !setup ? choices : others;
+}
+
+/** Makes a chat and sends its first message. However often it is tried with one id, there is one chat and one task. */
+export async function startChat(
+  settings: NewSession,
+  draft: Draft,
+  { id, isRetry }: Sending,
+): Promise<string> {
+  const create = async (): Promise<string> =>
+    (await api<SessionDetail>("POST", "/api/sessions", { ...settings, idempotency_key: id })).session.id;
+  try {
+    // What an earlier try left may have other settings.
+    if (isRetry) await discardIfEmpty(await create());
+    const sessionId = await create();
+    await sendPrompt(sessionId, draft, { id, when_busy: "queue" });
+    remember(KEY, "");
+    return sessionId;
+  } catch (error) {
+    await create()
+      .then(discardIfEmpty)
+      .catch(() => {});
+    throw error;
+  }
+}
+
+async function discardIfEmpty(sessionId: string): Promise<void> {
+  const path = url`/api/sessions/${sessionId}`;
+  const { cursor } = await api<History>("GET", `${path}/messages?limit=1`);
+  if (cursor === 0) await api("DELETE", path);
+}

@@ -1,0 +1,79 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { unlessAborted } from "@/lib/common/abort";
+import { invalid } from "@/lib/protocol/errors";
+import type { SearchPage } from "@/lib/protocol/resources";
+import { findMessages, type Place } from "@/lib/store/search/find";
+import { indexLog, logsBehind } from "@/lib/store/search/indexing";
+import type { Services } from "../services";
+
+const INDEX_EVERY_MS = 15_000;
+/** How long a search waits for the index to catch up, before it answers with what is there. */
+const CATCH_UP_MS = 3000;
+const PAGE_KEY = /^(\d{1,14})\.([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})\.(\d{1,15})$/;
+
+/** Search in all chats' messages, and the upkeep of its index. */
+export class Search {
+  private indexing: Promise<void> | undefined;
+
+  constructor(
+    private readonly services: Services,
+    private readonly closed: AbortSignal,
+  ) {}
+
+  async find({ q, limit, before }: { q: string; limit: number; before?: string }): Promise<SearchPage> {
+    const older = before ? parsePageKey(before) : undefined;
+    const isWhole = await unlessAborted(
+      this.catchUp().then(() => true),
+      AbortSignal.timeout(CATCH_UP_MS),
+    );
+    const found = await findMessages(this.services.connection.unprepared, {
+      q,
+      limit: limit + 1,
+      before: older,
+    });
+    const last = found.length > limit ? found[limit - 1] : undefined;
+    return {
+      hits: found.slice(0, limit).map(({ seq: _, ...hit }) => hit),
+      before: last ? `${Date.parse(last.timestamp)}.${last.session_id}.${last.seq}` : null,
+      ...(!isWhole && { indexing: true }),
+    };
+  }
+
+  async maintain(): Promise<void> {
+    while (!this.closed.aborted) {
+      await this.indexIdleLogs().catch(
+        (error: unknown) => this.closed.aborted || this.services.logger.warn({ error }, "indexing failed"),
+      );
+      await sleep(INDEX_EVERY_MS, undefined, { signal: this.closed }).catch(() => {});
+    }
+  }
+
+  /** A busy log is indexed only for a search, since it would be behind again at once. */
+  private async catchUp(): Promise<void> {
+    const { connection, db } = this.services;
+    const behind = await logsBehind(db, { busyToo: true });
+    for (const log of behind) if (log.state !== "idle") await indexLog(connection, log);
+    if (behind.some(({ state }) => state === "idle")) await this.indexIdleLogs();
+  }
+
+  private indexIdleLogs(): Promise<void> {
+    const { connection, db } = this.services;
+    const indexAll = async (): Promise<void> => {
+      while (!this.closed.aborted) {
+        const behind = await logsBehind(db, { busyToo: false });
+        if (behind.length === 0) return;
+        for (const log of behind) await indexLog(connection, log);
+      }
+    };
+    this.indexing ??= indexAll().finally(() => {
+      this.indexing = undefined;
+    });
+    return this.indexing;
+  }
+}
+
+function parsePageKey(key: string): Place {
+  const [, time, session_id, seq] = PAGE_KEY.exec(key) ?? [];
+  if (!session_id) throw invalid("before must be the `before` of an earlier page.");
+  return { timestamp: new Date(Number(time)).toISOString(), session_id, seq: Number(seq) };
+}

@@ -1,0 +1,40 @@
+import type { SessionInfo } from "@/lib/protocol/resources";
+import { dateGroup } from "./format";
+
+export interface ChatGroup {
+  heading: string;
+  /** The project's folder, if the group is a project. */
+  workspace?: string;
+  chats: SessionInfo[];
+}
+
+/** Pinned chats, then each project with its chats, and then the rest by date. */
+export function groupChats(sessions: SessionInfo[], now: Date): ChatGroup[] {
+  const isInProject = ({ pinned, workspace_source }: SessionInfo): boolean =>
+    !pinned && workspace_source === "chosen";
+  const folders = [...new Set(sessions.filter(isInProject).map(({ workspace }) => workspace))];
+  const groups = new Map<string, ChatGroup>();
+  const rank = (session: SessionInfo): number => (session.pinned ? 0 : isInProject(session) ? 1 : 2);
+  for (const session of sessions.toSorted((a, b) => rank(a) - rank(b))) {
+    const workspace = isInProject(session) ? session.workspace : undefined;
+    const key = workspace ?? (session.pinned ? "Pinned" : dateGroup(session.updated_at, now));
+    const group = groups.get(key) ?? {
+      heading: workspace ? projectName(workspace, folders) : key,
+      workspace,
+      chats: [],
+    };
+    group.chats.push(session);
+    groups.set(key, group);
+  }
+  return [...groups.values()];
+}
+
+/** A folder's own name, with as many of its parents as tell it from the others. */
+export function projectName(path: string, others: string[] = []): string {
+  const parts = path.split("/");
+  for (let count = 1; count < parts.length; count++) {
+    const name = parts.slice(-count).join("/");
+    if (name && !others.some((other) => other !== path && other.endsWith(`/${name}`))) return name;
+  }
+  return path;
+}

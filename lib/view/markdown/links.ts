@@ -1,0 +1,52 @@
+/** A file or folder of the workspace, and perhaps a line of it. */
+export interface FilePlace {
+  path: string;
+  line?: number;
+}
+
+const LINE = /(?::(\d+)(?:[:–-]\d+)*|#L(\d+)(?:C\d+)?(?:-L?\d+(?:C\d+)?)?)$/;
+const HOST =
+  /^[\w.-]+\.(com|org|net|io|dev|app|ai|co|edu|gov|local|internal|test|example|lan|de|uk|cn)(:\d+)?(\/|$)/i;
+const PATH_AND_LINE =
+  /(?<![\w./@:-])((?:[\w.@~/-]*[\w.-]\.[a-z]\w{0,9}|[\w./-]*(?:Make|Docker|Gem|Just)file):\d{1,7}(?:[:–-]\d+)*)(?![\w/]|\.\d)/i;
+
+/** The address, if it is one on the web that is safe to follow. */
+export function safeHref(href: string): string | undefined {
+  if (/^www\./i.test(href)) return `https://${href}`;
+  return /^(https?:\/\/|mailto:|\/settings$)/i.test(href) ? href : undefined;
+}
+
+/** Where a link leads in the workspace at `root`, from a document in `folder`. */
+export function placeOf(href: string, root: string, folder = ""): FilePlace | undefined {
+  const local = href.replace(/^(file:\/\/|sandbox:)(?=\/)/i, "");
+  const [ending = "", ...numbers] = LINE.exec(local) ?? [];
+  const written = local.slice(0, local.length - ending.length).replace(/[?#].*/, "");
+  if (!written || /^([a-z][\w+.-]*:|\/\/)/i.test(written) || /^(tel|sms|javascript)$/i.test(written))
+    return undefined;
+
+  const path = decoded(written);
+  const inside = `${path}/`.startsWith(`${root}/`) ? path.slice(root.length) : path;
+  const parts: string[] = [];
+  for (const part of `${path.startsWith("/") ? "" : folder}/${inside}`.split("/")) {
+    if (part === ".." && parts.length > 0 && parts.at(-1) !== "..") parts.pop();
+    else if (part && part !== ".") parts.push(part);
+  }
+  const line = Number(numbers.find(Boolean));
+  return { path: parts.join("/"), ...(line > 0 && { line }) };
+}
+
+function decoded(path: string): string {
+  try {
+    return decodeURIComponent(path);
+  } catch {
+    return path;
+  }
+}
+
+/** The text in pieces, of which those such as `src/app.ts:12` name a line. */
+export function splitAtPlaces(text: string): { text: string; isPlace: boolean }[] {
+  if (!/:\d/.test(text) || text.length > 5000) return [{ text, isPlace: false }];
+  return text
+    .split(PATH_AND_LINE)
+    .map((piece, index) => ({ text: piece, isPlace: index % 2 === 1 && !HOST.test(piece) }));
+}
