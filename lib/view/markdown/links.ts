@@ -7,8 +7,9 @@ export interface FilePlace {
 const LINE = /(?::(\d+)(?:[:–-]\d+)*|#L(\d+)(?:C\d+)?(?:-L?\d+(?:C\d+)?)?)$/;
 const HOST =
   /^[\w.-]+\.(com|org|net|io|dev|app|ai|co|edu|gov|local|internal|test|example|lan|de|uk|cn)(:\d+)?(\/|$)/i;
+/** Routers' names such as `[id]` and `(app)`, and words without case, count only as a whole part of a path. */
 const PATH_AND_LINE =
-  /(?<![\w./@:-])((?:[\w.@~/-]*[\w.-]\.[a-z]\w{0,9}|[\w./-]*(?:Make|Docker|Gem|Just)file):\d{1,7}(?:[:–-]\d+)*)(?![\w/]|\.\d)/i;
+  /(?<![\w\p{LC}./@:-])((?:(?:[\w\p{LC}\p{M}.@~/-]|(?<=^|\/)(?:\+|(?:[[(]+[\w.-]+[\])]+|[\p{Lo}ー]+)(?=[./]))){1,200}\.[a-z]\w{0,9}|[\w./-]*(?:Make|Docker|Gem|Just)file|\.(?:env|\w+(?:ignore|rc))):\d{1,7}(?:[:–-]\d+)*)(?![\w/]|\.\d)/iu;
 
 /** The address, if it is one on the web that is safe to follow. */
 export function safeHref(href: string): string | undefined {

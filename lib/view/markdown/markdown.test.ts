@@ -149,6 +149,21 @@ test.each([
   ["//a.example/b.png", undefined],
 ])("the link %j leads to %j", (href, place) => expect(placeOf(href, "/project")).toEqual(place));
 
+test.each([
+  "app/(app)/chat/[id]/page.tsx:3",
+  "pages/[[...slug]].tsx:3",
+  "src/routes/+page.svelte:3",
+  "docs/größe.md:3",
+  "отчёт.md:3",
+  "docs/设计.md:3",
+  ".gitignore:2",
+])("all of %j is one link", (place) => {
+  expect(splitAtPlaces(`See (${place}), rows[0].id:3.`).filter(({ isPlace }) => isPlace)).toEqual([
+    { text: place, isPlace: true },
+  ]);
+  expect(htmlOf(`See ${place}.`)).toContain(`>${place}</a>`);
+});
+
 test("path:line is a link, but a host's port and a time are not", () => {
   const text =
     "见lib/a.ts:12。 (b.test.js:3:4), Makefile:2. Not example.com:8080, 127.0.0.1:3000, localhost:80 or 12:30.";
