@@ -53,8 +53,9 @@ function cellCount(row: string): number {
 
 /** A bar in a formula or in code would end the cell, and what lies past the last column would be dropped. */
 function withinColumns(written: string, columns: number, isBody: boolean): string {
+  // With a space before its closing `$`, it would be no formula.
   const spelled = (formula: string): string =>
-    formula.replace(/\\?\|/g, (bar) => (bar === "|" ? "\\vert " : "\\Vert "));
+    formula.replace(/\\?\|/g, (bar) => (bar === "|" ? "\\vert " : "\\Vert ")).replace(/ (?=\$+$)/, "");
   let row = written.replace(FORMULA, spelled);
   if (cellCount(row) > columns) row = row.replace(/`[^`]+`/g, (code) => code.replace(BAR, "\\|"));
   if (cellCount(row) > columns) row = row.replace(SHORT_FORMULA, spelled);

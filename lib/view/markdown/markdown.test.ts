@@ -95,6 +95,13 @@ test("a table's cell keeps its formula's bars, and a bare link ends at Chinese p
   expect(inline("见 https://a.example/b。然后")[1].href).toBe("https://a.example/b");
 });
 
+test("a cell's formula between dollars may end in a bar", () => {
+  expect(parseMarkdown("| a | b |\n|-|-|\n| $|x|$ | 1 |")[0].rows[0]).toMatchObject([
+    { tokens: [{ type: "math", text: "\\vert x\\vert" }] },
+    { text: "1" },
+  ]);
+});
+
 const FENCE = "```";
 
 test.each([
