@@ -121,3 +121,23 @@ test("a previewed page runs its own scripts, styles and pictures, and reaches no
   expect(outside.reached).toEqual([]);
   outside.close();
 });
+
+test("a double click enters one folder, and a picture that can't be drawn says so", async ({
+  ui,
+  api,
+  page,
+}) => {
+  const chat = await api.chat();
+  writeFiles(chat.workspace, { "out/inner/a.txt": "a", "out/bad.svg": "<svg><rect></svg>" });
+  await ui.open(chat);
+  await ui.button("Files").click();
+  const panel = page.getByRole("tabpanel");
+  await ui.button("out", panel).hover();
+  for (const clickCount of [1, 2]) {
+    await page.mouse.down({ clickCount });
+    await page.mouse.up({ clickCount });
+    await expect(ui.button("inner", panel)).toBeVisible();
+  }
+  await panel.getByRole("button", { name: "bad.svg" }).click();
+  await expect(panel).toContainText("This picture can't be drawn");
+});

@@ -89,9 +89,12 @@ export function FileView({ place, heading }: { place: FilePlace; heading: ReactN
 
 function Picture({ path }: { path: string }): ReactNode {
   const address = url`/api/sessions/${useChat().id}/files/image?path=${path}&v=${useWorkspaceRevision()}`;
+  const [failed, setFailed] = useState<string>();
+  if (failed === address)
+    return <Empty title="This picture can't be drawn" text="The file may be faulty or unfinished." />;
   return (
     <div>
-      <img src={address} alt={path} className="picture" />
+      <img src={address} alt={path} onError={() => setFailed(address)} className="picture" />
     </div>
   );
 }
