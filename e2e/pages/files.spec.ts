@@ -141,3 +141,15 @@ test("a double click enters one folder, and a picture that can't be drawn says s
   await panel.getByRole("button", { name: "bad.svg" }).click();
   await expect(panel).toContainText("This picture can't be drawn");
 });
+
+test("a previewed page's samples of markup show as they are written", async ({ api, page }) => {
+  const chat = await api.chat();
+  writeFiles(chat.workspace, {
+    "a.svg": SVG,
+    "index.html": '<code>&lt;a href="/about"&gt;</code><img alt="own" src="/a.svg">',
+  });
+  await page.goto(`/chat/${chat.id}?file=index.html&token=${TOKEN}`);
+  const frame = page.frameLocator("iframe");
+  await expect(frame.getByRole("img", { name: "own" })).toHaveJSProperty("naturalWidth", 30);
+  await expect(frame.getByRole("code")).toHaveText('<a href="/about">');
+});

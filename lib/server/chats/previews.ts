@@ -85,10 +85,12 @@ function encodePath(path: string): string {
   return path.toWellFormed().split("/").map(encodeURIComponent).join("/");
 }
 
-/** A built site names its parts from its own root, which here is the page's folder. */
+/** A built site names its parts from its own root, which here is the page's folder. Escaped markup is text. */
 function prepared(html: string, folder: string): string {
   return html
-    .replace(/(\s(?:src|href)=["']?)\/(?!\/)/gi, (_, attribute: string) => attribute + folder)
+    .replace(/&lt;[a-z][^<>]*|(\s(?:src|href)=["']?)\/(?!\/)/gi, (sample, attribute?: string) =>
+      attribute ? attribute + folder : sample,
+    )
     .replace(/^(\s*<!--[\s\S]*?-->){0,3}\s*<!doctype[^>]*>|^/i, (start) => start + PRELUDE);
 }
 
