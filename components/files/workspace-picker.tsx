@@ -1,5 +1,5 @@
 import { CornerLeftUp, Folder, FolderSymlink, History } from "lucide-react";
-import { type KeyboardEvent, type ReactNode, useRef, useState } from "react";
+import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import { api, url } from "@/lib/client/api";
 import { unquoted } from "@/lib/common/text";
 import type { FolderListing, Project } from "@/lib/protocol/resources";
@@ -35,13 +35,23 @@ export function WorkspacePicker({ value, recent, onChange, onClose }: WorkspaceP
     if (matchMedia("(pointer: fine)").matches) input.current?.focus();
   }
 
-  /** As in a shell: the one match, or as much as all matches share. With nothing to add, Tab moves on. */
+  // As in a shell: the one match, or as much as all matches share.
+  const names = data?.folders.map(({ name }) => name) ?? [];
+  const completed = folder + (names.length === 1 ? `${names[0]}/` : sharedStart(names));
+  const canComplete = completed.length > path.length;
+  // A Tab may come before the listing, and holds only for the path that it followed.
+  const [tabbedAt, setTabbedAt] = useState<string>();
+  useEffect(() => {
+    if (stale || tabbedAt === undefined) return;
+    if (tabbedAt === path && canComplete) setTyped(completed);
+    setTabbedAt(undefined);
+  }, [stale, tabbedAt, path, canComplete, completed]);
+
+  /** With nothing to add, Tab moves on. */
   function complete(event: KeyboardEvent): void {
-    const names = data?.folders.map(({ name }) => name) ?? [];
-    if (event.key !== "Tab" || event.shiftKey || !prefix) return;
-    const completed = folder + (names.length === 1 ? `${names[0]}/` : sharedStart(names));
-    if (stale || completed.length > path.length) event.preventDefault();
-    if (!stale && completed.length > path.length) setTyped(completed);
+    if (event.key !== "Tab" || event.shiftKey || !prefix || !(stale || canComplete)) return;
+    event.preventDefault();
+    setTabbedAt(path);
   }
 
   const choose = async (): Promise<void> =>

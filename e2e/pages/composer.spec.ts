@@ -62,6 +62,18 @@ test("a project is picked by completing its path, is offered again, and has @, /
   await expect(page.getByRole("button", { name, exact: true, pressed: true })).toBeVisible();
 });
 
+test("a Tab that comes before the list of folders still completes the path", async ({ ui, page }) => {
+  const root = buggyRepository();
+  const listed = gate();
+  await page.route("**/api/folders?*", (route) => listed.then(() => route.continue()));
+  await ui.button("Choose a workspace…").click();
+  const field = page.getByLabel("Folder on the server");
+  await field.fill(root.slice(0, -1));
+  await field.press("Tab");
+  listed.open();
+  await expect(field).toHaveValue(`${root}/`);
+});
+
 test("a double click on Send starts one task and leaves it running; a failure hands the queue back", async ({
   ui,
   api,
