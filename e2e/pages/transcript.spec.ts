@@ -129,6 +129,19 @@ test("a hit in a subagent's folded output opens the cards around it, also for an
   await expect(page.getByRole("tab", { name: "Files", selected: true })).toBeVisible();
 });
 
+test("a chat's title leads to that chat, although a newer one mentions it", async ({ ui, api, page }) => {
+  const [named, newer] = [await api.chat(), await api.chat()];
+  await named.run("Plan the zebra migration");
+  await named.ok("PATCH", "", { title: "Zebra migration" });
+  await newer.run("Do this after the zebra migration");
+  await newer.ok("PATCH", "", { title: "Another matter" });
+  await expect(ui.box).toBeFocused();
+  await page.keyboard.press("Control+k");
+  await page.keyboard.type("zebra migration");
+  await page.keyboard.press("Enter");
+  await expect(page).toHaveURL(`/chat/${named.id}`);
+});
+
 test("the inspector names a lane's command and its time, and says what a request's body is made from", async ({
   ui,
   api,

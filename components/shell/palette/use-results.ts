@@ -36,7 +36,7 @@ async function readPage([, query, before]: [string, string, string]): Promise<Pa
   return { ...found, query, chats };
 }
 
-/** Messages that match, and the other chats whose title does. */
+/** Messages that match, and the chats whose title does. */
 export function useResults(query: string): Results {
   const {
     data = [],
@@ -57,10 +57,11 @@ export function useResults(query: string): Results {
   const distinct = new Map(data.flatMap(({ hits }) => hits).map((hit) => [hit.message_id + hit.title, hit]));
   const hits = [...distinct.values()];
   const [first] = data;
-  const isNamedByHit = ({ id }: SessionInfo): boolean =>
-    first?.hits.some(({ session_id }) => session_id === id) ?? false;
+  const chats = first?.chats ?? [];
+  // The first hit opens that chat just as well, and lands on the words.
+  const isLedToByHit = chats.length === 1 && chats[0]?.id === hits[0]?.session_id;
   return {
-    chats: first?.chats.filter((chat) => !isNamedByHit(chat)).slice(0, query ? undefined : CHATS) ?? [],
+    chats: isLedToByHit ? [] : chats.slice(0, query ? undefined : CHATS),
     hits,
     stale: !error && first?.query !== query,
     isIndexing: first?.indexing === true,
