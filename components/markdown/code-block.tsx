@@ -1,8 +1,9 @@
-import { lazy, type ReactNode, Suspense } from "react";
+import { type ReactNode, Suspense } from "react";
 import { CopyButton } from "../ui/copy-button";
+import { patiently } from "../ui/on-demand";
 import { Scrollable } from "../ui/states";
 
-const Highlighted = lazy(() => import("./highlighted"));
+const Highlighted = patiently(() => import("./highlighted"));
 const MAX_HIGHLIGHTED_CHARS = 30_000;
 
 interface CodeBlockProps {

@@ -1,15 +1,16 @@
 import { decodeNamedCharacterReference } from "decode-named-character-reference";
 import type { Token, Tokens } from "marked";
-import { createElement, Fragment, lazy, type ReactNode, Suspense } from "react";
+import { createElement, Fragment, type ReactNode, Suspense } from "react";
 import { safeHref, splitAtPlaces } from "@/lib/view/markdown/links";
 import { directionOf, known, type MarkdownToken } from "@/lib/view/markdown/parse";
+import { patiently } from "../ui/on-demand";
 import { Scrollable } from "../ui/states";
 import { CodeBlock } from "./code-block";
 import { RemoteImage } from "./remote-image";
 import { FileImage, FileLink } from "./workspace-links";
 
-const Maths = lazy(() => import("./maths"));
-const Diagram = lazy(() => import("./diagram"));
+const Maths = patiently(() => import("./maths"));
+const Diagram = patiently(() => import("./diagram"));
 const MAX_DEPTH = 40;
 
 interface Context {

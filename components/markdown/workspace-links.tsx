@@ -1,7 +1,9 @@
-import { ImageOff } from "lucide-react";
 import { createContext, type ReactNode, use, useId, useState } from "react";
 import { url } from "@/lib/client/api";
 import { type FilePlace, placeOf } from "@/lib/view/markdown/links";
+import { onDemand } from "../ui/on-demand";
+
+const MissingPicture = onDemand(() => import("./missing-picture").then((module) => module.MissingPicture));
 
 export interface WorkspaceLinks {
   sessionId: string;
@@ -55,18 +57,7 @@ export function FileImage({
   const [isMissing, setMissing] = useState(false);
   const place = placeOf(src, links?.root ?? "", links?.folder);
   if (!place || !links) return alt || src;
-  if (isMissing)
-    return (
-      <button
-        type="button"
-        title="Look again"
-        onClick={() => setMissing(false)}
-        className="inline-flex max-w-full items-center gap-2 rounded-lg border border-dashed px-3 py-1.5 text-left text-muted text-sm touch:min-h-11"
-      >
-        <ImageOff size={14} className="shrink-0" />
-        {alt && `${alt}: `}there is no picture at {place.path}
-      </button>
-    );
+  if (isMissing) return <MissingPicture alt={alt} path={place.path} onRetry={() => setMissing(false)} />;
   const image = (
     <img
       src={url`/api/sessions/${links.sessionId}/files/image?path=${place.path}&v=${version + failures}`}

@@ -2,20 +2,20 @@
 
 import { TriangleAlert, X } from "lucide-react";
 import { usePathname, useRouter } from "next/navigation";
-import { lazy, type ReactNode, Suspense, useEffect, useState } from "react";
+import { type ReactNode, Suspense, useEffect, useState } from "react";
 import { clearProblem, connect, useApp } from "@/lib/client/app-store";
 import { watchForNews } from "@/lib/client/notifications";
 import { IconButton } from "../ui/button";
 import { useQuestion } from "../ui/confirm";
 import { isEnter } from "../ui/fields";
-import { onDemand } from "../ui/on-demand";
+import { onDemand, patiently } from "../ui/on-demand";
 import { Spinner } from "../ui/states";
 import { closeOverlay, openOverlay, setQuery, useOverlay } from "./overlay";
 import { Sidebar } from "./sidebar";
 
 const Dialog = onDemand(() => import("../ui/dialog").then((module) => module.Dialog));
 const QuestionDialog = onDemand(() => import("../ui/dialog").then((module) => module.QuestionDialog));
-const Palette = lazy(() => import("./palette/palette"));
+const Palette = patiently(() => import("./palette/palette"));
 
 export function Shell({ children }: { children: ReactNode }): ReactNode {
   const router = useRouter();

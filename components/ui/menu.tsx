@@ -1,16 +1,16 @@
 import {
   type ComponentProps,
   cloneElement,
-  lazy,
   type ReactElement,
   type ReactNode,
   Suspense,
   useState,
 } from "react";
 import type { MenuSection } from "./menu-items";
+import { patiently } from "./on-demand";
 
 const loadPopup = () => import("./menu-popup");
-const MenuPopup = lazy(loadPopup);
+const MenuPopup = patiently(loadPopup);
 
 interface MenuProps {
   trigger: ReactElement<ComponentProps<"button">>;

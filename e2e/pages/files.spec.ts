@@ -153,3 +153,24 @@ test("a previewed page's samples of markup show as they are written", async ({ a
   await expect(frame.getByRole("img", { name: "own" })).toHaveJSProperty("naturalWidth", 30);
   await expect(frame.getByRole("code")).toHaveText('<a href="/about">');
 });
+
+test("code that fails to load leaves the chat standing, and comes when it can", async ({
+  ui,
+  api,
+  provider,
+  page,
+}) => {
+  const chat = await api.chat();
+  await ui.open(chat);
+  await expect(ui.box).toBeFocused();
+  await page.route("**/_next/static/chunks/**", (route) => route.abort());
+  await chat.run(provider.script("Code", ["```js\nlet answer\n```\n\n$x^2$"]));
+  await ui.button("Files").click();
+  await expect(page.getByText("Part of the page didn't load")).toBeVisible();
+  await expect(ui.conversation).toContainText("let answer");
+  await page.unrouteAll();
+  await expect(page.getByText("No files here")).toBeVisible();
+  await expect(page.locator(".hljs-keyword")).toHaveText("let");
+  await expect(page.locator(".katex")).toBeVisible();
+  await expect(page.getByText("Part of the page didn't load")).toBeHidden();
+});

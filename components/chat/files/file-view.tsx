@@ -1,5 +1,5 @@
 import { Download, FileText } from "lucide-react";
-import { lazy, type ReactNode, Suspense, use, useEffect, useMemo, useState } from "react";
+import { type ReactNode, Suspense, use, useEffect, useMemo, useState } from "react";
 import { url } from "@/lib/client/api";
 import type { FilePreview, FoundFiles } from "@/lib/protocol/resources";
 import type { FilePlace } from "@/lib/view/markdown/links";
@@ -8,11 +8,12 @@ import { SourceView } from "../../files/source-view";
 import { Markdown } from "../../markdown/markdown";
 import { WorkspaceLinksContext } from "../../markdown/workspace-links";
 import { Button, iconButtonStyle } from "../../ui/button";
+import { patiently } from "../../ui/on-demand";
 import { Empty, ErrorText, Loading } from "../../ui/states";
 import { useChat } from "../chat-context";
 import { useWorkspace, useWorkspaceRevision } from "../use-workspace";
 
-const TableView = lazy(() => import("../../files/table-view"));
+const TableView = patiently(() => import("../../files/table-view"));
 
 const RENDERED = {
   markdown: /\.(md|markdown|mdx)$/i,
