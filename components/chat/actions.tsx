@@ -89,7 +89,7 @@ export function TaskActions({ block }: { block: Block }): ReactNode {
 /** For a turn in the middle of a task, whose actions would crowd the page if they always showed. */
 export function TurnActions({ block }: { block: TurnBlock }): ReactNode {
   return (
-    <div className="pointer-events-none absolute -top-5 right-2 z-10 flex rounded-lg border bg-raised opacity-0 focus-within:pointer-events-auto focus-within:opacity-100 group-hover/row:pointer-events-auto group-hover/row:opacity-100 touch:-top-10 touch:group-focus/row:pointer-events-auto touch:group-focus/row:opacity-100">
+    <div className="pointer-events-none absolute -top-5 right-2 sm:right-32 z-10 flex rounded-lg border bg-raised opacity-0 focus-within:pointer-events-auto focus-within:opacity-100 group-hover/row:pointer-events-auto group-hover/row:opacity-100 touch:-top-10 touch:group-focus/row:pointer-events-auto touch:group-focus/row:opacity-100">
       <Buttons block={block} />
     </div>
   );

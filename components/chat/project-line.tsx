@@ -14,7 +14,7 @@ export function ProjectLine({ session: { id, workspace } }: { session: SessionIn
       {branch && (
         <>
           <GitBranch size={12} role="img" aria-label="Branch" className="ml-1.5 shrink-0" />
-          <span className="truncate">{branch}</span>
+          <span className="max-w-[45%] shrink-0 truncate">{branch}</span>
         </>
       )}
     </p>

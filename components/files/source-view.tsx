@@ -1,8 +1,8 @@
 import { type ReactNode, Suspense, useEffect, useRef } from "react";
-import { patiently } from "../ui/on-demand";
+import { lazyWithRetry } from "../ui/on-demand";
 import { Scrollable } from "../ui/states";
 
-const Highlighted = patiently(() => import("../markdown/highlighted"));
+const Highlighted = lazyWithRetry(() => import("../markdown/highlighted"));
 const MAX_HIGHLIGHTED_CHARS = 120_000;
 
 /** A file's text with its line numbers. Lines don't wrap, so a line's place is its number times their height. */

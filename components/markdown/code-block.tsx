@@ -1,9 +1,9 @@
 import { type ReactNode, Suspense } from "react";
 import { CopyButton } from "../ui/copy-button";
-import { patiently } from "../ui/on-demand";
+import { lazyWithRetry } from "../ui/on-demand";
 import { Scrollable } from "../ui/states";
 
-const Highlighted = patiently(() => import("./highlighted"));
+const Highlighted = lazyWithRetry(() => import("./highlighted"));
 const MAX_HIGHLIGHTED_CHARS = 30_000;
 
 interface CodeBlockProps {

@@ -3,14 +3,14 @@ import type { Token, Tokens } from "marked";
 import { createElement, Fragment, type ReactNode, Suspense } from "react";
 import { safeHref, splitAtPlaces } from "@/lib/view/markdown/links";
 import { directionOf, known, type MarkdownToken } from "@/lib/view/markdown/parse";
-import { patiently } from "../ui/on-demand";
+import { lazyWithRetry } from "../ui/on-demand";
 import { Scrollable } from "../ui/states";
 import { CodeBlock } from "./code-block";
 import { RemoteImage } from "./remote-image";
 import { FileImage, FileLink } from "./workspace-links";
 
-const Maths = patiently(() => import("./maths"));
-const Diagram = patiently(() => import("./diagram"));
+const Maths = lazyWithRetry(() => import("./maths"));
+const Diagram = lazyWithRetry(() => import("./diagram"));
 const MAX_DEPTH = 40;
 
 interface Context {

@@ -8,14 +8,14 @@ import { watchForNews } from "@/lib/client/notifications";
 import { IconButton } from "../ui/button";
 import { useQuestion } from "../ui/confirm";
 import { isEnter } from "../ui/fields";
-import { onDemand, patiently } from "../ui/on-demand";
+import { lazyWithRetry, onDemand } from "../ui/on-demand";
 import { Spinner } from "../ui/states";
 import { closeOverlay, openOverlay, setQuery, useOverlay } from "./overlay";
 import { Sidebar } from "./sidebar";
 
 const Dialog = onDemand(() => import("../ui/dialog").then((module) => module.Dialog));
 const QuestionDialog = onDemand(() => import("../ui/dialog").then((module) => module.QuestionDialog));
-const Palette = patiently(() => import("./palette/palette"));
+const Palette = lazyWithRetry(() => import("./palette/palette"));
 
 export function Shell({ children }: { children: ReactNode }): ReactNode {
   const router = useRouter();

@@ -1,10 +1,11 @@
-import { lazy, type ReactNode, Suspense } from "react";
+import { type ReactNode, Suspense } from "react";
 import { plural } from "@/lib/view/format";
 import { revealed } from "@/lib/view/text";
+import { lazyWithRetry } from "../ui/on-demand";
 import { Scrollable } from "../ui/states";
 import { CODE, Revealed } from "./revealed";
 
-const Highlighted = lazy(() => import("../markdown/highlighted"));
+const Highlighted = lazyWithRetry(() => import("../markdown/highlighted"));
 const MAX_HIGHLIGHTED_CHARS = 60_000;
 
 const TONES: Record<string, string> = {

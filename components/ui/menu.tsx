@@ -7,10 +7,10 @@ import {
   useState,
 } from "react";
 import type { MenuSection } from "./menu-items";
-import { patiently } from "./on-demand";
+import { lazyWithRetry } from "./on-demand";
 
 const loadPopup = () => import("./menu-popup");
-const MenuPopup = patiently(loadPopup);
+const MenuPopup = lazyWithRetry(loadPopup);
 
 interface MenuProps {
   trigger: ReactElement<ComponentProps<"button">>;

@@ -5,7 +5,7 @@ const RETRY_MS = 2000;
 const NOT_LOADED = "Part of the page didn't load. If this lasts, reload.";
 
 /** Like `lazy`, but tries until the code is there. With `lazy`, one lost request takes the whole page down. */
-export function patiently<Props>(
+export function lazyWithRetry<Props>(
   load: () => Promise<{ default: ComponentType<Props> }>,
 ): ComponentType<Props> {
   const persist: typeof load = () =>
@@ -21,7 +21,7 @@ export function patiently<Props>(
 export function onDemand<Props extends object>(
   load: () => Promise<ComponentType<Props>>,
 ): (props: Props) => ReactNode {
-  const Loaded = patiently(async () => ({ default: await load() }));
+  const Loaded = lazyWithRetry(async () => ({ default: await load() }));
   return (props) => (
     <Suspense>
       <Loaded {...props} />

@@ -8,12 +8,12 @@ import { SourceView } from "../../files/source-view";
 import { Markdown } from "../../markdown/markdown";
 import { WorkspaceLinksContext } from "../../markdown/workspace-links";
 import { Button, iconButtonStyle } from "../../ui/button";
-import { patiently } from "../../ui/on-demand";
+import { lazyWithRetry } from "../../ui/on-demand";
 import { Empty, ErrorText, Loading } from "../../ui/states";
 import { useChat } from "../chat-context";
 import { useWorkspace, useWorkspaceRevision } from "../use-workspace";
 
-const TableView = patiently(() => import("../../files/table-view"));
+const TableView = lazyWithRetry(() => import("../../files/table-view"));
 
 const RENDERED = {
   markdown: /\.(md|markdown|mdx)$/i,
