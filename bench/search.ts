@@ -28,7 +28,9 @@ export async function search({ database }: Stage): Promise<void> {
       `${lines.join("\n")}\n${index % 500 === 0 ? "findTheNeedle();\n" : ""}`,
     );
   }
+  // A search needs nothing of a chat.
   const context = {
+    chat: Object(),
     workspace: await Workspace.open(root, []),
     sandbox: await Sandbox.detect({ enabled: false, homes: "", readable: [] }),
     signal: new AbortController().signal,

@@ -101,7 +101,7 @@ export async function bundle(entry, name) {
     outdir: "dist",
     outExtension: { ".js": ".mjs" },
     bundle: true,
-    splitting: name === "cli",
+    splitting: name === "cli" || name === "document-reader",
     packages: "external",
     platform: "node",
     format: "esm",
@@ -112,6 +112,7 @@ export async function bundle(entry, name) {
 export async function buildWorkers() {
   await Promise.all([
     bundle("lib/tools/text/worker.ts", "text-worker"),
+    bundle("lib/tools/documents/reader.ts", "document-reader"),
     bundle("lib/checkpoints/worker.ts", "checkpoint-worker"),
   ]);
 }

@@ -4,6 +4,8 @@ import {
   bigint,
   boolean,
   customType,
+  doublePrecision,
+  foreignKey,
   index,
   integer,
   json,
@@ -15,7 +17,7 @@ import {
   uuid,
 } from "drizzle-orm/pg-core";
 import type { FurtherArguments, TaskState, Totals } from "@/lib/protocol/events";
-import type { Effort } from "@/lib/protocol/messages";
+import type { Effort, JobEnd, Todo } from "@/lib/protocol/messages";
 import type { Api, ApprovalMode, ModelInfo, WhenBusy } from "@/lib/protocol/resources";
 import type { EntryKind } from "@/lib/trace/entries";
 
@@ -83,6 +85,7 @@ export const sessions = pgTable(
     effort: text().$type<Effort>(),
     approval_mode: text().$type<ApprovalMode>().notNull(),
     max_turns: integer().notNull(),
+    max_cost: doublePrecision(),
     /** A folder that a person chose. Otherwise `workspace_id` names one that Weft made. */
     workspace: text(),
     workspace_id: uuid().notNull(),
@@ -115,6 +118,9 @@ export interface Digest {
   /** The position where the oldest open segment starts. */
   open_from: number | null;
   totals: Totals;
+  /** US dollars since the prompt that started the last task, as far as prices are known. */
+  task_cost?: number;
+  todos?: Todo[];
 }
 
 /** The head of each log and its lease. A log has an owner only while it isn't idle. */
@@ -205,8 +211,10 @@ export const commands = pgTable(
   "commands",
   {
     root_id: root().notNull(),
-    type: text().$type<"prompt" | "compact" | "answer" | "stop" | "configure" | "restore">().notNull(),
-    /** A prompt's task id, an answer's `tool_call_id`, and otherwise empty. */
+    type: text()
+      .$type<"prompt" | "compact" | "answer" | "stop" | "stop_call" | "configure" | "restore" | "job_end">()
+      .notNull(),
+    /** A prompt's task id, a `tool_call_id`, a job's id, and otherwise empty. */
     key: text().notNull(),
     position: integer().notNull(),
     /** A prompt that is `taken` is on its way into the log. One that a Stop `returned` never ran. */
@@ -318,5 +326,41 @@ export const rules = pgTable("rules", {
   further_arguments: text().$type<FurtherArguments>().notNull().default("any"),
   workdir: text().notNull().default("."),
   network: boolean().notNull(),
+  host: text(),
   created_at: time(),
 });
+
+/** Background commands. They are processes of one instance, so no backup holds them. */
+export const jobs = pgTable(
+  "jobs",
+  {
+    root_id: root().notNull(),
+    id: text().notNull(),
+    task_id: text().notNull(),
+    /** An object, since a string that looks like JSON would be parsed twice. */
+    command: json().$type<{ cmd: string }>().notNull(),
+    owner: uuid().notNull(),
+    stop_asked: boolean().notNull().default(false),
+    /** Null while it runs. */
+    outcome: json().$type<Pick<JobEnd, "ending" | "code">>(),
+    /** How many bytes of its output the model has been given. */
+    read_through: seq().default(0),
+    started_at: time(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.root_id, table.id] }),
+    index("jobs_running").on(table.root_id).where(sql`outcome is null`),
+  ],
+);
+
+/** The last of each job's output, in pieces. `through` counts the bytes from the output's start to the piece's end. */
+export const jobOutput = pgTable(
+  "job_output",
+  { root_id: uuid().notNull(), job_id: text().notNull(), through: seq(), data: bytea().notNull() },
+  (table) => [
+    primaryKey({ columns: [table.root_id, table.job_id, table.through] }),
+    foreignKey({ columns: [table.root_id, table.job_id], foreignColumns: [jobs.root_id, jobs.id] }).onDelete(
+      "cascade",
+    ),
+  ],
+);

@@ -14,6 +14,8 @@ import { onDemand } from "../ui/on-demand";
 import { useChat, useChatState } from "./chat-context";
 import { UsageLine } from "./usage-line";
 
+const Checklist = onDemand(() => import("./checklist").then((module) => module.Checklist));
+const CostDialog = onDemand(() => import("./cost-dialog").then((module) => module.CostDialog));
 const CoverageNote = onDemand(() => import("./coverage-note").then((module) => module.CoverageNote));
 const WaitingPrompts = onDemand(() => import("./waiting-prompts").then((module) => module.WaitingPrompts));
 
@@ -30,16 +32,27 @@ export function ChatComposer({
   const isBusy = useChatState(({ view }) => view.state !== "idle");
   const waiting = useChatState((state) => state.waiting_prompts);
   const isModelGone = useChatState(({ model }) => model === null);
+  const todos = useChatState(({ view }) => view.todos);
+  const warning = useChatState((state) => state.warning);
+  const isLimitingCost = useChatState((state) => state.isLimitingCost);
   const change = (changes: SessionChanges): Promise<void> => attempt(chat.update(changes));
   return (
     <div className="mx-auto w-full max-w-3xl px-3">
       {session?.workspace_source === "chosen" && <CoverageNote workspace={session.workspace} />}
       {session && isModelGone && <ModelGone gone={session} onChange={change} />}
+      {warning && (
+        <p role="note" className="px-3 pb-2 text-sm text-warn">
+          {warning}
+        </p>
+      )}
+      {isLimitingCost && <CostDialog />}
+      {todos && todos.length > 0 && <Checklist todos={todos} />}
       {waiting && waiting.length > 0 && <WaitingPrompts prompts={waiting} />}
       <Composer
         draftKey={chat.id}
         actions={actions}
         findFiles={(typed) => url`/api/sessions/${chat.id}/files/find?q=${typed}`}
+        skillsAt={url`/api/sessions/${chat.id}/skills`}
         earlierPrompt={(back) => chat.earlierPrompt(back)}
         onStop={isBusy ? () => attempt(stopTask(chat.id)) : undefined}
         onSend={(draft, { id }, when_busy) => {

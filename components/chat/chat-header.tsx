@@ -1,4 +1,4 @@
-import { ChartGantt, FileDiff, FolderOpen, GitBranch } from "lucide-react";
+import { Activity, ChartGantt, FileDiff, FolderOpen, GitBranch } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { ChatMenu } from "../shell/chat-menu";
@@ -27,9 +27,19 @@ export function ChatHeader({ actions }: { actions: PageAction[] }): ReactNode {
     >
       {session.forked_from &&
         iconLink(`/chat/${session.forked_from}`, "Open the original chat", <GitBranch size={16} />)}
+      {session.running_jobs > 0 && (
+        <IconButton
+          icon={Activity}
+          label="Jobs"
+          className="text-accent!"
+          onClick={() => chat.show({ tab: "jobs" })}
+        />
+      )}
       <IconButton icon={FileDiff} label="Changes" onClick={() => chat.show({ tab: "changes" })} />
       <IconButton icon={FolderOpen} label="Files" onClick={() => chat.show({ tab: "files" })} />
-      {iconLink(`/chat/${session.id}/trace`, "Trace inspector", <ChartGantt size={16} />)}
+      <span className={session.running_jobs > 0 ? "max-sm:hidden" : ""}>
+        {iconLink(`/chat/${session.id}/trace`, "Trace inspector", <ChartGantt size={16} />)}
+      </span>
       <ChatMenu session={session} label="More" items={actions.filter(({ isInMenu }) => isInMenu)} />
     </PageHeader>
   );

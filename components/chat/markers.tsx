@@ -1,4 +1,4 @@
-import { ChevronRight, CircleAlert, CirclePause, CircleStop, Redo2, Undo2 } from "lucide-react";
+import { Activity, ChevronRight, CircleAlert, CirclePause, CircleStop, Redo2, Undo2 } from "lucide-react";
 import Link from "next/link";
 import { type ReactNode, useState } from "react";
 import { attempt, sendPrompt } from "@/lib/client/actions";
@@ -24,6 +24,16 @@ export function Marker({
       return <Compaction block={block} />;
     case "undo":
       return <Restored block={block} />;
+    case "job_end":
+      return (
+        <p className="my-1 flex items-center gap-2 text-muted text-sm">
+          <Activity size={14} className="shrink-0" />
+          <span className="min-w-12 truncate font-mono text-[12.5px]">
+            <Revealed text={block.job.cmd.replace(/\s+/g, " ")} />
+          </span>
+          <span className="max-w-[70%] shrink-0 truncate">{block.job.ending}</span>
+        </p>
+      );
     case "pause":
       return <Paused block={block} {...place} />;
     case "abort":

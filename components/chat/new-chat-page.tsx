@@ -88,6 +88,7 @@ export function NewChatPage(): ReactNode {
           <Composer
             draftKey={startedId ?? DRAFT_KEY}
             actions={actions}
+            skillsAt={workspace ? url`/api/skills?path=${workspace}` : "/api/skills"}
             findFiles={workspace ? (typed) => url`/api/folders/find?path=${workspace}&q=${typed}` : undefined}
             earlierPrompt={(back) => promptOfLastChat(workspace, back)}
             onSend={(draft, sending, when_busy) =>
@@ -122,7 +123,7 @@ export function NewChatPage(): ReactNode {
                 type="button"
                 disabled={!settings || starter.busy}
                 onClick={() => starter.run(() => startWith({ text: prompt, files: [] }))}
-                className="rounded-xl border px-4 py-3 text-left text-sm transition-colors hover:bg-panel"
+                className="rounded-xl border px-4 py-3 text-left text-sm transition-colors hover:bg-panel sm:first:col-span-2"
               >
                 <span className="block font-medium">{title}</span>
                 <span className="text-muted">{hint}</span>

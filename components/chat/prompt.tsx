@@ -54,6 +54,9 @@ export function Prompt({ block }: { block: PromptBlock }): ReactNode {
           <IconButton icon={Pencil} label="Edit" onClick={() => setEditing(true)} />
         </div>
         <VersionSwitch promptId={block.id} />
+        {block.input[0]?.skill && (
+          <span className="px-1 text-muted text-xs">With the skill {block.input[0].skill.name}</span>
+        )}
         {block.input[0]?.steer && <span className="px-1 text-muted text-xs">Added while working</span>}
       </div>
     </article>

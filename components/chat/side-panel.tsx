@@ -8,10 +8,12 @@ import { useMedia } from "../ui/use-media";
 import { ChangesTab } from "./changes/changes-tab";
 import { useChat } from "./chat-context";
 import { FilesTab } from "./files/files-tab";
+import { JobsTab } from "./jobs/jobs-tab";
 
 const TABS = [
   ["changes", "Changes"],
   ["files", "Files"],
+  ["jobs", "Jobs"],
 ] as const;
 
 /** Docked beside the chat where there is room, and otherwise a sheet over it. */
@@ -52,10 +54,12 @@ export function SidePanel({ panel }: { panel: Panel }): ReactNode {
       </div>
       <div
         role="tabpanel"
-        aria-label={panel.tab === "files" ? "Files" : "Changes"}
+        aria-label={TABS.find(([tab]) => tab === panel.tab)?.[1]}
         className="min-h-0 flex-1 overflow-y-auto p-3"
       >
-        {panel.tab === "files" ? <FilesTab panel={panel} /> : <ChangesTab panel={panel} />}
+        {panel.tab === "changes" && <ChangesTab panel={panel} />}
+        {panel.tab === "files" && <FilesTab panel={panel} />}
+        {panel.tab === "jobs" && <JobsTab />}
       </div>
     </>
   );

@@ -1,4 +1,13 @@
-import { ChartGantt, Download, FileDiff, FolderOpen, Shrink, Undo2 } from "lucide-react";
+import {
+  Activity,
+  ChartGantt,
+  DollarSign,
+  Download,
+  FileDiff,
+  FolderOpen,
+  Shrink,
+  Undo2,
+} from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useMemo } from "react";
 import { useStore } from "zustand";
@@ -32,6 +41,15 @@ export function useChatActions(chat: Chat): PageAction[] {
       { command: "undo", label: "Undo the last changes", icon: Undo2, run: () => attempt(chat.offerUndo()) },
       { label: "Show the changes", icon: FileDiff, run: () => chat.show({ tab: "changes" }) },
       { label: "Show the files", icon: FolderOpen, run: () => chat.show({ tab: "files" }) },
+      { command: "jobs", label: "Show the jobs", icon: Activity, run: () => chat.show({ tab: "jobs" }) },
+      {
+        command: "limit",
+        isInMenu: true,
+        label: "Limit the cost of a task",
+        hint: session.max_cost ? `$${session.max_cost}` : undefined,
+        icon: DollarSign,
+        run: () => chat.store.setState({ isLimitingCost: true }),
+      },
       {
         label: "Open the Trace inspector",
         icon: ChartGantt,

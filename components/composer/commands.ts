@@ -14,6 +14,8 @@ export interface Typing {
   actions: PageAction[];
   /** The address at which files are found by a few letters. */
   findFiles?(typed: string): string;
+  /** The address of the skills that `/` offers too. */
+  skillsAt: string;
   replace(text: string, caret: number): void;
 }
 

@@ -29,6 +29,7 @@ interface ComposerProps<Sent> {
   draftKey: string;
   actions: PageAction[];
   findFiles?(typed: string): string;
+  skillsAt: string;
   earlierPrompt: EarlierPrompt;
   onSend(draft: Draft, sending: Sending, whenBusy: WhenBusy): Promise<Sent>;
   /** Called once the draft holds only what was typed meanwhile. */
@@ -41,7 +42,7 @@ interface ComposerProps<Sent> {
 }
 
 export function Composer<Sent>(props: ComposerProps<Sent>): ReactNode {
-  const { draftKey, actions, findFiles, onStop } = props;
+  const { draftKey, actions, findFiles, skillsAt, onStop } = props;
   const stored = useDrafts((drafts) => drafts[draftKey]);
   const draft = stored ?? EMPTY_DRAFT;
   const isReady = stored !== undefined;
@@ -52,7 +53,7 @@ export function Composer<Sent>(props: ComposerProps<Sent>): ReactNode {
   const { run, busy, error, clear } = useAction();
   const [fileError, setFileError] = useState<string>();
   const isDropping = useFileDrop(attach);
-  const typing = { text: draft.text, caret, actions, findFiles, replace };
+  const typing = { text: draft.text, caret, actions, findFiles, skillsAt, replace };
   const recall = useRecall(props.earlierPrompt, replace);
 
   useEffect(() => changeDraft(draftKey, (saved) => saved), [draftKey]);

@@ -1,6 +1,14 @@
-import { FileText } from "lucide-react";
-import { type ReactNode, type RefObject, useEffectEvent, useId, useLayoutEffect, useState } from "react";
-import type { FoundFiles } from "@/lib/protocol/resources";
+import { BookOpen, FileText } from "lucide-react";
+import {
+  type ReactNode,
+  type RefObject,
+  useEffect,
+  useEffectEvent,
+  useId,
+  useLayoutEffect,
+  useState,
+} from "react";
+import type { FoundFiles, SkillInfo } from "@/lib/protocol/resources";
 import { isComposing } from "../ui/fields";
 import { useFetched } from "../ui/use-fetched";
 import { commandsFor, type Suggestion, type Typing } from "./commands";
@@ -15,20 +23,37 @@ interface SuggestionsProps {
 
 /** What `/` at the start, and `@` before the caret, can become. */
 export function Suggestions({ typing, box, below }: SuggestionsProps): ReactNode {
-  const { text, caret, findFiles, replace } = typing;
+  const { text, caret, findFiles, skillsAt, replace } = typing;
   const id = useId();
   const [cursor, setCursor] = useState({ text, index: 0, isDismissed: false });
   const { index, isDismissed } = cursor.text === text ? cursor : { index: 0, isDismissed: false };
 
   const mention = /(?<=^|[\s(])@([^\s@]{0,200})$/.exec(text.slice(Math.max(0, caret - 202), caret))?.[1];
-  const { data } = useFetched<FoundFiles>(mention === undefined ? undefined : findFiles?.(mention));
+  const filesAt = mention === undefined ? undefined : findFiles?.(mention);
+  const { data, stale } = useFetched<FoundFiles>(filesAt);
+  const isFinding = filesAt !== undefined && stale && !isDismissed;
+  /** The text for which Enter or Tab came before its files did. */
+  const [pickedAhead, setPickedAhead] = useState<string>();
   const files = (data?.paths ?? []).map((path): Suggestion => {
     const head = `${text.slice(0, caret - (mention?.length ?? 0))}${/\s/.test(path) ? `"${path}"` : path} `;
     const cut = path.lastIndexOf("/") + 1;
     const pick = (): void => replace(head + text.slice(caret).replace(/^\S* ?/, ""), head.length);
     return { label: path.slice(cut), hint: path.slice(0, cut), icon: FileText, pick };
   });
-  const commands = commandsFor(typing);
+  const begun = /^\/(\S*)$/.exec(text)?.[1];
+  const skills = (
+    useFetched<{ skills: SkillInfo[] }>(begun === undefined ? undefined : skillsAt).data?.skills ?? []
+  )
+    .filter(({ name, problem }) => !problem && name.startsWith(begun ?? ""))
+    .map(
+      ({ name, description }): Suggestion => ({
+        label: `/${name}`,
+        hint: description,
+        icon: BookOpen,
+        pick: () => replace(`/${name} `, name.length + 2),
+      }),
+    );
+  const commands = [...commandsFor(typing), ...skills];
   const items = isDismissed ? [] : [...commands, ...files].slice(0, MAX_SHOWN);
   const active = Math.min(index, items.length - 1);
 
@@ -40,10 +65,18 @@ export function Suggestions({ typing, box, below }: SuggestionsProps): ReactNode
       setCursor({ text, index: next, isDismissed: false });
       document.getElementById(`${id}-${next}`)?.scrollIntoView({ block: "nearest" });
     } else if (event.key === "Escape") setCursor({ text, index: 0, isDismissed: true });
-    else if (event.key === "Enter" || event.key === "Tab") items[active]?.pick();
-    else return;
+    else if (event.key !== "Enter" && event.key !== "Tab") return;
+    else if (isFinding) setPickedAhead(text);
+    else items[active]?.pick();
     event.preventDefault();
   });
+  const pickFirst = useEffectEvent(() => {
+    if (pickedAhead === text) items[0]?.pick();
+    setPickedAhead(undefined);
+  });
+  useEffect(() => {
+    if (pickedAhead !== undefined && !isFinding) pickFirst();
+  }, [pickedAhead, isFinding]);
   // The box keeps the focus, so the list takes its keys first and tells it which option is active.
   useLayoutEffect(() => {
     const textarea = box.current;

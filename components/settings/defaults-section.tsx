@@ -10,6 +10,7 @@ import { Field, Select, Textarea } from "../ui/fields";
 import { ErrorText } from "../ui/states";
 import { useAction } from "../ui/use-action";
 import { useKeptText } from "../ui/use-kept-text";
+import { DefaultCost } from "./default-cost";
 import { Section } from "./section";
 
 export function DefaultsSection({ setup }: { setup: NonNullable<AppState["setup"]> }): ReactNode {
@@ -75,9 +76,10 @@ export function DefaultsSection({ setup }: { setup: NonNullable<AppState["setup"
           </Select>
         )}
       </Field>
+      <DefaultCost setup={setup} />
       <Field
         label="System prompt"
-        hint="A change holds from each chat's next task. Weft adds the workspace's path and its AGENTS.md."
+        hint="A change holds from each chat's next task. Weft adds the workspace's path, its AGENTS.md and the skills."
       >
         {(control) => (
           <Textarea

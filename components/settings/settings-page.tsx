@@ -9,6 +9,7 @@ import { DefaultsSection } from "./defaults-section";
 import { McpSection } from "./mcp-section";
 import { ProvidersSection } from "./providers-section";
 import { RulesSection } from "./rules-section";
+import { SkillsSection } from "./skills-section";
 
 export function SettingsPage(): ReactNode {
   const setup = useApp((app) => app.setup);
@@ -22,6 +23,7 @@ export function SettingsPage(): ReactNode {
             <DefaultsSection setup={setup} />
             <RulesSection />
             <McpSection />
+            <SkillsSection />
             <BrowserSection />
           </div>
         </div>

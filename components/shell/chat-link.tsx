@@ -1,4 +1,4 @@
-import { GitBranch, Hand } from "lucide-react";
+import { Activity, GitBranch, Hand } from "lucide-react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
@@ -27,6 +27,9 @@ export function ChatLink({ session }: { session: SessionInfo }): ReactNode {
         <span dir="auto" className="mr-auto truncate">
           {session.title}
         </span>
+        {session.running_jobs > 0 && (
+          <Activity size={14} role="img" aria-label="Has a job running" className="shrink-0 text-accent" />
+        )}
         <LiveState session={session} />
       </Link>
       <ChatMenu

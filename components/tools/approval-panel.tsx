@@ -3,6 +3,7 @@ import { type ReactNode, useEffect, useEffectEvent } from "react";
 import { answerApproval } from "@/lib/client/actions";
 import { api, url } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
+import { ASK_USER } from "@/lib/protocol/choices";
 import type { ApprovalRequest } from "@/lib/protocol/events";
 import type { Answer } from "@/lib/protocol/requests";
 import { projectName } from "@/lib/view/chat-groups";
@@ -15,6 +16,7 @@ import { useAction } from "../ui/use-action";
 import { useKeptText } from "../ui/use-kept-text";
 import { ApprovalSubject, NotSandboxed } from "./approval-subject";
 import { toolLabel } from "./labels";
+import { QuestionPanel } from "./question-panel";
 import { RuleText } from "./rule-text";
 import { useArming } from "./use-arming";
 
@@ -26,12 +28,15 @@ interface ApprovalPanelProps {
   shortcuts?: boolean;
 }
 
-export function ApprovalPanel({
-  sessionId,
-  request,
-  heading,
-  shortcuts = false,
-}: ApprovalPanelProps): ReactNode {
+export function ApprovalPanel(props: ApprovalPanelProps): ReactNode {
+  return props.request.tool_call.payload.name === ASK_USER ? (
+    <QuestionPanel {...props} />
+  ) : (
+    <DecisionPanel {...props} />
+  );
+}
+
+function DecisionPanel({ sessionId, request, heading, shortcuts = false }: ApprovalPanelProps): ReactNode {
   const { tool_call, preview, rule, rules = rule ? [rule] : [] } = request;
   const serverIsSandboxed = useApp((app) => app.setup?.sandboxed ?? true);
   const [reason = "", setReason] = useKeptText(`reason:${tool_call.id}`);
@@ -43,7 +48,11 @@ export function ApprovalPanel({
   const mode = useApp((app) => app.sessions?.find(({ id }) => id === sessionId)?.approval_mode);
   const isUndoable =
     preview?.type === "diff" ||
-    (preview?.type === "command" && preview.sandboxed && !preview.network && preview.access !== "full");
+    (preview?.type === "command" &&
+      preview.sandboxed &&
+      !preview.network &&
+      !preview.background &&
+      preview.access !== "full");
   const { run, busy, error } = useAction();
   function switchToAuto(): void {
     if (busy || !arming.claim("pointer")) return;

@@ -26,6 +26,9 @@ export function ApprovalSubject({
         <pre className={`rounded-lg border bg-page px-3 py-2 ${CODE} ${STORED_ORDER}`}>
           <Revealed text={String(input.cmd)} />
         </pre>
+        {preview.background && (
+          <p className="text-sm">It keeps running in the background, after the task too.</p>
+        )}
         {preview.workdir && (
           <p className="flex items-center gap-1.5 text-sm">
             <Folder size={14} className="shrink-0 text-muted" /> Runs in <Path path={preview.workdir} />

@@ -1,4 +1,18 @@
-import { Bot, FilePen, FilePlus, FileText, type LucideIcon, Plug, Search, Terminal } from "lucide-react";
+import {
+  Activity,
+  BookOpen,
+  Bot,
+  FilePen,
+  FilePlus,
+  FileText,
+  Globe,
+  ListChecks,
+  type LucideIcon,
+  MessageCircleQuestion,
+  Plug,
+  Search,
+  Terminal,
+} from "lucide-react";
 import { ellipsize, headOf, tailOf } from "@/lib/common/text";
 import { NO_OUTPUT } from "@/lib/protocol/choices";
 import { plural } from "@/lib/view/format";
@@ -20,6 +34,8 @@ interface Words {
 }
 
 const file = { noun: "file", subject: ["file_path"] };
+
+const job = { icon: Activity, noun: "job", subject: ["job_id"] };
 
 const TOOLS = new Map<string, Words>(
   Object.entries({
@@ -54,6 +70,38 @@ const TOOLS = new Map<string, Words>(
       noun: "task",
       subject: ["description", "prompt"],
     },
+    job_output: { ...job, label: "Read job output", verbs: ["Check", "Checking", "Checked"] },
+    stop_job: { ...job, label: "Stop job", verbs: ["End", "Ending", "Ended"] },
+    web_fetch: {
+      label: "Fetch page",
+      icon: Globe,
+      verbs: ["Fetch", "Fetching", "Fetched"],
+      noun: "page",
+      subject: ["url"],
+      outputLine: "line",
+    },
+    update_todos: {
+      label: "Checklist",
+      icon: ListChecks,
+      verbs: ["Plan", "Planning", "Planned"],
+      noun: "time",
+      subject: [],
+    },
+    ask_user: {
+      label: "Question",
+      icon: MessageCircleQuestion,
+      verbs: ["Ask", "Asking", "Asked"],
+      noun: "question",
+      subject: ["question"],
+    },
+    use_skill: {
+      label: "Use skill",
+      icon: BookOpen,
+      verbs: ["Load", "Loading", "Loaded"],
+      noun: "skill",
+      subject: ["name"],
+      outputLine: "line",
+    },
   } satisfies Record<string, Words>),
 );
 
@@ -74,6 +122,8 @@ export function verbOf(name: string, state: CallState): string {
 /** What a call acts on, in one line. */
 export function subjectOf(name: string, input: Record<string, unknown>): string {
   const fields = TOOLS.get(name)?.subject;
+  if (name === "update_todos" && Array.isArray(input.todos))
+    return String(input.todos.find((todo) => todo?.status === "in_progress")?.text ?? "the checklist");
   const subject = fields
     ? fields.map((field) => input[field]).find((value) => typeof value === "string" && value)
     : JSON.stringify(input);
@@ -90,9 +140,9 @@ export function lastLines(output: string): string[] {
 }
 
 /** What came of a call that is done, in a few words. */
-export function resultOf({ name, output }: CallPart): string {
+export function resultOf({ name, output, images }: CallPart): string {
   const content = output?.content ?? "";
-  if (content === NO_OUTPUT) return "";
+  if (content === NO_OUTPUT || images) return "";
   const unit = TOOLS.get(name)?.outputLine;
   // A note in brackets is no line of the output.
   const counted = unit ? content.replace(/(^|\n)\[.*\]$|\n$/, "") : "";

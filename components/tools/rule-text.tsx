@@ -9,6 +9,7 @@ export function RuleText({ rule }: { rule: RuleScope }): ReactNode {
       <Revealed text={text} />
     </code>
   );
+  if (rule.host) return <span>fetching from {code(rule.host)}</span>;
   if (command_prefix === null) return <span>every call of {code(tool)}</span>;
   return (
     <span>

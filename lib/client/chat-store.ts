@@ -17,7 +17,7 @@ const SESSION_ID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
 /** What the side panel shows. */
 export interface Panel {
-  tab: "changes" | "files";
+  tab: "changes" | "files" | "jobs";
   /** For the changes: one task's only, and a file to scroll to. */
   taskId?: string;
   path?: string;
@@ -31,6 +31,7 @@ export interface ChatState extends SyncState, Partial<SessionDetail> {
   versions?: VersionedPrompt[];
   /** The task that a person is being asked whether to undo. */
   undoing?: string;
+  isLimitingCost?: boolean;
   /** The parts whose card is open, and those whose run is. Both outlast the folding of a card around them. */
   opened: ReadonlySet<string>;
   unfolded: ReadonlySet<string>;

@@ -1,5 +1,11 @@
 /** The prompts that the demo model has a script for. Real models can follow them too. */
 export const STARTERS = {
+  tour: {
+    title: "See a whole task",
+    hint: "A checklist, a question, a chart and a background job, and then undo it.",
+    prompt:
+      "Keep a checklist: ask me for a colour, draw a small chart in it, and watch its file in a background job.",
+  },
   thinking: {
     title: "Watch it think",
     hint: "Thinking, then Markdown. Reload halfway.",

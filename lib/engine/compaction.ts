@@ -77,7 +77,9 @@ export async function compact(
     }
     const usage = end.type === "finish" ? [session.usagePayload(end, model, began)] : [];
     const result = { ...judge(end, reply), ...(shortened && { shortened }) };
-    const { seenFiles } = session.state;
+    const { seenFiles, todos, sent } = session.state;
+    if (result.summary && todos?.some(({ status }) => status !== "done")) result.todos = todos;
+    if (result.summary && sent) result.sent = sent;
     if (result.summary && seenFiles.size > 0) result.file_hashes = Object.fromEntries(seenFiles);
     if (result.summary)
       result.context_tokens =

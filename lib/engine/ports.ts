@@ -5,8 +5,10 @@ import type {
   Fidelity,
   FileHashes,
   FinishReason,
+  JobEnd,
   Notice,
   OmniMessage,
+  OutputExtras,
   SessionMeta,
   Status,
   ToolCall,
@@ -70,7 +72,7 @@ export interface Llm {
   streamGenerate(request: LlmRequest, signal: AbortSignal): AsyncIterable<LlmEvent>;
 }
 
-export interface ToolResult extends Partial<CallChanges> {
+export interface ToolResult extends Partial<CallChanges>, Partial<OutputExtras> {
   status: Status;
   code?: Code;
   /** A last line, such as an exit code, that survives truncation. */
@@ -87,6 +89,15 @@ export interface Problem {
 
 export type SeenFiles = ReadonlyMap<string, string>;
 
+/** What the calling session's Trace holds for a call. */
+export interface Caller {
+  seenFiles: SeenFiles;
+  /** The paths of the folders' instructions that its model has read. */
+  instructions: ReadonlySet<string>;
+  /** What the person answered with the call's approval. */
+  answer?: string;
+}
+
 export interface Environment {
   describe(): Promise<Pick<SessionMeta, "system_prompt" | "tools" | "workspace">>;
   /** Whether the tools differ from those last described. */
@@ -95,7 +106,9 @@ export interface Environment {
   /** The arguments as they are going to run, if that differs from how they were written. */
   normalize?(call: ToolCall): string | undefined;
   findProblem(call: ToolCall): Problem | undefined;
-  executeTool(call: ToolCall, signal: AbortSignal, seen: SeenFiles): AsyncIterator<string, ToolResult>;
+  executeTool(call: ToolCall, signal: AbortSignal, caller: Caller): AsyncIterator<string, ToolResult>;
+  /** Whether a call only restates what is stored, so that it can run again after a crash. */
+  isRepeatable?(call: ToolCall): boolean;
   /** What to add to the output of a call that couldn't give its own result. It never rejects. */
   afterInterruption?(call: ToolCall, cause: "stop" | "crash"): Promise<Partial<ToolResult> | undefined>;
   /** For a subagent about to start. The function gives the files in `seen` that calls changed meanwhile. */
@@ -132,6 +145,12 @@ export interface RunOptions {
   signal: AbortSignal;
   /** Hands over the prompts that were sent to steer the running task. */
   takeSteers?(): Promise<OmniMessage[]>;
+  /** Stops one call, while the task goes on. */
+  callSignal?(toolCallId: string): AbortSignal;
+  /** The background jobs whose end the model hasn't been told. */
+  endedJobs?(): JobEnd[];
+  /** The limit on the task's cost, if what is stored of it and its subagents has reached that. */
+  reachedCost?(): number | undefined;
   maxTurns?: number;
   /** Compacts the context by hand instead of running a task. */
   compact?: boolean;

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { LIMITS } from "@/lib/protocol/limits";
 import { argumentsToRun, type ToolCall } from "@/lib/protocol/messages";
+import { findingsIn } from "@/lib/trace/findings";
 import type { Problem, ToolResult } from "./ports";
 import { Session } from "./session";
 
@@ -54,6 +55,7 @@ export async function runSubagent(
         type: "text",
         role: "user",
         text: prompt,
+        ...(parent.state.sent && { sent: parent.state.sent }),
         stop_reason: "completed",
       });
     }
@@ -81,11 +83,18 @@ function childMeta({ meta, origin, tree }: Session, child: Session): Session["me
 function resultOf(child: Session, signal: AbortSignal): SubagentResult {
   const outcome = child.state.task?.outcome;
   if (outcome?.type === "answered") return { status: "completed", text: outcome.text };
+  const text = findingsIn(child.state.context);
   if (signal.aborted)
-    return { status: "aborted", code: "stopped", note: "[The subagent was stopped before it finished.]" };
+    return {
+      status: "aborted",
+      code: "stopped",
+      text,
+      note: "[The subagent was stopped before it finished.]",
+    };
   return {
     status: "failed",
     code: "subagent_failed",
+    text,
     note: `The subagent did not finish. ${outcome?.text ?? ""}`,
   };
 }

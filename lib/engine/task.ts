@@ -13,7 +13,11 @@ export async function runTask(session: Session, prompts: OmniMessage[], signal: 
   const { ports, options } = session.tree;
   const maxTurns = options.maxTurns ?? LIMITS.turns;
   const plan = (): Step =>
-    nextStep(state, { maxTurns, contextWindow: ports.llm.currentModel().context_window });
+    nextStep(state, {
+      maxTurns,
+      contextWindow: ports.llm.currentModel().context_window,
+      reachedCost: options.reachedCost?.(),
+    });
 
   if (state.compaction) closeCrashedCompaction(session, state.compaction.reason);
   if (hasOpenTurn(state)) await new Turn(session, signal).recover();
@@ -40,6 +44,8 @@ export async function runTask(session: Session, prompts: OmniMessage[], signal: 
     else if (step.type === "pause") session.say(noticeText({ notice: step.notice, text: step.text }));
     else if (step.type === "compact") await compact(session, "context", signal);
     else {
+      // Right before a request, so that no summary can swallow it.
+      if (session.origin.length === 0) session.say(...(options.endedJobs?.() ?? []));
       await new Turn(session, signal).request(state.task);
       await backOff(session, signal);
     }

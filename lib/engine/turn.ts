@@ -30,6 +30,11 @@ const STOPPED_WHILE_RUNNING: ToolResult = {
   code: "stopped",
   note: "[Stopped before it finished.]",
 };
+const STOPPED_ALONE: ToolResult = {
+  status: "aborted",
+  code: "call_stopped",
+  note: "[The user stopped this call before it finished. The task goes on.]",
+};
 const OUTCOME_UNKNOWN: ToolResult = {
   status: "failed",
   code: "outcome_unknown",
@@ -143,12 +148,16 @@ export class Turn {
     for (const { message, decision, output } of attempt.calls) {
       const call = message.payload;
       if (output) continue;
+      const segment = leftOpen.find(
+        ({ head }) => head.type === "partial_tool_call_output" && head.tool_call_id === call.tool_call_id,
+      );
       if (!decision) this.gate.admit(message);
-      else if (call.name === RUN_SUBAGENT) this.producers.spawn(() => this.execute(call));
+      else if (
+        call.name === RUN_SUBAGENT ||
+        (!segment && session.tree.ports.environment.isRepeatable?.(call))
+      )
+        this.producers.spawn(() => this.execute(call));
       else {
-        const segment = leftOpen.find(
-          ({ head }) => head.type === "partial_tool_call_output" && head.tool_call_id === call.tool_call_id,
-        );
         const cutOff = segment ? ToolOutput.resume(segment) : this.openOutput(call);
         this.producers.spawn(async () => {
           const found = await session.tree.ports.environment.afterInterruption?.(call, "crash");
@@ -164,25 +173,33 @@ export class Turn {
 
   private async execute(call: ToolCall): Promise<void> {
     const output = this.openOutput(call);
+    const own = this.session.tree.options.callSignal?.(call.tool_call_id);
+    const signal = own ? AbortSignal.any([this.tools.signal, own]) : this.tools.signal;
     const { text = "", ...result }: SubagentResult =
-      call.name === RUN_SUBAGENT ? await this.runChild(call) : await this.runTool(call, output);
-    // A Stop closes children first.
-    if (result.status === "aborted") await Promise.allSettled(this.children);
+      call.name === RUN_SUBAGENT
+        ? await this.runChild(call, signal)
+        : await this.runTool(call, output, signal);
+    if (result.status === "aborted") {
+      // A Stop closes children first.
+      if (this.signal.aborted) await Promise.allSettled(this.children);
+      else if (own?.aborted) Object.assign(result, STOPPED_ALONE);
+    }
     this.session.record([...output.write(text), ...output.close(result)]);
   }
 
-  private runChild(call: ToolCall): Promise<SubagentResult> {
-    const child = runSubagent(this.session, call, this.tools.signal);
+  private runChild(call: ToolCall, signal: AbortSignal): Promise<SubagentResult> {
+    const child = runSubagent(this.session, call, signal);
     this.children.push(child);
     return child;
   }
 
-  private async runTool(call: ToolCall, output: ToolOutput): Promise<ToolResult> {
+  private async runTool(call: ToolCall, output: ToolOutput, signal: AbortSignal): Promise<ToolResult> {
     if (this.signal.aborted) return { status: STOPPED.status, code: STOPPED.code, note: STOPPED.reason };
-    const { signal } = this.tools;
     try {
       const { tree, state } = this.session;
-      const pieces = tree.ports.environment.executeTool(call, signal, state.seenFiles);
+      const { seenFiles, instructions, attempt } = state;
+      const answer = attempt?.calls.find(({ message }) => message.payload === call)?.decision?.answer;
+      const pieces = tree.ports.environment.executeTool(call, signal, { seenFiles, instructions, answer });
       const result = await consume(pieces, signal, (piece) => {
         this.session.record(output.write(piece));
         return false;

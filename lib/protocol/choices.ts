@@ -5,9 +5,12 @@ export const APIS = ["openai-chat", "openai-responses", "anthropic"] as const;
 export const EFFORTS = ["none", "low", "medium", "high"] as const;
 
 /** Notices that end a task, which a prompt can then continue. */
-export const PAUSES = ["max_turns", "repeated_failure", "no_answer"] as const;
+export const PAUSES = ["max_turns", "max_cost", "repeated_failure", "no_answer"] as const;
 /** Notices about a request, which goes on all the same. */
 export const WARNINGS = ["small_window", "effort_dropped", "image_left_out", "tools_left_out"] as const;
+
+/** The tool whose approval is a question, and takes an answer. */
+export const ASK_USER = "ask_user";
 
 export const DEMO_PROVIDER = "demo";
 

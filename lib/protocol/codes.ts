@@ -78,7 +78,19 @@ const OF_CALLS = [
   "checkpoint_failed",
   "not_undoable",
   "restore_failed",
+  "call_stopped",
+  "pdf_scanned",
+  "pdf_encrypted",
+  "pdf_broken",
+  "document_too_complex",
+  "address_refused",
+  "fetch_failed",
+  "http_status",
+  "redirected",
+  "too_many_jobs",
 ] as const;
+
+const OF_JOBS = ["job_done", "job_stopped", "job_lost"] as const;
 
 /** What a stored error, denial or notice means. Programs read this, and people the sentence beside it. */
 export const CODES = [
@@ -86,6 +98,7 @@ export const CODES = [
   ...OF_REPLIES,
   ...OF_TASKS,
   ...OF_CALLS,
+  ...OF_JOBS,
   ...PAUSES,
   ...WARNINGS,
 ] as const;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { CODES } from "./codes";
-import { message, type OmniMessage, toolCall, usage } from "./payloads";
+import { message, type OmniMessage, todo, toolCall, usage } from "./payloads";
 
 const string = z.string();
 
@@ -14,6 +14,7 @@ const preview = z
       network: z.boolean(),
       workdir: string.optional().describe("Where it really runs, if that isn't the workspace itself"),
       access: z.enum(["read", "write", "full"]).optional(),
+      background: z.literal(true).optional(),
     }),
     z.object({
       type: z.literal("diff"),
@@ -40,11 +41,22 @@ export const ruleScope = z.object({
   workdir: string
     .optional()
     .describe("The folder that the command may run in. `harmless` rules hold in all."),
+  host: string
+    .nullish()
+    .describe("For `web_fetch`: the one host that it covers, with its port if it has one"),
 });
 
 const reasonToAsk = z
   .object({
-    code: z.enum(["network", "mcp_tool", "git", "not_sandboxed", "full_access", "no_checkpoint"]),
+    code: z.enum([
+      "network",
+      "mcp_tool",
+      "git",
+      "not_sandboxed",
+      "full_access",
+      "no_checkpoint",
+      "background",
+    ]),
     message: string,
   })
   .describe("In the mode `auto`: why the call can't be undone");
@@ -93,6 +105,7 @@ export const history = z.object({
   state: taskState,
   approvals: z.array(approvalRequest),
   before: string.nullable(),
+  todos: z.array(todo).optional().describe("The chat's checklist, if it has one"),
   totals,
 });
 

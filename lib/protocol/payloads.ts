@@ -45,7 +45,18 @@ const sessionMeta = payload("session_meta", {
   workspace: string,
 });
 
+const sent = z
+  .object({ date: string, branch: string.optional() })
+  .describe("The server's date and the workspace's git branch, which the model reads before the prompt");
+
+export const todo = z.object({ text: string, status: z.enum(["pending", "in_progress", "done"]) });
+
 const promptFields = {
+  sent: sent.optional(),
+  skill: z
+    .object({ name: string, text: string })
+    .optional()
+    .describe("The skill that the prompt invoked as `/name`, as the model read it"),
   task_id: string.optional(),
   steer: flag.describe("The prompt joined a running task instead of starting one"),
   steer_id: string.optional().describe("The id under which such a prompt was sent"),
@@ -116,6 +127,21 @@ const callChanges = z.object({
     .describe("If the call changed anything: the net change of its task so far"),
 });
 
+const toolImage = attachment.pick({ attachment_id: true, name: true, mime_type: true, size: true });
+const instructions = z.object({ path: string, text: string });
+
+/** What a tool adds to its output's text. */
+const outputExtras = z.object({
+  images: z.array(toolImage).describe("Pictures for the model, which are stored as attachments"),
+  todos: z.array(todo).describe("The whole checklist, from now on"),
+  job: z.object({ id: string, state: z.enum(["running", "ended"]) }),
+  instructions: z
+    .array(instructions)
+    .describe(
+      "The AGENTS.md of folders that the call was the first to enter. The model reads them after it.",
+    ),
+});
+
 const toolCallOutput = payload("tool_call_output", {
   tool_call_id: string,
   output: string,
@@ -125,6 +151,7 @@ const toolCallOutput = payload("tool_call_output", {
   ),
   file_hashes: fileHashes.optional(),
   ...callChanges.partial().shape,
+  ...outputExtras.partial().shape,
   stop_reason: status,
 });
 
@@ -167,6 +194,7 @@ const approvalDecision = payload("approval_decision", {
   decision: z.enum(["allow", "deny"]),
   by: z.enum(["user", "mode", "rule", "engine"]),
   reason: string.optional(),
+  answer: string.optional().describe("To the question of an `ask_user`"),
   code,
 });
 
@@ -195,6 +223,8 @@ const compactionEnd = payload("compaction_end", {
   code,
   error_code: z.literal("interrupted").optional(),
   shortened: shortening.optional().describe("How the request's context was cut down, if it had to be"),
+  todos: z.array(todo).optional().describe("The unfinished checklist, which goes with the summary"),
+  sent: sent.optional(),
   file_hashes: fileHashes.optional(),
 });
 
@@ -211,6 +241,13 @@ const filesRestored = payload("undo", {
   changes_total: changesTotal,
   skipped: z.array(string).optional().describe("Left alone, because someone changed them at the last moment"),
   error: string.optional(),
+  code,
+});
+
+const jobEnd = payload("job_end", {
+  job_id: string,
+  cmd: string,
+  ending: string.describe("How it ended. The model reads this before its next request."),
   code,
 });
 
@@ -233,6 +270,7 @@ const anyPayload = z.union([
   subagent,
   abort,
   filesRestored,
+  jobEnd,
 ]);
 
 export const message = z
@@ -271,7 +309,13 @@ export type RequestEnd = z.infer<typeof requestEnd>;
 export type LateFidelity = z.infer<typeof lateFidelity>;
 export type FinishReason = NonNullable<RequestEnd["finish_reason"]>;
 export type ApprovalDecision = z.infer<typeof approvalDecision>;
-export type Verdict = Pick<ApprovalDecision, "decision" | "by" | "reason">;
+export type Verdict = Pick<ApprovalDecision, "decision" | "by" | "reason" | "answer">;
+export type Sent = z.infer<typeof sent>;
+export type Todo = z.infer<typeof todo>;
+export type ToolImage = z.infer<typeof toolImage>;
+export type Instructions = z.infer<typeof instructions>;
+export type OutputExtras = z.infer<typeof outputExtras>;
+export type JobEnd = z.infer<typeof jobEnd>;
 export type TokenUsage = z.infer<typeof tokenUsage>;
 export type CompactionReason = z.infer<typeof reason>;
 export type CompactionBegin = z.infer<typeof compactionBegin>;

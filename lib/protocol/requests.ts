@@ -87,7 +87,10 @@ export const providerChanges = newProvider.omit({ name: true }).partial();
 export const providerProbe = z.strictObject({ name: label.optional(), ...connection });
 export const providerTest = providerProbe.extend({ model_id: label, context_window: tokens.optional() });
 
+const maxCost = z.number().positive().max(LIMITS.price).nullish().describe("US dollars for one task");
+
 const sessionSettings = {
+  max_cost: maxCost,
   title: z.string().trim().min(1, "must not be blank").max(500).optional(),
   provider: label.optional(),
   model_id: label.optional(),
@@ -123,12 +126,18 @@ export const answer = z
   .strictObject({
     decision: z.enum(["allow", "deny"]),
     reason: z.string().max(10_000).optional(),
+    answer: z.string().max(10_000).optional().describe("To the question of an `ask_user`"),
     remember: z
       .enum(["session", "workspace", "all"])
       .optional()
       .describe("Also store the rules that the approval_request offered"),
   })
-  .refine(({ decision, remember }) => decision === "allow" || !remember, "remember goes with allow only");
+  .refine(({ decision, remember }) => decision === "allow" || !remember, "remember goes with allow only")
+  .refine(({ decision, answer }) => decision === "allow" || !answer, "answer goes with allow only");
+
+export const abort = z.strictObject({
+  tool_call_id: label.optional().describe("Stop only this call or subagent. The task goes on."),
+});
 
 export const fork = z.strictObject({
   before: label.optional().describe("A root message's id; without it, all is copied"),
@@ -165,6 +174,7 @@ export const settingsChanges = z.strictObject({
   default_model: z.strictObject({ provider: label, model_id: label }).nullish(),
   default_approval_mode: z.enum(APPROVAL_MODES).nullish(),
   system_prompt: z.string().max(100_000).nullish(),
+  max_cost: maxCost,
 });
 
 export type NewProvider = z.infer<typeof newProvider>;

@@ -19,6 +19,8 @@ const sessionInfo = z
     effort: effort.nullable(),
     approval_mode: approvalMode,
     max_turns: z.int(),
+    max_cost: z.number().nullable(),
+    running_jobs: z.int(),
     workspace: string,
     workspace_source: z
       .enum(["chosen", "made"])
@@ -56,6 +58,7 @@ export const sessionDetail = z.object({
     .object({ context_window: z.int() })
     .nullable()
     .describe("The chat's model as it is set up now. Null if it, or its provider, was removed."),
+  warning: string.nullable().describe("Why its `max_cost` can't hold"),
 });
 
 const searchHit = z.object({
@@ -143,6 +146,7 @@ const settings = z.object({
   default_model: modelChoice.nullable(),
   default_approval_mode: approvalMode,
   system_prompt: string.nullable(),
+  max_cost: z.number().nullable().describe("For new chats"),
 });
 
 export const settingsInfo = z.object({
@@ -151,6 +155,7 @@ export const settingsInfo = z.object({
     "What a new chat gets, after falling back to the first provider and then to the demo",
   ),
   default_system_prompt: string,
+  max_cost_warning: string.optional().describe("Why `max_cost` can't hold for the default model"),
   sandboxed: z.boolean(),
   warning: string.optional().describe("What was found wrong with the database at the start"),
 });
@@ -160,6 +165,31 @@ export const rule = ruleScope.extend({
   session_id: string.nullable().describe("Null for a rule that holds in more than one chat"),
   session_title: string.nullable(),
   workspace: string.nullable().describe("The project that it holds in, if it is a project's"),
+});
+
+export const jobInfo = z
+  .object({
+    id: string,
+    cmd: string,
+    state: z.enum(["running", "ended"]),
+    ending: string.nullable().describe("How it ended"),
+    started_at: z.iso.datetime(),
+  })
+  .meta({ id: "Job" });
+
+export const jobOutput = z.object({
+  job: jobInfo,
+  output: string,
+  skipped: z.int().describe("How many bytes before `output` are no longer kept"),
+  next: z.int().describe("The `after` that gives what follows"),
+});
+
+export const skillInfo = z.object({
+  name: string,
+  description: string,
+  folder: string,
+  source: z.enum(["workspace", "data"]),
+  problem: string.optional().describe("Why it isn't offered"),
 });
 
 const mcpToolInfo = z.object({
@@ -255,6 +285,9 @@ export type PresetInfo = z.infer<typeof presetInfo>;
 export type Settings = z.infer<typeof settings>;
 export type SettingsInfo = z.infer<typeof settingsInfo>;
 export type Rule = z.infer<typeof rule>;
+export type JobInfo = z.infer<typeof jobInfo>;
+export type JobOutput = z.infer<typeof jobOutput>;
+export type SkillInfo = z.infer<typeof skillInfo>;
 export type McpServerInfo = z.infer<typeof mcpServerInfo>;
 export type McpToolInfo = z.infer<typeof mcpToolInfo>;
 export type FileEntry = z.infer<typeof fileEntry>;

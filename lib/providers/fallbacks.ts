@@ -1,5 +1,6 @@
 import type { Fault } from "@/lib/engine/ports";
 import type { Effort, Notice } from "@/lib/protocol/messages";
+import type { ContextItem } from "@/lib/trace/context";
 import type { ErrorReply } from "./faults";
 import type { WireRequest } from "./wire";
 
@@ -129,8 +130,9 @@ function imagesIn({ context, images }: WireRequest, from: number, to?: number): 
  * prompt stay, since an answer that ignores them would mislead.
  */
 function imageTrials(request: WireRequest, takesNone: boolean): string[][] {
-  const newestPrompt =
-    request.context.findLastIndex((item) => item.role !== "user" || item.source !== "prompt") + 1;
+  const isOfPrompt = (item: ContextItem): boolean =>
+    item.role === "user" && ["prompt", "sent", "skill", "job_end"].includes(item.source);
+  const newestPrompt = request.context.findLastIndex((item) => !isOfPrompt(item)) + 1;
   const old = imagesIn(request, 0, newestPrompt);
   if (old.length <= 1 || takesNone) return old.length > 0 ? [old] : [];
   return [

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import type { PromptPayload, ReplyPayload, ToolCall } from "@/lib/protocol/messages";
-import type { TurnItem } from "@/lib/trace/context";
+import type { ReplyPayload, ToolCall } from "@/lib/protocol/messages";
+import type { TurnItem, UserItem } from "@/lib/trace/context";
 import type { WireImage, WireRequest } from "./wire";
 
 /** Input and output together must fit, and the input may reach 80% of the window. */
@@ -52,13 +52,16 @@ export function wireToolName({ name }: ToolCall): string {
 
 export type PromptPart = { text: string } | WireImage;
 
-export function promptPart(content: PromptPayload, { images }: WireRequest): PromptPart {
+export function promptPart({ content, source }: UserItem, { images }: WireRequest): PromptPart {
   if (content.type === "text") return { text: content.text };
   if (content.path)
     return { text: `[The user attached a file. It is in the workspace at ${JSON.stringify(content.path)}.]` };
   return (
     images.get(content.attachment_id) ?? {
-      text: `[The user attached the image ${JSON.stringify(content.name)}, which this model can't see.]`,
+      text:
+        source === "tool_image"
+          ? "[This model can't see it.]"
+          : `[The user attached the image ${JSON.stringify(content.name)}, which this model can't see.]`,
     }
   );
 }

@@ -4,6 +4,7 @@ import { routeThroughProxy } from "@/lib/providers/proxy";
 import { Signals } from "@/lib/store/instances/signals";
 import { GroupCommit } from "@/lib/store/log/group-commit";
 import { CommandSlots } from "@/lib/tools/pipeline/command-slots";
+import { ownSkillsFolder } from "@/lib/tools/project/skills";
 import { Sandbox } from "@/lib/tools/sandbox/sandbox";
 import { Access } from "./access";
 import { Changes } from "./chats/changes";
@@ -16,6 +17,7 @@ import { Search } from "./chats/search";
 import { CheckpointStore } from "./checkpoints/store";
 import { type Config, storedSecret } from "./config/config";
 import { createLogger } from "./config/logger";
+import { Jobs } from "./jobs/jobs";
 import type { Runtime } from "./runtime";
 import type { Services } from "./services";
 import { Configuration } from "./settings/configuration";
@@ -53,6 +55,7 @@ async function compose(config: Config, storage: Storage): Promise<Runtime> {
     enabled: config.WEFT_SANDBOX === "auto",
     homes: join(config.WEFT_DATA_DIR, "homes"),
     readable: config.WEFT_SANDBOX_READ,
+    skills: ownSkillsFolder(config.WEFT_DATA_DIR),
   });
   const logger = createLogger(config.WEFT_LOG_LEVEL);
   const services: Services = {
@@ -78,8 +81,9 @@ async function compose(config: Config, storage: Storage): Promise<Runtime> {
   const commandSlots = new CommandSlots();
   const images = new ImageCache();
   const checkpoints = new CheckpointStore(services);
+  const jobs = new Jobs(services);
   const supervisor = new Supervisor(
-    { services, configuration, mcpServers, writer, commandSlots, images, checkpoints },
+    { services, configuration, mcpServers, writer, commandSlots, images, checkpoints, jobs },
     hub,
   );
   const streams = new Streams(services, hub);
@@ -89,6 +93,7 @@ async function compose(config: Config, storage: Storage): Promise<Runtime> {
 
   await signals.start();
   await new Heartbeat(services, supervisor, closed.signal).start();
+  await jobs.start(closed.signal);
   void hub.poll(closed.signal);
   void maintain(services, closed.signal);
   void checkpoints.maintain(closed.signal);
@@ -104,7 +109,7 @@ async function compose(config: Config, storage: Storage): Promise<Runtime> {
   return {
     services,
     access: new Access(services, token, installationId),
-    chats: new Chats(services, providers, supervisor, checkpoints),
+    chats: new Chats(services, providers, supervisor, checkpoints, jobs),
     changes: new Changes(services, checkpoints, supervisor),
     records: new Records(services, providers),
     files: new Files(services),
@@ -112,6 +117,7 @@ async function compose(config: Config, storage: Storage): Promise<Runtime> {
     projects: new Projects(services),
     search,
     tasks: new Tasks(services, configuration, supervisor),
+    jobs,
     streams,
     providers,
     preferences: new Preferences(services, providers),
@@ -121,6 +127,7 @@ async function compose(config: Config, storage: Storage): Promise<Runtime> {
       closed.abort();
       streams.closeAll();
       await supervisor.handOver();
+      await jobs.close();
       await Promise.all([mcpServers.close(), signals.flush(), checkpoints.threads.close()]);
       await storage.close();
     },

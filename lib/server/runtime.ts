@@ -6,6 +6,7 @@ import type { Previews } from "./chats/previews";
 import type { Projects } from "./chats/projects";
 import type { Records } from "./chats/records";
 import type { Search } from "./chats/search";
+import type { Jobs } from "./jobs/jobs";
 import type { Services } from "./services";
 import type { McpServers } from "./settings/mcp-servers";
 import type { Preferences } from "./settings/preferences";
@@ -25,6 +26,7 @@ export interface Runtime {
   projects: Projects;
   search: Search;
   tasks: Tasks;
+  jobs: Jobs;
   streams: Streams;
   providers: Providers;
   preferences: Preferences;

@@ -19,13 +19,25 @@ export function writeFiles(root, files) {
 /** The real tools on a new folder, which holds Weft's data folder at `deep/data` and its `.env`. */
 export async function toolRig(
   files = {},
-  { sandboxed = false, extraTools = NO_EXTRA_TOOLS, root = scratchFolder(), readable = [] } = {},
+  {
+    sandboxed = false,
+    extraTools = NO_EXTRA_TOOLS,
+    root = scratchFolder(),
+    readable = [],
+    fetchAllow = [],
+  } = {},
 ) {
   writeFiles(root, { "deep/data/secret": "hush", ".env": "KEY=hush", ...files });
   let request: unknown;
   const environment = new ToolPipeline({
     workspace: await Workspace.open(root, [join(root, "deep/data"), join(root, ".env")]),
     sandbox: await Sandbox.detect({ enabled: sandboxed, homes: scratchFolder(), readable }),
+    chat: {
+      id: crypto.randomUUID(),
+      dataFolder: join(root, "deep/data"),
+      fetchAllow,
+      storeImage: async ({ name, mime_type, data }) => ({ name, mime_type, size: data.length }),
+    },
     basePrompt: "Be brief.",
     toolbox: new Toolbox(extraTools),
     checkpoints: { begin: async () => ({ unsaved: [], end: async () => undefined }) },
@@ -56,7 +68,7 @@ export async function toolRig(
       return request.preview;
     },
     async run(name, input, { signal = new AbortController().signal, onPiece = undefined } = {}) {
-      const pieces = environment.executeTool(callOf(name, input), signal, seen);
+      const pieces = environment.executeTool(callOf(name, input), signal, { seenFiles: seen });
       let output = "";
       while (true) {
         const { done, value } = await pieces.next();

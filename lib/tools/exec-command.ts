@@ -6,8 +6,10 @@ import { LIMITS } from "@/lib/protocol/limits";
 import { runProcess } from "./commands/process";
 import { throughTerminal } from "./commands/terminal";
 import type { Workspace } from "./files/workspace";
+import { startJob } from "./jobs";
 import { didYouMean } from "./near-miss";
-import { defineTool, type ToolRun } from "./tool";
+import type { Command } from "./sandbox/sandbox";
+import { defineTool, type ToolContext, type ToolRun } from "./tool";
 
 export const EXEC_COMMAND = "exec_command";
 
@@ -39,6 +41,7 @@ export const execCommand = defineTool({
       .max(LIMITS.toolMaxMs)
       .optional()
       .describe(`${LIMITS.toolDefaultMs} by default`),
+    background: z.boolean().optional().describe("Keep it running as a job, such as a server"),
     network: z.boolean().optional().describe("Set this if the command needs the network"),
     access: z
       .enum(["read", "write", "full"])
@@ -48,8 +51,8 @@ export const execCommand = defineTool({
       ),
   }),
   traits: ["process"],
-  timeoutMs: ({ timeout_ms }) => timeout_ms,
-  async preview({ network = false, workdir, access }, { workspace, sandbox }) {
+  timeoutMs: ({ timeout_ms, background }) => (background ? undefined : timeout_ms),
+  async preview({ network = false, workdir, access, background }, { workspace, sandbox }) {
     const folder = relative(workspace.root, await workspace.resolve(workdir || "."));
     return {
       type: "command",
@@ -57,12 +60,11 @@ export const execCommand = defineTool({
       network,
       ...(folder && { workdir: folder }),
       access,
+      ...(background && { background }),
     };
   },
-  async *run(
-    { cmd, network = false, workdir, access },
-    { workspace, sandbox, signal, shown, readOnlyPaths },
-  ): ToolRun {
+  async *run({ cmd, network = false, workdir, access, background }, context): ToolRun {
+    const { workspace, sandbox, chat, shown, readOnlyPaths } = context;
     const folder = await folderOf(workspace, workdir);
     if (shown?.type === "command" && shown.sandboxed && !sandbox.active)
       throw new CodedError(
@@ -75,40 +77,45 @@ export const execCommand = defineTool({
         `${workdir} leads elsewhere than when it was approved, so the command did not run. Call it again.`,
       );
     const restriction = access === "read" ? "everything" : readOnlyPaths;
-    if (readOnlyPaths && (!sandbox.active || network || access === "full"))
+    if (readOnlyPaths && (!sandbox.active || network || background || access === "full"))
       throw new CodedError(
         "not_undoable",
         "The mode has changed since this command was allowed, so it did not run. Call it again.",
       );
-    const launch = await sandbox.prepare({ cmd, folder, network, restriction }, workspace);
-    const { unguarded } = launch;
-    const output = throughTerminal(
-      runProcess(launch, folder, unguarded ? AbortSignal.any([signal, unguarded]) : signal),
-    );
-    let wasRefused = false;
-    let next = await output.next();
-    for (; !next.done; next = await output.next()) {
-      wasRefused ||= REFUSED_WRITE.test(next.value);
-      yield next.value;
-    }
-    const ending = next.value;
-    const hint =
-      wasRefused && restriction && sandbox.active ? [HINTS[access === "read" ? "read" : "write"]] : [];
-    if (ending === 0) return { status: "completed", note: hint[0] };
-    if (unguarded?.aborted)
-      throw new CodedError(
-        "sandbox_lost",
-        "[Ended, because the repository's config was changed meanwhile, and the sandbox could no longer protect it. Call it again.]",
-      );
-    return {
-      status: "failed",
-      code: "exit_status",
-      note: [...hint, typeof ending === "number" ? `[exit code ${ending}]` : `[ended by ${ending}]`].join(
-        "\n",
-      ),
-    };
+    const command = { cmd, folder, network, restriction, chatId: chat.id } as const;
+    return yield* background
+      ? startJob(cmd, (signal) => runCommand(command, { ...context, signal }), context)
+      : runCommand(command, context);
   },
 });
+
+async function* runCommand(command: Command, { workspace, sandbox, signal }: ToolContext): ToolRun {
+  const { folder, restriction } = command;
+  const launch = await sandbox.prepare(command, workspace);
+  const { unguarded } = launch;
+  const output = throughTerminal(
+    runProcess(launch, folder, unguarded ? AbortSignal.any([signal, unguarded]) : signal),
+  );
+  let wasRefused = false;
+  let next = await output.next();
+  for (; !next.done; next = await output.next()) {
+    wasRefused ||= REFUSED_WRITE.test(next.value);
+    yield next.value;
+  }
+  const ending = next.value;
+  const hint =
+    wasRefused && restriction && sandbox.active
+      ? [HINTS[restriction === "everything" ? "read" : "write"]]
+      : [];
+  if (ending === 0) return { status: "completed", note: hint[0] };
+  if (unguarded?.aborted)
+    throw new CodedError(
+      "sandbox_lost",
+      "[Ended, because the repository's config was changed meanwhile, and the sandbox could no longer protect it. Call it again.]",
+    );
+  const last = typeof ending === "number" ? `[exit code ${ending}]` : `[ended by ${ending}]`;
+  return { status: "failed", code: "exit_status", note: [...hint, last].join("\n") };
+}
 
 async function folderOf(workspace: Workspace, workdir: string | undefined): Promise<string> {
   const real = await workspace.resolve(workdir || ".");

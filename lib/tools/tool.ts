@@ -2,18 +2,34 @@ import { z } from "zod";
 import { describeIssues } from "@/lib/common/validation";
 import type { ToolResult } from "@/lib/engine/ports";
 import type { Preview } from "@/lib/protocol/events";
-import type { ToolDefinition } from "@/lib/protocol/messages";
+import type { ToolDefinition, ToolImage } from "@/lib/protocol/messages";
 import type { SessionFiles } from "./files/seen";
 import type { Workspace } from "./files/workspace";
+import type { JobControl } from "./job-control";
 import type { Sandbox } from "./sandbox/sandbox";
 import { isKnownEncoding } from "./text/encoding";
 
+/** What tools reach of their chat and its server. */
+export interface Chat {
+  id: string;
+  dataFolder: string;
+  /** The `host:port` that may be fetched though they aren't public. */
+  fetchAllow: string[];
+  jobs: JobControl;
+  storeImage(image: { name: string; mime_type: string; data: Buffer }): Promise<ToolImage>;
+}
+
 export interface ToolContext {
+  chat: Chat;
   workspace: Workspace;
   sandbox: Sandbox;
   signal: AbortSignal;
   /** What the calling session has seen of files. A preview is made without. */
   files?: SessionFiles;
+  /** The paths of the folders' instructions that it has read. */
+  knownInstructions?: ReadonlySet<string>;
+  /** What the person answered with the call's approval. */
+  answer?: string;
   /** The preview of a call that had to wait for its approval. */
   shown?: Preview;
   /** It runs unasked only because it can be undone. */
@@ -27,8 +43,14 @@ export type ToolRun = AsyncGenerator<string, ToolResult | undefined>;
 
 export interface Tool<Arguments = unknown> {
   definition: ToolDefinition;
-  /** `files` tools run one after another, in call order. `read_only` ones run unasked by default. `process` ones count as commands. */
-  traits: ("read_only" | "files" | "process")[];
+  /**
+   * - `files`: they run one after another, in call order.
+   * - `read_only`: they change no file, and run unasked by default.
+   * - `process`: they count as commands.
+   * - `network`: they change no file, but can carry data out.
+   * - `conversation`: they do nothing but speak to the person.
+   */
+  traits: ("read_only" | "files" | "process" | "network" | "conversation")[];
   /** What the system prompt says about it. Tools that share a text have it said once. */
   instructions?: string;
   findProblem(input: unknown): string | undefined;
@@ -64,7 +86,7 @@ export const filePath = z
   .min(1)
   .refine((path) => !path.startsWith("~/"), "can't start with ~: give a path relative to the workspace")
   .refine((path) => !path.endsWith("/"), "must name a file: to list a folder, use search_files with a glob")
-  .describe("A path in the workspace, relative to it or absolute");
+  .describe("In the workspace");
 
 export const fileEncoding = z
   .string()

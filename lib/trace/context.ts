@@ -1,14 +1,17 @@
-import { keepEnds, lastStates } from "@/lib/common/text";
+import { ellipsize, keepEnds, lastStates } from "@/lib/common/text";
 import type {
   ApprovalDecision,
   Fidelity,
   FilesRestored,
+  JobEnd,
   OmniMessage,
   PromptPayload,
   ReplyPayload,
   RequestBegin,
   RequestEnd,
+  Sent,
   Shortening,
+  Todo,
   ToolCall,
   ToolCallOutput,
 } from "@/lib/protocol/messages";
@@ -38,6 +41,10 @@ export interface UserItem {
     | "turn_retried"
     | "calls_not_run"
     | "files_restored"
+    | "sent"
+    | "skill"
+    | "tool_image"
+    | "job_end"
     | "instruction";
   content: PromptPayload;
   /** For an image: the models that have refused it, by `modelKey`. */
@@ -77,7 +84,46 @@ export function answerIn(reply: OmniMessage[]): string {
 
 /** An output as the model reads it. */
 export function outputForModel(output: ToolCallOutput): ToolCallOutput {
-  return output.redrawn ? { ...output, output: lastStates(output.output) } : output;
+  const { redrawn, instructions = [] } = output;
+  if (!redrawn && instructions.length === 0) return output;
+  const notes = instructions.map(
+    ({ path, text }) =>
+      `[instructions]\n${path} holds for its folder, before any instructions from above it:\n\n${text}\n[/instructions]`,
+  );
+  return { ...output, output: [redrawn ? lastStates(output.output) : output.output, ...notes].join("\n\n") };
+}
+
+/** What the model reads ahead of a prompt. */
+export function leadItems({ sent, skill }: PromptPayload): UserItem[] {
+  return [
+    ...(sent ? [userItem("sent", describeSent(sent))] : []),
+    ...(skill
+      ? [userItem("skill", `[skill]\nThe user invokes ${skill.name}.\n\n${skill.text}\n[/skill]`)]
+      : []),
+  ];
+}
+
+function describeSent({ date, branch }: Sent): string {
+  return `[Today is ${date}.${branch ? ` The git branch is ${JSON.stringify(branch)}.` : ""}]`;
+}
+
+/** Chat Completions takes no picture in a tool's result, so in every format they follow the results. */
+export function imageItems({ calls }: Attempt): UserItem[] {
+  return calls.flatMap(({ message, output }) =>
+    (output?.images ?? []).flatMap((image): UserItem[] => [
+      userItem("tool_image", `[The picture ${JSON.stringify(image.name)} from ${message.payload.name}:]`),
+      {
+        role: "user",
+        source: "tool_image",
+        content: { type: "attachment", role: "user", ...image, url: "", stop_reason: "completed" },
+      },
+    ]),
+  );
+}
+
+export function jobEndItem({ job_id, cmd, ending }: JobEnd): UserItem {
+  const name = `${job_id} (${JSON.stringify(ellipsize(cmd, 200))})`;
+  return userItem("job_end", `[job_end]\nThe background job ${name} no longer runs. ${ending}\n[/job_end]`);
 }
 
 export function feedbackItem(feedback: string): UserItem {
@@ -97,9 +143,18 @@ export function restoredItem({ action, changes, changes_total = 0 }: FilesRestor
   return userItem("files_restored", ["[files_restored]", lead, ...lines, "[/files_restored]"].join("\n"));
 }
 
-export function summaryItem(summary: string): UserItem {
-  const lead = "The conversation so far was replaced by this summary.";
-  return userItem("summary", `[context_summary]\n${lead}\n\n${summary}\n[/context_summary]`);
+export function summaryItem(
+  summary: string,
+  { sent, todos }: { sent?: Sent; todos?: Todo[] } = {},
+): UserItem {
+  const checklist = todos?.map(({ text, status }) => `- (${status}) ${text}`).join("\n");
+  const parts = [
+    "The conversation so far was replaced by this summary.",
+    summary,
+    checklist && `Your checklist:\n${checklist}`,
+    sent && describeSent(sent),
+  ];
+  return userItem("summary", `[context_summary]\n${parts.filter(Boolean).join("\n\n")}\n[/context_summary]`);
 }
 
 export function turnItem({ begin, parts, calls, end }: Attempt): TurnItem {

@@ -15,6 +15,8 @@ export type Step =
 export interface Bounds {
   maxTurns: number;
   contextWindow: number;
+  /** The limit on the task's cost, once it has been reached. */
+  reachedCost?: number;
 }
 
 /** What a session does next, between turns. A restart asks the same question of the same state. */
@@ -22,6 +24,10 @@ export function nextStep(state: SessionState, bounds: Bounds): Step {
   const { task } = state;
   if (!task || task.outcome) return { type: "done" };
   const afterFailure = task.failure && stepAfterFailure(state, task, task.failure);
+  if (bounds.reachedCost !== undefined && afterFailure?.type !== "give_up") {
+    const text = `Paused at the limit of $${bounds.reachedCost} for one task.`;
+    return { type: "pause", notice: "max_cost", text };
+  }
   if (afterFailure) return afterFailure;
   const pause = state.unanswered.length === 0 && pauseFor(task, bounds);
   if (pause) return pause;

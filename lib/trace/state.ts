@@ -10,8 +10,10 @@ import {
   type PromptPayload,
   type RequestEnd,
   type Retry,
+  type Sent,
   type SessionMeta,
   type Text,
+  type Todo,
   type ToolCallOutput,
   type Usage,
 } from "@/lib/protocol/messages";
@@ -22,7 +24,10 @@ import {
   type Call,
   type ContextItem,
   feedbackItem,
+  imageItems,
   interruptionItem,
+  jobEndItem,
+  leadItems,
   modelKey,
   outputForModel,
   restoredItem,
@@ -76,6 +81,11 @@ export interface SessionState {
   seenFiles: Map<string, string>;
   /** The notices given since the last summary. */
   notices: Set<string>;
+  /** The paths of the folders' instructions that outputs have given since the last summary. */
+  instructions: Set<string>;
+  todos?: Todo[];
+  /** That of the last prompt. */
+  sent?: Sent;
 }
 
 export function stateOf(trace: OmniMessage[]): SessionState {
@@ -86,6 +96,7 @@ export function stateOf(trace: OmniMessage[]): SessionState {
     justCompacted: false,
     seenFiles: new Map(),
     notices: new Set(),
+    instructions: new Set(),
   };
   for (const message of trace) advance(state, message);
   return state;
@@ -167,6 +178,10 @@ export function advance(state: SessionState, message: OmniMessage): void {
       settle(state, "turn_retried");
       state.context.push(restoredItem(payload));
       break;
+    case "job_end":
+      settle(state, "turn_retried");
+      state.context.push(jobEndItem(payload));
+      break;
     case "abort":
       if (payload.cause === "stop" || didNotFit(state.task)) state.unanswered = [];
       endTask(state, { type: "aborted", text: payload.reason });
@@ -182,7 +197,7 @@ function itemsOf(attempt: Attempt | undefined, tag: "turn_aborted" | "turn_retri
   if (!attempt) return [];
   if (attempt.end?.status !== "completed") return [interruptionItem(attempt, tag) ?? []].flat();
   const { feedback } = attempt.end;
-  return feedback ? [turnItem(attempt), feedbackItem(feedback)] : [turnItem(attempt)];
+  return [turnItem(attempt), ...imageItems(attempt), ...(feedback ? [feedbackItem(feedback)] : [])];
 }
 
 /** What follows an uncommitted attempt decides whether it was retried or given up. */
@@ -205,9 +220,10 @@ function hasSamePreamble(a: SessionMeta, b: SessionMeta): boolean {
 
 function takePrompt(state: SessionState, messageId: string, content: PromptPayload): void {
   settle(state, "turn_retried");
-  const item: UserItem = { role: "user", source: "prompt", content };
-  state.context.push(item);
-  state.unanswered.push(item);
+  const items: UserItem[] = [...leadItems(content), { role: "user", source: "prompt", content }];
+  state.context.push(...items);
+  state.unanswered.push(...items);
+  state.sent = content.sent ?? state.sent;
   if (state.task && content.steer) Object.assign(state.task, { outcome: undefined, repeats: new Map() });
   else state.task = newTask(content.task_id ?? messageId);
 }
@@ -233,6 +249,8 @@ function takeOutput(state: SessionState, output: ToolCallOutput): void {
   if (call && task && attempt)
     countOutcome(task.repeats, call.message.payload, attempt.begin.turn, output.stop_reason === "completed");
   noteSeen(state.seenFiles, output.file_hashes);
+  state.todos = output.todos ?? state.todos;
+  for (const { path } of output.instructions ?? []) state.instructions.add(path);
 }
 
 function noteSeen(seen: Map<string, string>, hashes: FileHashes = {}): void {
@@ -281,13 +299,16 @@ function takeCompactionEnd(state: SessionState, end: CompactionEnd): void {
     state.task.compactionFailed = end.status !== "completed";
   }
   if (end.summary === undefined) return;
-  state.context = [summaryItem(end.summary), ...state.unanswered];
+  state.context = [summaryItem(end.summary, end), ...state.unanswered];
   state.measured = undefined;
   state.justCompacted = true;
   // A task starts by reading from here, so nothing older may count.
   state.seenFiles.clear();
   noteSeen(state.seenFiles, end.file_hashes);
   state.notices.clear();
+  state.instructions.clear();
+  state.todos = end.todos;
+  state.sent = end.sent;
   state.task?.repeats.clear();
 }
 

@@ -85,6 +85,8 @@ function addOwnMessage(blocks: Block[], message: OmniMessage): Block[] {
       return changeLast(blocks, (last) => (last.type === "compaction" ? { ...last, end: payload } : last));
     case "undo":
       return [...blocks, { type: "undo", id, restored: payload }];
+    case "job_end":
+      return [...blocks, { type: "job_end", id, job: payload }];
     case "abort":
       return [...blocks, { type: "abort", id, abort: payload }];
   }
@@ -105,10 +107,15 @@ function effectsOf({
   diff,
   diff_truncated,
   not_undoable,
+  images,
+  todos,
 }: ToolCallOutput): Partial<CallPart> {
-  return changes.length > 0 || not_undoable
-    ? { changed: { changes, changes_total, diff, diff_truncated, not_undoable } }
-    : {};
+  const changed = { changes, changes_total, diff, diff_truncated, not_undoable };
+  return {
+    ...((changes.length > 0 || not_undoable) && { changed }),
+    ...(images && { images }),
+    ...(todos && { todos }),
+  };
 }
 
 function grown(before: Streamed | undefined, payload: StreamedPayload | PartialPayload): Streamed {

@@ -1,5 +1,6 @@
 import type { ApprovalRequest, History, StreamItem } from "@/lib/protocol/events";
 import { isMessage, isPartial, type OmniMessage } from "@/lib/protocol/messages";
+import { todosAfter } from "@/lib/protocol/todos";
 import { addToTotals, NO_TOTALS } from "@/lib/protocol/usage";
 import { addMessage } from "./blocks";
 import type { ChatView } from "./types";
@@ -16,7 +17,7 @@ export const EMPTY_VIEW: ChatView = {
 
 /** The one function from events to what a page shows, for history and the live stream alike. */
 export function reduce(view: ChatView, items: StreamItem[]): ChatView {
-  let { blocks, state, approvals, totals, lastOutputId, taskChanges, undos } = view;
+  let { blocks, state, approvals, totals, todos, lastOutputId, taskChanges, undos } = view;
   const added = new Set<string>();
   const without = (toolCallId: string): ApprovalRequest[] =>
     approvals.filter(({ tool_call }) => tool_call.payload.tool_call_id !== toolCallId);
@@ -31,6 +32,7 @@ export function reduce(view: ChatView, items: StreamItem[]): ChatView {
     if (payload.type === "tool_call_output" && payload.task_changes)
       taskChanges = { ...taskChanges, [payload.task_changes.task_id]: payload.task_changes };
     if (payload.type === "undo" && !payload.error) undos = [...undos, payload];
+    todos = todosAfter(todos, message);
     blocks = addMessage(blocks, message);
   }
 
@@ -46,6 +48,7 @@ export function reduce(view: ChatView, items: StreamItem[]): ChatView {
     state,
     approvals,
     totals,
+    todos,
     lastOutputId,
     taskChanges,
     undos,
@@ -53,8 +56,8 @@ export function reduce(view: ChatView, items: StreamItem[]): ChatView {
   };
 }
 
-export function viewOf({ messages, partials, state, approvals, totals }: History): ChatView {
-  return { ...reduce(EMPTY_VIEW, [...messages, ...partials]), state, approvals, totals };
+export function viewOf({ messages, partials, state, approvals, totals, todos }: History): ChatView {
+  return { ...reduce(EMPTY_VIEW, [...messages, ...partials]), state, approvals, totals, todos };
 }
 
 /** Pages are cut between root turns, so an older one stands by itself. */

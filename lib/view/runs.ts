@@ -51,9 +51,13 @@ function hasNote({ notices, end }: TurnBlock): boolean {
   return Boolean(notices || (end && (end.status !== "completed" || end.finish_reason === "length")));
 }
 
-/** What a person needs to see stays out: words, subagents, changes, and calls that are open or went wrong. */
+/** What a person needs to see stays out: words, subagents, changes, pictures, answers, and calls that are open or went wrong. */
 function folds(part: Part): boolean {
-  if (part.type === "call") return callState(part, false) === "done" && !part.changed && !part.child;
+  if (part.type === "call")
+    return (
+      callState(part, false) === "done" &&
+      !(part.changed || part.child || part.images || part.verdict?.answer)
+    );
   return part.status !== "streaming" && (part.type === "thinking" || !/\S/.test(part.content));
 }
 

@@ -4,13 +4,16 @@ import type {
   CallChanges,
   CompactionEnd,
   FilesRestored,
+  JobEnd,
   PromptPayload,
   RequestBegin,
   RequestEnd,
   Retry,
   Status,
   TaskTotal,
+  Todo,
   TokenUsage,
+  ToolImage,
   Verdict,
 } from "@/lib/protocol/messages";
 
@@ -38,6 +41,8 @@ export interface CallPart extends Streamed {
   ending?: { id: string; at: string };
   /** Left out if it changed no file. */
   changed?: CallChanges;
+  images?: ToolImage[];
+  todos?: Todo[];
   child?: { session_id: string; blocks: Block[] };
 }
 
@@ -76,6 +81,7 @@ export type Block =
   | TurnBlock
   | CompactionBlock
   | { type: "undo"; id: string; restored: FilesRestored }
+  | { type: "job_end"; id: string; job: JobEnd }
   | { type: "pause"; id: string; text: string }
   | { type: "abort"; id: string; abort: Abort };
 
@@ -84,6 +90,7 @@ export interface ChatView {
   state: TaskState;
   approvals: ApprovalRequest[];
   totals: Totals;
+  todos?: Todo[];
   /** The newest message after which the workspace may be different. */
   lastOutputId?: string;
   /** The net change of each task, by its id. */

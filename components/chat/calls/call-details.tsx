@@ -4,6 +4,7 @@ import type { CallPart } from "@/lib/view/types";
 import { CallArguments } from "../../tools/call-arguments";
 import { CODE } from "../../tools/revealed";
 import { Scrollable } from "../../ui/states";
+import { TodoList } from "../checklist";
 import { LiveLimit } from "./glimpse";
 
 const DECIDERS = { user: "you", mode: "the approval mode", rule: "a rule", engine: "Weft" };
@@ -15,7 +16,11 @@ export function CallDetails({ call, input }: { call: CallPart; input: Record<str
     <div className="divide-y border-t">
       <Scrollable label="Arguments" className="max-h-80 p-3">
         <div data-message-id={call.id}>
-          <CallArguments input={isBroken ? { "unfinished arguments": content } : input} />
+          {call.todos ? (
+            <TodoList todos={call.todos} />
+          ) : (
+            <CallArguments input={isBroken ? { "unfinished arguments": content } : input} />
+          )}
         </div>
       </Scrollable>
       {output && (

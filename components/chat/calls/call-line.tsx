@@ -1,5 +1,7 @@
-import { ChevronRight, type LucideIcon } from "lucide-react";
+import { ChevronRight, CircleStop, type LucideIcon } from "lucide-react";
 import { type ComponentProps, type ReactNode, useId, useMemo } from "react";
+import { attempt } from "@/lib/client/actions";
+import { api, url } from "@/lib/client/api";
 import { formatDuration, plural } from "@/lib/view/format";
 import { type CallState, callsOf } from "@/lib/view/selectors";
 import type { CallPart } from "@/lib/view/types";
@@ -8,6 +10,7 @@ import { resultOf, subjectOf, toolIcon, verbOf } from "../../tools/labels";
 import { Revealed } from "../../tools/revealed";
 import { Elapsed } from "../../ui/elapsed";
 import { LineCounts } from "../changes/counts";
+import { useChat } from "../chat-context";
 
 export const LINE =
   "group/line relative flex items-center gap-2 rounded-[11px] pr-2 text-sm hover:bg-tint/60";
@@ -37,6 +40,8 @@ export function LineButton({
   );
 }
 
+const IN_WORDS = ["run_subagent", "update_todos", "ask_user"];
+
 interface CallLineProps {
   call: CallPart;
   input: Record<string, unknown>;
@@ -60,7 +65,10 @@ export function CallLine({ call, input, state, open, onToggle }: CallLineProps):
       >
         {verbOf(name, state)}
       </LineButton>
-      <span id={subjectId} className={`min-w-12 truncate ${call.child ? "" : "font-mono text-[12.5px]"}`}>
+      <span
+        id={subjectId}
+        className={`min-w-12 truncate ${IN_WORDS.includes(name) ? "" : "font-mono text-[12.5px]"}`}
+      >
         <Revealed text={subjectOf(name, input)} />
       </span>
       <span className="min-w-0 flex-1 basis-[min(22%,8rem)] truncate text-muted text-xs">
@@ -76,7 +84,26 @@ export function CallLine({ call, input, state, open, onToggle }: CallLineProps):
           )}
         </span>
       )}
+      {startedAt && !ending && <EndButton call={call} />}
     </div>
+  );
+}
+
+function EndButton({ call: { tool_call_id, child } }: { call: CallPart }): ReactNode {
+  const { id } = useChat();
+  const label = child ? "Cancel this subagent" : "Cancel this call";
+  return (
+    <button
+      type="button"
+      aria-label={label}
+      title={`${label}. The task goes on.`}
+      onClick={({ detail }) =>
+        detail < 2 && attempt(api("POST", url`/api/sessions/${id}/abort`, { tool_call_id }))
+      }
+      className="relative -mr-1.5 grid size-7 shrink-0 place-items-center rounded-lg text-muted hover:text-danger touch:size-11"
+    >
+      <CircleStop size={14} />
+    </button>
   );
 }
 

@@ -15,6 +15,7 @@ const ApprovalPanel = onDemand(() =>
   import("../../tools/approval-panel").then((module) => module.ApprovalPanel),
 );
 const CallChanges = onDemand(() => import("../changes/call-changes").then((module) => module.CallChanges));
+const CallImages = onDemand(() => import("./call-images").then((module) => module.CallImages));
 const CallDetails = onDemand(() => import("./call-details").then((module) => module.CallDetails));
 
 /** One line, and below it only what a person has to see. It becomes a box while it is open or asks. */
@@ -72,6 +73,7 @@ export function ToolCard({ call, Blocks }: { call: CallPart; Blocks: BlockList }
           {line}
           {open && <CallDetails call={call} input={input} />}
           {glimpse}
+          {call.images && <CallImages images={call.images} />}
           {call.changed && <CallChanges of={call.changed} />}
         </>
       )}

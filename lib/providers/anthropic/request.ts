@@ -82,7 +82,7 @@ function messagesOf(request: WireRequest): Message[] {
 
   for (const item of request.context) {
     if (item.role === "user") {
-      const part = promptPart(item.content, request);
+      const part = promptPart(item, request);
       if ("text" in part) add("user", textBlocks(part.text));
       else
         add("user", [

@@ -3,7 +3,8 @@ import type { LlmEvent, LlmRequest } from "@/lib/engine/ports";
 import { DEMO_PROVIDER } from "@/lib/protocol/choices";
 import type { ProviderInfo } from "@/lib/protocol/resources";
 import type { ContextItem } from "@/lib/trace/context";
-import { type Move, NO_SCRIPT, SCRIPTS } from "./scripts";
+import type { Move } from "./script";
+import { NO_SCRIPT, SCRIPTS } from "./scripts";
 
 const WORD_MS = 25;
 

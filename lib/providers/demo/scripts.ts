@@ -1,21 +1,11 @@
 import { STARTERS } from "@/lib/common/demo-prompts";
-import type { ToolCallOutput } from "@/lib/protocol/messages";
-
-export type Move = { think: string } | { say: string } | { call: string; with: Record<string, unknown> };
-
-/** A script is its turns. Each is given the outputs of the turn before, which are real. */
-type Script = ((outputs: ToolCallOutput[]) => Move[])[];
+import { quote, type Script, succeeded } from "./script";
+import { TOUR } from "./tour";
 
 const LIST_FILES = "List the files in the workspace.";
 const ASK_HELPER = "Find out what system this is. Have a subagent of your own run the command.";
 const RUN_UNAME = "Run uname and report what it prints.";
 const HAIKU = "One thread at a time\nthe shuttle crosses the warp\nnothing is let fall\n";
-
-const succeeded = (output: ToolCallOutput | undefined): boolean => output?.stop_reason === "completed";
-
-function quote(output: ToolCallOutput | undefined): string {
-  return `\n\n\`\`\`\`text\n${output?.output.trim()}\n\`\`\`\`\n\n`;
-}
 
 const EXPLANATION = `A reload races two sources: the **history** in the database, and the **live stream**. Words fall into the gap between them.
 
@@ -35,6 +25,7 @@ const fresh = buffered.filter((event) => event.id > history.cursor);
 With a cursor $$c$$, the page shows $$H_{\\le c} \\cup S_{> c}$$, and that is the same for every $$c$$. Try it: reload while a reply is streaming.`;
 
 export const SCRIPTS = new Map<string, Script>([
+  [STARTERS.tour.prompt, TOUR],
   [
     STARTERS.thinking.prompt,
     [

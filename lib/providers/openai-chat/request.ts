@@ -56,7 +56,7 @@ function messagesOf(request: WireRequest, quirks: Quirks): Message[] {
 
   for (const item of request.context) {
     if (item.role === "user") {
-      said.push(promptPart(item.content, request));
+      said.push(promptPart(item, request));
       continue;
     }
     const reply = assistantMessage(item, request, quirks, idOf);

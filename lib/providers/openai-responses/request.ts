@@ -30,8 +30,8 @@ export function responsesBody(request: WireRequest, quirks: Quirks): Record<stri
   };
 }
 
-function userItem({ content }: UserItem, request: WireRequest): unknown {
-  const part = promptPart(content, request);
+function userItem(item: UserItem, request: WireRequest): unknown {
+  const part = promptPart(item, request);
   const input =
     "text" in part
       ? { type: "input_text", text: part.text }

@@ -3,6 +3,7 @@ import { notFound } from "@/lib/protocol/errors";
 import manifest from "@/package.json";
 import * as changes from "./changes";
 import * as files from "./files";
+import * as jobs from "./jobs";
 import { type Operation, operation, type Spec } from "./operation";
 import * as projects from "./projects";
 import * as records from "./records";
@@ -30,6 +31,7 @@ export const getOpenApi: Operation = operation(
       ...files,
       ...projects,
       ...changes,
+      ...jobs,
       ...settings,
       ...system,
       getOpenApi,

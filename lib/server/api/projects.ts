@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { path } from "@/lib/protocol/requests";
-import { folderListing, foundFiles, project } from "@/lib/protocol/resources";
+import { folderListing, foundFiles, project, skillInfo } from "@/lib/protocol/resources";
 import { session } from "./fields";
 import { operation } from "./operation";
 
@@ -25,6 +25,32 @@ export const getProject = operation(
     reply: z.object({ project }),
   },
   async ({ params }, { projects }) => ({ project: await projects.describe({ sessionId: params.id }) }),
+);
+
+const skills = z.object({ skills: z.array(skillInfo) });
+
+export const listSkills = operation(
+  {
+    method: "GET",
+    path: "/api/skills",
+    summary: "List the data folder's skills, and with a path, that project's too",
+    query: { path: path.optional() },
+    reply: skills,
+  },
+  async ({ query: { path } }, { projects }) => ({
+    skills: await projects.skills(path ? { path } : undefined),
+  }),
+);
+
+export const listSkillsOfChat = operation(
+  {
+    method: "GET",
+    path: "/api/sessions/{id}/skills",
+    summary: "List the skills that a chat has",
+    params: session,
+    reply: skills,
+  },
+  async ({ params }, { projects }) => ({ skills: await projects.skills({ sessionId: params.id }) }),
 );
 
 export const listFolders = operation(

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { answer, label, newTask, noBody } from "@/lib/protocol/requests";
+import { abort, answer, label, newTask, noBody } from "@/lib/protocol/requests";
 import { pendingApproval, submittedTask, waitingPrompt } from "@/lib/protocol/resources";
 import { session } from "./fields";
 import { operation } from "./operation";
@@ -54,14 +54,16 @@ export const abortTask = operation(
   {
     method: "POST",
     path: "/api/sessions/{id}/abort",
-    summary: "Stop the task; 204 if there is none",
+    summary: "Stop the task, or one of its calls; 204 if that isn't running",
     params: session,
-    body: noBody,
+    body: abort,
     status: 202,
     reply: z.object({ returned: z.array(waitingPrompt) }),
   },
-  async ({ params }, { tasks }) => {
-    const returned = await tasks.stop(params.id);
+  async ({ params, body: { tool_call_id } }, { tasks }) => {
+    const returned = tool_call_id
+      ? (await tasks.stopCall(params.id, tool_call_id)) && []
+      : await tasks.stop(params.id);
     return returned ? { returned } : new Response(null, { status: 204 });
   },
 );

@@ -11,6 +11,7 @@ import { type ListedSession, type ListRequest, listSessions } from "@/lib/store/
 import { deleteSession, insertSession, isWorkspaceInUse, readSession } from "@/lib/store/sessions/sessions";
 import { familyOf, versionedPrompts } from "@/lib/store/sessions/versions";
 import type { CheckpointStore } from "../checkpoints/store";
+import type { Jobs } from "../jobs/jobs";
 import type { Services } from "../services";
 import type { Providers } from "../settings/providers";
 import { sweepSoon } from "../storage/maintenance";
@@ -26,6 +27,7 @@ export class Chats {
     private readonly providers: Providers,
     private readonly supervisor: Supervisor,
     private readonly checkpoints: CheckpointStore,
+    private readonly jobs: Jobs,
   ) {}
 
   async list({ q, limit, before }: { q?: string; limit: number; before?: string }): Promise<SessionPage> {
@@ -54,7 +56,12 @@ export class Chats {
       this.providers.catalog(),
     ]);
     const model = catalog.has(row) ? { context_window: catalog.describe(row).context_window } : null;
-    return { session: this.infoOf(row), waiting_prompts, model };
+    return {
+      session: this.infoOf(row),
+      waiting_prompts,
+      model,
+      warning: catalog.costWarning(row, row.max_cost) ?? null,
+    };
   }
 
   async create(wanted: NewSession): Promise<SessionDetail> {
@@ -69,6 +76,7 @@ export class Chats {
       effort: wanted.effort,
       approval_mode: wanted.approval_mode ?? catalog.settings.default_approval_mode,
       max_turns: wanted.max_turns ?? LIMITS.turns,
+      max_cost: wanted.max_cost === undefined ? catalog.settings.max_cost : wanted.max_cost,
       workspace: wanted.workspace === undefined ? null : await chosenFolder(config, wanted.workspace),
       workspace_id: id,
       idempotency_key: wanted.idempotency_key,
@@ -105,6 +113,7 @@ export class Chats {
     for (const version of await familyOf(db, session)) {
       await deleteSession(db, version.id);
       await this.supervisor.wakeOwner(version.id);
+      await this.jobs.endUnwanted(version.id);
       signals.send("log", version.id);
       signals.send("session", version.id);
     }

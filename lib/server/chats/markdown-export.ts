@@ -38,6 +38,8 @@ export function toMarkdown(title: string, { messages, partials, state }: History
     } else if (payload.type === "request_end" && payload.retry)
       add("Assistant", `*Retried: ${payload.error}*`);
     else if (payload.type === "compaction_end" && payload.summary) add("Summary", payload.summary);
+    else if (payload.type === "job_end")
+      add("Assistant", `*The job ${payload.job_id} is over. ${payload.ending}*`);
     else if (payload.type === "undo" && payload.changes.length > 0)
       add(
         "You",

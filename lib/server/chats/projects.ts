@@ -1,10 +1,11 @@
 import type { Dirent } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import type { FolderListing, Project } from "@/lib/protocol/resources";
+import type { FolderListing, Project, SkillInfo } from "@/lib/protocol/resources";
 import { recentWorkspaces } from "@/lib/store/sessions/list";
 import { readSession } from "@/lib/store/sessions/sessions";
 import type { Workspace } from "@/lib/tools/files/workspace";
+import { findSkills } from "@/lib/tools/project/skills";
 import { branchOf } from "@/lib/tools/sandbox/repository";
 import type { Services } from "../services";
 import { chosenFolder, openWorkspace } from "../storage/workspaces";
@@ -38,6 +39,11 @@ export class Projects {
     const workspace = await this.open(folder);
     await workspace.requireRoot();
     return this.finder.find(workspace, q);
+  }
+
+  /** Without a folder, only those of the data folder. */
+  async skills(folder?: Folder): Promise<SkillInfo[]> {
+    return findSkills(this.services.config.WEFT_DATA_DIR, folder && (await this.open(folder)));
   }
 
   /** Hidden folders show only for a prefix that asks for them. */

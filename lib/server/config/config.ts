@@ -61,6 +61,19 @@ const schema = z.object({
       "must be absolute paths, separated by colons",
     )
     .transform((paths) => paths.map(expandPath)),
+  WEFT_FETCH_ALLOW: z
+    .string()
+    .default("")
+    .transform((list) =>
+      list
+        .toLowerCase()
+        .split(/[\s,]+/)
+        .filter(Boolean),
+    )
+    .refine(
+      (hosts) => hosts.every((host) => /^[^/@]+:\d+$/.test(host) && URL.canParse(`http://${host}`)),
+      "must be a list of host:port, separated by commas",
+    ),
   HTTP_PROXY: proxyAddress,
   HTTPS_PROXY: proxyAddress,
   NO_PROXY: z.string().optional(),

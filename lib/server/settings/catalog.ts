@@ -52,6 +52,12 @@ export class Catalog {
     );
   }
 
+  /** Why a limit on the cost can't hold, if it can't. */
+  costWarning(choice: ModelChoice, maxCost: number | null): string | undefined {
+    if (!maxCost || !this.has(choice) || this.describe(choice).prices) return undefined;
+    return `${choice.model_id} has no prices, so the limit on a task's cost has no effect. Enter its prices in Settings.`;
+  }
+
   /** The demo is the default only while no real model is set up. */
   defaultChoice(): ModelChoice {
     const chosen = this.settings.default_model;

@@ -14,7 +14,11 @@ export async function newChatPreamble(
   const tools = new Toolbox(await mcpServers.forTask()).list();
   const workspace = await openWorkspace(config, { workspace: null, workspace_id: crypto.randomUUID() });
   return {
-    system_prompt: await buildSystemPrompt(basePrompt ?? DEFAULT_SYSTEM_PROMPT, workspace, sandbox, tools),
+    system_prompt: await buildSystemPrompt(
+      basePrompt ?? DEFAULT_SYSTEM_PROMPT,
+      { workspace, sandbox, dataFolder: config.WEFT_DATA_DIR },
+      tools,
+    ),
     tools: tools.map(({ definition }) => definition),
   };
 }

@@ -19,6 +19,7 @@ export class Preferences {
       settings: catalog.settings,
       effective_model: catalog.defaultChoice(),
       default_system_prompt: DEFAULT_SYSTEM_PROMPT,
+      max_cost_warning: catalog.costWarning(catalog.defaultChoice(), catalog.settings.max_cost),
       sandboxed: this.services.sandbox.active,
       warning: this.services.storageWarning,
     };

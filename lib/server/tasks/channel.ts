@@ -1,7 +1,7 @@
 import type { Db } from "@/db/connection";
 import { untilAvailable } from "@/db/until-available";
 import { deferred } from "@/lib/common/deferred";
-import { createMessage, type OmniMessage, type Verdict } from "@/lib/protocol/messages";
+import { createMessage, type JobEnd, type OmniMessage, type Verdict } from "@/lib/protocol/messages";
 import { answerAsOwner, answerIn } from "@/lib/store/commands/answers";
 import type { Changed } from "@/lib/store/commands/change-root";
 import { type Command, type CommandId, type CommandOf, isSame, ofType } from "@/lib/store/commands/command";
@@ -28,6 +28,7 @@ export class Channel {
   /** A read that raced with the append may still show these as open. */
   private readonly done = new Set<string>();
   private readonly promptOfMessage = new Map<string, CommandId>();
+  private readonly callStops = new Map<string, AbortController>();
   private changed = deferred();
   private reading: Promise<void> = Promise.resolve();
   private nextRead: Promise<void> | undefined;
@@ -54,6 +55,17 @@ export class Channel {
 
   get askedRestore(): CommandOf<"restore"> | undefined {
     return ofType(this.commands, "restore")[0];
+  }
+
+  get endedJobs(): JobEnd[] {
+    return ofType(this.commands, "job_end").map(({ body }) => body);
+  }
+
+  /** Aborts when a person stops that one call. */
+  stopOfCall(toolCallId: string): AbortController {
+    const stop = this.callStops.get(toolCallId) ?? new AbortController();
+    this.callStops.set(toolCallId, stop);
+    return stop;
   }
 
   answerTo(toolCallId: string): Verdict | undefined {
@@ -97,13 +109,8 @@ export class Channel {
   }
 
   /** The command that storing this message carries out, which counts as done from now on. */
-  carryOut({ id, payload }: OmniMessage): CommandId | undefined {
-    const command: CommandId | undefined =
-      payload.type === "approval_decision"
-        ? { type: "answer", key: payload.tool_call_id }
-        : payload.type === "compaction_begin"
-          ? { type: "compact", key: "" }
-          : this.promptOfMessage.get(id);
+  carryOut(message: OmniMessage): CommandId | undefined {
+    const command = commandBehind(message) ?? this.promptOfMessage.get(message.id);
     if (!command || !this.commands.some((open) => isSame(open, command))) return undefined;
     this.done.add(nameOf(command));
     return command;
@@ -129,6 +136,7 @@ export class Channel {
     await this.retrying(() => this.parts.configuration.catchUp(root.configuration));
     if (root.log.revision >= this.root.log.revision) this.root = root;
     if (ofType(this.commands, "stop").length > 0) this.parts.onStop();
+    for (const { key } of ofType(this.commands, "stop_call")) this.stopOfCall(key).abort();
     this.changed.resolve();
     this.changed = deferred();
   }
@@ -147,6 +155,16 @@ export class Channel {
   private retrying<T>(work: () => Promise<T>): Promise<T> {
     return untilAvailable(work, this.parts.leaseEnded);
   }
+}
+
+function commandBehind({ payload, origin }: OmniMessage): CommandId | undefined {
+  if (payload.type === "approval_decision") return { type: "answer", key: payload.tool_call_id };
+  if (payload.type === "compaction_begin") return { type: "compact", key: "" };
+  if (payload.type === "job_end") return { type: "job_end", key: payload.job_id };
+  // A model that has read of a job's end needn't be told.
+  if (payload.type === "tool_call_output" && payload.job?.state === "ended" && !origin)
+    return { type: "job_end", key: payload.job.id };
+  return undefined;
 }
 
 function nameOf({ type, key }: CommandId): string {

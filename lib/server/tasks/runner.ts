@@ -93,18 +93,29 @@ export class Runner {
       trace: this.traceOf(log, open),
       clock: systemClock,
     });
-    const messages = engine.run(prompt, {
+    const messages = engine.run(await tools.annotate(prompt), {
       policy: (call) => tools.policy(call),
       approve: (call, signal) => tools.approve(call, signal),
-      takeSteers: () => channel.takeSteers(),
+      takeSteers: async () => tools.annotate(await channel.takeSteers()),
+      callSignal: (toolCallId) => channel.stopOfCall(toolCallId).signal,
+      endedJobs: () => channel.endedJobs,
+      reachedCost: () => {
+        const { max_cost } = channel.session;
+        return max_cost && log.taskCost >= max_cost ? max_cost : undefined;
+      },
       signal: this.stop.signal,
       maxTurns: channel.session.max_turns,
       compact: channel.isCompactionAsked,
     });
 
+    const [opening] = prompt;
     let needsTitle = prompt.length > 0 && channel.session.title_source === "prompt";
     for await (const { payload, origin } of messages) {
       if (!origin && payload.type === "request_begin") this.taskId = payload.task_id;
+      // Before its first request, `taskId` is still that of the task before.
+      const isOwnId = !opening || ("task_id" in opening.payload && opening.payload.task_id === this.taskId);
+      if (!origin && payload.type === "abort" && payload.cause === "stop" && isOwnId)
+        await this.retrying(() => parts.jobs.stopOfTask(lease.root_id, this.taskId));
       if (!origin && payload.type === "abort") this.hasFailed = payload.cause === "failure";
       // After the first reply, so that the two don't compete on a local model.
       if (!needsTitle || origin || payload.type !== "request_end" || payload.status !== "completed") continue;

@@ -23,6 +23,7 @@ export class Supervisor {
   ) {
     parts.services.signals.listen((topic, id) => {
       if (topic === "commands") void this.running.get(id)?.channel.read();
+      if (topic === "task") void this.takeUpIfOwn(id);
       if (topic === "all") for (const { channel } of this.running.values()) void channel.read();
     });
   }
@@ -35,7 +36,9 @@ export class Supervisor {
   /** Publishes the change that began a task, and runs it. Resolves once its first entries are stored, or it has ended. */
   async begin({ root, rows }: Changed, until: "started" | "ended" = "started"): Promise<void> {
     this.hub.publish(root.log.root_id, rows);
-    await this.launch(root)?.[until].promise;
+    const { instanceId, signals } = this.parts.services;
+    if (root.log.owner === instanceId) await this.launch(root)?.[until].promise;
+    else signals.sendToOthers("task", root.log.root_id);
   }
 
   /** Runs the task of a lease that this instance has got. If that fails, a later heartbeat claims it again. */
@@ -61,6 +64,13 @@ export class Supervisor {
       services.logger.warn({ error }, "handing over failed"),
     );
     services.signals.sendToOthers("all", "");
+  }
+
+  private async takeUpIfOwn(rootId: string): Promise<void> {
+    const { db, instanceId } = this.parts.services;
+    const root = await readRoot(db, rootId).catch(() => undefined);
+    if (root?.log.owner === instanceId && this.running.get(rootId)?.lease.epoch !== root.log.epoch)
+      this.launch(root);
   }
 
   private launch(root: Root): Runner | undefined {

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { unlessAborted } from "@/lib/common/abort";
 import type { OwnedLog } from "@/lib/store/log/owned-log";
+import { storeToolImage } from "@/lib/store/sessions/attachments";
 import type { CommandSlots } from "@/lib/tools/pipeline/command-slots";
 import type { ApprovalStore } from "@/lib/tools/pipeline/decide";
 import { ToolPipeline } from "@/lib/tools/pipeline/pipeline";
@@ -11,6 +12,8 @@ import { DEFAULT_SYSTEM_PROMPT } from "@/lib/tools/system-prompt";
 import { Ledger } from "../checkpoints/ledger";
 import { Recorder } from "../checkpoints/recorder";
 import type { CheckpointStore } from "../checkpoints/store";
+import { jobControl } from "../jobs/control";
+import type { Jobs } from "../jobs/jobs";
 import type { Services } from "../services";
 import type { Configuration } from "../settings/configuration";
 import type { McpServers } from "../settings/mcp-servers";
@@ -26,6 +29,7 @@ export interface ToolParts {
   mcpServers: McpServers;
   commandSlots: CommandSlots;
   checkpoints: CheckpointStore;
+  jobs: Jobs;
 }
 
 interface Task {
@@ -58,6 +62,17 @@ export async function taskTools(parts: ToolParts, task: Task): Promise<ToolPipel
       }),
     ),
     sandbox: services.sandbox,
+    chat: {
+      id: session.id,
+      dataFolder: services.config.WEFT_DATA_DIR,
+      fetchAllow: services.config.WEFT_FETCH_ALLOW,
+      jobs: jobControl(services.db, parts.jobs, {
+        rootId: session.id,
+        taskId,
+        afterEnd: () => task.channel.read(),
+      }),
+      storeImage: (image) => storeToolImage(services.connection, session.id, image),
+    },
     basePrompt: configuration.latest.catalog.settings.system_prompt ?? DEFAULT_SYSTEM_PROMPT,
     toolbox: new Toolbox((await unlessAborted(mcpServers.forTask(), task.stopped)) ?? NO_EXTRA_TOOLS),
     approvals: approvalsOf(task, configuration, workspace.root),

@@ -5,8 +5,9 @@ import type { PendingApproval, SubmittedTask, WaitingPrompt } from "@/lib/protoc
 import { answerApproval } from "@/lib/store/commands/answers";
 import type { Changed } from "@/lib/store/commands/change-root";
 import { type Submitted, submitPrompt, takeBackPrompt } from "@/lib/store/commands/prompts";
-import { beginCompaction, requestStop } from "@/lib/store/commands/tasks";
+import { beginCompaction, requestStop, requestStopOfCall } from "@/lib/store/commands/tasks";
 import type { RuleReach } from "@/lib/store/configuration/rules";
+import { holderOfJobs } from "@/lib/store/jobs";
 import { pendingApprovals } from "@/lib/store/sessions/list";
 import { readSession } from "@/lib/store/sessions/sessions";
 import type { Services } from "../services";
@@ -33,6 +34,8 @@ export class Tasks {
     const { db, instanceId, signals } = this.services;
     const input = readInput(rootId, task.input);
     const id = task.id ?? crypto.randomUUID();
+    // A chat's private loopback exists only where its jobs run.
+    const owner = (signals.hasOthers && (await holderOfJobs(db, rootId))) || instanceId;
     let submitted: Submitted | undefined;
     try {
       const files = input.uploads.length > 0 ? await this.storeUploads(rootId, input) : [];
@@ -40,7 +43,7 @@ export class Tasks {
         db,
         rootId,
         { id, input: input.parts, files, whenBusy: task.when_busy },
-        instanceId,
+        owner,
       );
     } finally {
       if (!submitted || submitted.status === "duplicate") await this.removeUploads(rootId, input.parts);
@@ -70,8 +73,24 @@ export class Tasks {
     return returned;
   }
 
-  async answer(rootId: string, toolCallId: string, { decision, reason, remember }: Answer): Promise<void> {
-    const verdict = { decision, by: "user", ...(reason?.trim() && { reason: reason.trim() }) } as const;
+  /** Returns false if the call has ended already. */
+  async stopCall(rootId: string, toolCallId: string): Promise<boolean> {
+    const wasRunning = await requestStopOfCall(this.services.db, rootId, toolCallId);
+    if (wasRunning) await this.supervisor.wakeOwner(rootId);
+    return wasRunning;
+  }
+
+  async answer(
+    rootId: string,
+    toolCallId: string,
+    { decision, reason, answer, remember }: Answer,
+  ): Promise<void> {
+    const verdict = {
+      decision,
+      by: "user",
+      ...(reason?.trim() && { reason: reason.trim() }),
+      ...(answer?.trim() && { answer: answer.trim() }),
+    } as const;
     const reach = remember && (await this.reachOf(rootId, remember));
     await answerApproval(this.services.db, rootId, { toolCallId, verdict, remember: reach });
     if (reach && !reach.root_id) this.services.signals.send("all");

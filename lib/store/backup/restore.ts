@@ -16,7 +16,7 @@ export function restoreBackup({ sql, exclusively }: Connection, file: string): P
     await prepareTransfer(tx);
     await tx.unsafe(`lock table ${TABLES}`);
     await tx.unsafe("create temporary table former on commit drop as select root_id, head, epoch from logs");
-    await tx.unsafe(`truncate ${TABLES}, loose_logs, search_texts`);
+    await tx.unsafe(`truncate ${TABLES}, loose_logs, search_texts, jobs, job_output`);
     await loadBackup(tx, file);
     await tx`update configuration set version = version + 1`;
     await tx`update installation set awaits_secret = true`;

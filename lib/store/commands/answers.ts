@@ -1,11 +1,10 @@
-import { and, eq, inArray } from "drizzle-orm";
 import type { Db } from "@/db/connection";
-import { entries } from "@/db/schema";
-import { notFound, Refused } from "@/lib/protocol/errors";
+import { ASK_USER } from "@/lib/protocol/choices";
+import { invalid, notFound, Refused } from "@/lib/protocol/errors";
 import type { ApprovalRequest } from "@/lib/protocol/events";
 import type { Verdict } from "@/lib/protocol/messages";
 import { addRule, type RuleReach } from "../configuration/rules";
-import { entriesAt } from "../log/read";
+import { entriesAt, stagesOfCall } from "../log/read";
 import { type Change, type Changed, changeAsOwner, changeRoot } from "./change-root";
 import { type Command, ofType } from "./command";
 import type { Root } from "./read-root";
@@ -29,6 +28,8 @@ export async function answerApproval(db: Db, rootId: string, answer: Answer): Pr
       .map(({ body }): ApprovalRequest => JSON.parse(body))
       .find(({ tool_call }) => tool_call.payload.tool_call_id === toolCallId);
     if (!request) throw await whyNotPending(db, rootId, toolCallId);
+    if (answer.verdict.answer && request.tool_call.payload.name !== ASK_USER)
+      throw invalid(`answer goes with a call of ${ASK_USER} only.`);
     const change = firstAnswer(root, answer);
     if (!change) throw alreadyDecided();
     if (!remember) return change;
@@ -58,17 +59,8 @@ function alreadyDecided(): Refused {
 }
 
 async function whyNotPending(db: Db, rootId: string, toolCallId: string): Promise<Refused> {
-  const rows = await db
-    .select({ type: entries.type })
-    .from(entries)
-    .where(
-      and(
-        eq(entries.root_id, rootId),
-        eq(entries.tool_call_id, toolCallId),
-        inArray(entries.type, ["tool_call", "approval_decision"]),
-      ),
-    );
-  if (rows.some((row) => row.type === "approval_decision")) return alreadyDecided();
-  if (rows.length === 0) return notFound("tool call");
+  const stages = await stagesOfCall(db, rootId, toolCallId);
+  if (stages.includes("approval_decision")) return alreadyDecided();
+  if (stages.length === 0) return notFound("tool call");
   return new Refused(409, "not_pending", "This call isn't pending. Answer it after its approval_request.");
 }

@@ -65,7 +65,9 @@ export async function attempt(db: Db, root: Root, decide: Decide): Promise<Chang
 }
 
 function applied(root: Root, { put = [], enter }: Change): Changed {
-  const kept = enter ? root.commands.filter(({ type }) => type === "prompt") : root.commands;
+  const kept = enter
+    ? root.commands.filter(({ type }) => type === "prompt" || type === "job_end")
+    : root.commands;
   const commands = [
     ...kept.map((old) => put.find((command) => isSame(command, old)) ?? old),
     ...put.filter((command) => !kept.some((old) => isSame(command, old))),
@@ -119,7 +121,7 @@ async function store(
     ), ended as (
       delete from commands
       where ${before.state !== "idle" && enter !== undefined} and root_id = (select root_id from accepted)
-        and type in ('answer', 'compact', 'configure', 'restore', 'stop')
+        and type <> 'prompt' and (type <> 'job_end' or status = 'done')
     ), written as (
       insert into commands (root_id, type, key, position, status, when_busy, body)
       select root_id, type, key, revision, status, when_busy, body

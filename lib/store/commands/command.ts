@@ -1,10 +1,10 @@
 import type { commands, sessions } from "@/db/schema";
-import type { FilesRestored, PromptPayload, Verdict } from "@/lib/protocol/messages";
+import type { FilesRestored, JobEnd, PromptPayload, Verdict } from "@/lib/protocol/messages";
 import type { WhenBusy } from "@/lib/protocol/resources";
 
 export type TaskSettings = Pick<
   typeof sessions.$inferSelect,
-  "provider" | "model_id" | "effort" | "approval_mode" | "max_turns"
+  "provider" | "model_id" | "effort" | "approval_mode" | "max_turns" | "max_cost"
 >;
 
 export interface PromptBody {
@@ -31,6 +31,9 @@ export type Command = {
     }
   | { type: "compact" }
   | { type: "stop" }
+  | { type: "stop_call" }
+  /** Like a prompt, it waits for the next task if none is running. */
+  | { type: "job_end"; body: JobEnd }
 );
 
 export type CommandOf<Type extends Command["type"]> = Extract<Command, { type: Type }>;

@@ -16,6 +16,7 @@ const {
   effort,
   approval_mode,
   max_turns,
+  max_cost,
   workspace,
   workspace_id,
 } = sessions;
@@ -28,6 +29,7 @@ const SESSION = {
   effort,
   approval_mode,
   max_turns,
+  max_cost,
   workspace,
   workspace_id,
 };

@@ -1,5 +1,7 @@
 import type { Db } from "@/db/connection";
+import { notFound, Refused } from "@/lib/protocol/errors";
 import type { WaitingPrompt } from "@/lib/protocol/resources";
+import { stagesOfCall } from "../log/read";
 import { type SessionChanges, updateSession } from "../sessions/sessions";
 import { attempt, type Changed, changeAsOwner, changeRoot } from "./change-root";
 import { type CommandOf, ofType } from "./command";
@@ -45,11 +47,25 @@ export async function requestStop(db: Db, rootId: string): Promise<WaitingPrompt
     : (await withBodies(db, rootId, handedBack)).map(waitingPromptOf);
 }
 
+/** Asks the owner to stop one call. Returns false if it has ended already. */
+export async function requestStopOfCall(db: Db, rootId: string, toolCallId: string): Promise<boolean> {
+  let isRunning = false;
+  await changeRoot(db, rootId, async ({ log }) => {
+    const stages = await stagesOfCall(db, rootId, toolCallId);
+    if (stages.length === 0) throw notFound("tool call");
+    isRunning = log.state !== "idle" && !stages.includes("tool_call_output");
+    if (isRunning && !stages.includes("approval_decision"))
+      throw new Refused(409, "not_running", "This call hasn't started. Deny it instead.");
+    return isRunning ? { put: [{ type: "stop_call", key: toolCallId, status: "waiting" }] } : undefined;
+  });
+  return isRunning;
+}
+
 /** Changes a chat's settings, and tells its task if one is running. */
 export async function configure(db: Db, rootId: string, changes: SessionChanges): Promise<void> {
   await changeRoot(db, rootId, ({ log, session }) => {
-    const { provider, model_id, effort, approval_mode, max_turns } = { ...session, ...changes };
-    const body = { provider, model_id, effort, approval_mode, max_turns };
+    const { provider, model_id, effort, approval_mode, max_turns, max_cost } = { ...session, ...changes };
+    const body = { provider, model_id, effort, approval_mode, max_turns, max_cost };
     return {
       put: log.state === "idle" ? [] : [{ type: "configure", key: "", status: "waiting", body }],
       alongside: (tx) => updateSession(tx, rootId, changes),

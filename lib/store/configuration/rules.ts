@@ -19,7 +19,7 @@ export async function deleteRulesIn(db: Db, workspace: string): Promise<void> {
 }
 
 export function listRules(db: Db): Promise<Rule[]> {
-  const { id, tool, command_prefix, network, further_arguments, workdir, workspace } = rules;
+  const { id, tool, command_prefix, network, further_arguments, workdir, host, workspace } = rules;
   return db
     .select({
       id,
@@ -28,6 +28,7 @@ export function listRules(db: Db): Promise<Rule[]> {
       network,
       further_arguments,
       workdir,
+      host,
       workspace,
       session_id: rules.root_id,
       session_title: sessions.title,

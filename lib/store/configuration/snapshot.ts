@@ -6,7 +6,12 @@ import type { Settings } from "@/lib/protocol/resources";
 /** A subquery, for statements that bring the version along. */
 export const CONFIGURATION_VERSION = "(select version from configuration where singleton)";
 
-const DEFAULTS: Settings = { default_model: null, default_approval_mode: "ask-writes", system_prompt: null };
+const DEFAULTS: Settings = {
+  default_model: null,
+  default_approval_mode: "ask-writes",
+  system_prompt: null,
+  max_cost: null,
+};
 
 type RowOf<Table extends { $inferSelect: object }> = Omit<Table["$inferSelect"], "created_at">;
 

@@ -5,9 +5,11 @@ import type { Connection } from "@/db/connection";
  * - `log`: a log has new entries.
  * - `commands`: a root has new commands.
  * - `session`: what lists show of it changed.
+ * - `task`: a root's task was begun for another instance to run.
+ * - `jobs`: a root's jobs were asked to stop, or went with it.
  * - `all`: anything may have changed. Its id is empty.
  */
-const TOPICS = ["log", "commands", "session", "all"] as const;
+const TOPICS = ["log", "commands", "session", "task", "jobs", "all"] as const;
 export type Topic = (typeof TOPICS)[number];
 
 type Listener = (topic: Topic, id: string) => void;
@@ -37,6 +39,10 @@ export class Signals {
       (payload) => this.receive(payload),
       () => this.tell("all", ""),
     );
+  }
+
+  get hasOthers(): boolean {
+    return !this.isAlone;
   }
 
   listen(listener: Listener): () => void {

@@ -28,6 +28,7 @@ export function readHistory(db: Db, rootId: string, { limit, before }: PageReque
       state: log.state,
       before: start > 0 ? String(start) : null,
       totals: log.digest.totals,
+      todos: log.digest.todos,
     };
     const partials = before === undefined ? open.partials : [];
     const lists = `"messages":${list(messages)},"partials":${list(partials)},"approvals":${list(open.approvals)}`;

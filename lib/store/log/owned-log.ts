@@ -1,6 +1,7 @@
 import type { Digest } from "@/db/schema";
 import type { ApprovalRequest, TaskState, Totals } from "@/lib/protocol/events";
-import { isPartial, type OmniMessage } from "@/lib/protocol/messages";
+import { isPartial, type OmniMessage, type Todo } from "@/lib/protocol/messages";
+import { startsTask, todosAfter } from "@/lib/protocol/todos";
 import { addToTotals } from "@/lib/protocol/usage";
 import type { Entry } from "@/lib/trace/entries";
 import type { CommandId } from "../commands/command";
@@ -14,6 +15,8 @@ export class OwnedLog implements Appender {
   private head: number;
   private state: TaskState;
   private totals: Totals;
+  private todos: Todo[] | undefined;
+  private cost: number;
   private readonly approvals = new Map<string, { seq: number; request: ApprovalRequest }>();
   private readonly segmentStarts = new Map<string, number>();
   private rows: Row[] = [];
@@ -31,6 +34,8 @@ export class OwnedLog implements Appender {
     this.head = lease.head;
     this.state = lease.state;
     this.totals = lease.digest.totals;
+    this.todos = lease.digest.todos;
+    this.cost = lease.digest.task_cost ?? 0;
     for (const { seq, body } of open.approvals) this.track(seq, { kind: "event", event: JSON.parse(body) });
     for (const { seq, body } of open.partials) this.trackMessage(seq, JSON.parse(body));
   }
@@ -38,6 +43,11 @@ export class OwnedLog implements Appender {
   /** As it is stored, once all that was appended is committed. */
   get position(): Pick<Lease, "head" | "state" | "digest"> {
     return { head: this.head, state: this.state, digest: this.digest() };
+  }
+
+  /** In US dollars, with subagents and compactions. */
+  get taskCost(): number {
+    return this.cost;
   }
 
   pendingApproval(toolCallId: string): ApprovalRequest | undefined {
@@ -87,7 +97,8 @@ export class OwnedLog implements Appender {
 
   private digest(): Digest {
     const [open_from = null] = this.segmentStarts.values();
-    return { approvals: [...this.approvals.values()].map(({ seq }) => seq), open_from, totals: this.totals };
+    const approvals = [...this.approvals.values()].map(({ seq }) => seq);
+    return { approvals, open_from, totals: this.totals, task_cost: this.cost, todos: this.todos };
   }
 
   private track(seq: number, entry: Entry): void {
@@ -109,6 +120,10 @@ export class OwnedLog implements Appender {
     const { id, payload } = message;
     this.segmentStarts.delete(id);
     if (payload.type === "approval_decision") this.approvals.delete(payload.tool_call_id);
-    if (payload.type === "token_usage") this.totals = addToTotals(this.totals, payload);
+    this.todos = todosAfter(this.todos, message);
+    if (startsTask(message)) this.cost = 0;
+    if (payload.type !== "token_usage") return;
+    this.totals = addToTotals(this.totals, payload);
+    this.cost += payload.cost ?? 0;
   }
 }

@@ -48,6 +48,21 @@ export async function entriesAt(db: Db, rootId: string, seqs: number[]): Promise
     .orderBy(entries.seq);
 }
 
+/** Which of a call's three messages are stored. */
+export async function stagesOfCall(db: Db, rootId: string, toolCallId: string): Promise<string[]> {
+  const rows = await db
+    .select({ type: entries.type })
+    .from(entries)
+    .where(
+      and(
+        eq(entries.root_id, rootId),
+        eq(entries.tool_call_id, toolCallId),
+        inArray(entries.type, ["tool_call", "approval_decision", "tool_call_output"]),
+      ),
+    );
+  return rows.map(({ type }) => type);
+}
+
 /** The message that says how an undo or a redo ended. */
 export async function readUndo(
   db: Db,

@@ -3,7 +3,7 @@ import type { Connection, Db } from "@/db/connection";
 import { attachments, blobParts, blobs } from "@/db/schema";
 import { sha256 } from "@/lib/common/sha256";
 import { notFound } from "@/lib/protocol/errors";
-import type { PromptPayload } from "@/lib/protocol/messages";
+import type { PromptPayload, ToolImage } from "@/lib/protocol/messages";
 
 /** Part of the stored format: contents that are stored already are completed part by part. */
 const PART_BYTES = 1024 * 1024;
@@ -41,6 +41,18 @@ export async function addAttachments(db: Db, rootId: string, files: StoredFile[]
     .update(blobs)
     .set({ reserved_until: new Date(0) })
     .where(inArray(blobs.hash, hashes));
+}
+
+export async function storeToolImage(
+  connection: Connection,
+  rootId: string,
+  { name, mime_type, data }: { name: string; mime_type: string; data: Buffer },
+): Promise<ToolImage> {
+  const id = crypto.randomUUID();
+  await addAttachments(connection.db, rootId, [
+    { id, name, mime_type, hash: await storeContents(connection, data) },
+  ]);
+  return { attachment_id: id, name, mime_type, size: data.length };
 }
 
 export async function removeAttachments(db: Db, rootId: string, prompt: PromptPayload[]): Promise<void> {

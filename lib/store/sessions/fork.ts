@@ -4,8 +4,9 @@ import { entries, looseLogs } from "@/db/schema";
 import { nextSlice } from "@/db/slices";
 import { notFound } from "@/lib/protocol/errors";
 import type { Totals } from "@/lib/protocol/events";
-import { isPause, type OmniMessage } from "@/lib/protocol/messages";
+import { isPause, type OmniMessage, type Todo } from "@/lib/protocol/messages";
 import type { Fork } from "@/lib/protocol/requests";
+import { todosAfter } from "@/lib/protocol/todos";
 import { addToTotals, NO_TOTALS } from "@/lib/protocol/usage";
 import { isSeenBy } from "@/lib/trace/entries";
 import { copyCheckpoints } from "../checkpoints";
@@ -18,6 +19,7 @@ import { joinFamily } from "./versions";
 interface Copy {
   head: number;
   totals: Totals;
+  todos?: Todo[];
   attachmentIds: string[];
 }
 
@@ -122,6 +124,9 @@ async function copyEntries(
       if (payload.type === "undo" && Number(seq) >= end && !taskIds.has(payload.task_id)) continue;
       if (payload.type === "token_usage") copy.totals = addToTotals(copy.totals, payload);
       if (payload.type === "attachment") copy.attachmentIds.push(payload.attachment_id);
+      if (payload.type === "tool_call_output")
+        copy.attachmentIds.push(...(payload.images ?? []).map(({ attachment_id }) => attachment_id));
+      copy.todos = todosAfter(copy.todos, message);
       rows.push(rowOf(id, ++copy.head, { kind, message }));
     }
     await db.execute(sql`

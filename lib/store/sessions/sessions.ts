@@ -13,12 +13,16 @@ type Columns = typeof sessions.$inferSelect;
 export type SessionRow = Omit<Columns, "search_text" | "search_grams" | "idempotency_key"> & {
   state: TaskState;
   digest: Digest;
+  running_jobs: number;
 };
 
 export type NewSession = Omit<typeof sessions.$inferInsert, "search_text" | "search_grams">;
 
 export type SessionChanges = Partial<
-  Pick<Columns, "title" | "approval_mode" | "provider" | "model_id" | "effort" | "pinned" | "max_turns">
+  Pick<
+    Columns,
+    "title" | "approval_mode" | "provider" | "model_id" | "effort" | "pinned" | "max_turns" | "max_cost"
+  >
 >;
 
 const {
@@ -27,7 +31,12 @@ const {
   idempotency_key: _key,
   ...ownColumns
 } = getTableColumns(sessions);
-export const SESSION_ROW = { ...ownColumns, state: logs.state, digest: logs.digest };
+export const SESSION_ROW = {
+  ...ownColumns,
+  state: logs.state,
+  digest: logs.digest,
+  running_jobs: sql<number>`(select count(*)::int from jobs where jobs.root_id = logs.root_id and outcome is null)`,
+};
 
 function titleColumns(title: string): Pick<Columns, "title" | "search_text" | "search_grams"> {
   const search_text = foldForSearch(title);
@@ -38,7 +47,7 @@ function titleColumns(title: string): Pick<Columns, "title" | "search_text" | "s
 export function insertSession(
   db: Db,
   session: NewSession,
-  log = { head: 0, totals: NO_TOTALS },
+  log: { head: number } & Pick<Digest, "totals" | "todos"> = { head: 0, totals: NO_TOTALS },
 ): Promise<string> {
   return db.transaction(async (tx) => {
     const [{ id } = session] = await tx
@@ -49,7 +58,7 @@ export function insertSession(
         set: { idempotency_key: session.idempotency_key ?? null },
       })
       .returning({ id: sessions.id });
-    const digest = { approvals: [], open_from: null, totals: log.totals };
+    const digest = { approvals: [], open_from: null, totals: log.totals, todos: log.todos };
     if (id === session.id)
       await tx.insert(logs).values({ root_id: id, head: log.head, state: "idle", digest });
     return id;

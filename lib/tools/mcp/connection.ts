@@ -10,11 +10,11 @@ import { describeError, keepEnds } from "@/lib/common/text";
 import { CodedError } from "@/lib/engine/coded-error";
 import { LIMITS } from "@/lib/protocol/limits";
 import { proxyVariables } from "../commands/environment";
-import type { Tool, ToolRun } from "../tool";
+import type { Tool, ToolContext, ToolRun } from "../tool";
 import { type McpConfig, secretsOf } from "./config";
 import { explainFailure, httpStatusOf } from "./failures";
 import { toolName } from "./names";
-import { callResult, outputOf } from "./results";
+import { callResult, imagesOf, outputOf } from "./results";
 import { checkerOf } from "./validation";
 import { type Variables, withVariables } from "./variables";
 
@@ -169,12 +169,13 @@ export class McpConnection {
       instructions,
       findProblem: checkerOf(schema),
       timeoutMs: () => LIMITS.toolMaxMs,
-      run: (input, { signal }) => this.call(name, input, signal),
+      run: (input, context) => this.call(name, input, context),
     };
     return { name, description, tool };
   }
 
-  private async *call(name: string, input: unknown, signal: AbortSignal): ToolRun {
+  private async *call(name: string, input: unknown, context: ToolContext): ToolRun {
+    const { signal } = context;
     const timeout = this.options.silenceMs ?? LIMITS.toolDefaultMs;
     const request = { method: "tools/call", params: { name, arguments: isRecord(input) ? input : {} } };
     // Without a listener, the SDK doesn't ask for progress.
@@ -185,8 +186,13 @@ export class McpConnection {
       this.calls++;
       try {
         const result = await client.request(request, callResult, options);
-        yield outputOf(result);
-        return result.isError ? { status: "failed", code: "tool_failed" } : undefined;
+        const images = await imagesOf(result, context);
+        yield outputOf(result, images);
+        const shown = images.size > 0 && { images: [...images.values()] };
+        return {
+          ...shown,
+          ...(result.isError ? { status: "failed", code: "tool_failed" } : { status: "completed" }),
+        };
       } catch (error) {
         if (error instanceof McpError && error.code === ErrorCode.RequestTimeout && !signal.aborted)
           return {

@@ -1,5 +1,9 @@
 import { z } from "zod";
+import { LIMITS } from "@/lib/protocol/limits";
+import type { ToolImage } from "@/lib/protocol/messages";
 import { asTerminalShows } from "../commands/terminal";
+import { storeIfImage } from "../show-image";
+import type { ToolContext } from "../tool";
 
 const text = z.string().optional().catch(undefined);
 const part = z.object({
@@ -7,7 +11,8 @@ const part = z.object({
   text,
   uri: text,
   mimeType: text,
-  resource: z.object({ text, uri: text }).optional(),
+  data: text,
+  resource: z.object({ text, uri: text, blob: text }).optional(),
 });
 
 /** More lenient than the SDK's own, which drops a whole result for one part that it doesn't know. */
@@ -22,9 +27,34 @@ function plainText(text: string): string {
   return text.includes("\x1b") ? asTerminalShows(text) : text.replace(/\r(?!\n)/g, "\n");
 }
 
-export function outputOf({ content, structuredContent }: z.infer<typeof callResult>): string {
+type CallResult = z.infer<typeof callResult>;
+
+/** The pictures among a result's parts, by their place. */
+export async function imagesOf(
+  { content }: CallResult,
+  context: ToolContext,
+): Promise<Map<number, ToolImage>> {
+  const images = new Map<number, ToolImage>();
+  for (const [index, own] of (content ?? []).entries()) {
+    const base64 = own.data ?? own.resource?.blob;
+    if (!base64 || images.size >= LIMITS.imagesInOutput) continue;
+    const data = Buffer.from(base64, "base64");
+    const image =
+      data.length <= LIMITS.attachmentBytes &&
+      (await storeIfImage(`picture ${images.size + 1}`, data, context));
+    if (image) images.set(index, image);
+  }
+  return images;
+}
+
+export function outputOf(
+  { content, structuredContent }: CallResult,
+  images?: Map<number, ToolImage>,
+): string {
   const parts = content ?? [];
-  const said = parts.map((own) => {
+  const said = parts.map((own, index) => {
+    const image = images?.get(index);
+    if (image) return `[image of type ${image.mime_type}: ${image.name}]`;
     if (own.type === "text") return plainText(own.text ?? "");
     if (own.type === "resource_link") return `[resource ${own.uri}]`;
     if (own.resource) return own.resource.text ?? `[binary resource ${own.resource.uri}]`;

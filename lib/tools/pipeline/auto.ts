@@ -17,14 +17,17 @@ export async function reasonToAsk(
       code: "mcp_tool",
       message: "An MCP tool can act outside the workspace, where nothing can be undone.",
     };
+  if (traits.includes("network"))
+    return { code: "network", message: "An address can carry data out, which can't be undone." };
   if (traits.includes("process")) {
-    const { network, access } = JSON.parse(argumentsToRun(call));
+    const { network, access, background } = JSON.parse(argumentsToRun(call));
     if (!context.sandbox.active)
       return {
         code: "not_sandboxed",
         message: "Without a sandbox, a command can change what no checkpoint covers.",
       };
     if (network) return { code: "network", message: "What goes over the network can't be undone." };
+    if (background) return { code: "background", message: "What a job writes later on is in no checkpoint." };
     if (access === "full")
       return {
         code: "full_access",

@@ -36,6 +36,7 @@ export async function reachOf(
   const input: Record<string, unknown> = JSON.parse(argumentsToRun(call));
   if (
     traits.includes("read_only") ||
+    traits.includes("network") ||
     (traits.includes("process") && input.access === "read" && sandbox.active)
   )
     return undefined;

@@ -1,4 +1,5 @@
 import { unlessAborted } from "@/lib/common/abort";
+import { ASK_USER } from "@/lib/protocol/choices";
 import type { ApprovalRequest, Preview, ReasonToAsk, RuleScope } from "@/lib/protocol/events";
 import type { OmniMessage, ToolCall, Verdict } from "@/lib/protocol/messages";
 import type { ApprovalMode } from "@/lib/protocol/resources";
@@ -47,7 +48,7 @@ export async function decide(
     signal.throwIfAborted();
     const answer = store.answerTo(id);
     if (answer) return answer;
-    const isAuto = store.permissions().mode === "auto";
+    const isAuto = store.permissions().mode === "auto" && call.name !== ASK_USER;
     const reason = isAuto ? inAuto?.reason : undefined;
     const verdict =
       decideAtOnce(call, store, findings.sandboxed) ?? (isAuto && inAuto && !reason ? UNDOABLE : undefined);

@@ -1,4 +1,4 @@
-import type { Environment, Problem, SeenFiles } from "@/lib/engine/ports";
+import type { Caller, Environment, Problem, SeenFiles } from "@/lib/engine/ports";
 import type { Preview } from "@/lib/protocol/events";
 import type {
   CallChanges,
@@ -8,11 +8,14 @@ import type {
   ToolCall,
   Verdict,
 } from "@/lib/protocol/messages";
+import { BUILT_IN_TOOLS } from "../built-in";
 import { OwnChanges } from "../files/seen";
 import type { Workspace } from "../files/workspace";
+import { annotatePrompts } from "../project/annotate";
 import type { Sandbox } from "../sandbox/sandbox";
 import { buildSystemPrompt } from "../system-prompt";
-import type { Tool, ToolContext } from "../tool";
+import type { Chat, Tool, ToolContext } from "../tool";
+import { addInstructions } from "./add-instructions";
 import { reasonToAsk } from "./auto";
 import { findProblem, normalize } from "./check";
 import { CheckpointStep, type Checkpoints, reachOf } from "./checkpoint";
@@ -28,6 +31,7 @@ import { trackFiles } from "./track-files";
 export interface PipelineParts {
   workspace: Workspace;
   sandbox: Sandbox;
+  chat: Chat;
   basePrompt: string;
   toolbox: Toolbox;
   approvals: ApprovalStore;
@@ -55,10 +59,19 @@ export class ToolPipeline implements Environment {
     this.steps = [
       (...step) => this.order.step(...step),
       stillAvailable(parts.toolbox),
+      addInstructions,
       trackFiles(this.changes),
       (...step) => this.checkpoint.step(...step),
       ...(parts.steps ?? []),
     ];
+  }
+
+  annotate(prompts: OmniMessage[]): Promise<OmniMessage[]> {
+    return annotatePrompts(prompts, this.parts.workspace, this.parts.chat.dataFolder);
+  }
+
+  isRepeatable({ name }: ToolCall): boolean {
+    return BUILT_IN_TOOLS.get(name)?.traits.includes("conversation") ?? false;
   }
 
   normalize(call: ToolCall): string | undefined {
@@ -76,9 +89,9 @@ export class ToolPipeline implements Environment {
   }
 
   async approve(message: OmniMessage<ToolCall>, signal: AbortSignal): Promise<Verdict> {
-    const { workspace, sandbox, toolbox, approvals, checkpoints } = this.parts;
+    const { workspace, sandbox, chat, toolbox, approvals, checkpoints } = this.parts;
     const call = message.payload;
-    const context = { workspace, sandbox, signal };
+    const context = { workspace, sandbox, chat, signal };
     const preview = async (): Promise<Preview | undefined> => {
       // A diff made before an earlier write has ended would be stale at once.
       await this.order.afterEarlierFileCalls();
@@ -92,15 +105,29 @@ export class ToolPipeline implements Environment {
     return this.decided(call, await decide(message, approvals, findings, signal));
   }
 
-  async *executeTool(call: ToolCall, signal: AbortSignal, seen: SeenFiles): Output {
-    const { workspace, sandbox, toolbox } = this.parts;
+  async *executeTool(
+    call: ToolCall,
+    signal: AbortSignal,
+    { seenFiles, instructions, answer }: Caller,
+  ): Output {
+    const { workspace, sandbox, chat, toolbox } = this.parts;
     const terms = this.terms.get(call.tool_call_id);
     this.terms.delete(call.tool_call_id);
     const from = (index: number, context: ToolContext): Output =>
       this.steps[index]?.(call, context, (more) => from(index + 1, { ...context, ...more })) ??
       runTool(call, toolbox, context);
     try {
-      return yield* from(0, { workspace, sandbox, signal, files: this.changes.forSession(seen), ...terms });
+      const files = this.changes.forSession(seenFiles);
+      return yield* from(0, {
+        workspace,
+        sandbox,
+        chat,
+        signal,
+        files,
+        knownInstructions: instructions,
+        answer,
+        ...terms,
+      });
     } catch (error) {
       return failure(error);
     }
@@ -120,10 +147,14 @@ export class ToolPipeline implements Environment {
   }
 
   async describe(): ReturnType<Environment["describe"]> {
-    const { basePrompt, workspace, sandbox, toolbox } = this.parts;
+    const { basePrompt, workspace, sandbox, chat, toolbox } = this.parts;
     this.described = toolbox.list();
     return {
-      system_prompt: await buildSystemPrompt(basePrompt, workspace, sandbox, this.described),
+      system_prompt: await buildSystemPrompt(
+        basePrompt,
+        { workspace, sandbox, dataFolder: chat.dataFolder },
+        this.described,
+      ),
       tools: this.described.map((tool) => tool.definition),
       workspace: workspace.root,
     };

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { parseObject } from "@/lib/common/json";
+import { ASK_USER } from "@/lib/protocol/choices";
 import type { RuleScope } from "@/lib/protocol/events";
 import { argumentsToRun, type ToolCall, type Verdict } from "@/lib/protocol/messages";
 import type { ApprovalMode } from "@/lib/protocol/resources";
@@ -7,6 +8,7 @@ import { BUILT_IN_TOOLS } from "../built-in";
 import { harmlessPrefixLength } from "../commands/harmless";
 import { type SimpleCommand, simpleCommands, unquote } from "../commands/parse";
 import { EXEC_COMMAND } from "../exec-command";
+import { WEB_FETCH } from "../web-fetch";
 
 /** Programs that run what is piped into them, so that their own words say nothing of what happens. */
 const RUNS_INPUT =
@@ -20,7 +22,9 @@ export function decideAutomatically(
   sandboxed: boolean,
 ): Verdict | undefined {
   if (mode === "deny-all") return { decision: "deny", by: "mode" };
-  if (mode === "allow-all" || (mode !== "always-ask" && onlyReads(call, sandboxed)))
+  if (call.name === ASK_USER && mode !== "allow-all") return undefined;
+  const onlySpeaks = BUILT_IN_TOOLS.get(call.name)?.traits.includes("conversation");
+  if (mode === "allow-all" || onlySpeaks || (mode !== "always-ask" && onlyReads(call, sandboxed)))
     return { decision: "allow", by: "mode" };
   return isCovered(
     call,
@@ -38,7 +42,10 @@ function onlyReads(call: ToolCall, sandboxed: boolean): boolean {
 
 /** The rules that "always allow" would store: one for each part of a command that no rule covers yet. */
 export function offeredRules(call: ToolCall, stored: RuleScope[] = []): RuleScope[] {
-  if (call.name !== EXEC_COMMAND) return [{ tool: call.name, command_prefix: null, network: false }];
+  if (call.name === ASK_USER) return [];
+  const anyCall = { tool: call.name, command_prefix: null, network: false };
+  if (call.name === WEB_FETCH) return [{ ...anyCall, host: hostOf(call) }];
+  if (call.name !== EXEC_COMMAND) return [anyCall];
   const { parts, network } = commandOf(call);
   const open = parts.filter((part) => !stored.some((rule) => covers(rule, part, network)));
   const rules = open.map((part): RuleScope => {
@@ -53,6 +60,7 @@ export function offeredRules(call: ToolCall, stored: RuleScope[] = []): RuleScop
 }
 
 function isCovered(call: ToolCall, rules: RuleScope[]): boolean {
+  if (call.name === WEB_FETCH) return rules.some(({ host }) => host === hostOf(call));
   if (rules.length === 0 || call.name !== EXEC_COMMAND) return rules.length > 0;
   const { parts, network } = commandOf(call);
   return parts.length > 0 && parts.every((part) => rules.some((rule) => covers(rule, part, network)));
@@ -72,6 +80,10 @@ function covers(rule: RuleScope, { words, workdir, readsPipe }: SimpleCommand, n
   return (
     workdir === (rule.workdir ?? ".") && (rule.further_arguments !== "none" || words.length === prefix.length)
   );
+}
+
+function hostOf(call: ToolCall): string {
+  return new URL(String(parseObject(argumentsToRun(call))?.url).trim()).host;
 }
 
 function commandOf(call: ToolCall): { parts: SimpleCommand[]; network: boolean } {

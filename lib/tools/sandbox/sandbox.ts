@@ -1,12 +1,15 @@
 import { execFile } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
+import { readdir, realpath } from "node:fs/promises";
 import { homedir } from "node:os";
+import { join } from "node:path";
 import { promisify } from "node:util";
 import { describeError, errorCode } from "@/lib/common/text";
 import { commandEnvironment } from "../commands/environment";
 import type { Launch } from "../commands/process";
 import { isInside, type Workspace } from "../files/workspace";
 import { SandboxHome } from "./home";
+import { Loopbacks } from "./loopback";
 import { hide, type Mount, mountArguments, readOnly, writable } from "./mounts";
 import { protect } from "./protect";
 import { findRepository, openRepository, readOnlyRepository } from "./repository";
@@ -34,9 +37,13 @@ export interface SandboxOptions {
   homes: string;
   /** Further paths that commands may read. */
   readable: string[];
+  /** The folder of the person's own skills, which commands may read too. */
+  skills?: string;
 }
 
-interface Command {
+export interface Command {
+  /** A chat's commands share a loopback. */
+  chatId: string;
   cmd: string;
   folder: string;
   network: boolean;
@@ -51,6 +58,8 @@ interface Machine {
   canLimitSize: boolean;
   /** It has `--bind-fd` from 0.10, and in the distributions' updates of older versions. */
   canBindOpen: boolean;
+  /** Where `nsenter` is missing or refused, each command has a loopback to itself. */
+  loopbacks?: Loopbacks;
 }
 
 /** Runs commands in bubblewrap, or, where that can't work, as they are. */
@@ -71,8 +80,10 @@ export class Sandbox {
       const help = (await bwrap(["--help"])).stdout;
       const [canLimitSize, canBindOpen] = [help.includes("--size"), help.includes("--bind-fd")];
       const system = systemMounts();
-      await bwrap([...ISOLATION, ...mountArguments(system, canLimitSize), SHELL, "-c", "true"]);
-      return new Sandbox(options, { system, onPath: foldersOnPath(), canLimitSize, canBindOpen });
+      const trial = [...mountArguments(system, canLimitSize), SHELL, "-c", "true"];
+      await bwrap([...ISOLATION, ...trial]);
+      const loopbacks = await workingLoopbacks(["bwrap", ...ISOLATION, "--share-net", ...trial]);
+      return new Sandbox(options, { system, onPath: foldersOnPath(), canLimitSize, canBindOpen, loopbacks });
     } catch (error) {
       const isRestricted =
         existsSync(APPARMOR_SWITCH) && readFileSync(APPARMOR_SWITCH, "utf8").trim() === "1";
@@ -90,7 +101,10 @@ export class Sandbox {
     return top === workspace.root ? undefined : top;
   }
 
-  async prepare({ cmd, folder, network, restriction }: Command, workspace: Workspace): Promise<Launch> {
+  async prepare(
+    { cmd, folder, network, restriction, chatId }: Command,
+    workspace: Workspace,
+  ): Promise<Launch> {
     const shell = [SHELL, "-c", "--", cmd];
     const { machine, options } = this;
     if (!machine) return { argv: shell, env: commandEnvironment({ network: true, ownHome: true }) };
@@ -103,7 +117,9 @@ export class Sandbox {
     const outside = [
       ...machine.system,
       writable(HOME, home.folder),
-      ...[...toolchains, ...options.readable].map((path) => readOnly(path)),
+      ...[...toolchains, ...options.readable, ...(await realEntries(options.skills))].map((path) =>
+        readOnly(path),
+      ),
       ...(network ? resolverMounts() : []),
       readOnly(GIT_CONFIG, home.gitConfig),
     ].filter(({ at, kind }) => !isInside(at, root) || kind === "proc" || kind === "dev");
@@ -114,9 +130,16 @@ export class Sandbox {
     ]);
     await home.passOnGitIdentity(repository?.gitDir);
 
+    const loopback = network ? undefined : await machine.loopbacks?.enter(chatId);
+    const leave = (error: unknown): never => {
+      loopback?.leave();
+      throw error;
+    };
     const git =
       repository &&
-      (restriction ? readOnlyRepository(repository, root) : await openRepository(repository, root));
+      (restriction
+        ? readOnlyRepository(repository, root)
+        : await openRepository(repository, root).catch(leave));
     const protection = Array.isArray(restriction)
       ? protect(root, restriction, machine.canBindOpen)
       : undefined;
@@ -128,9 +151,10 @@ export class Sandbox {
     );
     return {
       argv: [
+        ...(loopback?.argv ?? []),
         "bwrap",
         ...ISOLATION,
-        ...(network ? ["--share-net"] : []),
+        ...(network || loopback ? ["--share-net"] : []),
         ...mountArguments(mounts, machine.canLimitSize),
         "--chdir",
         folder,
@@ -143,7 +167,10 @@ export class Sandbox {
         ...(!isInside(GIT_CONFIG, root) && { GIT_CONFIG_SYSTEM: GIT_CONFIG }),
       },
       descriptors: protection?.descriptors,
-      afterExit: git?.close ?? protection?.close,
+      async afterExit(): Promise<void> {
+        loopback?.leave();
+        await (git?.close ?? protection?.close)?.();
+      },
       unguarded: git?.unguarded,
     };
   }
@@ -151,6 +178,26 @@ export class Sandbox {
   removeHome(workspaceRoot: string): Promise<void> {
     return new SandboxHome(this.options.homes, workspaceRoot).remove();
   }
+}
+
+async function workingLoopbacks(trial: string[]): Promise<Loopbacks | undefined> {
+  const loopbacks = new Loopbacks();
+  try {
+    const {
+      argv: [program = "", ...args],
+      leave,
+    } = await loopbacks.enter("");
+    await promisify(execFile)(program, [...args, ...trial], { timeout: 5000 }).finally(leave);
+    return loopbacks;
+  } catch {
+    return undefined;
+  }
+}
+
+async function realEntries(folder: string | undefined): Promise<string[]> {
+  if (!folder || !existsSync(folder)) return [];
+  const names = await readdir(folder).catch(() => []);
+  return (await Promise.all(names.map((name) => realpath(join(folder, name)).catch(() => [])))).flat();
 }
 
 export function explainFailure(error: unknown, isRestrictedByAppArmor: boolean): string {

@@ -3,7 +3,7 @@ import { CodedError } from "@/lib/engine/coded-error";
 import { LIMITS } from "@/lib/protocol/limits";
 import { encodingNote, requireText, withLineFeeds } from "./encoding";
 
-const PAGE_CHARS = LIMITS.toolOutputChars - 1000;
+export const PAGE_CHARS = LIMITS.toolOutputChars - 1000;
 
 export interface PageRequest {
   file_path: string;

@@ -1,0 +1,4 @@
+import { getJob, stopJob } from "@/lib/server/api/jobs";
+import { route } from "@/lib/server/api/route";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(getJob, stopJob);

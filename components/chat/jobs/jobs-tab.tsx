@@ -1,0 +1,99 @@
+import { ChevronRight } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { api, url } from "@/lib/client/api";
+import type { JobInfo } from "@/lib/protocol/resources";
+import { terminalText } from "@/lib/view/text";
+import { CODE, Revealed } from "../../tools/revealed";
+import { Button } from "../../ui/button";
+import { Elapsed } from "../../ui/elapsed";
+import { Empty, ErrorText, Loading, Scrollable } from "../../ui/states";
+import { useAction } from "../../ui/use-action";
+import { useFetched } from "../../ui/use-fetched";
+import { useChat, useChatState } from "../chat-context";
+import { useJobOutput } from "./use-job-output";
+
+export function JobsTab(): ReactNode {
+  const { id } = useChat();
+  const revision = useChatState(({ session, view }) => `${session?.running_jobs} ${view.lastOutputId}`);
+  const { data, error, reload } = useFetched<{ jobs: JobInfo[] }>(url`/api/sessions/${id}/jobs`, revision);
+  if (error) return <ErrorText>{error}</ErrorText>;
+  if (!data) return <Loading what="the jobs" />;
+  if (data.jobs.length === 0)
+    return (
+      <Empty
+        title="No jobs"
+        text="Commands that the agent leaves running, such as a dev server, show here."
+      />
+    );
+  return (
+    <ul aria-label="Jobs" className="space-y-3">
+      {data.jobs.toReversed().map((job, index) => (
+        <Job key={job.id} job={job} isNewest={index === 0} onStopped={reload} />
+      ))}
+    </ul>
+  );
+}
+
+function Job({
+  job,
+  isNewest,
+  onStopped,
+}: {
+  job: JobInfo;
+  isNewest: boolean;
+  onStopped(): void;
+}): ReactNode {
+  const { id } = useChat();
+  const isRunning = job.state === "running";
+  const [open, setOpen] = useState(isRunning || isNewest);
+  const { run, busy, error } = useAction();
+  const stop = (): Promise<void> =>
+    run(() => api("DELETE", url`/api/sessions/${id}/jobs/${job.id}`).then(onStopped));
+  return (
+    <li className="rounded-xl border bg-panel">
+      <div className="flex items-center gap-2 p-2">
+        <button
+          type="button"
+          aria-expanded={open}
+          onClick={() => setOpen(!open)}
+          className="flex min-w-0 flex-1 items-center gap-2 rounded-lg text-left touch:min-h-11"
+        >
+          <ChevronRight size={14} className={`shrink-0 text-muted ${open ? "rotate-90" : ""}`} />
+          <span className="min-w-0">
+            <span title={job.cmd} className={`line-clamp-2 ${CODE}`}>
+              <Revealed text={job.cmd} />
+            </span>
+            <span className="text-muted text-xs">
+              {job.id} ·{" "}
+              {job.ending ?? (
+                <>
+                  Running for <Elapsed since={job.started_at} />
+                </>
+              )}
+            </span>
+          </span>
+        </button>
+        {isRunning && (
+          <Button disabled={busy} onClick={stop}>
+            Stop job
+          </Button>
+        )}
+      </div>
+      <ErrorText>{error}</ErrorText>
+      {open && <Output jobId={job.id} />}
+    </li>
+  );
+}
+
+function Output({ jobId }: { jobId: string }): ReactNode {
+  const output = useJobOutput(useChat().id, jobId);
+  return (
+    <Scrollable label="Output" className="flex max-h-80 flex-col-reverse border-t p-3">
+      <div>
+        {output?.isCut && <p className="pb-1 text-muted text-xs">Earlier output is left out.</p>}
+        {output && !output.text && <p className="text-muted text-xs">No output.</p>}
+        <pre className={CODE}>{terminalText(output?.text ?? "")}</pre>
+      </div>
+    </Scrollable>
+  );
+}

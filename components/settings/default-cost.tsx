@@ -1,0 +1,29 @@
+import { type ReactNode, useState } from "react";
+import { api } from "@/lib/client/api";
+import { type AppState, useApp } from "@/lib/client/app-store";
+import type { SettingsInfo } from "@/lib/protocol/resources";
+import { CostField, NOT_AN_AMOUNT, parseCostLimit } from "../tools/cost-field";
+import { useAction } from "../ui/use-action";
+
+/** It is saved when the field is left. */
+export function DefaultCost({ setup }: { setup: NonNullable<AppState["setup"]> }): ReactNode {
+  const [typed, setTyped] = useState<string>();
+  const { run, error } = useAction();
+  async function save(): Promise<void> {
+    if (typed === undefined) return;
+    const max_cost = parseCostLimit(typed);
+    if (max_cost === undefined) throw new Error(NOT_AN_AMOUNT);
+    const info = await api<SettingsInfo>("PATCH", "/api/settings", { max_cost });
+    useApp.setState({ setup: { ...setup, max_cost_warning: undefined, ...info } });
+    setTyped(undefined);
+  }
+  return (
+    <CostField
+      label="Cost limit for a task, in new chats"
+      typed={typed ?? String(setup.settings.max_cost ?? "")}
+      problem={error ?? setup.max_cost_warning}
+      onChange={setTyped}
+      onDone={() => void run(save)}
+    />
+  );
+}

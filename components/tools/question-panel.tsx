@@ -1,0 +1,81 @@
+import type { ReactNode } from "react";
+import { answerApproval } from "@/lib/client/actions";
+import type { ApprovalRequest } from "@/lib/protocol/events";
+import { argumentsToRun } from "@/lib/protocol/messages";
+import type { Answer } from "@/lib/protocol/requests";
+import { argumentsOf } from "@/lib/view/text";
+import { Button } from "../ui/button";
+import { Input, isEnter } from "../ui/fields";
+import { keepFocus } from "../ui/focus";
+import { ErrorText } from "../ui/states";
+import { useAction } from "../ui/use-action";
+import { useKeptText } from "../ui/use-kept-text";
+import { useArming } from "./use-arming";
+
+interface QuestionPanelProps {
+  sessionId: string;
+  request: ApprovalRequest;
+  heading?: string;
+}
+
+/** The approval of an `ask_user`: its options as buttons, and a box for any other answer. */
+export function QuestionPanel({ sessionId, request: { tool_call }, heading }: QuestionPanelProps): ReactNode {
+  const { question, options } = argumentsOf(argumentsToRun(tool_call.payload));
+  const [typed = "", setTyped] = useKeptText(`answer:${tool_call.id}`);
+  const { run, busy, error } = useAction();
+  // The second click of a double click must not answer the next question.
+  const arming = useArming("");
+  const held = {
+    "aria-disabled": busy || arming.phase === "settling",
+    className: arming.phase === "armed" ? "" : "pointer-events-none",
+  };
+  function send(given: Answer, by: "pointer" | "key" = "pointer"): void {
+    if (busy || !arming.claim(by)) return;
+    keepFocus();
+    void run(() =>
+      answerApproval(sessionId, tool_call.payload.tool_call_id, given).then(() => setTyped(undefined)),
+    );
+  }
+  const own: Answer = { decision: "allow", answer: typed };
+
+  return (
+    <fieldset aria-label="Question" tabIndex={-1} className="min-w-0 space-y-2.5 p-3 outline-none">
+      {heading && <p className="font-medium text-sm">{heading}</p>}
+      <div ref={arming.subject} dir="auto" className="whitespace-pre-wrap wrap-anywhere">
+        {String(question)}
+      </div>
+      <div ref={arming.buttons} data-answers className="space-y-2.5">
+        <div className="flex flex-wrap gap-2 empty:hidden">
+          {[...new Set(Array.isArray(options) ? options.map(String) : [])].map((answer) => (
+            <Button
+              key={answer}
+              {...held}
+              className={`h-auto! min-h-8 max-w-full whitespace-normal! py-1 text-left wrap-anywhere touch:min-h-11 ${held.className}`}
+              onClick={({ detail }) => detail < 2 && send({ decision: "allow", answer })}
+            >
+              {answer}
+            </Button>
+          ))}
+        </div>
+        <div className="flex flex-wrap items-center gap-2">
+          <Input
+            aria-label="Your answer"
+            placeholder="Your answer"
+            maxLength={10_000}
+            value={typed}
+            onChange={(event) => setTyped(event.target.value)}
+            onKeyDown={(event) => isEnter(event) && typed.trim() && send(own, "key")}
+            className="h-8! w-auto! flex-1 basis-40 touch:h-11!"
+          />
+          <Button variant="primary" {...held} disabled={!typed.trim()} onClick={() => send(own)}>
+            Answer
+          </Button>
+          <Button variant="quiet" {...held} onClick={() => send({ decision: "deny" })}>
+            Skip
+          </Button>
+        </div>
+      </div>
+      <ErrorText>{error}</ErrorText>
+    </fieldset>
+  );
+}

@@ -1,0 +1,41 @@
+import { z } from "zod";
+import { label } from "@/lib/protocol/requests";
+import { jobInfo, jobOutput } from "@/lib/protocol/resources";
+import { session, wholeNumber } from "./fields";
+import { operation } from "./operation";
+
+const job = { ...session, job_id: label };
+
+export const listJobs = operation(
+  {
+    method: "GET",
+    path: "/api/sessions/{id}/jobs",
+    summary: "List a chat's background commands, oldest first",
+    params: session,
+    reply: z.object({ jobs: z.array(jobInfo) }),
+  },
+  async ({ params }, { jobs }) => ({ jobs: await jobs.list(params.id) }),
+);
+
+export const getJob = operation(
+  {
+    method: "GET",
+    path: "/api/sessions/{id}/jobs/{job_id}",
+    summary: "Read a background command's output",
+    params: job,
+    query: { after: wholeNumber(0, Number.MAX_SAFE_INTEGER).default(0) },
+    reply: jobOutput,
+  },
+  ({ params, query }, { jobs }) => jobs.output({ root_id: params.id, id: params.job_id }, query.after),
+);
+
+export const stopJob = operation(
+  {
+    method: "DELETE",
+    path: "/api/sessions/{id}/jobs/{job_id}",
+    summary: "End a background command and all that it started",
+    params: job,
+    status: 204,
+  },
+  ({ params }, { jobs }) => jobs.stop({ root_id: params.id, id: params.job_id }),
+);

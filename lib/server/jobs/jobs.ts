@@ -1,0 +1,142 @@
+import { randomBytes } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { unlessAborted } from "@/lib/common/abort";
+import { CodedError } from "@/lib/engine/coded-error";
+import { LIMITS } from "@/lib/protocol/limits";
+import type { JobInfo, JobOutput } from "@/lib/protocol/resources";
+import {
+  askToStop,
+  endJob,
+  insertJob,
+  type JobKey,
+  listJobs,
+  orphanedJobs,
+  readJobOutput,
+  readOutcome,
+  wantedJobs,
+} from "@/lib/store/jobs";
+import { readSession } from "@/lib/store/sessions/sessions";
+import type { JobRun } from "@/lib/tools/job-control";
+import type { Services } from "../services";
+import { LOST, RunningJob, STOPPED } from "./running-job";
+
+const CHECK_MS = 3000;
+const STOP_WAIT_MS = 5000;
+const POLL_MS = 100;
+
+const nameOf = ({ root_id, id }: JobKey): string => `${root_id} ${id}`;
+
+/** Background commands. Each runs on the instance that started it, and every instance reads and stops it through the database. */
+export class Jobs {
+  private readonly running = new Map<string, RunningJob>();
+  private readonly closed = new AbortController();
+
+  constructor(private readonly services: Services) {}
+
+  /** Ends the jobs that a restart has lost, and keeps looking behind the signals. */
+  async start(closing: AbortSignal): Promise<void> {
+    const { db, instanceId, signals } = this.services;
+    for (const key of await orphanedJobs(db, instanceId)) await this.lose(key);
+    signals.listen((topic) => {
+      if (topic === "jobs" || topic === "all") void this.obeyStops().catch(() => {});
+    });
+    void this.keepChecking(closing);
+  }
+
+  async launch(rootId: string, taskId: string, cmd: string, run: JobRun): Promise<string> {
+    const { db, instanceId, signals } = this.services;
+    if (this.running.size >= LIMITS.jobsInServer)
+      throw new CodedError(
+        "too_many_jobs",
+        `This server runs ${LIMITS.jobsInServer} jobs, which is its limit.`,
+      );
+    const key = { root_id: rootId, id: `job_${randomBytes(4).toString("hex")}` };
+    if (!(await insertJob(db, { ...key, task_id: taskId, command: { cmd }, owner: instanceId }))) {
+      const others = (await listJobs(db, rootId)).flatMap(({ id, state }) => (state === "running" ? id : []));
+      const message = `At most ${LIMITS.jobsInChat} jobs run in a chat. End one with stop_job: ${others.join(", ")}.`;
+      throw new CodedError("too_many_jobs", message);
+    }
+    const job = new RunningJob(db, key, run, this.closed.signal);
+    this.running.set(nameOf(key), job);
+    signals.send("session", rootId);
+    void job.ended.then(() => {
+      this.running.delete(nameOf(key));
+      this.announceEnd(key);
+    });
+    return key.id;
+  }
+
+  async list(rootId: string): Promise<JobInfo[]> {
+    await readSession(this.services.db, rootId);
+    return listJobs(this.services.db, rootId);
+  }
+
+  output(key: JobKey, after: number): Promise<JobOutput> {
+    return readJobOutput(this.services.db, key, after);
+  }
+
+  /** Resolves once the job has ended, or its instance has had a few seconds to end it. */
+  async stop(key: JobKey): Promise<void> {
+    const { db } = this.services;
+    await askToStop(db, key.root_id, key);
+    await this.endUnwanted(key.root_id);
+    const deadline = Date.now() + STOP_WAIT_MS;
+    while (!(await readOutcome(db, key)) && Date.now() < deadline) await sleep(POLL_MS);
+  }
+
+  async stopOfTask(rootId: string, task_id: string): Promise<void> {
+    if ((await askToStop(this.services.db, rootId, { task_id })).length > 0) await this.endUnwanted(rootId);
+  }
+
+  /** For jobs that were asked to stop, or whose chat is gone. It waits for this instance's. */
+  async endUnwanted(rootId: string): Promise<void> {
+    this.services.signals.sendToOthers("jobs", rootId);
+    await this.obeyStops();
+  }
+
+  async close(): Promise<void> {
+    await this.stopAll([...this.running.values()], LOST);
+    this.closed.abort();
+  }
+
+  private async obeyStops(): Promise<void> {
+    const own = [...this.running.values()];
+    if (own.length === 0) return;
+    const wanted = new Set((await wantedJobs(this.services.db, this.services.instanceId)).map(nameOf));
+    await this.stopAll(
+      own.filter(({ key }) => !wanted.has(nameOf(key))),
+      STOPPED,
+    );
+  }
+
+  private async stopAll(jobs: RunningJob[], outcome: typeof LOST): Promise<void> {
+    for (const job of jobs) job.stop(outcome);
+    await unlessAborted(Promise.all(jobs.map(({ ended }) => ended)), AbortSignal.timeout(STOP_WAIT_MS));
+  }
+
+  private async keepChecking(signal: AbortSignal): Promise<void> {
+    const { db, connection, instanceId } = this.services;
+    let suspects: string[] = [];
+    while (await sleep(CHECK_MS, true, { signal }).catch(() => false)) {
+      try {
+        await this.obeyStops();
+        const orphans = connection.embedded ? [] : await orphanedJobs(db, instanceId);
+        // After an outage every lease has expired, so an owner gets the time between two looks to renew.
+        for (const key of orphans) if (suspects.includes(nameOf(key))) await this.lose(key);
+        suspects = orphans.map(nameOf);
+      } catch {
+        suspects = [];
+      }
+    }
+  }
+
+  private async lose(key: JobKey): Promise<void> {
+    await endJob(this.services.db, key, LOST);
+    this.announceEnd(key);
+  }
+
+  private announceEnd({ root_id }: JobKey): void {
+    this.services.signals.send("commands", root_id);
+    this.services.signals.send("session", root_id);
+  }
+}

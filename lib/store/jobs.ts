@@ -1,0 +1,149 @@
+import { and, desc, eq, gt, isNotNull, isNull, lte, ne, notInArray, type SQL, sql } from "drizzle-orm";
+import type { Db } from "@/db/connection";
+import { instances, jobOutput, jobs } from "@/db/schema";
+import { ellipsize } from "@/lib/common/text";
+import { notFound } from "@/lib/protocol/errors";
+import { LIMITS } from "@/lib/protocol/limits";
+import type { JobInfo, JobOutput } from "@/lib/protocol/resources";
+import { changeRoot } from "./commands/change-root";
+
+type JobRow = typeof jobs.$inferSelect;
+export type JobKey = Pick<JobRow, "root_id" | "id">;
+export type JobOutcome = NonNullable<JobRow["outcome"]>;
+
+const IS_RUNNING = isNull(jobs.outcome);
+const OWNER_LIVES = sql`${jobs.owner} in (select id from ${instances} where expires_at > now())`;
+const KEY = { root_id: jobs.root_id, id: jobs.id };
+
+const isJob = ({ root_id, id }: JobKey): SQL | undefined => and(eq(jobs.root_id, root_id), eq(jobs.id, id));
+const isOutputOf = ({ root_id, id }: JobKey): SQL | undefined =>
+  and(eq(jobOutput.root_id, root_id), eq(jobOutput.job_id, id));
+
+function infoOf({ id, command, outcome, started_at }: JobRow): JobInfo {
+  const state = outcome ? "ended" : "running";
+  return {
+    id,
+    cmd: command.cmd,
+    state,
+    ending: outcome?.ending ?? null,
+    started_at: started_at.toISOString(),
+  };
+}
+
+/** Returns false if the chat has as many running as it may. The oldest ended ones make room. */
+export function insertJob(db: Db, job: typeof jobs.$inferInsert): Promise<boolean> {
+  const ofChat = eq(jobs.root_id, job.root_id);
+  return db.transaction(async (tx) => {
+    await tx.execute(sql`select from logs where root_id = ${job.root_id} for no key update`);
+    if ((await tx.$count(jobs, and(ofChat, IS_RUNNING))) >= LIMITS.jobsInChat) return false;
+    await tx.insert(jobs).values(job);
+    const newest = tx.select({ id: jobs.id }).from(jobs).where(ofChat).orderBy(desc(jobs.started_at));
+    await tx
+      .delete(jobs)
+      .where(and(ofChat, isNotNull(jobs.outcome), notInArray(jobs.id, newest.limit(LIMITS.listedJobs))));
+    return true;
+  });
+}
+
+export async function listJobs(db: Db, rootId: string): Promise<JobInfo[]> {
+  return (await db.select().from(jobs).where(eq(jobs.root_id, rootId)).orderBy(jobs.started_at)).map(infoOf);
+}
+
+async function readRow(db: Db, key: JobKey): Promise<JobRow> {
+  const [row] = await db.select().from(jobs).where(isJob(key));
+  if (!row) throw notFound("job");
+  return row;
+}
+
+export async function readOutcome(db: Db, key: JobKey): Promise<JobOutcome | null> {
+  return (await readRow(db, key)).outcome;
+}
+
+/** Without `after`, what the model hasn't read. The row is read first, so an ended job's output is whole. */
+export async function readJobOutput(db: Db, key: JobKey, after?: number): Promise<JobOutput> {
+  const row = await readRow(db, key);
+  const from = after ?? row.read_through;
+  const pieces = await db
+    .select()
+    .from(jobOutput)
+    .where(and(isOutputOf(key), gt(jobOutput.through, from)))
+    .orderBy(jobOutput.through);
+  const next = pieces.at(-1)?.through ?? from;
+  const all = Buffer.concat(pieces.map(({ data }) => data));
+  const kept = all.subarray(Math.max(0, all.length - Math.min(next - from, LIMITS.jobOutputBytes)));
+  return { job: infoOf(row), output: kept.toString(), skipped: next - from - kept.length, next };
+}
+
+export async function markRead(db: Db, key: JobKey, through: number): Promise<void> {
+  await db
+    .update(jobs)
+    .set({ read_through: sql`greatest(read_through, ${through})` })
+    .where(isJob(key));
+}
+
+export async function appendJobOutput(db: Db, key: JobKey, data: Buffer, through: number): Promise<void> {
+  await db
+    .insert(jobOutput)
+    .values({ root_id: key.root_id, job_id: key.id, through, data })
+    .onConflictDoNothing();
+  if (through <= LIMITS.jobOutputBytes) return;
+  await db
+    .delete(jobOutput)
+    .where(and(isOutputOf(key), lte(jobOutput.through, through - LIMITS.jobOutputBytes)));
+}
+
+/** The first outcome stands. It is stored together with the command that tells the model. */
+export async function endJob(db: Db, key: JobKey, outcome: JobOutcome): Promise<void> {
+  await changeRoot(db, key.root_id, async () => {
+    const row = await readRow(db, key);
+    if (row.outcome) return undefined;
+    const body = {
+      type: "job_end",
+      job_id: key.id,
+      cmd: ellipsize(row.command.cmd, 500),
+      ...outcome,
+    } as const;
+    return {
+      put: [{ type: "job_end", key: key.id, status: "waiting", body }],
+      alongside: (tx) => tx.update(jobs).set({ outcome }).where(isJob(key)),
+    };
+  });
+}
+
+/** Returns the running jobs that it asked. */
+export function askToStop(
+  db: Db,
+  rootId: string,
+  which: { id: string } | { task_id: string },
+): Promise<JobKey[]> {
+  const chosen = "id" in which ? eq(jobs.id, which.id) : eq(jobs.task_id, which.task_id);
+  return db
+    .update(jobs)
+    .set({ stop_asked: true })
+    .where(and(eq(jobs.root_id, rootId), chosen, IS_RUNNING))
+    .returning(KEY);
+}
+
+/** The jobs of an instance that should go on running. */
+export function wantedJobs(db: Db, owner: string): Promise<JobKey[]> {
+  return db
+    .select(KEY)
+    .from(jobs)
+    .where(and(IS_RUNNING, eq(jobs.owner, owner), eq(jobs.stop_asked, false)));
+}
+
+export function orphanedJobs(db: Db, asker: string): Promise<JobKey[]> {
+  return db
+    .select(KEY)
+    .from(jobs)
+    .where(and(IS_RUNNING, ne(jobs.owner, asker), sql`not ${OWNER_LIVES}`));
+}
+
+export async function holderOfJobs(db: Db, rootId: string): Promise<string | undefined> {
+  const [row] = await db
+    .select({ owner: jobs.owner })
+    .from(jobs)
+    .where(and(eq(jobs.root_id, rootId), IS_RUNNING, OWNER_LIVES))
+    .limit(1);
+  return row?.owner;
+}

@@ -1,0 +1,49 @@
+import { getDocumentProxy } from "unpdf";
+import { describeError, keepEnds } from "@/lib/common/text";
+import { CodedError } from "@/lib/engine/coded-error";
+import { PAGE_CHARS, type Page, type PageRequest } from "../text/page";
+
+/** The text of as many pages as fit into one output. `first` and `limit` count pages. */
+export async function pagesOfPdf(bytes: Buffer, { file_path, first, limit }: PageRequest): Promise<Page> {
+  const refuse = (error: unknown): never => {
+    throw Object(error).name === "PasswordException"
+      ? new CodedError(
+          "pdf_encrypted",
+          `${file_path} is an encrypted PDF, which needs a password. Ask for a copy without one.`,
+        )
+      : new CodedError("pdf_broken", `${file_path} is a broken PDF, or none at all: ${describeError(error)}`);
+  };
+  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }).catch(refuse);
+  const { numPages } = pdf;
+  if (first > numPages)
+    throw new CodedError(
+      "invalid_arguments",
+      `${file_path} has only ${numPages} pages. Give an offset up to that.`,
+    );
+
+  let text = "";
+  let hasText = false;
+  let last = first - 1;
+  while (last < Math.min(numPages, first - 1 + limit)) {
+    const { items } = await pdf
+      .getPage(last + 1)
+      .then((page) => page.getTextContent())
+      .catch(refuse);
+    const words = items
+      .map((item) => ("str" in item ? item.str + (item.hasEOL ? "\n" : "") : ""))
+      .join("")
+      .trim();
+    const page = `[Page ${last + 1}]\n${words || "[It has no text. It may be a scanned picture.]"}\n\n`;
+    if (text && text.length + page.length > PAGE_CHARS) break;
+    text += page;
+    hasText ||= words !== "";
+    last++;
+  }
+  if (!hasText && first === 1 && last === numPages)
+    throw new CodedError(
+      "pdf_scanned",
+      `${file_path} has no text in it: it is probably a scanned PDF. Turn its pages into images with a command such as pdftoppm, and read those.`,
+    );
+  const more = last < numPages ? ` Go on with offset ${last + 1}.` : "";
+  return { text: keepEnds(text, PAGE_CHARS), note: `[Pages ${first} to ${last} of ${numPages}.${more}]` };
+}

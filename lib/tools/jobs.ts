@@ -1,0 +1,66 @@
+import { z } from "zod";
+import { formatCount } from "@/lib/common/text";
+import type { Code } from "@/lib/protocol/codes";
+import type { JobOutput } from "@/lib/protocol/resources";
+import type { JobRun } from "./job-control";
+import { defineTool, type ToolContext, type ToolRun } from "./tool";
+
+/** Long enough for a server to say that it listens, or that it can't. */
+const FIRST_WAIT_MS = 1500;
+const LONGEST_WAIT_MS = 10 * 60_000;
+
+const job_id = z.string().min(1).max(200);
+
+export async function* startJob(cmd: string, run: JobRun, { chat: { jobs }, signal }: ToolContext): ToolRun {
+  const id = await jobs.start(cmd, run);
+  try {
+    const news = await jobs.read(id, { ms: FIRST_WAIT_MS, until: "end" }, signal);
+    const result = yield* report(news);
+    const hasFailed = news.code !== undefined && news.code !== "job_done";
+    return { ...result, status: hasFailed ? "failed" : "completed", ...(hasFailed && { code: news.code }) };
+  } finally {
+    // The model never learns the id of a job whose call was stopped.
+    if (signal.aborted) await jobs.stop(id);
+  }
+}
+
+export const jobOutput = defineTool({
+  name: "job_output",
+  description: "Gives a background job's new output.",
+  schema: z.object({
+    job_id,
+    wait_ms: z
+      .int()
+      .min(0)
+      .max(LONGEST_WAIT_MS)
+      .optional()
+      .describe("How long to wait for output or the end"),
+  }),
+  traits: ["read_only"],
+  timeoutMs: ({ wait_ms = 0 }) => wait_ms + 60_000,
+  async *run({ job_id, wait_ms = 0 }, { chat, signal }): ToolRun {
+    return yield* report(await chat.jobs.read(job_id, { ms: wait_ms, until: "output" }, signal));
+  },
+});
+
+export const stopJob = defineTool({
+  name: "stop_job",
+  description: "Ends a background job.",
+  schema: z.object({ job_id }),
+  traits: ["read_only"],
+  async *run({ job_id }, { chat, signal }): ToolRun {
+    await chat.jobs.stop(job_id);
+    return yield* report(await chat.jobs.read(job_id, { ms: 0, until: "end" }, signal));
+  },
+});
+
+async function* report({
+  job: { id, state, ending },
+  output,
+  skipped,
+}: JobOutput & { code?: Code }): ToolRun {
+  if (skipped > 0) yield `[${formatCount(skipped)} earlier bytes are no longer kept.]\n`;
+  yield output;
+  const note = state === "running" ? `[The job ${id} is running.]` : `[The job ${id} is over. ${ending}]`;
+  return { status: "completed", note, job: { id, state } };
+}

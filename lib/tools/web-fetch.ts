@@ -1,0 +1,63 @@
+import { z } from "zod";
+import { headOf } from "@/lib/common/text";
+import { isPdf, readDocument } from "./documents/read-document";
+import { showImage, storeIfImage } from "./show-image";
+import { isKnownEncoding } from "./text/encoding";
+import { defineTool, type ToolRun } from "./tool";
+import { download, isFetchable } from "./web/download";
+
+export const WEB_FETCH = "web_fetch";
+
+const ERROR_PAGE_CHARS = 2000;
+
+export const webFetch = defineTool({
+  name: WEB_FETCH,
+  description: "Fetches a public web page as Markdown, or text, JSON or a PDF.",
+  schema: z.object({
+    url: z
+      .string()
+      .trim()
+      .max(8000)
+      .refine(isFetchable, "must be a whole http or https address, without a password"),
+    offset: z.int().min(0).optional().describe("Where to go on"),
+  }),
+  traits: ["network"],
+  async *run({ url: address, offset }, context): ToolRun {
+    const fetched = await download(new URL(address), context.chat.fetchAllow, context.signal);
+    if ("redirect" in fetched) {
+      yield `It redirects to another host. To go on, fetch ${fetched.redirect.href}`;
+      return { status: "completed", code: "redirected" };
+    }
+    const { url, status, contentType, bytes } = fetched;
+    const isOk = status < 300;
+    const image = isOk && (await storeIfImage(url.pathname.split("/").at(-1) || url.host, bytes, context));
+    if (image) return yield* showImage(image);
+
+    const start = bytes.toString("latin1", 0, 1024);
+    const isHtml = contentType
+      ? /^(text\/html|application\/xhtml)/i.test(contentType)
+      : /^\s*<(!doctype )?html/i.test(start);
+    const type = isPdf(bytes) || /^application\/pdf/i.test(contentType) ? "pdf" : isHtml ? "html" : "text";
+    const charset = /charset=["']?([\w-]+)/i.exec(isHtml ? `${contentType} ${start}` : contentType)?.[1];
+    const encoding = charset && isKnownEncoding(charset) ? charset : undefined;
+    const request = {
+      type,
+      file_path: url.href,
+      first: (isOk && offset) || 1,
+      limit: 100_000,
+      encoding,
+    } as const;
+    const reading = readDocument(bytes, request, context.signal);
+    if (!isOk) {
+      yield headOf((await reading.catch(() => undefined))?.text ?? "", ERROR_PAGE_CHARS);
+      return {
+        status: "failed",
+        code: "http_status",
+        note: `[${url.host} answered with the status ${status}.]`,
+      };
+    }
+    const { text, note } = await reading;
+    yield text;
+    return { status: "completed", note };
+  },
+});

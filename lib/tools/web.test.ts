@@ -1,0 +1,113 @@
+import { createServer } from "node:http";
+import { gzipSync } from "node:zlib";
+import { expect, onTestFinished, test } from "vitest";
+import { listenOnLoopback } from "@/lib/testing/machine";
+import { pdfOf } from "@/lib/testing/pdf";
+import { toolRig } from "@/lib/testing/tool-rig";
+import { decideAutomatically, offeredRules } from "./pipeline/policy";
+import { isPublicAddress, permittedAddresses } from "./web/addresses";
+
+test("only addresses of the public internet are public", () => {
+  const open = ["1.1.1.1", "172.32.0.1", "2606:4700::1111", "::ffff:8.8.8.8"];
+  const closed =
+    `0.0.0.0 127.0.0.1 127.9.9.9 10.0.0.1 172.16.0.1 192.168.1.1 169.254.169.254 100.64.0.1 192.0.0.1 198.18.0.1
+    224.0.0.1 240.0.0.1 255.255.255.255 :: ::1 ::7f00:1 ::ffff:7f00:1 ::ffff:10.0.0.1 fe80::1 fec0::1 fd00::1 ff02::1
+    64:ff9b::a00:1 2002:7f00:1:: 2001::1 2001:db8::1 localhost`.split(/\s+/);
+  expect([...open, ...closed].filter(isPublicAddress)).toEqual(open);
+});
+
+test("an exception holds for one host and port, and a mixed answer keeps only its public part", () => {
+  const permitted = (url) => permittedAddresses(new URL(url), ["10.0.0.1", "1.1.1.1"], ["wiki.lan:443"]);
+  expect(permitted("https://WIKI.lan/a")).toEqual(["10.0.0.1", "1.1.1.1"]);
+  for (const url of ["http://wiki.lan", "https://wiki.lan:8443", "https://a.wiki.lan"])
+    expect(permitted(url)).toEqual(["1.1.1.1"]);
+});
+
+test("a fetch asks, and its rule covers one host", () => {
+  const fetchOf = (url) => ({ name: "web_fetch", arguments: JSON.stringify({ url }) });
+  const rules = offeredRules(fetchOf("https://Docs.example/a"));
+  const allowed = (url) => decideAutomatically(fetchOf(url), "ask-writes", rules, true)?.by;
+  expect(
+    [
+      "https://docs.example/b?c",
+      "https://docs.example.evil.test",
+      "https://docs.example:444",
+      "https://x.docs.example",
+    ].map(allowed),
+  ).toEqual(["rule", undefined, undefined, undefined]);
+});
+
+async function site(routes) {
+  const hits = [];
+  const server = createServer((request, response) => {
+    hits.push(request.headers.host + request.url);
+    const [status, headers, body] = routes[request.url] ?? [404, {}, "No such page"];
+    response.writeHead(status, headers).end(body);
+  });
+  const port = await listenOnLoopback(server);
+  onTestFinished(() => server.close().closeAllConnections());
+  const rig = await toolRig({}, { fetchAllow: [`localhost:${port}`] });
+  const get = (path, more) => rig.run("web_fetch", { url: `http://localhost:${port}${path}`, ...more });
+  return { port, hits, rig, get };
+}
+const typed = (type, body, more) => [200, { "content-type": type, ...more }, body];
+
+test("a page's main content comes as Markdown, and text, JSON and PDF as they are read elsewhere", async () => {
+  const article = `<h2>Café</h2><p>${"Words of the article. ".repeat(30)}<a href="/more">More</a></p><pre><code>npm test</code></pre>`;
+  const html = `<html><head><meta charset="windows-1252"><title>Guide</title><script>evil()</script></head><body><nav><a href="/">Menu item</a></nav><article>${article}</article><footer>Small print</footer></body></html>`;
+  const { get, port } = await site({
+    "/page": typed("text/html", gzipSync(Buffer.from(html, "latin1")), { "content-encoding": "gzip" }),
+    "/bare": typed("text/html", "<p>Only <b>this</b>"),
+    "/json": typed("application/json", '{"a": 1}'),
+    "/lines": typed("text/plain", "line\n".repeat(20_000)),
+    "/wide": typed("text/plain", `${"x".repeat(60_000)}end`),
+    "/pdf": typed("application/octet-stream", pdfOf(["Paper"])),
+  });
+  const page = (await get("/page")).output;
+  expect(page).toMatch(
+    new RegExp(`^# Guide\n\n## Café\n.*\\[More\\]\\(http://localhost:${port}/more\\).*\`\`\`\nnpm test`, "s"),
+  );
+  expect(page).not.toMatch(/Menu item|Small print|evil/);
+  expect((await get("/bare")).output).toBe("Only **this**");
+  expect((await get("/json")).output).toBe('{"a": 1}');
+  expect((await get("/lines")).output).toMatch(/Go on with offset 9801\.\]$/);
+  expect((await get("/wide", { offset: 5 })).output).toMatch(/^x{10000}\nx{10000}\nend$/);
+  expect((await get("/pdf")).output).toContain("[Page 1]\nPaper");
+  expect(await get("/gone")).toEqual({
+    status: "failed",
+    output: expect.stringMatching(/No such page.*404/),
+  });
+});
+
+test("five redirects are followed, one to another host is the result, and the size is limited once unpacked", async () => {
+  const other = await site({});
+  const hops = Array.from({ length: 6 }, (_, index) => [`/${index + 1}`, [302, { location: `/${index}` }]]);
+  const { get } = await site({
+    ...Object.fromEntries(hops),
+    "/0": typed("text/plain", "there"),
+    "/away": [301, { location: `http://localhost:${other.port}/x` }],
+    "/file": [302, { location: "file:///a" }],
+    "/big": typed("text/plain", gzipSync(Buffer.alloc(11e6, "a")), { "content-encoding": "gzip" }),
+  });
+  expect((await get("/5")).output).toBe("there");
+  expect((await get("/6")).output).toContain("more than 5 times");
+  expect((await get("/away")).output).toContain(`fetch http://localhost:${other.port}/x`);
+  expect((await get("/file")).output).toContain("no plain http");
+  expect((await get("/big")).output).toContain("limit of 10 MB");
+  expect(other.hits).toEqual([]);
+});
+
+test("a server on loopback is refused under every name that isn't listed", async () => {
+  const { rig, port, hits, get } = await site({ "/": typed("text/plain", "here") });
+  for (const host of ["127.0.0.1", "2130706433", "0x7f.1", "[::ffff:127.0.0.1]"])
+    expect((await rig.run("web_fetch", { url: `http://${host}:${port}/` })).output).toContain(
+      "not a public address",
+    );
+  expect((await (await toolRig()).run("web_fetch", { url: `http://localhost:${port}/` })).output).toContain(
+    "WEFT_FETCH_ALLOW",
+  );
+  for (const url of ["file:///a", "localhost", `http://a:b@localhost:${port}/`])
+    expect(rig.problem("web_fetch", { url })).toContain("http or https");
+  expect((await get("/")).output).toBe("here");
+  expect(hits).toEqual([`localhost:${port}/`]);
+});
