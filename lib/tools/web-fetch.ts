@@ -2,8 +2,8 @@ import { z } from "zod";
 import { headOf } from "@/lib/common/text";
 import { isPdf, readDocument } from "./documents/read-document";
 import { showImage, storeIfImage } from "./show-image";
-import { isKnownEncoding } from "./text/encoding";
 import { defineTool, type ToolRun } from "./tool";
+import { charsetOf } from "./web/charset";
 import { download, isFetchable } from "./web/download";
 
 export const WEB_FETCH = "web_fetch";
@@ -38,8 +38,7 @@ export const webFetch = defineTool({
       ? /^(text\/html|application\/xhtml)/i.test(contentType)
       : /^\s*<(!doctype )?html/i.test(start);
     const type = isPdf(bytes) || /^application\/pdf/i.test(contentType) ? "pdf" : isHtml ? "html" : "text";
-    const charset = /charset=["']?([\w-]+)/i.exec(isHtml ? `${contentType} ${start}` : contentType)?.[1];
-    const encoding = charset && isKnownEncoding(charset) ? charset : undefined;
+    const encoding = charsetOf(contentType, bytes, isHtml);
     const request = {
       type,
       file_path: url.href,

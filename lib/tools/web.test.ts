@@ -111,3 +111,15 @@ test("a server on loopback is refused under every name that isn't listed", async
   expect((await get("/")).output).toBe("here");
   expect(hits).toEqual([`localhost:${port}/`]);
 });
+
+test.each([
+  ["text/html; charset=ISO-8859-1", Buffer.from("<p>\x93café\x94 \x805</p>", "latin1"), "“café” €5"],
+  ["text/html; charset=ISO-8859-1", "\ufeff<p>café</p>", "café"],
+  ["text/html", '<meta charset="utf-16"><p>café</p>', "café"],
+  ["text/html", '<script charset="latin1"></script><meta charset=utf-8><p>café</p>', "café"],
+  ["text/plain; charset=utf-16le", Buffer.from("café", "utf16le"), expect.stringMatching(/^café$/)],
+  ["application/zip; charset=utf-8", gzipSync("packed"), expect.stringContaining("binary file")],
+])("a response is decoded as a browser would: %# %s", async (type, body, expected) => {
+  const { get } = await site({ "/": typed(type, body) });
+  expect((await get("/")).output).toEqual(expected);
+});
