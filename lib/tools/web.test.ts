@@ -123,3 +123,16 @@ test.each([
   const { get } = await site({ "/": typed(type, body) });
   expect((await get("/")).output).toEqual(expected);
 });
+
+test("a page comes without its embedded pictures' bytes, with what follows its end, or with where it leads", async () => {
+  const words = `<p>${"Words of the article. ".repeat(30)}</p>`;
+  const plot = `<img alt="plot" width="600" height="400" src="data:image/png;base64,${"QUJD".repeat(40_000)}">`;
+  const { get, port } = await site({
+    "/notebook": typed("text/html", `<html><body>${words}${plot}<p>The result.</p></body></html>`),
+    "/early": typed("text/html", `<html><body><p>First.</p></body></html>${words}`),
+    "/old/": typed("text/html", '<head><meta http-equiv="Refresh" content="0; URL=../new"></head><body>'),
+  });
+  expect((await get("/notebook")).output).toMatch(/!\[plot\]\(data:…\)\s+The result\.$/);
+  expect((await get("/early")).output).toMatch(/^First\.\s+Words of/);
+  expect((await get("/old/")).output).toContain(`fetch http://localhost:${port}/new]`);
+});
