@@ -136,3 +136,11 @@ test("a page comes without its embedded pictures' bytes, with what follows its e
   expect((await get("/early")).output).toMatch(/^First\.\s+Words of/);
   expect((await get("/old/")).output).toContain(`fetch http://localhost:${port}/new]`);
 });
+
+test("a redirect to a path in raw UTF-8 is followed", async () => {
+  const { get } = await site({
+    "/": [302, { location: Buffer.from("/café").toString("latin1") }],
+    "/caf%C3%A9": typed("text/plain", "there"),
+  });
+  expect((await get("/")).output).toBe("there");
+});

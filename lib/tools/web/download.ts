@@ -55,7 +55,7 @@ async function follow(start: URL, allowed: string[], signal: AbortSignal): Promi
       return { url, status, contentType: String(headers["content-type"] ?? ""), bytes };
     }
     body.on("error", () => {}).destroy();
-    url = new URL(String(headers.location), url);
+    url = new URL(escapeBytes(String(headers.location)), url);
     if (!isFetchable(url.href))
       throw new CodedError(
         "address_refused",
@@ -64,6 +64,11 @@ async function follow(start: URL, allowed: string[], signal: AbortSignal): Promi
     if (url.host !== start.host) return { redirect: url };
   }
   throw new CodedError("fetch_failed", `${start.href} redirects more than ${MAX_REDIRECTS} times.`);
+}
+
+/** A header comes as one character for each byte, and servers do send raw UTF-8. */
+function escapeBytes(location: string): string {
+  return location.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
 }
 
 /** It connects to the very address that was judged, so a second answer from DNS can't lead elsewhere. */
