@@ -74,6 +74,8 @@ test("the system prompt has only the skills' names and descriptions, and the wor
 test.each([
   [skill("a", "Use when: it fits"), { description: "Use when: it fits" }],
   [skill("a", ">\n  Folded\n  lines\nmetadata:\n  version: 1"), { description: "Folded lines" }],
+  [skill("a", "Reviews.\nargument-hint: [number] [priority]"), { description: "Reviews." }],
+  [skill("a", '"Ship it" means: deploy\n and tag'), { description: '"Ship it" means: deploy and tag' }],
   [skill("a", "x".repeat(2000)), { description: expect.stringMatching(/^x{1023}…$/) }],
   [skill("b"), { problem: expect.stringContaining("folder") }],
   [skill("A"), { problem: expect.stringContaining("lowercase") }],

@@ -5,6 +5,7 @@ const FRONTMATTER = /^---[ \t]*\n([\s\S]*?\n)?---[ \t]*(?:\n|$)/;
 const NAME = /^[\p{Ll}\p{Lo}\p{Nd}]+(-[\p{Ll}\p{Lo}\p{Nd}]+)*$/u;
 const NAME_CHARS = 64;
 const DESCRIPTION_CHARS = 1024;
+const YAML_OPTIONS = { schema: "failsafe", logLevel: "error" } as const;
 
 export type SkillFile = { description: string; body: string } | { problem: string };
 
@@ -34,12 +35,21 @@ export function parseSkill(text: string, folderName: string): SkillFile {
   };
 }
 
+/** Other agents take "description: Use when: …" and "argument-hint: [a] [b]", so only a bad name counts. */
 function parseFields(yaml: string): unknown {
-  const options = { schema: "failsafe", logLevel: "error" } as const;
   try {
-    return parse(yaml, options);
+    return parse(yaml, YAML_OPTIONS);
   } catch {
-    // People write "description: Use when: …", which other agents take.
-    return parse(yaml.replace(/^description:[ \t]+(?![|>"'])/m, "description: >-\n  "), options);
+    return Object.assign({}, ...yaml.split(/^(?=[\w-]+:)/m).map(parseField));
+  }
+}
+
+function parseField(field: string): object {
+  try {
+    return { ...parse(field, YAML_OPTIONS) };
+  } catch (error) {
+    if (field.startsWith("name:")) throw error;
+    const [, description] = /^description:(.*)/s.exec(field) ?? [];
+    return description ? { description } : {};
   }
 }
