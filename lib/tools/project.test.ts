@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { createMessage } from "@/lib/protocol/messages";
 import { scratchFolder } from "@/lib/testing/machine";
 import { toolRig, writeFiles } from "@/lib/testing/tool-rig";
 import { parseSkill } from "./project/skill-file";
@@ -85,4 +86,18 @@ test.each([
   ["---\n---\nBody", { problem: expect.stringContaining("no name") }],
 ])("SKILL.md %#", (text, expected) => {
   expect(parseSkill(text, "a")).toMatchObject(expected);
+});
+
+test("a skill with disable-model-invocation is left to the user", async () => {
+  const rig = await toolRig({
+    ".claude/skills/deploy/SKILL.md": skill("deploy", "Ships.\ndisable-model-invocation: true"),
+    ".claude/skills/deploy/steps.md": "Steps.",
+  });
+  expect(await promptOf(rig)).not.toContain("Ships.");
+  expect((await rig.run("use_skill", { name: "deploy" })).output).toContain("Only the user");
+  expect((await rig.run("use_skill", { name: "deploy", file: "steps.md" })).output).toBe("Steps.");
+  const [prompt] = await rig.environment.annotate([
+    createMessage({ type: "text", role: "user", text: "/deploy" }),
+  ]);
+  expect(prompt.payload.skill.text).toContain("Body of deploy.");
 });

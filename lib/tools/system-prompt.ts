@@ -30,7 +30,7 @@ export async function buildSystemPrompt(
   const [repository, instructions, skills] = await Promise.all([
     sandbox.enclosingRepository(workspace),
     standingInstructions(dataFolder, workspace),
-    findSkills(dataFolder, workspace),
+    findSkills(dataFolder, workspace, "model"),
   ]);
   const sandboxed =
     " Commands run in a sandbox: only the workspace and a home folder for caches are writable and last, and there is no network unless the call asks for it. Those without it share a private localhost.";

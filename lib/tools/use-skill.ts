@@ -13,7 +13,8 @@ export const useSkill = defineTool({
   }),
   traits: ["read_only"],
   async *run({ name, file }, { workspace, chat }): ToolRun {
-    const skills = await findSkills(chat.dataFolder, workspace);
+    // A skill that the user has invoked may send the model to its other files.
+    const skills = await findSkills(chat.dataFolder, workspace, file ? "user" : "model");
     const named = skills.filter((skill) => skill.name === name);
     const skill = named.find(({ problem }) => !problem);
     if (!skill) {

@@ -7,7 +7,7 @@ const NAME_CHARS = 64;
 const DESCRIPTION_CHARS = 1024;
 const YAML_OPTIONS = { schema: "failsafe", logLevel: "error" } as const;
 
-export type SkillFile = { description: string; body: string } | { problem: string };
+export type SkillFile = { description: string; body: string; isManual: boolean } | { problem: string };
 
 /** Reads the text of a `SKILL.md` by the Agent Skills specification. */
 export function parseSkill(text: string, folderName: string): SkillFile {
@@ -32,6 +32,7 @@ export function parseSkill(text: string, folderName: string): SkillFile {
   return {
     description: ellipsize(description.replace(/\s+/g, " ").trim(), DESCRIPTION_CHARS),
     body: text.slice(match[0].length).trim(),
+    isManual: /^true$/i.test(String(fields["disable-model-invocation"])),
   };
 }
 

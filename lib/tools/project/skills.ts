@@ -11,17 +11,24 @@ import { parseSkill, type SkillFile } from "./skill-file";
 
 const IN_WORKSPACE = [".agents/skills", ".claude/skills"];
 const MAX_SKILLS = 100;
+const MANUAL: SkillFile = { problem: "Only the user may invoke it." };
+
+type Invoker = "user" | "model";
 
 export function ownSkillsFolder(dataFolder: string): string {
   return join(dataFolder, "skills");
 }
 
 /** The workspace's skills and then the data folder's. Of two with one name, the first is offered. */
-export async function findSkills(dataFolder: string, workspace?: Workspace): Promise<SkillInfo[]> {
+export async function findSkills(
+  dataFolder: string,
+  workspace?: Workspace,
+  invoker: Invoker = "user",
+): Promise<SkillInfo[]> {
   const found: SkillInfo[] = [];
   for (const parent of workspace ? IN_WORKSPACE : [])
-    found.push(...(await skillsIn(join(workspace?.root ?? "", parent), workspace)));
-  found.push(...(await skillsIn(ownSkillsFolder(dataFolder))));
+    found.push(...(await skillsIn(join(workspace?.root ?? "", parent), invoker, workspace)));
+  found.push(...(await skillsIn(ownSkillsFolder(dataFolder), invoker)));
 
   const offered = new Map<string, SkillInfo>();
   return found.flatMap((skill) => {
@@ -37,14 +44,15 @@ export async function findSkills(dataFolder: string, workspace?: Workspace): Pro
 }
 
 /** A workspace's links may not lead out of it. Those in the data folder are the person's own. */
-async function skillsIn(parent: string, workspace?: Workspace): Promise<SkillInfo[]> {
+async function skillsIn(parent: string, invoker: Invoker, workspace?: Workspace): Promise<SkillInfo[]> {
   if (!existsSync(parent)) return [];
   const entries = await readdir(parent, { withFileTypes: true }).catch(() => []);
   const names = entries.flatMap((entry) => (entry.isFile() || entry.name.startsWith(".") ? [] : entry.name));
   const skills: SkillInfo[] = [];
   for (const name of names.sort().slice(0, 2 * MAX_SKILLS)) {
     const folder = await realLocation(join(parent, name)).catch(() => join(parent, name));
-    const file = await readSkill(workspace ?? (await Workspace.open(folder, [])), folder, name);
+    const read = await readSkill(workspace ?? (await Workspace.open(folder, [])), folder, name);
+    const file = invoker === "model" && "isManual" in read && read.isManual ? MANUAL : read;
     const source = workspace ? "workspace" : "data";
     skills.push({
       name,
