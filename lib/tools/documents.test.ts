@@ -30,3 +30,12 @@ test.each([
   const { status, output } = await rig.run("read_file", { file_path: "a.pdf" });
   expect([status, output.match(/scanned|encrypted|broken/g)]).toEqual(["failed", [which]]);
 });
+
+test("a PDF whose font needs a character map says that text is missing, and isn't called scanned", async () => {
+  const info =
+    "/CIDSystemInfo<</Registry(Adobe)/Ordering(GB1)/Supplement 2>>/FontDescriptor<</FontName/STSong-Light>>";
+  const font = `/Type0/BaseFont/STSong-Light/Encoding/UniGB-UCS2-H/DescendantFonts[<</Subtype/CIDFontType0${info}>>]`;
+  const rig = await toolRig({ "a.pdf": pdfOf(["N-"]).toString().replace("/Type1/BaseFont/Helvetica", font) });
+  const { output } = await rig.run("read_file", { file_path: "a.pdf" });
+  expect(output.match(/scanned|is missing/g)).toEqual(["is missing"]);
+});

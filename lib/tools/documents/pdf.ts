@@ -3,6 +3,10 @@ import { describeError, keepEnds } from "@/lib/common/text";
 import { CodedError } from "@/lib/engine/coded-error";
 import { PAGE_CHARS, type Page, type PageRequest } from "../text/page";
 
+const NO_TEXT = "[It has no text. It may be a scanned picture.]";
+const TEXT_MISSING =
+  "[Text in a Chinese, Japanese or Korean font is missing here, since its encoding can't be read. A command such as pdftotext may get it.]\n";
+
 /** The text of as many pages as fit into one output. `first` and `limit` count pages. */
 export async function pagesOfPdf(bytes: Buffer, { file_path, first, limit }: PageRequest): Promise<Page> {
   const refuse = (error: unknown): never => {
@@ -13,7 +17,17 @@ export async function pagesOfPdf(bytes: Buffer, { file_path, first, limit }: Pag
         )
       : new CodedError("pdf_broken", `${file_path} is a broken PDF, or none at all: ${describeError(error)}`);
   };
-  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }).catch(refuse);
+  let lacksCharacterMap = false;
+  /** unpdf comes without the maps that many CJK fonts refer to, and silently skips text in those. */
+  class BinaryDataFactory {
+    fetch({ kind }: { kind: string }): Promise<never> {
+      lacksCharacterMap ||= kind === "cMapUrl";
+      return Promise.reject(new Error("It isn't installed."));
+    }
+  }
+  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0, BinaryDataFactory }).catch(
+    refuse,
+  );
   const { numPages } = pdf;
   if (first > numPages)
     throw new CodedError(
@@ -33,17 +47,18 @@ export async function pagesOfPdf(bytes: Buffer, { file_path, first, limit }: Pag
       .map((item) => ("str" in item ? item.str + (item.hasEOL ? "\n" : "") : ""))
       .join("")
       .trim();
-    const page = `[Page ${last + 1}]\n${words || "[It has no text. It may be a scanned picture.]"}\n\n`;
+    const page = `[Page ${last + 1}]\n${words || (lacksCharacterMap ? "" : NO_TEXT)}\n\n`;
     if (text && text.length + page.length > PAGE_CHARS) break;
     text += page;
     hasText ||= words !== "";
     last++;
   }
-  if (!hasText && first === 1 && last === numPages)
+  if (!hasText && !lacksCharacterMap && first === 1 && last === numPages)
     throw new CodedError(
       "pdf_scanned",
       `${file_path} has no text in it: it is probably a scanned PDF. Turn its pages into images with a command such as pdftoppm, and read those.`,
     );
   const more = last < numPages ? ` Go on with offset ${last + 1}.` : "";
-  return { text: keepEnds(text, PAGE_CHARS), note: `[Pages ${first} to ${last} of ${numPages}.${more}]` };
+  const note = `${lacksCharacterMap ? TEXT_MISSING : ""}[Pages ${first} to ${last} of ${numPages}.${more}]`;
+  return { text: keepEnds(text, PAGE_CHARS), note };
 }
