@@ -4,8 +4,10 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createMessage } from "@/lib/protocol/messages";
 import { scratchFolder } from "@/lib/testing/machine";
-import { toolRig, writeFiles } from "@/lib/testing/tool-rig";
+import { hasSandbox, toolRig, writeFiles } from "@/lib/testing/tool-rig";
+import { Workspace } from "./files/workspace";
 import { parseSkill } from "./project/skill-file";
+import { Sandbox } from "./sandbox/sandbox";
 
 const promptOf = async (rig) => (await rig.environment.describe()).system_prompt;
 const skill = (name, description = `Does ${name}.`) =>
@@ -101,3 +103,25 @@ test("a skill with disable-model-invocation is left to the user", async () => {
   ]);
   expect(prompt.payload.skill.text).toContain("Body of deploy.");
 });
+
+test.runIf(await hasSandbox())(
+  "a workspace that holds the data folder shows commands its skills, and no more",
+  async () => {
+    const root = writeFiles(scratchFolder(), { "data/secret": "hush", "data/skills/a/run.sh": "echo ran" });
+    const sandbox = await Sandbox.detect({
+      enabled: true,
+      homes: scratchFolder(),
+      readable: [],
+      skills: join(root, "data/skills"),
+    });
+    const cmd = "sh data/skills/a/run.sh; ls data; touch data/skills/a/new || echo refused";
+    const launch = await sandbox.prepare(
+      { cmd, folder: root, network: false, chatId: "chat" },
+      await Workspace.open(root, [join(root, "data")]),
+    );
+    const [program, ...args] = launch.argv;
+    const output = execFileSync(program, args, { env: launch.env, stdio: "pipe" }).toString();
+    await launch.afterExit();
+    expect(output).toBe("ran\nskills\nrefused\n");
+  },
+);

@@ -114,12 +114,11 @@ export class Sandbox {
     const HOME = homedir() === "/" ? "/home/weft" : homedir();
     const repository = await findRepository(workspace);
     const toolchains = outermost([...machine.onPath, ...(await pythonFolders(workspace, folder))]);
+    const skills = await realEntries(options.skills);
     const outside = [
       ...machine.system,
       writable(HOME, home.folder),
-      ...[...toolchains, ...options.readable, ...(await realEntries(options.skills))].map((path) =>
-        readOnly(path),
-      ),
+      ...[...toolchains, ...options.readable, ...skills].map((path) => readOnly(path)),
       ...(network ? resolverMounts() : []),
       readOnly(GIT_CONFIG, home.gitConfig),
     ].filter(({ at, kind }) => !isInside(at, root) || kind === "proc" || kind === "dev");
@@ -143,7 +142,17 @@ export class Sandbox {
     const protection = Array.isArray(restriction)
       ? protect(root, restriction, machine.canBindOpen)
       : undefined;
-    const shown = [...outside, ...(git?.mounts ?? []), writable(root), ...(protection?.mounts ?? [])];
+    // A workspace may hold the data folder, which is hidden but for its skills.
+    const covered = skills.filter((skill) =>
+      secrets.some((secret) => isInside(secret, root) && isInside(skill, secret)),
+    );
+    const shown = [
+      ...outside,
+      ...(git?.mounts ?? []),
+      writable(root),
+      ...(protection?.mounts ?? []),
+      ...covered.map((skill) => readOnly(skill)),
+    ];
     const mounts = [...shown, ...secrets.flatMap((secret) => hide(secret, root, shown))].map((mount) =>
       restriction === "everything" && mount.kind === "writable" && isInside(mount.at, root)
         ? readOnly(mount.at)
