@@ -100,6 +100,14 @@ test("a job keeps its last megabyte, and one that fails at once fails its call",
   });
 });
 
+test("a job that ends in & is told why it didn't last", async ({ api, provider }) => {
+  const chat = await api.chat({ approval_mode: "allow-all" });
+  expect(await outputOf(chat, provider, job("sleep 600 &"))).toMatchObject({
+    stop_reason: "failed",
+    output: expect.stringContaining("without the &"),
+  });
+});
+
 test("a chat's commands share a loopback that other chats and the host can't reach; in auto only a reading job runs unasked", async ({
   api,
   provider,

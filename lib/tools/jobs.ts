@@ -9,6 +9,9 @@ import { defineTool, type ToolContext, type ToolRun } from "./tool";
 const FIRST_WAIT_MS = 1500;
 const LONGEST_WAIT_MS = 10 * 60_000;
 
+const NO_AMPERSAND =
+  "[With & at its end the shell exits at once, which ends the command too. Call it again without the &.]";
+
 const job_id = z.string().min(1).max(200);
 
 export async function* startJob(cmd: string, run: JobRun, { chat: { jobs }, signal }: ToolContext): ToolRun {
@@ -16,6 +19,14 @@ export async function* startJob(cmd: string, run: JobRun, { chat: { jobs }, sign
   try {
     const news = await jobs.read(id, { ms: FIRST_WAIT_MS, until: "end" }, signal);
     const result = yield* report(news);
+    const isCutShort = news.code === "job_done" && /[^&]&\s*$/.test(cmd);
+    if (isCutShort)
+      return {
+        ...result,
+        status: "failed",
+        code: "invalid_arguments",
+        note: `${result?.note}\n${NO_AMPERSAND}`,
+      };
     const hasFailed = news.code !== undefined && news.code !== "job_done";
     return { ...result, status: hasFailed ? "failed" : "completed", ...(hasFailed && { code: news.code }) };
   } finally {
