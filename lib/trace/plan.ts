@@ -6,6 +6,7 @@ import { contextOf, type SessionState, type Task } from "./state";
 import { estimateContext, estimatePreamble } from "./tokens";
 
 const COMPACT_AT = 0.8;
+const LEAST_SUMMARISED = 0.1;
 
 export type Step =
   | { type: "request" | "compact" | "done" }
@@ -33,8 +34,13 @@ export function nextStep(state: SessionState, bounds: Bounds): Step {
   if (pause) return pause;
   const mayCompact = !state.justCompacted && !task.compactionFailed;
   const isFull = contextTokens(state) >= bounds.contextWindow * COMPACT_AT;
-  if (mayCompact && isFull && summarisable(state).length > 0) return { type: "compact" };
-  return { type: "request" };
+  return { type: mayCompact && isFull && isWorthSummarising(state, bounds) ? "compact" : "request" };
+}
+
+/** Before any reply, it may be the system prompt and the tools that fill a window. No summary helps with that. */
+function isWorthSummarising(state: SessionState, { contextWindow }: Bounds): boolean {
+  const old = summarisable(state);
+  return state.measured ? old.length > 0 : estimateContext(old) > contextWindow * LEAST_SUMMARISED;
 }
 
 function pauseFor(task: Task, { maxTurns }: Bounds): Step | undefined {
