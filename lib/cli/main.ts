@@ -5,6 +5,7 @@ import { loadConfig } from "@/lib/server/config/config";
 import manifest from "@/package.json";
 import { runBackupCommand } from "./backup";
 import { check } from "./check";
+import { run } from "./run/run";
 import { serve } from "./serve";
 
 const HELP = `Weft, a self-hosted web chat with a tool-using agent.
@@ -13,6 +14,7 @@ Usage: weft [command] [options]
 
 Commands:
   serve             Run the server (the default)
+  run "prompt"      Run a task in the current folder; piped input joins the prompt
   backup [file]     Write everything in the database to one file
   restore <file>    Replace everything in the database with a backup
   check <file>      Check the order of a Trace, a history or a captured stream; - reads stdin
@@ -24,6 +26,16 @@ Options, each in place of a variable:
   --database-url <url>   DATABASE_URL; without it, the embedded database
   --public-url <url>     WEFT_PUBLIC_URL, the address behind a proxy
   --model <id>           WEFT_MODEL
+
+Options of run, which exits with 0 when done, 1 on a failure and 3 on a pause:
+  --url <address>        A server to use, with WEFT_TOKEN. Otherwise the local one, started if need be.
+  --workspace <folder>   The folder to work in, on the server
+  --mode <mode>          always-ask, ask-writes, auto, allow-all or deny-all
+  --model <id>           Or provider/id
+  --chat <id>            Continue that chat
+  --max-cost <dollars>   Pause at that cost
+  --wait                 Leave approvals to the page. Otherwise it asks, or without a terminal denies.
+  --json                 Print the messages as JSON Lines instead of the answer
 
 Other options:
   --no-open              Don't open a browser
@@ -42,6 +54,15 @@ const OPTIONS = {
   "database-url": text,
   "public-url": text,
   model: text,
+  url: text,
+  workspace: text,
+  mode: text,
+  chat: text,
+  "max-cost": text,
+  wait: flag,
+  json: flag,
+  /** Marks the server that `run` starts. */
+  temporary: flag,
   "no-open": flag,
   force: flag,
   running: flag,
@@ -50,14 +71,18 @@ const OPTIONS = {
   version: { ...flag, short: "v" },
 } as const;
 
+const RUN_OPTIONS = ["url", "workspace", "mode", "chat", "max-cost", "wait", "json"];
+
 async function main(): Promise<void> {
   const { values, positionals } = parseArgs({ options: OPTIONS, allowPositionals: true });
   const [command = "serve", file, ...extra] = positionals;
   if (values.help) return console.log(HELP);
   if (values.version) return console.log(manifest.version);
-  if (!["serve", "backup", "restore", "check"].includes(command))
+  if (!["serve", "run", "backup", "restore", "check"].includes(command))
     throw invalid(`There is no command ${JSON.stringify(command)}: see weft --help.`);
-  if (extra.length > 0 || (command === "serve" && file))
+  const foreign = command !== "run" && RUN_OPTIONS.find((name) => name in values);
+  if (foreign) throw invalid(`--${foreign} goes with run only: see weft --help.`);
+  if ((extra.length > 0 && command !== "run") || (command === "serve" && file))
     throw invalid("There are too many arguments: see weft --help.");
   if (command === "check") return check(file, { running: values.running ?? false });
 
@@ -67,15 +92,25 @@ async function main(): Promise<void> {
     WEFT_DATA_DIR: values["data-dir"],
     DATABASE_URL: values["database-url"],
     WEFT_PUBLIC_URL: values["public-url"],
-    WEFT_MODEL: values.model,
+    WEFT_MODEL: command === "run" ? undefined : values.model,
   };
-  const config = loadConfig({
+  const variables = {
     ...process.env,
     ...Object.fromEntries(Object.entries(flags).filter(([, value]) => value)),
-  });
+  };
+  if (command === "run") {
+    const code = await run(positionals.slice(1).join(" "), values, variables);
+    // An open terminal or input would keep the process alive. The output must be through first.
+    return void process.stdout.write("", () => process.exit(code));
+  }
+  const config = loadConfig(variables);
   if (command === "backup" || command === "restore")
     return runBackupCommand(config, command, file, { force: values.force ?? false });
-  return serve(config, { dev: values.dev ?? false, open: !values["no-open"] });
+  return serve(config, {
+    dev: values.dev ?? false,
+    open: !values["no-open"],
+    isTemporary: values.temporary ?? false,
+  });
 }
 
 main().catch((error: unknown) => {

@@ -12,11 +12,20 @@ import { boot } from "@/lib/server/boot";
 import type { Config } from "@/lib/server/config/config";
 import type { Runtime } from "@/lib/server/runtime";
 
+import { publishAddress } from "./address-file";
+
 const SHUTDOWN_MS = 4000;
 const SAFE_TOKEN_CHARS = 16;
 const BAD_PATH = { code: "invalid_request", message: "The path holds a percent escape that isn't UTF-8." };
 
-export async function serve(config: Config, { dev, open }: { dev: boolean; open: boolean }): Promise<void> {
+interface ServeOptions {
+  dev: boolean;
+  open: boolean;
+  /** It ends with the process that forked it. */
+  isTemporary: boolean;
+}
+
+export async function serve(config: Config, { dev, open, isTemporary }: ServeOptions): Promise<void> {
   // On a machine with much memory, V8 lets the heap grow to four times what is in use.
   setFlagsFromString("--heap-growing-percent=100");
 
@@ -37,6 +46,9 @@ export async function serve(config: Config, { dev, open }: { dev: boolean; open:
   globalThis.weftRuntime = runtime;
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => shutDown(server, runtime));
 
+  if (isTemporary) process.on("disconnect", () => shutDown(server, runtime));
+  if (isTemporary && !process.connected) return shutDown(server, runtime);
+
   Object.assign(process.env, { NODE_ENV: dev ? "development" : "production", NEXT_TELEMETRY_DISABLED: "1" });
   const { default: next } = await import("next");
   const app = next({ dev, dir: PACKAGE_ROOT, hostname: "localhost", port, httpServer: server });
@@ -45,6 +57,10 @@ export async function serve(config: Config, { dev, open }: { dev: boolean; open:
   ready.resolve((request, response) => void handle(request, response));
 
   const link = `${addressOf(config, port)}/?token=${encodeURIComponent(runtime.access.token)}`;
+  const isLoopback = /^(localhost|127\.|0\.0\.0\.0$|::1?$)/.test(config.WEFT_HOST);
+  const url = addressOf(isLoopback ? { ...config, WEFT_PUBLIC_URL: undefined } : config, port);
+  publishAddress(config.WEFT_DATA_DIR, { url, isTemporary });
+  if (isTemporary) process.send?.("ready");
   console.log(await banner(runtime, link));
   if (open) openBrowser(link);
 }

@@ -1,0 +1,174 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { freshInstallation } from "@/lib/testing/databases";
+import { scratchFolder } from "@/lib/testing/machine";
+import { call, gate } from "@/lib/testing/mock-provider";
+import { TOKEN, weftCommand } from "@/lib/testing/server";
+import { writeFiles } from "@/lib/testing/tool-rig";
+import { ChatApi, payloads, poll } from "../support/api-client";
+import { expect, never, test } from "../support/fixtures";
+
+const BIN = resolve("bin/weft.mjs");
+const write = (file_path) => call("write_file", { file_path, content: "x" });
+
+/** `weft run` as a process. With `inTerminal`, `script` gives it one. */
+function weftRun(args, { variables = {}, cwd = scratchFolder(), input = "", inTerminal = false } = {}) {
+  const argv = [process.execPath, BIN, "run", ...args];
+  const [program, ...rest] = inTerminal
+    ? ["script", "-qefc", argv.map((word) => `'${word}'`).join(" "), "/dev/null"]
+    : argv;
+  const child = spawn(program, rest, {
+    cwd,
+    env: { PATH: process.env.PATH, HOME: scratchFolder(), WEFT_TOKEN: TOKEN, ...variables },
+  });
+  const run = { child, cwd, out: "", err: "", code: once(child, "close").then(([code]) => code) };
+  child.stdout.on("data", (text) => (run.out += text));
+  child.stderr.on("data", (text) => (run.err += text));
+  if (!inTerminal && input !== null) child.stdin.end(input);
+  return run;
+}
+const chatOf = (api, { err }) => new ChatApi(api, /chat\/([\w-]+)/.exec(err)[1]);
+
+test("the answer goes to standard output, approvals are denied with a reason, and the exit code tells how it ended", async ({
+  api,
+  provider,
+}) => {
+  const url = ["--url", api.url];
+  provider.script("Mend it", ["Let me \x1b[2Jsee.", write("a")], ["The answer."]);
+  const first = weftRun(["Mend it", ...url], { input: "a piped log\n" });
+  expect([await first.code, first.out]).toEqual([0, "The answer.\n"]);
+  expect(first.err).toMatch(/Let me \\u\{1b\}\[2Jsee\.\n> write_file a\n! write_file: .*without a terminal/);
+  const chat = chatOf(api, first);
+  expect(payloads(await chat.idle(), "text")[0].text).toBe("Mend it\n\na piped log\n");
+
+  provider.script("Go on", [write("a")], [{ status: 400, message: "No luck" }]);
+  const second = weftRun(["Go on", "--chat", chat.id, "--mode", "auto", ...url], { input: null });
+  expect([await second.code, second.out, readFileSync(join(first.cwd, "a"), "utf8")]).toEqual([1, "", "x"]);
+  expect(second.err).toContain("No luck");
+  await chat.ok("PATCH", "", { max_turns: 1 });
+  const third = weftRun([
+    provider.script("Further", [write("b")]),
+    "--chat",
+    chat.id,
+    "--max-cost",
+    "2",
+    ...url,
+  ]);
+  expect([await third.code, third.err]).toEqual([3, expect.stringMatching(/no prices.*Paused/s)]);
+
+  for (const [args, cause] of [
+    [[...url], "Give a prompt"],
+    [["Hi", "--mode", "yolo", ...url], "ask-writes"],
+    [["Hi", "--workspace", "missing", ...url], "missing"],
+    [["Hi", "--chat", crypto.randomUUID(), ...url], "session"],
+  ]) {
+    const refused = weftRun(args);
+    expect([await refused.code, refused.err]).toEqual([
+      1,
+      expect.stringMatching(new RegExp(`^[^\n]*${cause}[^\n]*\n$`)),
+    ]);
+  }
+});
+
+test("on a terminal it asks; --wait leaves that to the page; Ctrl+C stops the task", async ({
+  api,
+  provider,
+}) => {
+  const ask = call("ask_user", { question: "Which?", options: ["Red", "Blue"] });
+  provider.script("Ask me", [write("a"), write("b"), ask], ["Over."]);
+  const run = weftRun(["Ask me", "--url", api.url], { inTerminal: true });
+  for (const [shown, typed] of [
+    [/Creates a.*Allow\? /s, "y"],
+    [/Creates b.*Allow\? /s, "Not b"],
+    [/2\. Blue.*skip: /s, "2"],
+  ]) {
+    await poll(() => run.out).toMatch(shown);
+    run.child.stdin.write(`${typed}\n`);
+  }
+  expect([await run.code, existsSync(join(run.cwd, "a"))]).toEqual([0, true]);
+  expect(
+    provider.requests
+      .at(-1)
+      .messages.slice(-2)
+      .map(({ content }) => content),
+  ).toEqual(["Tool call denied by user. Not b", "Blue"]);
+
+  const waiting = weftRun([
+    provider.script("Wait", [write("a")], ["Going", never()]),
+    "--wait",
+    "--url",
+    api.url,
+  ]);
+  await poll(() => waiting.err).toContain("waits for an answer");
+  const chat = chatOf(api, waiting);
+  await chat.approve();
+  await poll(() => provider.requestsWith("Wait")).toHaveLength(2);
+  waiting.child.kill("SIGINT");
+  expect(await waiting.code).toBe(130);
+  expect((await chat.idle()).at(-1).payload).toMatchObject({ type: "abort", cause: "stop" });
+});
+
+for (const [gap, more] of [
+  ["replayed", {}],
+  ["too long to replay", { WEFT_REPLAY_EVENTS: "1" }],
+])
+  test(`--json has every message once over a crash of the local server, with a gap that is ${gap}`, async ({
+    startServer,
+    provider,
+  }) => {
+    const server = await startServer({ ...(await freshInstallation()), ...more });
+    const held = gate();
+    provider.script("Child", ["Found."]);
+    provider.script(
+      "Long",
+      [write("a")],
+      ["Cut", held],
+      [call("run_subagent", { prompt: "Child" })],
+      ["End."],
+    );
+    const run = weftRun(["Long", "--json", "--mode", "auto"], {
+      variables: { WEFT_DATA_DIR: server.variables.WEFT_DATA_DIR },
+    });
+    await poll(() => run.out).toContain('"turn":2');
+    await poll(() => provider.requestsWith("Long")).toHaveLength(2);
+    run.child.kill("SIGSTOP");
+    await server.stop();
+    await server.restart();
+    const stored = await chatOf(server.api, run).idle();
+    run.child.kill("SIGCONT");
+    expect(await run.code).toBe(0);
+    expect(
+      run.out
+        .trim()
+        .split("\n")
+        .map((line) => JSON.parse(line)),
+    ).toEqual(stored.slice(1));
+    const file = join(scratchFolder(), "run.jsonl");
+    writeFileSync(file, run.out);
+    expect((await weftCommand(["check", file])).output).toContain("in order");
+  });
+
+test("without a server, runs start one, share it and leave none, and the project's .env isn't read", async ({
+  startServer,
+  provider,
+}) => {
+  const variables = { ...(await freshInstallation()), OPENAI_BASE_URL: provider.url };
+  const cwd = writeFiles(scratchFolder(), { ".env": "DATABASE_URL=nonsense" });
+  const [first, second] = [gate(), gate()];
+  provider.script("Early", [first, "One."]);
+  provider.script("Late", [second], ["Two."]);
+  const runs = ["Early", "Late"].map((prompt) => weftRun([prompt, "--model", "mock"], { variables, cwd }));
+  await poll(() => provider.requests).toHaveLength(2);
+  first.open();
+  expect(await Promise.all(runs.map(async (run) => [await run.code, run.out]))).toEqual([
+    [0, "One.\n"],
+    [0, "Two.\n"],
+  ]);
+  const { api } = await startServer(variables);
+  expect((await api.ok("GET", "/api/sessions")).sessions).toMatchObject([
+    { workspace: cwd },
+    { workspace: cwd },
+  ]);
+});

@@ -1,0 +1,54 @@
+import type { ApprovalRequest, History, StreamItem } from "@/lib/protocol/events";
+import { isMessage, isPartial, type OmniMessage } from "@/lib/protocol/messages";
+import { startsTask } from "@/lib/protocol/todos";
+import type { Client } from "./client";
+
+/** One task's complete messages, each once and in order, and its requests for approval. It returns when the task has ended. */
+export async function* followTask(
+  client: Client,
+  chatPath: string,
+  taskId: string,
+  cursor: number,
+): AsyncGenerator<OmniMessage | ApprovalRequest> {
+  const seen = new Set<string>();
+  for await (const item of itemsAfter(client, chatPath, cursor)) {
+    const message = isMessage(item) ? item : item.type === "prompt" ? item.message : undefined;
+    const hasBegun = seen.size > 0;
+    if (item.type === "task_state" && item.state === "idle" && hasBegun) return;
+    if (item.type === "approval_request" && hasBegun) yield item;
+    if (!message || isPartial(message) || seen.has(message.id)) continue;
+    const isOwnPrompt =
+      startsTask(message) && "task_id" in message.payload && message.payload.task_id === taskId;
+    if (hasBegun && startsTask(message) && !isOwnPrompt) return;
+    if (!hasBegun && !isOwnPrompt) continue;
+    seen.add(message.id);
+    yield message;
+  }
+}
+
+/** The stream, over any number of connections. A gap that can't be replayed is filled from history. */
+async function* itemsAfter(client: Client, chatPath: string, cursor: number): AsyncGenerator<StreamItem> {
+  let [last, lastMessageId] = [cursor, ""];
+  while (true) {
+    for await (const { id, data } of client.events(`${chatPath}/stream?last_event_id=${last}`)) {
+      const item: StreamItem = JSON.parse(data);
+      if (item.type === "resync_required") {
+        const {
+          messages,
+          approvals,
+          state,
+          cursor: head,
+        } = await client.call<History>("GET", `${chatPath}/messages`);
+        const missed = messages.slice(messages.findIndex((message) => message.id === lastMessageId) + 1);
+        // The stream leaves out the root's own meta.
+        yield* missed.filter(({ type, origin }) => origin || type !== "session_meta");
+        yield* [...approvals, { type: "task_state", state } as const];
+        [last, lastMessageId] = [head, messages.at(-1)?.id ?? ""];
+        break;
+      }
+      if (id) last = Number(id);
+      if (isMessage(item) && !isPartial(item)) lastMessageId = item.id;
+      yield item;
+    }
+  }
+}

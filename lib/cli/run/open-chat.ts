@@ -1,0 +1,65 @@
+import { resolve } from "node:path";
+import { APPROVAL_MODES } from "@/lib/protocol/choices";
+import { invalid } from "@/lib/protocol/errors";
+import type { SessionChanges } from "@/lib/protocol/requests";
+import type { ProviderInfo, SessionDetail } from "@/lib/protocol/resources";
+import { typedPath } from "../typed-path";
+import type { Client } from "./client";
+
+export interface ChatFlags {
+  chat?: string;
+  workspace?: string;
+  mode?: string;
+  model?: string;
+  "max-cost"?: string;
+}
+
+/** What can be checked without a server. */
+export function settingsIn({ chat, workspace, mode, "max-cost": cost }: ChatFlags): SessionChanges {
+  const approval_mode = APPROVAL_MODES.find((known) => known === mode);
+  if (mode !== undefined && !approval_mode)
+    throw invalid(`--mode must be one of ${APPROVAL_MODES.join(", ")}.`);
+  const max_cost = cost === undefined ? undefined : Number(cost.replace(/^\$/, ""));
+  if (max_cost !== undefined && !(max_cost > 0 && Number.isFinite(max_cost)))
+    throw invalid("--max-cost must be an amount of US dollars, such as 0.50.");
+  if (chat !== undefined && workspace !== undefined)
+    throw invalid("A chat keeps its workspace, so leave out --workspace with --chat.");
+  if (chat !== undefined && !chatIdIn(chat)) throw invalid("--chat must be a chat's id, or its address.");
+  return { approval_mode, max_cost };
+}
+
+function chatIdIn(typed: string): string | undefined {
+  return /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/i.exec(typed)?.[0];
+}
+
+/** A new chat, or the one to continue, with the settings that were asked for. */
+export async function openChat(client: Client, flags: ChatFlags): Promise<SessionDetail> {
+  const settings = { ...settingsIn(flags), ...(flags.model && (await findModel(client, flags.model))) };
+  if (flags.chat === undefined) {
+    const workspace = flags.workspace?.startsWith("~")
+      ? flags.workspace
+      : resolve(typedPath(flags.workspace ?? "."));
+    return client.call("POST", "/sessions", { ...settings, workspace, idempotency_key: crypto.randomUUID() });
+  }
+  const path = `/sessions/${chatIdIn(flags.chat)}`;
+  // A new mode would hold at once, for a task that isn't this run's.
+  if ((await client.call<SessionDetail>("GET", path)).session.state !== "idle")
+    throw invalid("That chat is busy. Wait for its task, or stop it.");
+  return client.call("PATCH", path, settings);
+}
+
+/** By its id, as `provider/id`, or by its provider's name alone. */
+async function findModel(client: Client, name: string): Promise<SessionChanges> {
+  const { providers } = await client.call<{ providers: ProviderInfo[] }>("GET", "/providers");
+  const all = providers.flatMap(({ name: provider, models }) =>
+    models.map(({ id }) => ({ provider, model_id: id })),
+  );
+  const found = all.find(({ provider, model_id }) =>
+    [model_id, `${provider}/${model_id}`, provider].includes(name),
+  );
+  if (found) return found;
+  const takesAny = providers.find(({ source }) => source === "environment");
+  if (takesAny) return { provider: takesAny.name, model_id: name };
+  const known = all.slice(0, 20).map(({ provider, model_id }) => `${provider}/${model_id}`);
+  throw invalid(`There is no model ${JSON.stringify(name)}. The server has: ${known.join(", ")}.`);
+}
