@@ -29,7 +29,7 @@ try {
   let link;
   while (!link) link = /http:\S+token=\S+/.exec(String(await once(server.stdout, "data")))?.[0];
   const page = await browser.newPage({
-    viewport: { width: 1400, height: 900 },
+    viewport: { width: 1400, height: 1010 },
     deviceScaleFactor: 1.5,
     reducedMotion: "reduce",
   });

@@ -52,6 +52,7 @@ export function useChatActions(chat: Chat): PageAction[] {
       },
       {
         label: "Open the Trace inspector",
+        isInMenu: true,
         icon: ChartGantt,
         run: () => router.push(`/chat/${chat.id}/trace`),
       },

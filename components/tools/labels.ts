@@ -83,7 +83,7 @@ const TOOLS = new Map<string, Words>(
     update_todos: {
       label: "Checklist",
       icon: ListChecks,
-      verbs: ["Plan", "Planning", "Planned"],
+      verbs: ["Checklist", "Checklist", "Checklist"],
       noun: "time",
       subject: [],
     },
@@ -123,7 +123,7 @@ export function verbOf(name: string, state: CallState): string {
 export function subjectOf(name: string, input: Record<string, unknown>): string {
   const fields = TOOLS.get(name)?.subject;
   if (name === "update_todos" && Array.isArray(input.todos))
-    return String(input.todos.find((todo) => todo?.status === "in_progress")?.text ?? "the checklist");
+    return String(input.todos.find((todo) => todo?.status === "in_progress")?.text ?? "");
   const subject = fields
     ? fields.map((field) => input[field]).find((value) => typeof value === "string" && value)
     : JSON.stringify(input);
@@ -166,6 +166,7 @@ export function summaryOfRun(calls: CallPart[]): string {
   const phrases = [...new Set(calls.map(kindOf))].map((kind) => {
     const own = calls.filter((call) => kindOf(call) === kind);
     const words = TOOLS.get(kind);
+    if (kind === "update_todos") return "updated the checklist";
     if (!words) return `used ${plural(own.length, "tool")}`;
     const count =
       words.noun === "file"

@@ -65,7 +65,7 @@ export function QuestionPanel({ sessionId, request: { tool_call }, heading }: Qu
             value={typed}
             onChange={(event) => setTyped(event.target.value)}
             onKeyDown={(event) => isEnter(event) && typed.trim() && send(own, "key")}
-            className="h-8! w-auto! flex-1 basis-40 touch:h-11!"
+            className="h-8! w-auto! flex-1 basis-28 touch:h-11!"
           />
           <Button variant="primary" {...held} disabled={!typed.trim()} onClick={() => send(own)}>
             Answer

@@ -35,7 +35,7 @@ test("custom headers are sealed, kept over an edit, and stay with their server",
   expect([headers["x-a"], headers["x-b"], tools.length, messages[0].role]).toEqual([
     "hush-a",
     undefined,
-    6,
+    12,
     "system",
   ]);
   expect(

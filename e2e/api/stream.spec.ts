@@ -5,6 +5,7 @@ import { payloads, poll } from "../support/api-client";
 import { expect, never, test } from "../support/fixtures";
 
 const types = (events) => events.map(({ id, data }) => `${data.type}${id === undefined ? "" : "#"}`);
+const dated = (prompt) => expect.stringMatching(new RegExp(`^\\[Today is [\\d-]{10}\\.\\]\n\n${prompt}$`));
 
 test("G7: ids rise, and a reconnect from any of them gets exactly the gap", async ({ api, provider }) => {
   const chat = await api.chat();
@@ -120,7 +121,7 @@ test("a steer joins the next turn, a queued prompt waits for idle, and Stop hand
       .requestsWith("Later")[0]
       .messages.slice(-4)
       .map(({ content }) => content),
-  ).toEqual(["No matches.", "Left", "Turned.", "Later"]);
+  ).toEqual(["No matches.", dated("Left"), "Turned.", dated("Later")]);
   expect((await chat.call("DELETE", "/tasks/steer")).json.error.code).toBe("already_delivered");
 
   await chat.send("Unsent", { when_busy: "queue", id: "unsent" });

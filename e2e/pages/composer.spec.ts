@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { call, gate } from "@/lib/testing/mock-provider";
 import { TOKEN } from "@/lib/testing/server";
+import { writeFiles } from "@/lib/testing/tool-rig";
 import { ChatApi, payloads } from "../support/api-client";
 import { ChatPage } from "../support/chat-page";
 import { expect, never, test } from "../support/fixtures";
@@ -199,4 +200,22 @@ test("an error goes when the person goes on, or to another page", async ({ ui, a
   await expect(page.getByText("no changes to undo")).toBeVisible();
   await page.getByRole("link", { name: "Settings" }).click();
   await expect(page.getByText("no changes to undo")).toBeHidden();
+});
+
+test("an Enter that comes before the files completes what was typed, not what was listed", async ({
+  ui,
+  api,
+  page,
+}) => {
+  const chat = await api.chat();
+  writeFiles(chat.workspace, { a: "", "dialog.tsx": "" });
+  await ui.open(chat);
+  await ui.box.pressSequentially("@");
+  await expect(page.getByRole("option").first()).toHaveText("a");
+  const answered = gate();
+  await page.route("**/files/find?*", (route) => answered.then(() => route.continue()));
+  await ui.box.pressSequentially("dia");
+  await ui.box.press("Enter");
+  answered.open();
+  await expect(ui.box).toHaveValue("@dialog.tsx ");
 });

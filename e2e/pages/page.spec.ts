@@ -114,6 +114,7 @@ test("a pasted image goes to the model and a dropped file into the workspace; a 
   const { path } = payloads(await chat.idle(), "attachment")[1];
   expect(readFileSync(join(chat.workspace, path), "utf8")).toBe("hello");
   expect(provider.requests.at(-1).messages[1].content).toMatchObject([
+    { text: expect.stringContaining("Today is") },
     { image_url: { url: `data:image/png;base64,${PNG}` } },
     { text: expect.stringContaining(path) },
     { text: "Look" },

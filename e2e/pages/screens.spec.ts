@@ -79,6 +79,28 @@ for (const colorScheme of ["light", "dark"]) {
         page.getByRole("menu"),
       );
 
+      const busy = await server.api.chat({ approval_mode: "allow-all" });
+      const todos = ["done", "in_progress", "pending"].map((status) => ({
+        text: `A step that is ${status}`,
+        status,
+      }));
+      const job = call("exec_command", { cmd: "echo listening; sleep 600", background: true });
+      await busy.run(provider.script("Start the server", [job, call("update_todos", { todos })]));
+      await busy.ok("PATCH", "", { approval_mode: "auto" });
+      await busy.send(
+        provider.script("Ask me", [
+          call("ask_user", { question: "Which port?", options: ["3000", "Any that is free"] }),
+        ]),
+      );
+      await page.goto(`${server.url}/chat/${busy.id}`);
+      await check("question", page.getByRole("button", { name: "3000", disabled: false }));
+      await checkDialog(
+        "jobs",
+        () => ui.button("Jobs").click(),
+        page.getByRole("list", { name: "Jobs" }).getByText("listening", { exact: true }),
+      );
+      await busy.ok("DELETE", "");
+
       const chat = await server.api.chat({ approval_mode: "allow-all" });
       writeFiles(chat.workspace, { "sum.js": "// Adds two numbers.\nexports.sum = (a, b) => a - b;\n" });
       await chat.run(
@@ -141,7 +163,7 @@ for (const colorScheme of ["light", "dark"]) {
       await check("failure", ui.button("Try again"));
       await page.getByRole("link", { name: "Trace inspector" }).click();
       await page.getByLabel("Task").selectOption({ index: 0 });
-      await check("inspector", page.getByText("System prompt"));
+      await check("inspector", page.getByText("System prompt", { exact: true }));
       await page.goto(`${server.url}/settings`);
       await check("settings", page.getByText("No servers."));
       await ui.button("Add a provider").click();

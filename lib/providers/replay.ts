@@ -60,7 +60,7 @@ export function promptPart({ content, source }: UserItem, { images }: WireReques
     images.get(content.attachment_id) ?? {
       text:
         source === "tool_image"
-          ? "[This model can't see it.]"
+          ? "[It is left out: this model takes no pictures or refused this one, or newer ones took its place.]"
           : `[The user attached the image ${JSON.stringify(content.name)}, which this model can't see.]`,
     }
   );

@@ -12,7 +12,8 @@ export const askUser = defineTool({
   }),
   traits: ["read_only", "conversation"],
   async *run(_, { answer }): ToolRun {
-    yield answer ?? "[Nobody is there to answer. Decide yourself, and say what you assumed.]";
+    yield answer ??
+      "[There is no answer, and the user may be away. Decide yourself, and say what you assumed.]";
     return undefined;
   },
 });

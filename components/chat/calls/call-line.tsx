@@ -71,7 +71,7 @@ export function CallLine({ call, input, state, open, onToggle }: CallLineProps):
       >
         <Revealed text={subjectOf(name, input)} />
       </span>
-      <span className="min-w-0 flex-1 basis-[min(22%,8rem)] truncate text-muted text-xs">
+      <span className="min-w-0 flex-1 basis-[min(22%,8rem)] truncate empty:basis-0 text-muted text-xs">
         <Result call={call} isDone={state === "done"} />
       </span>
       <StateLabel state={state} />

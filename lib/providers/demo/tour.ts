@@ -21,7 +21,7 @@ function chartIn(answer = ""): string {
     const [x, height] = [20 + index * 56, day.length * 14];
     return `<path d="M${x},150v-${height}h44v${height}z"/><text x="${x + 22}" y="170">${day.slice(0, 3)}: ${day.length}</text>`;
   });
-  return `<svg xmlns="http://www.w3.org/2000/svg" width="420" height="184" font-family="sans-serif" font-size="13" text-anchor="middle">\n<path d="M0,0h420v184H0z" fill="white"/><g fill="${colour}">\n${bars.join("")}\n</g></svg>\n`;
+  return `<svg xmlns="http://www.w3.org/2000/svg" width="420" height="184" font-family="sans-serif" font-size="13" text-anchor="middle">\n<path d="M0,0h420v184H0z" fill="white"/><g fill="${colour}">\n${bars.join("\n")}\n</g></svg>\n`;
 }
 
 /** A checklist, a question, a chart and a job, and then something to undo. */

@@ -10,6 +10,9 @@ const TEXT_MISSING =
 /** The text of as many pages as fit into one output. `first` and `limit` count pages. */
 export async function pagesOfPdf(bytes: Buffer, { file_path, first, limit }: PageRequest): Promise<Page> {
   const refuse = (error: unknown): never => {
+    // The parser wraps the RangeError that the limit on memory causes.
+    if (describeError(error).includes("allocation failed"))
+      throw new CodedError("document_too_complex", `${file_path} unpacks to more than the limit on memory.`);
     throw Object(error).name === "PasswordException"
       ? new CodedError(
           "pdf_encrypted",
