@@ -2,6 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
 
+import type { Launch } from "../commands/process";
+
 /** A task's next command mostly comes within this, and so needs no new network. */
 const LINGER_MS = 10_000;
 
@@ -21,6 +23,19 @@ export interface Entry {
 /** A private network for each chat, with nothing in it but a loopback. It exists while commands use it. */
 export class Loopbacks {
   private readonly networks = new Map<string, Network>();
+
+  /** The same launch, which shares the chat's network where it would share the host's. */
+  async moveInto(chatId: string, launch: Launch): Promise<Launch> {
+    const { argv, leave } = await this.enter(chatId).catch(async (error: unknown) => {
+      await launch.afterExit?.();
+      throw error;
+    });
+    async function afterExit(): Promise<void> {
+      leave();
+      await launch.afterExit?.();
+    }
+    return { ...launch, argv: [...argv, ...launch.argv], afterExit };
+  }
 
   async enter(chatId: string): Promise<Entry> {
     const network = this.networks.get(chatId) ?? { descriptors: openNetwork(), users: 0 };

@@ -129,16 +129,9 @@ export class Sandbox {
     ]);
     await home.passOnGitIdentity(repository?.gitDir);
 
-    const loopback = network ? undefined : await machine.loopbacks?.enter(chatId);
-    const leave = (error: unknown): never => {
-      loopback?.leave();
-      throw error;
-    };
     const git =
       repository &&
-      (restriction
-        ? readOnlyRepository(repository, root)
-        : await openRepository(repository, root).catch(leave));
+      (restriction ? readOnlyRepository(repository, root) : await openRepository(repository, root));
     const protection = Array.isArray(restriction)
       ? protect(root, restriction, machine.canBindOpen)
       : undefined;
@@ -158,12 +151,11 @@ export class Sandbox {
         ? readOnly(mount.at)
         : mount,
     );
-    return {
+    const launch: Launch = {
       argv: [
-        ...(loopback?.argv ?? []),
         "bwrap",
         ...ISOLATION,
-        ...(network || loopback ? ["--share-net"] : []),
+        ...(network || machine.loopbacks ? ["--share-net"] : []),
         ...mountArguments(mounts, machine.canLimitSize),
         "--chdir",
         folder,
@@ -176,12 +168,10 @@ export class Sandbox {
         ...(!isInside(GIT_CONFIG, root) && { GIT_CONFIG_SYSTEM: GIT_CONFIG }),
       },
       descriptors: protection?.descriptors,
-      async afterExit(): Promise<void> {
-        loopback?.leave();
-        await (git?.close ?? protection?.close)?.();
-      },
+      afterExit: git?.close ?? protection?.close,
       unguarded: git?.unguarded,
     };
+    return network || !machine.loopbacks ? launch : machine.loopbacks.moveInto(chatId, launch);
   }
 
   removeHome(workspaceRoot: string): Promise<void> {
