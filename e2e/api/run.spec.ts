@@ -158,10 +158,13 @@ test("without a server, runs start one, share it and leave none, and the project
   const cwd = writeFiles(scratchFolder(), { ".env": "DATABASE_URL=nonsense" });
   const [first, second] = [gate(), gate()];
   provider.script("Early", [first, "One."]);
-  provider.script("Late", [second], ["Two."]);
+  provider.script("Late", [second, "Two."], ["Two."]);
   const runs = ["Early", "Late"].map((prompt) => weftRun([prompt, "--model", "mock"], { variables, cwd }));
   await poll(() => provider.requests).toHaveLength(2);
   first.open();
+  // Either may have started the server. If this one did, the other's task is taken up by a new one.
+  await runs[0].code;
+  second.open();
   expect(await Promise.all(runs.map(async (run) => [await run.code, run.out]))).toEqual([
     [0, "One.\n"],
     [0, "Two.\n"],

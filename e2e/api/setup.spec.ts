@@ -113,9 +113,11 @@ test("after a restart without the sandbox, a waiting card no longer says sandbox
 });
 
 test("a task takes up new MCP tools, and a removed server loses its rules and isn't started by an approval", async ({
-  api,
+  startServer,
   provider,
 }) => {
+  // Other tests leave rules on the shared server.
+  const { api } = await startServer(await freshInstallation());
   await api.ok("POST", "/api/mcp-servers", { mcpServers: { odd: oddServer } });
   const chat = await api.chat();
   await chat.send(
