@@ -3,6 +3,7 @@ import { eq } from "drizzle-orm";
 import { connect, type Db } from "@/db/connection";
 import { migrate } from "@/db/migrate";
 import { entries, logs } from "@/db/schema";
+import { OWNER_ID } from "@/lib/protocol/choices";
 import { createMessage, type Payload } from "@/lib/protocol/messages";
 import { usageOf } from "@/lib/protocol/usage";
 import { rowOf } from "@/lib/store/log/rows";
@@ -51,10 +52,16 @@ function exchange(number: number, word: string): Payload[] {
 }
 
 /** A chat of that many messages, which ends in a compaction. */
-export async function seedChat(db: Db, messages: number, word = "weaving"): Promise<string> {
+export async function seedChat(
+  db: Db,
+  messages: number,
+  word = "weaving",
+  user_id = OWNER_ID,
+): Promise<string> {
   const id = crypto.randomUUID();
   await insertSession(db, {
     id,
+    user_id,
     title: "Seeded",
     title_source: "user",
     ...MODEL,
@@ -68,7 +75,9 @@ export async function seedChat(db: Db, messages: number, word = "weaving"): Prom
     { type: "compaction_begin", reason: "manual", ...MODEL },
     { type: "compaction_end", reason: "manual", status: "completed", summary: "Many questions." },
   ];
-  const rows = payloads.map((payload, index) => rowOf(id, index + 1, entryOf(createMessage(payload))));
+  const rows = payloads.map((payload, index) =>
+    rowOf({ id, user_id }, index + 1, entryOf(createMessage(payload))),
+  );
   for (let start = 0; start < rows.length; start += 1000)
     await db.insert(entries).values(rows.slice(start, start + 1000));
   await db.update(logs).set({ head: rows.length }).where(eq(logs.root_id, id));

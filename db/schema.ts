@@ -14,10 +14,13 @@ import {
   primaryKey,
   text,
   timestamp,
+  unique,
   uuid,
 } from "drizzle-orm/pg-core";
+import { OWNER_ID } from "@/lib/protocol/choices";
 import type { FurtherArguments, TaskState, Totals } from "@/lib/protocol/events";
 import type { Effort, JobEnd, Todo } from "@/lib/protocol/messages";
+import type { Role } from "@/lib/protocol/people";
 import type { Api, ApprovalMode, ModelInfo, WhenBusy } from "@/lib/protocol/resources";
 import type { EntryKind } from "@/lib/trace/entries";
 
@@ -28,6 +31,9 @@ const bytea = customType<{ data: Buffer }>({ dataType: () => "bytea" });
 const time = () => timestamp({ withTimezone: true, precision: 3 }).notNull().defaultNow();
 const seq = () => bigint({ mode: "number" }).notNull();
 const root = () => uuid().references(() => sessions.id, { onDelete: "cascade" });
+const user = () => uuid().references(() => users.id);
+/** What was stored before there were accounts is the owner's. */
+const ownedBy = () => user().notNull().default(OWNER_ID);
 
 /** One row. `secret_check` is a known text sealed with `WEFT_SECRET`. */
 export const installation = pgTable("installation", {
@@ -40,9 +46,75 @@ export const installation = pgTable("installation", {
 
 export const instances = pgTable("instances", { id: uuid().primaryKey(), expires_at: time() });
 
-export const signIns = pgTable("sign_ins", { hash: text().primaryKey(), created_at: time() });
+/** People are disabled, never deleted, since messages name them. */
+export const users = pgTable(
+  "users",
+  {
+    id: uuid().primaryKey(),
+    name: text().notNull(),
+    folded_name: text().notNull().unique(),
+    role: text().$type<Role>().notNull(),
+    password_hash: text(),
+    oidc_issuer: text(),
+    oidc_subject: text(),
+    disabled: boolean().notNull().default(false),
+    /** Real paths. */
+    folders: jsonb().$type<string[]>().notNull().default([]),
+    network: boolean().notNull().default(false),
+    monthly_budget: doublePrecision(),
+    created_at: time(),
+  },
+  (table) => [unique("users_subject").on(table.oidc_issuer, table.oidc_subject)],
+);
 
-/** One row. Triggers raise the version with every change to `settings`, `providers`, `mcp_servers` and `rules`. */
+/** They outlast a restore, so `user_id` may name no one. */
+export const signIns = pgTable(
+  "sign_ins",
+  { hash: text().primaryKey(), user_id: uuid().notNull().default(OWNER_ID), created_at: time() },
+  (table) => [index("sign_ins_by_user").on(table.user_id)],
+);
+
+export const tokens = pgTable(
+  "tokens",
+  {
+    id: uuid().primaryKey(),
+    hash: text().notNull().unique(),
+    user_id: user().notNull(),
+    name: text().notNull(),
+    created_at: time(),
+    last_used_at: timestamp({ withTimezone: true, precision: 3 }),
+  },
+  (table) => [index("tokens_by_user").on(table.user_id)],
+);
+
+/** An invite to a role, or with `user_id`, a reset of that person's password. */
+export const codes = pgTable("codes", {
+  id: uuid().primaryKey(),
+  hash: text().notNull().unique(),
+  role: text().$type<Role>().notNull(),
+  user_id: user(),
+  issued_by: user().notNull(),
+  expires_at: time(),
+});
+
+/** `key` is the hash of a name, whether or not anyone has it. */
+export const passwordAttempts = pgTable(
+  "password_attempts",
+  { key: text().primaryKey(), count: integer().notNull(), expires_at: time() },
+  (table) => [index("password_attempts_by_expiry").on(table.expires_at)],
+);
+
+/** It is added to with each append, and stands apart from the logs, so that deleting a chat refunds nothing. */
+export const spending = pgTable(
+  "spending",
+  { month: text().notNull(), user_id: uuid().notNull(), cost: doublePrecision().notNull(), tokens: seq() },
+  (table) => [primaryKey({ columns: [table.month, table.user_id] })],
+);
+
+/**
+ * One row. Triggers raise the version with every change to `settings`, `providers`, `mcp_servers`,
+ * `rules` and `users`, and whenever a sign-in, a token or a share is revoked.
+ */
 export const configuration = pgTable("configuration", {
   singleton: boolean().primaryKey().default(true),
   version: integer().notNull().default(0),
@@ -76,6 +148,7 @@ export const sessions = pgTable(
   "sessions",
   {
     id: uuid().primaryKey(),
+    user_id: ownedBy(),
     title: text().notNull(),
     title_source: text().$type<"none" | "prompt" | "model" | "user">().notNull(),
     search_text: text().notNull(),
@@ -97,17 +170,43 @@ export const sessions = pgTable(
     family_id: uuid(),
     /** For a later version: the last prompt message that it shares with its original, or empty. */
     version_after: text(),
-    /** The same key twice makes one chat. */
-    idempotency_key: text().unique(),
+    /** The same key twice from one person makes one chat. */
+    idempotency_key: text(),
     created_at: time(),
     updated_at: time(),
   },
   (table) => [
-    index("sessions_order").on(table.pinned, table.updated_at, table.id),
-    index("sessions_in_projects").on(table.updated_at).where(sql`workspace is not null`),
+    unique("sessions_idempotency").on(table.idempotency_key, table.user_id),
+    index("sessions_order").on(table.user_id, table.pinned, table.updated_at, table.id),
+    index("sessions_in_projects").on(table.user_id, table.updated_at).where(sql`workspace is not null`),
     index("sessions_forks").on(table.forked_from),
     index("sessions_family").on(table.family_id, table.updated_at).where(sql`family_id is not null`),
     index("sessions_search").using("gin", table.search_grams).with({ fastupdate: false }),
+  ],
+);
+
+/** What a link shows: the log up to a position, under the title of that time. */
+export interface LinkSnapshot {
+  through: number;
+  title: string;
+  was_busy: boolean;
+}
+
+/** With a colleague, or with whoever has the code behind `hash`. */
+export const shares = pgTable(
+  "shares",
+  {
+    id: uuid().primaryKey(),
+    root_id: root().notNull(),
+    user_id: user(),
+    access: text().$type<"view" | "work">().notNull(),
+    hash: text().unique(),
+    snapshot: json().$type<LinkSnapshot>(),
+    created_at: time(),
+  },
+  (table) => [
+    unique("shares_of_chat").on(table.root_id, table.user_id),
+    index("shares_by_user").on(table.user_id),
   ],
 );
 
@@ -120,6 +219,8 @@ export interface Digest {
   totals: Totals;
   /** US dollars since the prompt that started the last task, as far as prices are known. */
   task_cost?: number;
+  /** The ids of the people whose words the last task has read, with whoever started it first. */
+  speakers?: string[];
   todos?: Todo[];
 }
 
@@ -192,13 +293,14 @@ export const searchTexts = pgTable(
   {
     root_id: uuid().notNull(),
     seq: seq(),
+    user_id: uuid().notNull().default(OWNER_ID),
     said_at: time(),
     folded: text().notNull(),
     grams: integer().array().notNull(),
   },
   (table) => [
     primaryKey({ columns: [table.root_id, table.seq] }),
-    index("search_texts_order").on(table.said_at, table.root_id, table.seq),
+    index("search_texts_order").on(table.user_id, table.said_at, table.root_id, table.seq),
     index("search_texts_grams").using("gin", table.grams).with({ gin_pending_list_limit: 256 }),
   ],
 );
@@ -318,6 +420,8 @@ export const checkpointStore = pgTable("checkpoint_store", {
 
 export const rules = pgTable("rules", {
   id: uuid().primaryKey(),
+  /** A chat's rule is its owner's. Any other holds in the tasks that this person starts. */
+  user_id: ownedBy(),
   root_id: root(),
   /** The real path of the project that it holds in. With neither this nor `root_id`, it holds everywhere. */
   workspace: text(),
@@ -340,6 +444,8 @@ export const jobs = pgTable(
     /** An object, since a string that looks like JSON would be parsed twice. */
     command: json().$type<{ cmd: string }>().notNull(),
     owner: uuid().notNull(),
+    /** Those within whose limits it runs. */
+    user_ids: uuid().array().notNull().default([]),
     stop_asked: boolean().notNull().default(false),
     /** Null while it runs. */
     outcome: json().$type<Pick<JobEnd, "ending" | "code">>(),

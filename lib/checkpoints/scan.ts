@@ -1,4 +1,4 @@
-import type { Stats } from "node:fs";
+import { existsSync, realpathSync, type Stats } from "node:fs";
 import { errorCode } from "@/lib/common/text";
 import { LIMITS } from "@/lib/protocol/limits";
 import { hasRebuiltName, isMarkedRebuilt } from "./coverage";
@@ -75,8 +75,8 @@ export function walk({ root, hidden }: Place, known: Tree | undefined): Walk {
     }
   }
 
-  // A workspace that a command removed holds nothing.
-  enter("", statOf(root) ? namesIn(root) : []);
+  // A workspace that a command removed, or replaced with a link, holds nothing.
+  enter("", existsSync(root) && realpathSync.native(root) === root ? namesIn(root) : []);
   return result;
 }
 

@@ -8,6 +8,7 @@ import { loadConfig } from "@/lib/server/config/config";
 import { DATABASES, freshInstallation } from "@/lib/testing/databases";
 import { scratchFolder } from "@/lib/testing/machine";
 import { call, startProvider } from "@/lib/testing/mock-provider";
+import { asOwner } from "@/lib/testing/runtime";
 import { snapshot } from "@/lib/testing/trees";
 import { compare } from "./compare";
 import { Objects } from "./objects";
@@ -83,8 +84,7 @@ test("an undo brings back the earlier tree, a redo the later one, and without fo
     .entries()) {
     const root = scratchFolder();
     shell(root, start.join("; "));
-    const { id } = (await weft.chats.create({ workspace: root, approval_mode: "allow-all", title: "Chat" }))
-      .session;
+    const { id } = await asOwner(weft).create({ workspace: root, approval_mode: "allow-all", title: "Chat" });
     const history = [];
     for (const [index, { calls, crashesAfter, outsider }] of tasks.entries()) {
       const before = snapshot(root);
@@ -93,7 +93,7 @@ test("an undo brings back the earlier tree, a redo the later one, and without fo
       const last = crashes
         ? [call("exec_command", { cmd: `${crashesAfter}; touch ${mark}; sleep 60` })]
         : ["Done."];
-      await weft.tasks.submit(id, {
+      await asOwner(weft).submit(id, {
         id: `${index}`,
         input: [{ type: "text", text: provider.script(`Task ${run}.${index}.`, calls, last) }],
       });
@@ -103,7 +103,7 @@ test("an undo brings back the earlier tree, a redo the later one, and without fo
         weft = await boot(config);
         seen.add("crash");
       }
-      await expect.poll(async () => (await weft.chats.read(id)).session.state).toBe("idle");
+      await expect.poll(async () => (await asOwner(weft).read(id)).session.state).toBe("idle");
       const after = snapshot(root);
       if (outsider) shell(root, outsider);
       history.push({ before, after, later: snapshot(root) });
@@ -117,7 +117,7 @@ test("an undo brings back the earlier tree, a redo the later one, and without fo
         .flatMap(({ after, later }) => differing(after, later).map((key) => [key, later[key]])),
     );
     const byChat = new Set(history.slice(from).flatMap(({ before, after }) => differing(before, after)));
-    const undo = (more) => weft.changes.undo(id, { task_id: `${from}`, ...more });
+    const undo = (more) => asOwner(weft).undo(id, { task_id: `${from}`, ...more });
     const preview = await undo({ dry_run: true });
     expect(snapshot(root)).toEqual(latest);
 
@@ -145,7 +145,7 @@ test("an undo brings back the earlier tree, a redo the later one, and without fo
     expect(differing(latest, now).filter((key) => !byChat.has(key) && !isInTheWay(key))).toEqual([]);
     seen.add(isRefused ? "forced" : byOutsider.size > 0 ? "beside an outsider" : "alone");
 
-    if (result.undo_id) await weft.changes.redo(id, { undo_id: result.undo_id });
+    if (result.undo_id) await asOwner(weft).redo(id, { undo_id: result.undo_id });
     expect(snapshot(root), `run ${run}`).toEqual(latest);
     await weft.chats.delete(id);
   }

@@ -56,7 +56,7 @@ export async function serve(config: Config, { dev, open, isTemporary }: ServeOpt
   const handle = app.getRequestHandler();
   ready.resolve((request, response) => void handle(request, response));
 
-  const link = `${addressOf(config, port)}/?token=${encodeURIComponent(runtime.access.token)}`;
+  const link = `${addressOf(config, port)}/?token=${encodeURIComponent(runtime.signIns.ownerToken)}`;
   const isLoopback = /^(localhost|127\.|0\.0\.0\.0$|::1?$)/.test(config.WEFT_HOST);
   const url = addressOf(isLoopback ? { ...config, WEFT_PUBLIC_URL: undefined } : config, port);
   publishAddress(config.WEFT_DATA_DIR, { url, isTemporary });

@@ -14,6 +14,27 @@ export const ASK_USER = "ask_user";
 
 export const DEMO_PROVIDER = "demo";
 
+/** The holder of the access token, who owns all that was stored before there were accounts. */
+export const OWNER_ID = "00000000-0000-4000-8000-000000000000";
+
+/** How the guard before the pages tells the layout who is signed in. */
+export const PERSON_HEADER = "x-weft-person";
+
+/** Why a browser was sent back to the sign-in page. */
+export const SIGN_IN_FAILURES = {
+  token: "That isn't this server's token.",
+  not_set_up: "Single sign-on isn't set up here.",
+  provider_away: "The identity provider can't be reached. The server's log says why.",
+  provider_refused:
+    "The identity provider didn't sign you in. If you didn't cancel, the server's log says why.",
+  expired: "That sign-in took too long, or began in another browser. Try again.",
+  not_invited: "You have no account here yet. Ask an admin for an invite.",
+  invite_used: "This invite is used, expired or mistyped. Ask an admin for a new one.",
+  disabled: "This account is disabled. An admin can enable it again.",
+  full: "Weft is at its limit of people.",
+};
+export type SignInFailure = keyof typeof SIGN_IN_FAILURES;
+
 /** What an empty output reads. */
 export const NO_OUTPUT = "[no output]";
 

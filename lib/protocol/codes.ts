@@ -40,6 +40,9 @@ const OF_TASKS = [
   "retries_exhausted",
   "compaction_failed",
   "too_many_crashes",
+  "account_disabled",
+  "budget_spent",
+  "folder_not_granted",
 ] as const;
 
 const OF_CALLS = [
@@ -88,6 +91,7 @@ const OF_CALLS = [
   "http_status",
   "redirected",
   "too_many_jobs",
+  "not_permitted",
 ] as const;
 
 const OF_JOBS = ["job_done", "job_stopped", "job_lost"] as const;

@@ -7,7 +7,7 @@ export class Refused extends Error {
     readonly code: string,
     message: string,
     /** Further fields of the error in the reply. */
-    readonly details?: { paths: string[] },
+    readonly details?: { paths?: string[]; retry_after?: number },
   ) {
     super(message);
   }

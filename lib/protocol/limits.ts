@@ -1,5 +1,6 @@
 export const LIMITS = {
   bodyBytes: 32 * 1024 * 1024,
+  strangerBodyBytes: 16 * 1024,
   promptChars: 1_000_000,
   promptParts: 100,
   attachmentBytes: 20 * 1024 * 1024,
@@ -52,4 +53,18 @@ export const LIMITS = {
   runningSubagents: 16,
   clientBufferBytes: 1024 * 1024,
   replayMs: 10 * 60_000,
+  people: 1000,
+  nameChars: 64,
+  passwordChars: 8,
+  /** For one name, within `attemptMinutes`. */
+  passwordAttempts: 10,
+  attemptMinutes: 15,
+  waitingPasswords: 128,
+  inviteDays: 7,
+  resetDays: 1,
+  openInvites: 500,
+  signIns: 500,
+  tokens: 100,
+  grantedFolders: 100,
+  sharesOfChat: 200,
 } as const;

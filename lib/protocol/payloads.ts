@@ -51,7 +51,12 @@ const sent = z
 
 export const todo = z.object({ text: string, status: z.enum(["pending", "in_progress", "done"]) });
 
+export const namedUser = z
+  .object({ id: string, name: string })
+  .meta({ id: "NamedUser", description: "A message keeps the name of its time. 0.1.0 stored none." });
+
 const promptFields = {
+  user: namedUser.optional(),
   sent: sent.optional(),
   skill: z
     .object({ name: string, text: string })
@@ -193,6 +198,7 @@ const approvalDecision = payload("approval_decision", {
   tool_call_id: string,
   decision: z.enum(["allow", "deny"]),
   by: z.enum(["user", "mode", "rule", "engine"]),
+  user: namedUser.optional(),
   reason: string.optional(),
   answer: string.optional().describe("To the question of an `ask_user`"),
   code,
@@ -309,7 +315,8 @@ export type RequestEnd = z.infer<typeof requestEnd>;
 export type LateFidelity = z.infer<typeof lateFidelity>;
 export type FinishReason = NonNullable<RequestEnd["finish_reason"]>;
 export type ApprovalDecision = z.infer<typeof approvalDecision>;
-export type Verdict = Pick<ApprovalDecision, "decision" | "by" | "reason" | "answer">;
+export type Verdict = Pick<ApprovalDecision, "decision" | "by" | "user" | "reason" | "answer">;
+export type NamedUser = z.infer<typeof namedUser>;
 export type Sent = z.infer<typeof sent>;
 export type Todo = z.infer<typeof todo>;
 export type ToolImage = z.infer<typeof toolImage>;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { APIS, APPROVAL_MODES } from "./choices";
 import { approvalRequest, ruleScope, taskState } from "./events";
-import { effort, promptPayload, toolDefinition } from "./payloads";
+import { effort, namedUser, promptPayload, toolDefinition } from "./payloads";
 
 const string = z.string();
 const strings = z.array(string);
@@ -13,6 +13,8 @@ const sessionInfo = z
   .object({
     id: string,
     title: string,
+    owner: namedUser,
+    access: z.enum(["own", "work", "view"]).describe("What the caller may do with it"),
     state: taskState,
     pending_approvals: z.int(),
     ...modelChoice.shape,
@@ -113,7 +115,7 @@ export const providerInfo = z
   .object({
     name: string,
     api: z.enum([...APIS, "demo"]),
-    base_url: string,
+    base_url: string.describe("Empty for members, who also see no preset, key or header"),
     preset: string.nullable(),
     models: z.array(modelInfo),
     resolved_models: z.array(resolvedModel),
@@ -207,6 +209,7 @@ export const mcpServerInfo = z
       "The program or the host. Arguments, paths, headers and variables may hold secrets.",
     ),
     status: z.enum(["unused", "connected", "failed", "disabled"]),
+    shared: z.boolean().describe("Whether members get its tools"),
     error: string.optional(),
     tools: strings.describe("The tools that models are offered, by the names that they see"),
     listed_tools: z.array(mcpToolInfo).describe("Every tool that the server lists, by its own name"),
@@ -264,6 +267,7 @@ export type ApprovalMode = z.infer<typeof approvalMode>;
 export type Api = z.infer<typeof api>;
 export type ModelChoice = z.infer<typeof modelChoice>;
 export type SessionInfo = z.infer<typeof sessionInfo>;
+export type ChatAccess = SessionInfo["access"];
 export type VersionedPrompt = z.infer<typeof versionedPrompt>;
 export type SessionPage = z.infer<typeof sessionPage>;
 export type SessionDetail = z.infer<typeof sessionDetail>;

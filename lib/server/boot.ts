@@ -6,7 +6,6 @@ import { GroupCommit } from "@/lib/store/log/group-commit";
 import { CommandSlots } from "@/lib/tools/pipeline/command-slots";
 import { ownSkillsFolder } from "@/lib/tools/project/skills";
 import { Sandbox } from "@/lib/tools/sandbox/sandbox";
-import { Access } from "./access";
 import { Changes } from "./chats/changes";
 import { Chats } from "./chats/chats";
 import { Files } from "./chats/files";
@@ -14,10 +13,17 @@ import { Previews } from "./chats/previews";
 import { Projects } from "./chats/projects";
 import { Records } from "./chats/records";
 import { Search } from "./chats/search";
+import { Shares } from "./chats/shares";
 import { CheckpointStore } from "./checkpoints/store";
 import { type Config, storedSecret } from "./config/config";
 import { createLogger } from "./config/logger";
 import { Jobs } from "./jobs/jobs";
+import { Access } from "./people/access";
+import { Accounts } from "./people/accounts";
+import { Address } from "./people/address";
+import { SignIns } from "./people/sign-ins";
+import { SingleSignOn } from "./people/single-sign-on";
+import { Team } from "./people/team";
 import type { Runtime } from "./runtime";
 import type { Services } from "./services";
 import { Configuration } from "./settings/configuration";
@@ -30,6 +36,7 @@ import { maintain } from "./storage/maintenance";
 import { openStorage, openVault, type Storage } from "./storage/open";
 import { Hub } from "./streams/hub";
 import { Streams } from "./streams/streams";
+import { Approvals } from "./tasks/approvals";
 import { Heartbeat } from "./tasks/heartbeat";
 import { Supervisor } from "./tasks/supervisor";
 import { Tasks } from "./tasks/tasks";
@@ -86,10 +93,12 @@ async function compose(config: Config, storage: Storage): Promise<Runtime> {
     { services, configuration, mcpServers, writer, commandSlots, images, checkpoints, jobs },
     hub,
   );
-  const streams = new Streams(services, hub);
   const closed = new AbortController();
   const search = new Search(services, closed.signal);
   const token = config.WEFT_TOKEN ?? storedSecret(config, "token");
+  const address = new Address(config, installationId);
+  const signIns = new SignIns(services, configuration, address, token);
+  const access = new Access(services);
 
   await signals.start();
   await new Heartbeat(services, supervisor, closed.signal).start();
@@ -108,24 +117,30 @@ async function compose(config: Config, storage: Storage): Promise<Runtime> {
 
   return {
     services,
-    access: new Access(services, token, installationId),
-    chats: new Chats(services, providers, supervisor, checkpoints, jobs),
+    address,
+    signIns,
+    singleSignOn: new SingleSignOn(services, address, signIns),
+    access,
+    accounts: new Accounts(services, configuration),
+    team: new Team(services, configuration),
+    chats: new Chats(services, access, providers, supervisor, checkpoints, jobs),
+    shares: new Shares(services),
     changes: new Changes(services, checkpoints, supervisor),
     records: new Records(services, providers),
     files: new Files(services),
-    previews: new Previews(services, token),
-    projects: new Projects(services),
+    previews: new Previews(services, access, token),
+    projects: new Projects(services, access),
     search,
     tasks: new Tasks(services, configuration, supervisor),
+    approvals: new Approvals(services, access, mcpServers, supervisor),
     jobs,
-    streams,
+    streams: new Streams(services, hub, closed.signal),
     providers,
     preferences: new Preferences(services, providers),
     mcpServers,
     checkHealth: () => checkHealth(services, writer),
     async close(): Promise<void> {
       closed.abort();
-      streams.closeAll();
       await supervisor.handOver();
       await jobs.close();
       await Promise.all([mcpServers.close(), signals.flush(), checkpoints.threads.close()]);

@@ -1,42 +1,47 @@
 import { type NextRequest, NextResponse } from "next/server";
 import { unquoted } from "@/lib/common/text";
-import { PREVIEW_PATH } from "@/lib/protocol/choices";
+import { OWNER_ID, PERSON_HEADER, PREVIEW_PATH } from "@/lib/protocol/choices";
 import { errorResponse } from "./api/operation";
 import { runtime } from "./runtime";
+
+/** Pages whose address holds a code, which is all that they need. */
+const FOR_STRANGERS = /^\/(invite|reset|share)\/[^/]+$/;
 
 /** Stands before every page: signs people in, shows the sign-in page to others, and sets the CSP. */
 export async function guardPage(request: NextRequest): Promise<Response> {
   const weft = runtime();
-  const { access } = weft;
+  const { address, signIns } = weft;
   const { pathname, searchParams } = request.nextUrl;
   const token = searchParams.get("token");
   try {
-    access.checkAddress(request.headers);
+    address.check(request.headers);
     const target = request.nextUrl.clone();
     target.searchParams.delete("token");
     if (pathname === "/sign-in") Object.assign(target, { pathname: "/", search: "" });
     const redirect = (headers = {}): Response =>
       NextResponse.redirect(target, { status: 303, headers: { ...headers, "cache-control": "no-store" } });
-    if (token !== null && [token, tokenInLink(token)].some((candidate) => access.isToken(candidate)))
-      return redirect({ "set-cookie": await access.signIn(request.headers) });
+    if (token !== null && [token, tokenInLink(token)].some((candidate) => signIns.isOwnerToken(candidate)))
+      return redirect({ "set-cookie": await signIns.signIn(request.headers, OWNER_ID) });
 
-    const policy = contentSecurityPolicy(access.checkHost(request.headers));
+    const person = await signIns.identify(request.headers);
+    const policy = contentSecurityPolicy(address.checkHost(request.headers));
     const forwarded = new Headers(request.headers);
     forwarded.set("content-security-policy", policy);
+    forwarded.set(PERSON_HEADER, person?.id ?? "");
     const init = {
       request: { headers: forwarded },
       headers: {
         "content-security-policy": policy,
         "referrer-policy": "same-origin",
         "x-content-type-options": "nosniff",
+        "x-robots-tag": "noindex",
       },
     };
-    if (await access.isAuthorised(request.headers))
-      return pathname === "/sign-in" ? redirect() : NextResponse.next(init);
-    return NextResponse.rewrite(new URL(token === null ? "/sign-in" : "/sign-in?wrong=1", request.url), {
-      ...init,
-      status: 401,
-    });
+    if (FOR_STRANGERS.test(pathname)) return NextResponse.next(init);
+    if (person) return pathname === "/sign-in" ? redirect() : NextResponse.next(init);
+    const failed = token === null ? (searchParams.get("failed") ?? "") : "token";
+    const signIn = new URL(`/sign-in?${new URLSearchParams({ failed })}`, request.url);
+    return NextResponse.rewrite(signIn, { ...init, status: 401 });
   } catch (error) {
     return errorResponse(error, weft, "page");
   }
@@ -56,7 +61,7 @@ export async function servePreview(
   const weft = runtime();
   const { grant, path } = await params;
   try {
-    const host = weft.access.checkHost(headers);
+    const host = weft.address.checkHost(headers);
     return await weft.previews.serve(grant, path.join("/"), host, headers.get("sec-fetch-dest"));
   } catch (error) {
     const response = errorResponse(error, weft, "preview");

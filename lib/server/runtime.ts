@@ -1,4 +1,3 @@
-import type { Access } from "./access";
 import type { Changes } from "./chats/changes";
 import type { Chats } from "./chats/chats";
 import type { Files } from "./chats/files";
@@ -6,19 +5,33 @@ import type { Previews } from "./chats/previews";
 import type { Projects } from "./chats/projects";
 import type { Records } from "./chats/records";
 import type { Search } from "./chats/search";
+import type { Shares } from "./chats/shares";
 import type { Jobs } from "./jobs/jobs";
+import type { Access } from "./people/access";
+import type { Accounts } from "./people/accounts";
+import type { Address } from "./people/address";
+import type { SignIns } from "./people/sign-ins";
+import type { SingleSignOn } from "./people/single-sign-on";
+import type { Team } from "./people/team";
 import type { Services } from "./services";
 import type { McpServers } from "./settings/mcp-servers";
 import type { Preferences } from "./settings/preferences";
 import type { Providers } from "./settings/providers";
 import type { Streams } from "./streams/streams";
+import type { Approvals } from "./tasks/approvals";
 import type { Tasks } from "./tasks/tasks";
 
 /** The one living server, as route handlers see it. */
 export interface Runtime {
   services: Services;
+  address: Address;
+  signIns: SignIns;
+  singleSignOn: SingleSignOn;
   access: Access;
+  accounts: Accounts;
+  team: Team;
   chats: Chats;
+  shares: Shares;
   changes: Changes;
   records: Records;
   files: Files;
@@ -26,6 +39,7 @@ export interface Runtime {
   projects: Projects;
   search: Search;
   tasks: Tasks;
+  approvals: Approvals;
   jobs: Jobs;
   streams: Streams;
   providers: Providers;

@@ -13,6 +13,7 @@ export type JobOutcome = NonNullable<JobRow["outcome"]>;
 
 const IS_RUNNING = isNull(jobs.outcome);
 const OWNER_LIVES = sql`${jobs.owner} in (select id from ${instances} where expires_at > now())`;
+const IS_FOR_DISABLED = sql`exists (select from users where users.id = any(${jobs.user_ids}) and disabled)`;
 const KEY = { root_id: jobs.root_id, id: jobs.id };
 
 const isJob = ({ root_id, id }: JobKey): SQL | undefined => and(eq(jobs.root_id, root_id), eq(jobs.id, id));
@@ -124,12 +125,19 @@ export function askToStop(
     .returning(KEY);
 }
 
+export async function askToStopFor(db: Db, userId: string): Promise<void> {
+  await db
+    .update(jobs)
+    .set({ stop_asked: true })
+    .where(and(IS_RUNNING, sql`${userId} = any(${jobs.user_ids})`));
+}
+
 /** The jobs of an instance that should go on running. */
 export function wantedJobs(db: Db, owner: string): Promise<JobKey[]> {
   return db
     .select(KEY)
     .from(jobs)
-    .where(and(IS_RUNNING, eq(jobs.owner, owner), eq(jobs.stop_asked, false)));
+    .where(and(IS_RUNNING, eq(jobs.owner, owner), eq(jobs.stop_asked, false), sql`not ${IS_FOR_DISABLED}`));
 }
 
 export function orphanedJobs(db: Db, asker: string): Promise<JobKey[]> {

@@ -5,6 +5,7 @@ import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { connect } from "@/db/connection";
 import { migrate } from "@/db/migrate";
+import { OWNER_ID } from "@/lib/protocol/choices";
 import { createMessage } from "@/lib/protocol/messages";
 import { DATABASES, freshInstallation } from "@/lib/testing/databases";
 import { prompt } from "@/lib/testing/engine-rig";
@@ -37,6 +38,7 @@ import { deleteSession, insertSession } from "./sessions/sessions";
 import { sweep } from "./sessions/sweep";
 
 const ODD = 'NUL \0, lone \ud83d, \x1b[31mred, "quote" \\u0000 {a,b} 😀 \u2028';
+const READER = { userId: OWNER_ID, shared: [] };
 const owner = crypto.randomUUID();
 const partial = (id, event_type, text = "") =>
   entryOf(createMessage({ type: "partial_text", event_type, role: "assistant", text }, 0, id));
@@ -63,6 +65,7 @@ describe.each(DATABASES)("the store on %s", (kind) => {
     const id = crypto.randomUUID();
     await insertSession(store.db, {
       id,
+      user_id: OWNER_ID,
       title,
       title_source: "user",
       provider: "p",
@@ -76,7 +79,7 @@ describe.each(DATABASES)("the store on %s", (kind) => {
   async function owned(title) {
     const id = await newSession(title);
     const { root } = await beginCompaction(store.db, id, owner);
-    return { id, root, log: new OwnedLog(root.log, { approvals: [], partials: [] }, writer, () => {}) };
+    return { id, root, log: new OwnedLog(root, { approvals: [], partials: [] }, writer, () => {}) };
   }
   const history = async (id, page = {}) => JSON.parse(await readHistory(store.db, id, page));
   const recorded = (numRuns) =>
@@ -178,9 +181,10 @@ describe.each(DATABASES)("the store on %s", (kind) => {
     const append = {
       ...good.root.log,
       done: [],
+      spent: [],
       rootId: good.id,
       previous: 2,
-      rows: [rowOf(good.id, 3, complete("b", ""))],
+      rows: [rowOf(good.root.session, 3, complete("b", ""))],
     };
     for (const _ of [1, 2]) expect([...(await commitAppends(store.sql, [append])).keys()]).toEqual([good.id]);
     expect([(await history(stale.id)).messages.length, (await history(good.id)).messages.length]).toEqual([
@@ -283,11 +287,11 @@ describe.each(DATABASES)("the store on %s", (kind) => {
     const message = prompt(text);
     await log.append([entryOf(message)]);
     for (const limit of [1, 50])
-      expect((await listSessions(store.db, { q, limit }))[0]).toMatchObject({
+      expect((await listSessions(store.db, READER, { q, limit }))[0]).toMatchObject({
         id,
         match: { message_id: message.id, excerpt: text },
       });
-    expect(await listSessions(store.db, { q: `${q} 1%0`, limit: 50 })).toEqual([]);
+    expect(await listSessions(store.db, READER, { q: `${q} 1%0`, limit: 50 })).toEqual([]);
   });
 
   test("a text with too many grams for the index is found all the same", async () => {
@@ -298,7 +302,7 @@ describe.each(DATABASES)("the store on %s", (kind) => {
     expect(
       await store.sql`select search_grams from entries where root_id = ${id} and kind = 'prompt'`,
     ).toMatchObject([{ search_grams: [-1] }]);
-    expect(await listSessions(store.db, { q: "haystalk", limit: 1 })).toMatchObject([{ id }]);
+    expect(await listSessions(store.db, READER, { q: "haystalk", limit: 1 })).toMatchObject([{ id }]);
   });
 
   test("a backup moves everything to either database, and a damaged or newer one changes nothing", async () => {

@@ -29,9 +29,11 @@ export async function toolRig(
 ) {
   writeFiles(root, { "deep/data/secret": "hush", ".env": "KEY=hush", ...files });
   let request: unknown;
+  const workspace = await Workspace.open(root, [join(root, "deep/data"), join(root, ".env")]);
+  const sandbox = await Sandbox.detect({ enabled: sandboxed, homes: scratchFolder(), readable });
   const environment = new ToolPipeline({
-    workspace: await Workspace.open(root, [join(root, "deep/data"), join(root, ".env")]),
-    sandbox: await Sandbox.detect({ enabled: sandboxed, homes: scratchFolder(), readable }),
+    workspace: () => workspace,
+    sandbox,
     chat: {
       id: crypto.randomUUID(),
       dataFolder: join(root, "deep/data"),
@@ -39,7 +41,7 @@ export async function toolRig(
       storeImage: async ({ name, mime_type, data }) => ({ name, mime_type, size: data.length }),
     },
     basePrompt: "Be brief.",
-    toolbox: new Toolbox(extraTools),
+    toolbox: new Toolbox(extraTools, sandbox),
     checkpoints: { begin: async () => ({ unsaved: [], end: async () => undefined }) },
     commandSlots: new CommandSlots(),
     approvals: {

@@ -82,7 +82,14 @@ export const execCommand = defineTool({
         "not_undoable",
         "The mode has changed since this command was allowed, so it did not run. Call it again.",
       );
-    const command = { cmd, folder, network, restriction, chatId: chat.id } as const;
+    const command = {
+      cmd,
+      folder,
+      network,
+      restriction,
+      chatId: chat.id,
+      member: context.confinement?.member,
+    } as const;
     return yield* background
       ? startJob(cmd, (signal) => runCommand(command, { ...context, signal }), context)
       : runCommand(command, context);

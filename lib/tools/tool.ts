@@ -2,7 +2,7 @@ import { z } from "zod";
 import { describeIssues } from "@/lib/common/validation";
 import type { ToolResult } from "@/lib/engine/ports";
 import type { Preview } from "@/lib/protocol/events";
-import type { ToolDefinition, ToolImage } from "@/lib/protocol/messages";
+import type { NamedUser, ToolDefinition, ToolImage } from "@/lib/protocol/messages";
 import type { SessionFiles } from "./files/seen";
 import type { Workspace } from "./files/workspace";
 import type { JobControl } from "./job-control";
@@ -19,11 +19,22 @@ export interface Chat {
   storeImage(image: { name: string; mime_type: string; data: Buffer }): Promise<ToolImage>;
 }
 
+/** What calls are held to when they are made for a member, in every mode. */
+export interface Confinement {
+  /** Whose home folder and git name their commands get. */
+  member: NamedUser;
+  /** The real paths below which they may work. */
+  folders: string[];
+  network: boolean;
+}
+
 export interface ToolContext {
   chat: Chat;
   workspace: Workspace;
   sandbox: Sandbox;
   signal: AbortSignal;
+  /** While a call runs for a member. */
+  confinement?: Confinement;
   /** What the calling session has seen of files. A preview is made without. */
   files?: SessionFiles;
   /** The paths of the folders' instructions that it has read. */

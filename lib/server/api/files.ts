@@ -8,42 +8,49 @@ export const listFiles = operation(
   {
     method: "GET",
     path: "/api/sessions/{id}/files",
+    access: "viewers",
+    inWorkspace: true,
     summary: "List a folder of the workspace",
     params: session,
     query: { path: path.default(".") },
     reply: fileListing,
   },
-  ({ params, query }, { files }) => files.list(params.id, query.path),
+  ({ workspace, query }, { files }) => files.list(workspace, query.path),
 );
 
 export const previewFile = operation(
   {
     method: "GET",
     path: "/api/sessions/{id}/files/preview",
+    access: "viewers",
+    inWorkspace: true,
     summary: "Read the start of a workspace file as text",
     params: session,
     query: { path },
     reply: filePreview,
   },
-  ({ params, query }, { files }) => files.preview(params.id, query.path),
+  ({ workspace, query }, { files }) => files.preview(workspace, query.path),
 );
 
 export const downloadFile = operation(
   {
     method: "GET",
     path: "/api/sessions/{id}/files/content",
+    access: "viewers",
+    inWorkspace: true,
     summary: "Download a workspace file",
     params: session,
     query: { path },
     produces: "*/*",
   },
-  ({ params, query }, { files }) => files.download(params.id, query.path),
+  ({ workspace, query }, { files }) => files.download(workspace, query.path),
 );
 
 export const getAttachment = operation(
   {
     method: "GET",
     path: "/api/sessions/{id}/attachments/{attachment_id}",
+    access: "viewers",
     summary: "Download an attachment",
     params: { ...session, attachment_id: uuid },
     produces: "*/*",
@@ -55,22 +62,28 @@ export const getImage = operation(
   {
     method: "GET",
     path: "/api/sessions/{id}/files/image",
+    access: "viewers",
+    inWorkspace: true,
     summary: "Read a workspace image, SVG included, for an img element",
     params: session,
     query: { path },
     produces: "image/*",
   },
-  ({ params, query }, { files }) => files.image(params.id, query.path),
+  ({ workspace, query }, { files }) => files.image(workspace, query.path),
 );
 
 export const getPageAddress = operation(
   {
     method: "GET",
     path: "/api/sessions/{id}/files/page",
+    access: "viewers",
+    inWorkspace: true,
     summary: "Get the address at which a sandboxed frame can show a workspace page for an hour",
     params: session,
     query: { path },
     reply: z.object({ url: z.string() }),
   },
-  async ({ params, query }, { previews }) => ({ url: await previews.addressOf(params.id, query.path) }),
+  async ({ person, chat, workspace, query }, { previews }) => ({
+    url: await previews.addressOf({ person, chat }, workspace, query.path),
+  }),
 );

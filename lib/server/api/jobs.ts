@@ -10,6 +10,7 @@ export const listJobs = operation(
   {
     method: "GET",
     path: "/api/sessions/{id}/jobs",
+    access: "viewers",
     summary: "List a chat's background commands, oldest first",
     params: session,
     reply: z.object({ jobs: z.array(jobInfo) }),
@@ -21,6 +22,7 @@ export const getJob = operation(
   {
     method: "GET",
     path: "/api/sessions/{id}/jobs/{job_id}",
+    access: "viewers",
     summary: "Read a background command's output",
     params: job,
     query: { after: wholeNumber(0, Number.MAX_SAFE_INTEGER).default(0) },
@@ -33,6 +35,7 @@ export const stopJob = operation(
   {
     method: "DELETE",
     path: "/api/sessions/{id}/jobs/{job_id}",
+    access: "workers",
     summary: "End a background command and all that it started",
     params: job,
     status: 204,

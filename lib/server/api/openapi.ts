@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { notFound } from "@/lib/protocol/errors";
 import manifest from "@/package.json";
+import * as accounts from "./accounts";
 import * as changes from "./changes";
 import * as files from "./files";
 import * as jobs from "./jobs";
@@ -9,8 +10,10 @@ import * as projects from "./projects";
 import * as records from "./records";
 import * as sessions from "./sessions";
 import * as settings from "./settings";
+import * as shares from "./shares";
 import * as system from "./system";
 import * as tasks from "./tasks";
+import * as team from "./team";
 
 const errorBody = z.object({
   error: z.object({ code: z.string(), message: z.string(), paths: z.array(z.string()).optional() }),
@@ -20,6 +23,7 @@ export const getOpenApi: Operation = operation(
   {
     method: "GET",
     path: "/api/openapi.json",
+    access: "signed_in",
     summary: "This document",
     reply: z.looseObject({ openapi: z.string() }),
   },
@@ -32,7 +36,10 @@ export const getOpenApi: Operation = operation(
       ...projects,
       ...changes,
       ...jobs,
+      ...shares,
       ...settings,
+      ...accounts,
+      ...team,
       ...system,
       getOpenApi,
     };
@@ -59,9 +66,12 @@ export const getOpenApi: Operation = operation(
 );
 
 /** Answers every other path below /api in the API's own form. */
-export const unknownRoute = operation({ method: "GET", path: "/api/*", summary: "Not found" }, () => {
-  throw notFound("route");
-});
+export const unknownRoute = operation(
+  { method: "GET", path: "/api/*", access: "signed_in", summary: "Not found" },
+  () => {
+    throw notFound("route");
+  },
+);
 
 type Schemas = Record<string, unknown>;
 
@@ -82,7 +92,7 @@ function describe(spec: Spec, named: Schemas): object {
     reply,
     status = 200,
     produces = "application/json",
-    open,
+    access,
   } = spec;
   const parameters = (shape: z.ZodRawShape, place: "path" | "query"): object[] =>
     Object.entries(shape).map(([name, schema]) => ({
@@ -93,7 +103,8 @@ function describe(spec: Spec, named: Schemas): object {
     }));
   return {
     summary,
-    ...(open && { security: [] }),
+    "x-access": access,
+    ...(access === "anyone" && { security: [] }),
     parameters: [...parameters(params, "path"), ...parameters(query, "query")],
     ...(body && {
       requestBody: {
@@ -104,7 +115,8 @@ function describe(spec: Spec, named: Schemas): object {
     responses: {
       [status]: {
         description: "Success",
-        ...(status !== 204 && { content: { [produces]: reply ? { schema: schemaOf(reply, named) } : {} } }),
+        ...(status !== 204 &&
+          status !== 303 && { content: { [produces]: reply ? { schema: schemaOf(reply, named) } : {} } }),
       },
       default: {
         description: "An error that names its cause",

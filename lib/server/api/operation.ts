@@ -1,20 +1,21 @@
 import { z } from "zod";
 import { isUnavailable } from "@/db/errors";
 import { describeIssues } from "@/lib/common/validation";
-import { invalid, isRefused, notFound, Refused } from "@/lib/protocol/errors";
+import { invalid, isRefused, notFound, type Refused } from "@/lib/protocol/errors";
+import { LIMITS } from "@/lib/protocol/limits";
 import { type Runtime, runtime } from "../runtime";
+import { type Admitted, type AudienceOf, admit, type Declaration } from "./admit";
 import { readJson } from "./body";
 
 type Shape = z.ZodRawShape;
 
-export interface Spec<
-  Params extends Shape = Shape,
-  Query extends Shape = Shape,
-  Body extends z.ZodType = z.ZodType,
-  Reply extends z.ZodType = z.ZodType,
+interface Description<
+  Params extends Shape,
+  Query extends Shape,
+  Body extends z.ZodType,
+  Reply extends z.ZodType,
 > {
   method: "GET" | "POST" | "PATCH" | "DELETE";
-  path: string;
   summary: string;
   params?: Params;
   query?: Query;
@@ -25,8 +26,9 @@ export interface Spec<
   status?: number;
   /** The media type of a reply that isn't JSON. */
   produces?: string;
-  open?: true;
 }
+
+export type Spec = Description<Shape, Shape, z.ZodType, z.ZodType> & Declaration & { path: string };
 
 interface Input<Params extends Shape, Query extends Shape, Body extends z.ZodType> {
   params: z.infer<z.ZodObject<Params>>;
@@ -44,39 +46,36 @@ export type Operation = ((request: Request, context: { params: Promise<unknown> 
 
 /** Wraps a handler in all that routes share: the access checks, validation, and the form of errors. */
 export function operation<
+  Path extends string,
+  Who extends AudienceOf<Path>,
   Params extends Shape,
   Query extends Shape,
   Body extends z.ZodType,
   Reply extends z.ZodType = z.ZodVoid,
+  InWorkspace extends boolean = false,
 >(
-  spec: Spec<Params, Query, Body, Reply>,
-  handle: (input: Input<Params, Query, Body>, weft: Runtime) => Result<Reply> | Promise<Result<Reply>>,
+  spec: Description<Params, Query, Body, Reply> & Declaration<Who, InWorkspace> & { path: Path },
+  handle: (
+    input: Input<Params, Query, Body> & Admitted<Who, InWorkspace>,
+    weft: Runtime,
+  ) => Result<Reply> | Promise<Result<Reply>>,
 ): Operation {
   const paramsSchema = z.object(spec.params);
   const querySchema = z.object(spec.query);
 
   async function respond(request: Request, rawParams: unknown, weft: Runtime): Promise<Response> {
-    weft.access.checkAddress(request.headers);
-    if (!spec.open && !(await weft.access.isAuthorised(request.headers))) {
-      throw new Refused(
-        401,
-        "unauthorized",
-        "Send the access token as `Authorization: Bearer <token>`, or open /?token=<token> to sign in.",
-      );
-    }
+    // Before anything else is looked at, so that no other refusal tells what exists.
+    const admitted = await admit(spec, request.headers, rawParams, weft);
     const params = paramsSchema.safeParse(rawParams ?? {});
-    if (!params.success) throw notFound(params.error.issues[0]?.path[0] === "id" ? "session" : "resource");
+    if (!params.success) throw notFound("resource");
     const query = querySchema.safeParse(Object.fromEntries(new URL(request.url).searchParams));
     if (!query.success) throw invalid(describeIssues(query.error));
-    const body = spec.body?.safeParse(await readJson(request));
+    const maxBytes = spec.access === "anyone" ? LIMITS.strangerBodyBytes : LIMITS.bodyBytes;
+    const body = spec.body?.safeParse(await readJson(request, maxBytes));
     if (body?.error) throw invalid(describeIssues(body.error));
 
-    const input = { params: params.data, query: query.data, body: body?.data, request } as Input<
-      Params,
-      Query,
-      Body
-    >;
-    const result = await handle(input, weft);
+    const input = { ...admitted, params: params.data, query: query.data, body: body?.data, request };
+    const result = await handle(input as Parameters<typeof handle>[0], weft);
     if (result instanceof Response) return result;
     return spec.status === 204
       ? new Response(null, { status: 204 })
@@ -98,8 +97,16 @@ export function operation<
 }
 
 export function errorResponse(error: unknown, { services }: Runtime, route: string): Response {
-  const reply = (status: number, code: string, message: string, details?: object): Response =>
-    Response.json({ error: { code, message, ...details } }, { status });
+  const reply = (
+    status: number,
+    code: string,
+    message: string,
+    details: Refused["details"] = {},
+  ): Response => {
+    const { retry_after, ...more } = details;
+    const headers = retry_after ? { "retry-after": String(retry_after) } : undefined;
+    return Response.json({ error: { code, message, ...more } }, { status, headers });
+  };
   if (isRefused(error)) return reply(error.status, error.code, error.message, error.details);
   if (Object(error).fileCode === "ENOSPC")
     return reply(507, "disk_full", "The disk is full, so nothing was changed.");

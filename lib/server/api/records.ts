@@ -6,7 +6,7 @@ import { rebuiltRequest } from "@/lib/protocol/resources";
 import type { Runtime } from "../runtime";
 import { SHARED, SINGLE } from "../streams/dialects";
 import type { StreamRequest } from "../streams/streams";
-import { session, uuid, wholeNumber } from "./fields";
+import { historyPage, session, uuid } from "./fields";
 import { operation } from "./operation";
 
 const SSE = "text/event-stream";
@@ -14,13 +14,13 @@ const JSON_LINES = "application/x-ndjson";
 
 function openStream(
   request: Request,
-  { access, streams }: Runtime,
-  what: Pick<StreamRequest, "watched" | "dialect">,
-): Response {
+  { signIns, streams }: Runtime,
+  what: Pick<StreamRequest, "userId" | "watched" | "dialect">,
+): Promise<Response> {
   return streams.open({
     ...what,
     signal: request.signal,
-    isStillAuthorised: () => access.isAuthorised(request.headers),
+    isStillSignedIn: async () => (await signIns.identify(request.headers)) !== undefined,
   });
 }
 
@@ -28,12 +28,10 @@ export const getHistory = operation(
   {
     method: "GET",
     path: "/api/sessions/{id}/messages",
+    access: "viewers",
     summary: "Read a chat's history from one snapshot",
     params: session,
-    query: {
-      limit: wholeNumber(1, 1e9).optional(),
-      before: wholeNumber(1, Number.MAX_SAFE_INTEGER).optional(),
-    },
+    query: historyPage,
     reply: history,
   },
   ({ params, query }, { records }) => records.history(params.id, query),
@@ -43,16 +41,16 @@ export const streamSession = operation(
   {
     method: "GET",
     path: "/api/sessions/{id}/stream",
+    access: "viewers",
     summary: "Follow a chat as server-sent events",
     params: session,
     query: { last_event_id: z.string().optional() },
     produces: SSE,
     reply: streamItem,
   },
-  async ({ params: { id }, query, request }, weft) => {
-    await weft.chats.read(id);
+  ({ person, chat: { id }, query, request }, weft) => {
     const lastEventId = request.headers.get("last-event-id") ?? query.last_event_id;
-    return openStream(request, weft, { watched: [{ id, lastEventId }], dialect: SINGLE });
+    return openStream(request, weft, { userId: person.id, watched: [{ id, lastEventId }], dialect: SINGLE });
   },
 );
 
@@ -73,45 +71,52 @@ export const streamShared = operation(
   {
     method: "GET",
     path: "/api/events",
+    access: "signed_in",
     summary: "Follow many chats, and changes to the chat list, over one connection",
     query: { watch: watchList },
     produces: SSE,
     reply: sharedEvent,
   },
-  ({ query, request }, weft) => openStream(request, weft, { watched: query.watch, dialect: SHARED }),
+  ({ person, query, request }, weft) =>
+    openStream(request, weft, { userId: person.id, watched: query.watch, dialect: SHARED }),
 );
 
 export const getTrace = operation(
   {
     method: "GET",
     path: "/api/sessions/{id}/trace",
+    access: "viewers",
+    orSubagent: true,
     summary: "Read a session's own Trace; a subagent's id works too",
     params: session,
     produces: JSON_LINES,
     reply: message,
   },
-  ({ params }, { records }) => records.trace(params.id),
+  ({ chat, params }, { records }) => records.trace(chat.id, params.id),
 );
 
 export const getRequest = operation(
   {
     method: "GET",
     path: "/api/sessions/{id}/requests/{message_id}",
+    access: "viewers",
+    orSubagent: true,
     summary: "Rebuild what the model was given at a request_begin or compaction_begin",
     params: { ...session, message_id: label },
     reply: rebuiltRequest,
   },
-  ({ params }, { records }) => records.request(params.id, params.message_id),
+  ({ chat, params }, { records }) => records.request(chat.id, params.id, params.message_id),
 );
 
 export const exportSession = operation(
   {
     method: "GET",
     path: "/api/sessions/{id}/export",
+    access: "viewers",
     summary: "Download a chat as Markdown or JSON Lines",
     params: session,
     query: { format: z.enum(["markdown", "jsonl"]).default("markdown") },
     produces: "*/*",
   },
-  ({ params, query }, { records }) => records.export(params.id, query.format),
+  ({ person, chat, query }, { records }) => records.export({ person, chat }, query.format),
 );

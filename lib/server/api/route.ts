@@ -7,8 +7,9 @@ type Handlers = Record<"GET" | "POST" | "PUT" | "PATCH" | "DELETE", Operation> &
 export function route(...operations: Operation[]): Handlers {
   const methods = operations.map(({ spec }) => spec.method);
   const allow = [...methods, ...(methods.includes("GET") ? ["HEAD"] : []), "OPTIONS"].sort().join(", ");
+  const access = operations[0]?.spec.access === "anyone" ? "anyone" : "signed_in";
   const refusal = operation(
-    { method: "GET", path: "/api/*", summary: "Method not allowed", open: operations[0]?.spec.open },
+    { method: "GET", path: "/api/*", access, summary: "Method not allowed" },
     ({ request }) => {
       throw new Refused(
         405,

@@ -8,6 +8,7 @@ export const listSessions = operation(
   {
     method: "GET",
     path: "/api/sessions",
+    access: "signed_in",
     summary: "List chats, or search their titles and messages",
     query: {
       q: z.string().max(500).optional(),
@@ -16,13 +17,14 @@ export const listSessions = operation(
     },
     reply: sessionPage,
   },
-  ({ query }, { chats }) => chats.list(query),
+  ({ person, query }, { chats }) => chats.list(person, query),
 );
 
 export const searchMessages = operation(
   {
     method: "GET",
     path: "/api/search",
+    access: "signed_in",
     summary: "Find every message, command, output and file name that holds some words, newest first",
     query: {
       q: z.string().max(500).default(""),
@@ -31,36 +33,39 @@ export const searchMessages = operation(
     },
     reply: searchPage,
   },
-  ({ query }, { search }) => search.find(query),
+  ({ person, query }, { search }) => search.find(person, query),
 );
 
 export const createSession = operation(
   {
     method: "POST",
     path: "/api/sessions",
+    access: "signed_in",
     summary: "Make a chat",
     body: newSession,
     status: 201,
     reply: sessionDetail,
   },
-  ({ body }, { chats }) => chats.create(body),
+  ({ person, body }, { chats }) => chats.create(person, body),
 );
 
 export const getSession = operation(
   {
     method: "GET",
     path: "/api/sessions/{id}",
+    access: "viewers",
     summary: "Read a chat's settings, state and waiting prompts",
     params: session,
     reply: sessionDetail,
   },
-  ({ params }, { chats }) => chats.read(params.id),
+  ({ chat }, { chats }) => chats.read(chat.id, chat.access),
 );
 
 export const updateSession = operation(
   {
     method: "PATCH",
     path: "/api/sessions/{id}",
+    access: "chat_owner",
     summary: "Change a chat's settings",
     params: session,
     body: sessionChanges,
@@ -73,6 +78,7 @@ export const deleteSession = operation(
   {
     method: "DELETE",
     path: "/api/sessions/{id}",
+    access: "chat_owner",
     summary: "Delete a chat, with its versions, subagents, attachments and checkpoints",
     params: session,
     status: 204,
@@ -84,6 +90,7 @@ export const forkSession = operation(
   {
     method: "POST",
     path: "/api/sessions/{id}/fork",
+    access: "chat_owner",
     summary: "Copy a chat up to a message",
     params: session,
     body: fork,
@@ -97,6 +104,7 @@ export const listVersions = operation(
   {
     method: "GET",
     path: "/api/sessions/{id}/versions",
+    access: "chat_owner",
     summary: "List the prompts of a chat that have other versions",
     params: session,
     reply: z.object({ prompts: z.array(versionedPrompt) }),

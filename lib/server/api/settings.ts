@@ -28,16 +28,18 @@ export const listProviders = operation(
   {
     method: "GET",
     path: "/api/providers",
+    access: "signed_in",
     summary: "List providers and presets, without keys",
     reply: z.object({ providers: z.array(providerInfo), presets: z.array(presetInfo) }),
   },
-  (_, { providers }) => providers.list(),
+  ({ person }, { providers }) => providers.list(person.role),
 );
 
 export const createProvider = operation(
   {
     method: "POST",
     path: "/api/providers",
+    access: "admins",
     summary: "Add a provider",
     body: newProvider,
     status: 201,
@@ -50,6 +52,7 @@ export const updateProvider = operation(
   {
     method: "PATCH",
     path: "/api/providers/{name}",
+    access: "admins",
     summary: "Change a provider; an empty api_key removes the key",
     params: named,
     body: providerChanges,
@@ -62,6 +65,7 @@ export const deleteProvider = operation(
   {
     method: "DELETE",
     path: "/api/providers/{name}",
+    access: "admins",
     summary: "Remove a provider",
     params: named,
     status: 204,
@@ -73,6 +77,7 @@ export const probeModels = operation(
   {
     method: "POST",
     path: "/api/probes/models",
+    access: "admins",
     summary: "Ask a provider, saved or not, for its models",
     body: providerProbe,
     reply: listedModels,
@@ -84,6 +89,7 @@ export const probeReply = operation(
   {
     method: "POST",
     path: "/api/probes/reply",
+    access: "admins",
     summary: "Test a provider, saved or not, with the request that a new chat would send",
     body: providerTest,
     reply: modelTest,
@@ -95,16 +101,18 @@ export const getSettings = operation(
   {
     method: "GET",
     path: "/api/settings",
+    access: "signed_in",
     summary: "Read the default model and the system prompt",
     reply: settingsInfo,
   },
-  (_, { preferences }) => preferences.read(),
+  ({ person }, { preferences }) => preferences.read(person.role),
 );
 
 export const updateSettings = operation(
   {
     method: "PATCH",
     path: "/api/settings",
+    access: "admins",
     summary: "Change settings; null restores a default",
     body: settingsChanges,
     reply: settingsInfo,
@@ -116,37 +124,43 @@ export const listRules = operation(
   {
     method: "GET",
     path: "/api/rules",
-    summary: "List the always-allow rules",
+    access: "signed_in",
+    summary: "List one's own always-allow rules",
     reply: z.object({ rules: z.array(rule) }),
   },
-  async (_, { preferences }) => ({ rules: await preferences.rules() }),
+  async ({ person }, { preferences }) => ({ rules: await preferences.rules(person.id) }),
 );
 
 export const deleteRule = operation(
   {
     method: "DELETE",
     path: "/api/rules/{rule_id}",
+    access: "signed_in",
     summary: "Revoke a rule",
     params: { rule_id: uuid },
     status: 204,
   },
-  ({ params }, { preferences }) => preferences.revokeRule(params.rule_id),
+  ({ person, params }, { preferences }) => preferences.revokeRule(person.id, params.rule_id),
 );
 
 export const listMcpServers = operation(
   {
     method: "GET",
     path: "/api/mcp-servers",
-    summary: "List MCP servers, without their secrets",
+    access: "signed_in",
+    summary: "List MCP servers, without their secrets. Members get the names and tools of the shared ones.",
     reply: allServers,
   },
-  async (_, { mcpServers }) => ({ servers: await mcpServers.list() }),
+  async ({ person }, { mcpServers }) => ({
+    servers: await (person.role === "admin" ? mcpServers.list() : mcpServers.listForMembers()),
+  }),
 );
 
 export const saveMcpServers = operation(
   {
     method: "POST",
     path: "/api/mcp-servers",
+    access: "admins",
     summary: "Add or replace MCP servers, and connect to any that aren't connected",
     body: z.object({ mcpServers: z.record(label, mcpConfig) }),
     status: 201,
@@ -159,6 +173,7 @@ export const updateMcpServer = operation(
   {
     method: "PATCH",
     path: "/api/mcp-servers/{name}",
+    access: "admins",
     summary: "Change an MCP server or switch its tools, keeping its stored secrets",
     params: named,
     body: mcpChanges,
@@ -171,6 +186,7 @@ export const deleteMcpServer = operation(
   {
     method: "DELETE",
     path: "/api/mcp-servers/{name}",
+    access: "admins",
     summary: "Remove an MCP server, with the rules for its tools",
     params: named,
     status: 204,

@@ -13,11 +13,16 @@ import { type Root, readRoot } from "@/lib/store/commands/read-root";
 import { beginRestore } from "@/lib/store/commands/tasks";
 import { readUndo } from "@/lib/store/log/read";
 import { taskStarts } from "@/lib/store/log/task-starts";
+import type { Workspace } from "@/lib/tools/files/workspace";
 import { Ledger } from "../checkpoints/ledger";
 import type { CheckpointStore } from "../checkpoints/store";
 import type { Services } from "../services";
-import { chosenFolder, openWorkspace } from "../storage/workspaces";
 import type { Supervisor } from "../tasks/supervisor";
+
+interface ChatAtWork {
+  id: string;
+  workspace: Workspace;
+}
 
 interface OpenChat {
   state: Root;
@@ -39,25 +44,28 @@ export class Changes {
     private readonly supervisor: Supervisor,
   ) {}
 
-  review(rootId: string, given: string | undefined): Promise<Review> {
-    return this.withChat(rootId, async ({ root, links }) => {
-      const taskId = given && (await this.findTask(rootId, links, given)).taskId;
+  review(place: ChatAtWork, given: string | undefined): Promise<Review> {
+    return this.withChat(place, async ({ root, links }) => {
+      const taskId = given && (await this.findTask(place.id, links, given)).taskId;
       return (await this.store.threads.run("review", { root, links, taskId })).result;
     });
   }
 
-  diff(rootId: string, path: string, given: string | undefined): Promise<FileDiff> {
-    return this.withChat(rootId, async ({ root, links }) => {
-      const taskId = given && (await this.findTask(rootId, links, given)).taskId;
+  diff(place: ChatAtWork, path: string, given: string | undefined): Promise<FileDiff> {
+    return this.withChat(place, async ({ root, links }) => {
+      const taskId = given && (await this.findTask(place.id, links, given)).taskId;
       const { result } = await this.store.threads.run("diff", { root, links, taskId, path });
       if (!result) throw notFound("changed file");
       return result;
     });
   }
 
-  undo(rootId: string, { task_id, paths, force = false, dry_run: dryRun = false }: Undo): Promise<Restored> {
-    return this.withChat(rootId, async (chat) => {
-      const { taskId, from } = await this.findTask(rootId, chat.links, task_id);
+  undo(
+    place: ChatAtWork,
+    { task_id, paths, force = false, dry_run: dryRun = false }: Undo,
+  ): Promise<Restored> {
+    return this.withChat(place, async (chat) => {
+      const { taskId, from } = await this.findTask(place.id, chat.links, task_id);
       const { root, links } = chat;
       return this.reverse(
         chat,
@@ -67,8 +75,8 @@ export class Changes {
     });
   }
 
-  redo(rootId: string, { undo_id, force = false, dry_run: dryRun = false }: Redo): Promise<Restored> {
-    return this.withChat(rootId, async (chat) => {
+  redo(place: ChatAtWork, { undo_id, force = false, dry_run: dryRun = false }: Redo): Promise<Restored> {
+    return this.withChat(place, async (chat) => {
       const { root, links } = chat;
       const undo = links.find(({ id, kind }) => id === undo_id && kind === "undo");
       if (!undo) throw notFound("undo");
@@ -81,23 +89,21 @@ export class Changes {
     });
   }
 
-  async coverage(typed: string): Promise<Coverage> {
-    const { config, db } = this.services;
-    const { root, hidden } = await openWorkspace(config, {
-      workspace: await chosenFolder(config, typed),
-      workspace_id: "",
-    });
+  async coverage({ root, hidden }: Workspace): Promise<Coverage> {
+    const { db } = this.services;
     const scope = { root, hidden, capBytes: this.store.capBytes, previous: await lastTreeOf(db, root) };
     const { result } = await this.turns.hold("coverage", () => this.store.threads.run("survey", scope));
     return { not_covered: result ? [gapOf(".", result)] : [] };
   }
 
-  private withChat<T>(rootId: string, work: (chat: OpenChat) => Promise<T>): Promise<T> {
-    const { db, config } = this.services;
+  private withChat<T>(
+    { id: rootId, workspace }: ChatAtWork,
+    work: (chat: OpenChat) => Promise<T>,
+  ): Promise<T> {
+    const { db } = this.services;
     return this.turns.hold(rootId, async () => {
       const leftOpen = await openCheckpoints(db, rootId);
       const state = await readRoot(db, rootId);
-      const workspace = await openWorkspace(config, state.session);
       if (leftOpen.length > 0 && state.log.state === "idle")
         await new Ledger({
           db,

@@ -2,20 +2,29 @@ import { mkdir, rm, rmdir } from "node:fs/promises";
 import { invalid } from "@/lib/protocol/errors";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { Fork, NewSession, SessionChanges } from "@/lib/protocol/requests";
-import type { SessionDetail, SessionInfo, SessionPage, VersionedPrompt } from "@/lib/protocol/resources";
+import type {
+  ChatAccess,
+  SessionDetail,
+  SessionInfo,
+  SessionPage,
+  VersionedPrompt,
+} from "@/lib/protocol/resources";
 import { waitingPrompts } from "@/lib/store/commands/prompts";
 import { configure } from "@/lib/store/commands/tasks";
 import { deleteRulesIn } from "@/lib/store/configuration/rules";
+import type { Person } from "@/lib/store/people/users";
 import { forkSession } from "@/lib/store/sessions/fork";
 import { type ListedSession, type ListRequest, listSessions } from "@/lib/store/sessions/list";
+import { audiencesOf, readerOf } from "@/lib/store/sessions/readers";
 import { deleteSession, insertSession, isWorkspaceInUse, readSession } from "@/lib/store/sessions/sessions";
 import { familyOf, versionedPrompts } from "@/lib/store/sessions/versions";
 import type { CheckpointStore } from "../checkpoints/store";
 import type { Jobs } from "../jobs/jobs";
+import type { Access } from "../people/access";
 import type { Services } from "../services";
 import type { Providers } from "../settings/providers";
 import { sweepSoon } from "../storage/maintenance";
-import { chosenFolder, openWorkspace, workspacePath } from "../storage/workspaces";
+import { openWorkspace, workspacePath } from "../storage/workspaces";
 import type { Supervisor } from "../tasks/supervisor";
 
 const PAGE_KEY = /^([01])\.(\d{1,14})\.([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/;
@@ -24,14 +33,20 @@ const PAGE_KEY = /^([01])\.(\d{1,14})\.([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}
 export class Chats {
   constructor(
     private readonly services: Services,
+    private readonly access: Access,
     private readonly providers: Providers,
     private readonly supervisor: Supervisor,
     private readonly checkpoints: CheckpointStore,
     private readonly jobs: Jobs,
   ) {}
 
-  async list({ q, limit, before }: { q?: string; limit: number; before?: string }): Promise<SessionPage> {
-    const rows = await listSessions(this.services.connection.unprepared, {
+  async list(
+    person: Person,
+    { q, limit, before }: { q?: string; limit: number; before?: string },
+  ): Promise<SessionPage> {
+    const reader = await readerOf(this.services.db, person.id);
+    const shared = new Map(reader.shared.map(({ id, access }) => [id, access]));
+    const rows = await listSessions(this.services.connection.unprepared, reader, {
       q,
       limit: limit + 1,
       before: before ? parsePageKey(before) : undefined,
@@ -40,16 +55,16 @@ export class Chats {
     return {
       sessions: rows
         .slice(0, limit)
+        .map((row) => this.infoOf(row, shared.get(row.id) ?? "own"))
         .filter(
-          (row, index) =>
-            !row.family_id || rows.findIndex(({ family_id }) => family_id === row.family_id) === index,
-        )
-        .map((row) => this.infoOf(row)),
+          (row, index, all) =>
+            !row.family_id || all.findIndex(({ family_id }) => family_id === row.family_id) === index,
+        ),
       before: last ? `${Number(last.pinned)}.${last.updated_at.getTime()}.${last.id}` : null,
     };
   }
 
-  async read(id: string): Promise<SessionDetail> {
+  async read(id: string, access: ChatAccess): Promise<SessionDetail> {
     const [row, waiting_prompts, catalog] = await Promise.all([
       readSession(this.services.db, id),
       waitingPrompts(this.services.db, id),
@@ -57,19 +72,20 @@ export class Chats {
     ]);
     const model = catalog.has(row) ? { context_window: catalog.describe(row).context_window } : null;
     return {
-      session: this.infoOf(row),
+      session: this.infoOf(row, access),
       waiting_prompts,
       model,
       warning: catalog.costWarning(row, row.max_cost) ?? null,
     };
   }
 
-  async create(wanted: NewSession): Promise<SessionDetail> {
+  async create(person: Person, wanted: NewSession): Promise<SessionDetail> {
     const { db, config } = this.services;
     const id = crypto.randomUUID();
     const catalog = await this.providers.catalog();
     const session = {
       id,
+      user_id: person.id,
       title: wanted.title ?? "New chat",
       title_source: wanted.title ? ("user" as const) : ("none" as const),
       ...catalog.choose(wanted),
@@ -77,7 +93,8 @@ export class Chats {
       approval_mode: wanted.approval_mode ?? catalog.settings.default_approval_mode,
       max_turns: wanted.max_turns ?? LIMITS.turns,
       max_cost: wanted.max_cost === undefined ? catalog.settings.max_cost : wanted.max_cost,
-      workspace: wanted.workspace === undefined ? null : await chosenFolder(config, wanted.workspace),
+      workspace:
+        wanted.workspace === undefined ? null : (await this.access.folderFor(person, wanted.workspace)).root,
       workspace_id: id,
       idempotency_key: wanted.idempotency_key,
     };
@@ -111,11 +128,12 @@ export class Chats {
     const { db, config, signals, sandbox, logger } = this.services;
     const session = await readSession(db, id);
     for (const version of await familyOf(db, session)) {
+      const audience = await audiencesOf(db, [version.id]);
       await deleteSession(db, version.id);
       await this.supervisor.wakeOwner(version.id);
       await this.jobs.endUnwanted(version.id);
       signals.send("log", version.id);
-      signals.send("session", version.id);
+      for (const { user_id } of audience) signals.send("unlisted", `${version.id}.${user_id}`);
     }
     sweepSoon(this.services);
     await this.checkpoints.sweep();
@@ -133,13 +151,25 @@ export class Chats {
 
   private changed(id: string): Promise<SessionDetail> {
     this.services.signals.send("session", id);
-    return this.read(id);
+    return this.read(id, "own");
   }
 
-  private infoOf(row: ListedSession): SessionInfo {
-    const { digest, title_source: _source, workspace_id: _folder, version_after: _after, ...shown } = row;
+  private infoOf(row: ListedSession, access: ChatAccess): SessionInfo {
+    const {
+      digest,
+      user_id,
+      owner_name,
+      title_source: _source,
+      workspace_id: _folder,
+      version_after: _after,
+      ...shown
+    } = row;
     return {
       ...shown,
+      // A share is of one chat, and tells nothing of the owner's others.
+      ...(access !== "own" && { forked_from: null, family_id: null, pinned: false }),
+      owner: { id: user_id, name: owner_name },
+      access,
       pending_approvals: digest.approvals.length,
       workspace: workspacePath(this.services.config, row),
       workspace_source: row.workspace ? "chosen" : "made",

@@ -7,11 +7,9 @@ import { errorCode, headOf } from "@/lib/common/text";
 import { notFound, Refused } from "@/lib/protocol/errors";
 import type { FileEntry, FilePreview } from "@/lib/protocol/resources";
 import { readAttachment } from "@/lib/store/sessions/attachments";
-import { readSession } from "@/lib/store/sessions/sessions";
 import type { Workspace } from "@/lib/tools/files/workspace";
 import { decode } from "@/lib/tools/text/encoding";
 import type { Services } from "../services";
-import { openWorkspace } from "../storage/workspaces";
 import { downloadHeaders, streamOf } from "./downloads";
 
 export const MAX_ENTRIES = 2000;
@@ -23,8 +21,7 @@ type Opened = NonNullable<Awaited<ReturnType<Workspace["openFile"]>>> & { start:
 export class Files {
   constructor(private readonly services: Services) {}
 
-  async list(rootId: string, path: string): Promise<{ entries: FileEntry[]; truncated: boolean }> {
-    const workspace = await this.workspaceOf(rootId);
+  async list(workspace: Workspace, path: string): Promise<{ entries: FileEntry[]; truncated: boolean }> {
     await workspace.requireRoot();
     const folder = await workspace.resolve(path);
     const children = await readdir(folder, { withFileTypes: true }).catch(refuse("folder"));
@@ -48,8 +45,8 @@ export class Files {
     };
   }
 
-  async preview(rootId: string, path: string): Promise<FilePreview> {
-    const { file, stats, start } = await this.open(rootId, path);
+  async preview(workspace: Workspace, path: string): Promise<FilePreview> {
+    const { file, stats, start } = await this.open(workspace, path);
     await file.close();
     if (imageTypeOf(start)) return { type: "image" };
     const text = decode(start)?.text;
@@ -59,8 +56,8 @@ export class Files {
     return { type: "text", text: truncated ? headOf(text, text.length - 3) : text, truncated };
   }
 
-  async download(rootId: string, path: string): Promise<Response> {
-    const { file, start } = await this.open(rootId, path);
+  async download(workspace: Workspace, path: string): Promise<Response> {
+    const { file, start } = await this.open(workspace, path);
     return new Response(streamOf(file.createReadStream({ start: 0 })), {
       headers: downloadHeaders(basename(path), imageTypeOf(start)),
     });
@@ -72,8 +69,8 @@ export class Files {
   }
 
   /** SVG too. In an `img` none of it runs, and opened by itself it is saved. */
-  async image(rootId: string, path: string): Promise<Response> {
-    const { file, start } = await this.open(rootId, path);
+  async image(workspace: Workspace, path: string): Promise<Response> {
+    const { file, start } = await this.open(workspace, path);
     const type = imageTypeOf(start) ?? mime.getType(path);
     if (!type?.startsWith("image/")) {
       await file.close();
@@ -84,12 +81,8 @@ export class Files {
     });
   }
 
-  private async workspaceOf(rootId: string): Promise<Workspace> {
-    return openWorkspace(this.services.config, await readSession(this.services.db, rootId));
-  }
-
-  private async open(rootId: string, path: string): Promise<Opened> {
-    const opened = await (await this.workspaceOf(rootId)).openFile(path).catch(refuse("file"));
+  private async open(workspace: Workspace, path: string): Promise<Opened> {
+    const opened = await workspace.openFile(path).catch(refuse("file"));
     if (!opened) throw notFound("file");
     const { buffer, bytesRead } = await opened.file.read(Buffer.alloc(PREVIEW_BYTES), 0, PREVIEW_BYTES, 0);
     return { ...opened, start: buffer.subarray(0, bytesRead) };

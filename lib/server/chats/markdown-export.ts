@@ -2,12 +2,16 @@ import { fenced, selfContained } from "@/lib/common/fences";
 import { systemClock } from "@/lib/engine/clock";
 import { Segment } from "@/lib/engine/segment";
 import type { History } from "@/lib/protocol/events";
-import { argumentsToRun } from "@/lib/protocol/messages";
+import { argumentsToRun, type NamedUser } from "@/lib/protocol/messages";
 import { completeOf } from "@/lib/protocol/segments";
 import { outputForModel } from "@/lib/trace/context";
 
-/** A chat as a document, with what is still being written. A subagent appears as its call and its result. */
-export function toMarkdown(title: string, { messages, partials, state }: History): string {
+/** A chat as a document, with what is still being written. A subagent appears as its call and its result. Without a person, `nameOf` gives the chat's owner. */
+export function toMarkdown(
+  title: string,
+  { messages, partials, state }: History,
+  nameOf: (person?: NamedUser) => string,
+): string {
   const open = Segment.restore(
     partials.filter(({ origin }) => !origin),
     systemClock,
@@ -26,8 +30,9 @@ export function toMarkdown(title: string, { messages, partials, state }: History
 
   for (const payload of own) {
     if (payload.type === "text" && payload.superseded) continue;
-    if (payload.type === "text") add(payload.role === "user" ? "You" : "Assistant", payload.text);
-    else if (payload.type === "attachment") add("You", `Attached: ${payload.name}`);
+    if (payload.type === "text")
+      add(payload.role === "user" ? nameOf(payload.user) : "Assistant", payload.text);
+    else if (payload.type === "attachment") add(nameOf(payload.user), `Attached: ${payload.name}`);
     else if (payload.type === "thinking" && payload.thinking)
       add("Assistant", payload.thinking.replace(/^/gm, "> "));
     else if (payload.type === "tool_call") {
@@ -42,7 +47,7 @@ export function toMarkdown(title: string, { messages, partials, state }: History
       add("Assistant", `*The job ${payload.job_id} is over. ${payload.ending}*`);
     else if (payload.type === "undo" && payload.changes.length > 0)
       add(
-        "You",
+        nameOf(),
         `*${payload.action === "undo" ? "Undid" : "Redid"} the changes to:*\n\n${fenced(payload.changes.map(({ path }) => path).join("\n"), "text")}`,
       );
     else if (payload.type === "abort") add("Assistant", `*${payload.reason}*`);

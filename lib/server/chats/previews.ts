@@ -3,11 +3,12 @@ import { posix } from "node:path";
 import mime from "mime";
 import { PREVIEW_PATH } from "@/lib/protocol/choices";
 import { notFound, Refused } from "@/lib/protocol/errors";
-import { readSession } from "@/lib/store/sessions/sessions";
+import { readUser } from "@/lib/store/people/users";
 import { readBytes } from "@/lib/tools/files/read";
+import type { Workspace } from "@/lib/tools/files/workspace";
 import { decode } from "@/lib/tools/text/encoding";
+import type { Access, Visit } from "../people/access";
 import type { Services } from "../services";
-import { openWorkspace } from "../storage/workspaces";
 import { streamOf } from "./downloads";
 import { refuse } from "./files";
 
@@ -25,19 +26,19 @@ delete window.RTCPeerConnection; delete window.webkitRTCPeerConnection;</script>
 
 /**
  * Serves a workspace's pages to a sandboxed frame. That frame has no cookie, so its address carries
- * a grant, which lets it read this one workspace for an hour and do nothing else.
+ * a grant, which lets it read this one workspace for an hour, while its person may, and do nothing else.
  */
 export class Previews {
   constructor(
     private readonly services: Services,
+    private readonly access: Access,
     private readonly key: string,
   ) {}
 
-  async addressOf(rootId: string, path: string): Promise<string> {
-    const workspace = await openWorkspace(this.services.config, await readSession(this.services.db, rootId));
+  async addressOf({ person, chat }: Visit, workspace: Workspace, path: string): Promise<string> {
     const inside = posix.relative(workspace.root, await workspace.resolve(path));
     requireShown(inside);
-    const terms = `${rootId}.${Date.now() + VALID_MS}`;
+    const terms = `${chat.id}.${person.id}.${Date.now() + VALID_MS}`;
     return `${PREVIEW_PATH}${terms}.${this.sign(terms)}/${encodePath(inside)}`;
   }
 
@@ -46,8 +47,7 @@ export class Previews {
     // In a tab of its own, nothing would keep a page from leaving for another site.
     if (destination === "document")
       throw new Refused(403, "frame_only", "A preview opens only in its chat's Files tab.");
-    const session = await readSession(this.services.db, this.rootOf(grant));
-    const workspace = await openWorkspace(this.services.config, session);
+    const workspace = await this.workspaceOf(grant);
     requireShown(posix.relative(workspace.root, await workspace.resolve(path)));
     const base = `${PREVIEW_PATH}${grant}/`;
     const type = mime.getType(path) ?? "application/octet-stream";
@@ -63,12 +63,18 @@ export class Previews {
     return new Response(streamOf(opened.file.createReadStream()), { headers });
   }
 
-  private rootOf(grant: string): string {
-    const [rootId = "", expiry, signature = ""] = grant.split(".");
-    const [given, expected] = [Buffer.from(signature), Buffer.from(this.sign(`${rootId}.${expiry}`))];
-    if (given.length === expected.length && timingSafeEqual(given, expected) && Number(expiry) > Date.now())
-      return rootId;
-    throw new Refused(403, "preview_expired", "This preview has expired. Open the file again.");
+  private async workspaceOf(grant: string): Promise<Workspace> {
+    const [rootId = "", userId = "", expiry, signature = ""] = grant.split(".");
+    const [given, expected] = [
+      Buffer.from(signature),
+      Buffer.from(this.sign(`${rootId}.${userId}.${expiry}`)),
+    ];
+    const isValid =
+      given.length === expected.length && timingSafeEqual(given, expected) && Number(expiry) > Date.now();
+    const person = isValid ? await readUser(this.services.db, userId) : undefined;
+    if (!person || person.disabled)
+      throw new Refused(403, "preview_expired", "This preview has expired. Open the file again.");
+    return this.access.workspaceOf(await this.access.admit(person, rootId, "viewers"));
   }
 
   private sign(terms: string): string {

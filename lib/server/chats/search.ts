@@ -2,8 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { unlessAborted } from "@/lib/common/abort";
 import { invalid } from "@/lib/protocol/errors";
 import type { SearchPage } from "@/lib/protocol/resources";
+import type { Person } from "@/lib/store/people/users";
 import { findMessages, type Place } from "@/lib/store/search/find";
 import { indexLog, logsBehind } from "@/lib/store/search/indexing";
+import { type Reader, readerOf } from "@/lib/store/sessions/readers";
 import type { Services } from "../services";
 
 const INDEX_EVERY_MS = 15_000;
@@ -11,7 +13,7 @@ const INDEX_EVERY_MS = 15_000;
 const CATCH_UP_MS = 3000;
 const PAGE_KEY = /^(\d{1,14})\.([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})\.(\d{1,15})$/;
 
-/** Search in all chats' messages, and the upkeep of its index. */
+/** Search in the messages of all chats that a person sees, and the upkeep of its index. */
 export class Search {
   private indexing: Promise<void> | undefined;
 
@@ -20,13 +22,17 @@ export class Search {
     private readonly closed: AbortSignal,
   ) {}
 
-  async find({ q, limit, before }: { q: string; limit: number; before?: string }): Promise<SearchPage> {
+  async find(
+    person: Person,
+    { q, limit, before }: { q: string; limit: number; before?: string },
+  ): Promise<SearchPage> {
     const older = before ? parsePageKey(before) : undefined;
+    const reader = await readerOf(this.services.db, person.id);
     const isWhole = await unlessAborted(
-      this.catchUp().then(() => true),
+      this.catchUp(reader).then(() => true),
       AbortSignal.timeout(CATCH_UP_MS),
     );
-    const found = await findMessages(this.services.connection.unprepared, {
+    const found = await findMessages(this.services.connection.unprepared, reader, {
       q,
       limit: limit + 1,
       before: older,
@@ -49,9 +55,9 @@ export class Search {
   }
 
   /** A busy log is indexed only for a search, since it would be behind again at once. */
-  private async catchUp(): Promise<void> {
+  private async catchUp(reader: Reader): Promise<void> {
     const { connection, db } = this.services;
-    const behind = await logsBehind(db, { busyToo: true });
+    const behind = await logsBehind(db, reader);
     for (const log of behind) if (log.state !== "idle") await indexLog(connection, log);
     if (behind.some(({ state }) => state === "idle")) await this.indexIdleLogs();
   }
@@ -60,7 +66,7 @@ export class Search {
     const { connection, db } = this.services;
     const indexAll = async (): Promise<void> => {
       while (!this.closed.aborted) {
-        const behind = await logsBehind(db, { busyToo: false });
+        const behind = await logsBehind(db);
         if (behind.length === 0) return;
         for (const log of behind) await indexLog(connection, log);
       }

@@ -21,7 +21,18 @@ const proxyAddress = z
   .refine((address) => URL.canParse(address), "must be an address such as http://proxy.example.com:3128")
   .optional();
 
-const schema = z.object({
+/** Separated by commas or spaces. */
+const lowerCaseList = z
+  .string()
+  .default("")
+  .transform((list) =>
+    list
+      .toLowerCase()
+      .split(/[\s,]+/)
+      .filter(Boolean),
+  );
+
+const fields = z.object({
   PORT: whole(0, 65_535).default(3000),
   WEFT_HOST: z.string().default("127.0.0.1"),
   WEFT_DATA_DIR: z.string().default("~/.weft").transform(expandPath),
@@ -38,6 +49,22 @@ const schema = z.object({
       "can't have a path: give Weft a host name of its own",
     )
     .optional(),
+  WEFT_OIDC_ISSUER: z
+    .string()
+    .overwrite((url) => url.replace(/\/\.well-known\/openid-configuration$/, ""))
+    .regex(
+      /^https:\/\/[^\s/]|^http:\/\/(localhost|127\.0\.0\.1|\[::1\])([:/]|$)/,
+      "must be an https:// address, or an http:// one on loopback",
+    )
+    .optional(),
+  WEFT_OIDC_CLIENT_ID: z.string().optional(),
+  WEFT_OIDC_CLIENT_SECRET: z.string().optional(),
+  WEFT_OIDC_DOMAINS: lowerCaseList
+    .transform((domains) => domains.map((domain) => domain.replace(/^@/, "")))
+    .refine(
+      (domains) => domains.every((domain) => /^[\p{L}\p{N}.-]+$/u.test(domain)),
+      "must be domains such as example.com, separated by commas",
+    ),
   OPENAI_API_KEY: headerValue.optional(),
   OPENAI_BASE_URL: z.string().optional(),
   ANTHROPIC_API_KEY: headerValue.optional(),
@@ -61,25 +88,21 @@ const schema = z.object({
       "must be absolute paths, separated by colons",
     )
     .transform((paths) => paths.map(expandPath)),
-  WEFT_FETCH_ALLOW: z
-    .string()
-    .default("")
-    .transform((list) =>
-      list
-        .toLowerCase()
-        .split(/[\s,]+/)
-        .filter(Boolean),
-    )
-    .refine(
-      (hosts) => hosts.every((host) => /^[^/@]+:\d+$/.test(host) && URL.canParse(`http://${host}`)),
-      "must be a list of host:port, separated by commas",
-    ),
+  WEFT_FETCH_ALLOW: lowerCaseList.refine(
+    (hosts) => hosts.every((host) => /^[^/@]+:\d+$/.test(host) && URL.canParse(`http://${host}`)),
+    "must be a list of host:port, separated by commas",
+  ),
   HTTP_PROXY: proxyAddress,
   HTTPS_PROXY: proxyAddress,
   NO_PROXY: z.string().optional(),
   WEFT_LOG_LEVEL: z
     .enum(["debug", "info", "warn", "error", "silent"], "must be debug, info, warn, error or silent")
     .default("info"),
+});
+
+const schema = fields.refine((all) => !all.WEFT_OIDC_ISSUER === !all.WEFT_OIDC_CLIENT_ID, {
+  path: ["WEFT_OIDC_ISSUER"],
+  error: "and WEFT_OIDC_CLIENT_ID must be set together",
 });
 
 export type Config = z.infer<typeof schema> & { envFile: string };

@@ -10,12 +10,14 @@ const POLL_MS = 150;
 interface Task {
   rootId: string;
   taskId(): string;
+  /** Those within whose limits it runs. */
+  userIds(): string[];
   /** Lets the task learn of a job's end before an output reports it. */
   afterEnd(): Promise<void>;
 }
 
 /** A chat's jobs, as one task's tools reach them. */
-export function jobControl(db: Db, jobs: Jobs, { rootId, taskId, afterEnd }: Task): JobControl {
+export function jobControl(db: Db, jobs: Jobs, { rootId, taskId, userIds, afterEnd }: Task): JobControl {
   async function keyOf(id: string): Promise<{ root_id: string; id: string }> {
     const known = (await listJobs(db, rootId)).map((job) => job.id);
     if (known.includes(id)) return { root_id: rootId, id };
@@ -23,7 +25,7 @@ export function jobControl(db: Db, jobs: Jobs, { rootId, taskId, afterEnd }: Tas
     throw new CodedError("not_found", `This chat has no job ${JSON.stringify(id)}. ${hint}`);
   }
   return {
-    start: (cmd, run) => jobs.launch(rootId, taskId(), cmd, run),
+    start: (cmd, run) => jobs.launch(rootId, { task_id: taskId(), user_ids: userIds() }, cmd, run),
     stop: async (id) => jobs.stop(await keyOf(id)),
     async read(id, { ms, until }, signal) {
       const key = await keyOf(id);

@@ -15,7 +15,6 @@ import {
   readOutcome,
   wantedJobs,
 } from "@/lib/store/jobs";
-import { readSession } from "@/lib/store/sessions/sessions";
 import type { JobRun } from "@/lib/tools/job-control";
 import type { Services } from "../services";
 import { LOST, RunningJob, STOPPED } from "./running-job";
@@ -43,7 +42,12 @@ export class Jobs {
     void this.keepChecking(closing);
   }
 
-  async launch(rootId: string, taskId: string, cmd: string, run: JobRun): Promise<string> {
+  async launch(
+    rootId: string,
+    task: { task_id: string; user_ids: string[] },
+    cmd: string,
+    run: JobRun,
+  ): Promise<string> {
     const { db, instanceId, signals } = this.services;
     if (this.running.size >= LIMITS.jobsInServer)
       throw new CodedError(
@@ -51,7 +55,7 @@ export class Jobs {
         `This server runs ${LIMITS.jobsInServer} jobs, which is its limit.`,
       );
     const key = { root_id: rootId, id: `job_${randomBytes(4).toString("hex")}` };
-    if (!(await insertJob(db, { ...key, task_id: taskId, command: { cmd }, owner: instanceId }))) {
+    if (!(await insertJob(db, { ...key, ...task, command: { cmd }, owner: instanceId }))) {
       const others = (await listJobs(db, rootId)).flatMap(({ id, state }) => (state === "running" ? id : []));
       const message = `At most ${LIMITS.jobsInChat} jobs run in a chat. End one with stop_job: ${others.join(", ")}.`;
       throw new CodedError("too_many_jobs", message);
@@ -66,8 +70,7 @@ export class Jobs {
     return key.id;
   }
 
-  async list(rootId: string): Promise<JobInfo[]> {
-    await readSession(this.services.db, rootId);
+  list(rootId: string): Promise<JobInfo[]> {
     return listJobs(this.services.db, rootId);
   }
 

@@ -8,6 +8,7 @@ import {
   readConfigurationVersion,
   type StoredConfiguration,
 } from "@/lib/store/configuration/snapshot";
+import type { Person } from "@/lib/store/people/users";
 import type { McpConfig } from "@/lib/tools/mcp/config";
 import type { Services } from "../services";
 import { Catalog, type Provider } from "./catalog";
@@ -16,12 +17,13 @@ import { environmentProviders } from "./environment-providers";
 /** Without `config` if a restore couldn't unseal it. */
 export type McpServer = Omit<McpServerRow, "sealed_config"> & { config?: McpConfig };
 
-/** Providers, settings, rules and MCP servers, as they were at one version. */
+/** Providers, settings, rules, MCP servers and people, as they were at one version. */
 export interface Snapshot {
   version: number;
   catalog: Catalog;
   rules: RuleRow[];
   mcpServers: McpServer[];
+  people: ReadonlyMap<string, Person>;
 }
 
 /** This instance's snapshot. Whoever meets another version in the database has it read again. */
@@ -62,7 +64,7 @@ export class Configuration {
     });
   }
 
-  private unseal({ version, settings, providers, mcpServers, rules }: StoredConfiguration): Snapshot {
+  private unseal({ version, settings, providers, mcpServers, rules, people }: StoredConfiguration): Snapshot {
     const { vault, config } = this.services;
     const stored = providers.map(
       ({ name, api, base_url, preset, models, sealed_key, sealed_headers }): Provider => ({
@@ -82,6 +84,7 @@ export class Configuration {
     return {
       version,
       rules,
+      people: new Map(people.map((person) => [person.id, person])),
       catalog: new Catalog({
         providers: [...unshadowed, ...stored, DEMO],
         settings,

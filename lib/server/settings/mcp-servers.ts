@@ -36,8 +36,8 @@ export class McpServers {
     await this.followLatest();
     await pool.connect("later");
     return {
-      current: () => pool.tools(),
-      missing: () => pool.missing(),
+      current: (which) => pool.tools(which),
+      missing: (which) => pool.missing(which),
       refresh: () => this.followSettings().then(() => pool.connect()),
     };
   }
@@ -51,6 +51,7 @@ export class McpServers {
         transport,
         target,
         status: config ? (config.disabled ? "disabled" : status) : "failed",
+        shared: config?.shared ?? false,
         error: config ? error : "Its settings weren't restored. Add it again.",
         tools: listed.flatMap((entry) =>
           "tool" in entry && isOn(entry.name) ? entry.tool.definition.name : [],
@@ -63,6 +64,18 @@ export class McpServers {
         secret_names: Object.keys(config ? secretsOf(config) : {}),
       };
     });
+  }
+
+  async listForMembers(): Promise<McpServerInfo[]> {
+    const servers = (await this.list()).filter(({ shared }) => shared);
+    return servers.map((server) => ({ ...server, target: "", error: undefined, secret_names: [] }));
+  }
+
+  /** By its name alone, so that no connection is needed. A name that two servers could have counts only if both are shared. */
+  async isSharedTool(name: string): Promise<boolean> {
+    const { mcpServers } = await this.configuration.current();
+    const servers = mcpServers.filter((server) => name.startsWith(toolPrefix(server.name)));
+    return servers.length > 0 && servers.every(({ config }) => config?.shared);
   }
 
   /** Adds or replaces servers, and connects to all that aren't connected. */

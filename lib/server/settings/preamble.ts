@@ -11,7 +11,7 @@ export async function newChatPreamble(
   mcpServers: McpServers,
   basePrompt: string | null,
 ): Promise<Preamble> {
-  const tools = new Toolbox(await mcpServers.forTask()).list();
+  const tools = new Toolbox(await mcpServers.forTask(), sandbox).list();
   const workspace = await openWorkspace(config, { workspace: null, workspace_id: crypto.randomUUID() });
   return {
     system_prompt: await buildSystemPrompt(

@@ -1,3 +1,4 @@
+import type { Role } from "@/lib/protocol/people";
 import type { SettingsChanges } from "@/lib/protocol/requests";
 import type { Rule, SettingsInfo } from "@/lib/protocol/resources";
 import { deleteRule, listRules } from "@/lib/store/configuration/rules";
@@ -13,7 +14,7 @@ export class Preferences {
     private readonly providers: Providers,
   ) {}
 
-  async read(): Promise<SettingsInfo> {
+  async read(role: Role): Promise<SettingsInfo> {
     const catalog = await this.providers.catalog();
     return {
       settings: catalog.settings,
@@ -21,7 +22,7 @@ export class Preferences {
       default_system_prompt: DEFAULT_SYSTEM_PROMPT,
       max_cost_warning: catalog.costWarning(catalog.defaultChoice(), catalog.settings.max_cost),
       sandboxed: this.services.sandbox.active,
-      warning: this.services.storageWarning,
+      warning: role === "admin" ? this.services.storageWarning : undefined,
     };
   }
 
@@ -29,15 +30,15 @@ export class Preferences {
     if (changes.default_model) (await this.providers.catalog()).choose(changes.default_model);
     await writeSettings(this.services.db, changes);
     this.services.signals.send("all");
-    return this.read();
+    return this.read("admin");
   }
 
-  rules(): Promise<Rule[]> {
-    return listRules(this.services.db);
+  rules(userId: string): Promise<Rule[]> {
+    return listRules(this.services.db, userId);
   }
 
-  async revokeRule(id: string): Promise<void> {
-    await deleteRule(this.services.db, id);
+  async revokeRule(userId: string, id: string): Promise<void> {
+    await deleteRule(this.services.db, userId, id);
     this.services.signals.send("all");
   }
 }

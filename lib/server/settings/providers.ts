@@ -1,5 +1,6 @@
 import { unlessAborted } from "@/lib/common/abort";
 import { invalid, notFound, Refused } from "@/lib/protocol/errors";
+import type { Role } from "@/lib/protocol/people";
 import type { NewProvider, ProviderChanges, ProviderProbe, ProviderTest } from "@/lib/protocol/requests";
 import type { ListedModels, ModelInfo, ModelTest, PresetInfo, ProviderInfo } from "@/lib/protocol/resources";
 import { normaliseBaseUrl } from "@/lib/providers/base-url";
@@ -30,17 +31,17 @@ export class Providers {
     return (await this.configuration.current()).catalog;
   }
 
-  async list(): Promise<{ providers: ProviderInfo[]; presets: PresetInfo[] }> {
+  async list(role: Role): Promise<{ providers: ProviderInfo[]; presets: PresetInfo[] }> {
     const catalog = await this.catalog();
     const learning = catalog.providers.map(async ({ name, models }) => {
       for (const { id } of models.slice(0, LEARNED_PER_PROVIDER))
         await catalog.learn({ provider: name, model_id: id }, { load: false });
     });
     await unlessAborted(Promise.all(learning), AbortSignal.timeout(LEARN_MS));
-    return {
-      providers: catalog.providers.map((provider) => infoOf(provider, catalog)),
-      presets: PRESETS.map(({ quirks: _, ...info }) => info),
-    };
+    const providers = catalog.providers.map((provider) => infoOf(provider, catalog));
+    if (role === "admin") return { providers, presets: PRESETS.map(({ quirks: _, ...info }) => info) };
+    const withheld = { base_url: "", preset: null, has_key: false, header_names: [] };
+    return { providers: providers.map((provider) => ({ ...provider, ...withheld })), presets: [] };
   }
 
   async create(provider: NewProvider): Promise<ProviderInfo> {

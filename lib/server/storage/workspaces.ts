@@ -34,13 +34,21 @@ export async function openWorkspace(config: Config, session: Located): Promise<W
   );
 }
 
-/** The real path of a folder that a person typed or pasted. */
-export async function chosenFolder(config: Config, typed: string): Promise<string> {
-  const refuse = (why: string): Refused =>
-    new Refused(400, "invalid_workspace", `The workspace ${JSON.stringify(typed)} ${why}.`);
+function invalidWorkspace(typed: string, why: string): Refused {
+  return new Refused(400, "invalid_workspace", `The workspace ${JSON.stringify(typed)} ${why}.`);
+}
+
+/** A path as a person typed or pasted it, without a look at the disk. */
+export function absolutePath(typed: string): string {
   const cleaned = unquoted(typed.trim());
-  if (!/^(~|[\\/]|[a-z]:)/i.test(cleaned)) throw refuse("must be an absolute path");
-  const real = await realpath(expandPath(cleaned)).catch(() => undefined);
+  if (!/^(~|[\\/]|[a-z]:)/i.test(cleaned)) throw invalidWorkspace(typed, "must be an absolute path");
+  return expandPath(cleaned);
+}
+
+/** The real path of such a folder. */
+export async function chosenFolder(config: Config, typed: string): Promise<string> {
+  const refuse = (why: string): Refused => invalidWorkspace(typed, why);
+  const real = await realpath(absolutePath(typed)).catch(() => undefined);
   if (!real) throw refuse("doesn't exist");
   if (!(await stat(real)).isDirectory()) throw refuse("isn't a folder");
   const dataDir = await realpath(config.WEFT_DATA_DIR);

@@ -1,11 +1,13 @@
 import { onAbort } from "@/lib/common/abort";
 import { isRefused } from "@/lib/protocol/errors";
 import type { SharedEvent } from "@/lib/protocol/events";
+import { hiddenAmong } from "@/lib/store/sessions/readers";
 import type { Services } from "../services";
 import type { Dialect } from "./dialects";
 import type { Hub } from "./hub";
 import { News } from "./news";
 import { Outlet } from "./outlet";
+import { Revocations } from "./revocations";
 import { type Resume, Subscription } from "./subscription";
 
 const SSE_HEADERS = {
@@ -15,49 +17,54 @@ const SSE_HEADERS = {
 };
 
 export interface StreamRequest {
+  userId: string;
   watched: { id: string; lastEventId?: string | null }[];
   dialect: Dialect;
   /** Aborts when the client has gone. */
   signal: AbortSignal;
-  isStillAuthorised(): Promise<boolean>;
+  isStillSignedIn(): Promise<boolean>;
 }
 
-/** The open streaming responses. */
+/** The open streaming responses. They end when `closed` aborts. */
 export class Streams {
-  private readonly outlets = new Map<Outlet, StreamRequest["isStillAuthorised"]>();
   private readonly news: News;
+  private readonly revocations: Revocations;
 
   constructor(
     private readonly services: Services,
     private readonly hub: Hub,
+    closed: AbortSignal,
   ) {
-    this.news = new News(services.signals);
-    services.signals.listen((topic) => {
-      if (topic !== "all") return;
-      for (const [outlet, isStillAuthorised] of this.outlets)
-        isStillAuthorised().then(
-          (is) => is || outlet.close(),
-          () => {},
-        );
-    });
+    this.news = new News(services);
+    this.revocations = new Revocations(services);
+    void this.revocations.poll(closed);
   }
 
-  open({ watched, dialect, signal, isStillAuthorised }: StreamRequest): Response {
-    const { logger } = this.services;
+  async open({ userId, watched, dialect, signal, isStillSignedIn }: StreamRequest): Promise<Response> {
+    const { db, config, logger } = this.services;
+    const ids = watched.map(({ id }) => id);
+    const hidden = await hiddenAmong(db, userId, ids);
+    const shown = ids.filter((id) => !hidden.includes(id));
     const outlet = new Outlet(dialect.keepAlive);
-    this.outlets.set(outlet, isStillAuthorised);
-    onAbort(outlet.closed, () => this.outlets.delete(outlet));
+    this.revocations.guard(
+      outlet,
+      async () => (await isStillSignedIn()) && (await hiddenAmong(db, userId, shown)).length === 0,
+    );
     onAbort(signal, () => outlet.close());
     // News can't be read again later, so a client without room for it has to reconnect.
     const tell = (events: SharedEvent[]): void =>
       dialect.news && outlet.hasRoom ? outlet.write(events.map(dialect.news).join("")) : outlet.close();
-    if (dialect.news) onAbort(outlet.closed, this.news.subscribe(tell));
+    if (dialect.news) onAbort(outlet.closed, this.news.subscribe(userId, tell));
 
     for (const [watch, { id: rootId, lastEventId }] of watched.entries()) {
-      const subscription = new Subscription(this.services.db, {
+      if (hidden.includes(rootId)) {
+        tell([{ type: "gone", watch }]);
+        continue;
+      }
+      const subscription = new Subscription(db, {
         rootId,
         outlet,
-        replayEvents: this.services.config.WEFT_REPLAY_EVENTS,
+        replayEvents: config.WEFT_REPLAY_EVENTS,
         spell: (item) => dialect.item(item, watch),
         onEnd: (error) => {
           unwatch();
@@ -73,10 +80,6 @@ export class Streams {
     }
 
     return new Response(outlet.body, { headers: SSE_HEADERS });
-  }
-
-  closeAll(): void {
-    for (const outlet of this.outlets.keys()) outlet.close();
   }
 }
 

@@ -18,6 +18,8 @@ export interface ChannelParts {
   /** Aborts when the task is no longer this runner's. */
   leaseEnded: AbortSignal;
   onStop(): void;
+  /** The commands and the configuration have been read. */
+  onRead(): void;
   /** The root can't be read, or has another owner. */
   onLost(): void;
 }
@@ -136,6 +138,7 @@ export class Channel {
     await this.retrying(() => this.parts.configuration.catchUp(root.configuration));
     if (root.log.revision >= this.root.log.revision) this.root = root;
     if (ofType(this.commands, "stop").length > 0) this.parts.onStop();
+    this.parts.onRead();
     for (const { key } of ofType(this.commands, "stop_call")) this.stopOfCall(key).abort();
     this.changed.resolve();
     this.changed = deferred();

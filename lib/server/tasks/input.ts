@@ -3,7 +3,7 @@ import { imageTypeOf } from "@/lib/common/image-type";
 import { formatCount, headOf } from "@/lib/common/text";
 import { invalid, Refused } from "@/lib/protocol/errors";
 import { LIMITS } from "@/lib/protocol/limits";
-import type { Attachment, PromptPayload } from "@/lib/protocol/messages";
+import type { Attachment, NamedUser, PromptPayload } from "@/lib/protocol/messages";
 import type { NewTask } from "@/lib/protocol/requests";
 import { attachmentUrl } from "@/lib/store/sessions/attachments";
 import { IGNORE_FILES, type Upload } from "./uploads";
@@ -14,7 +14,7 @@ export interface Input {
 }
 
 /** Checks a prompt against the limits, and splits it into payloads and the files that they refer to. */
-export function readInput(rootId: string, parts: NewTask["input"]): Input {
+export function readInput(rootId: string, parts: NewTask["input"], user: NamedUser): Input {
   const text = parts.map((part) => (part.type === "text" ? part.text : "")).join("");
   if (isLongerThan(text, LIMITS.promptChars)) {
     throw new Refused(
@@ -27,10 +27,10 @@ export function readInput(rootId: string, parts: NewTask["input"]): Input {
   const input = parts.flatMap((part): PromptPayload[] => {
     if (part.type === "text")
       return part.text.trim()
-        ? [{ type: "text", role: "user", text: part.text, stop_reason: "completed" }]
+        ? [{ type: "text", role: "user", text: part.text, user, stop_reason: "completed" }]
         : [];
     const data = decodeAttachment(part.name, part.data);
-    const attachment = describeAttachment(rootId, part.name, part.mime_type, data);
+    const attachment = { ...describeAttachment(rootId, part.name, part.mime_type, data), user };
     uploads.push({ attachment, data });
     return [attachment];
   });

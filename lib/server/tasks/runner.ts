@@ -2,7 +2,7 @@ import { untilAvailable } from "@/db/until-available";
 import { sharedAbortController } from "@/lib/common/abort";
 import { deferred } from "@/lib/common/deferred";
 import { systemClock } from "@/lib/engine/clock";
-import type { CodedError } from "@/lib/engine/coded-error";
+import { CodedError } from "@/lib/engine/coded-error";
 import type { Trace } from "@/lib/engine/ports";
 import { createEngine } from "@/lib/engine/run";
 import { isType, type OmniMessage } from "@/lib/protocol/messages";
@@ -14,11 +14,14 @@ import type { GroupCommit } from "@/lib/store/log/group-commit";
 import { OwnedLog } from "@/lib/store/log/owned-log";
 import { type OpenEnds, openEnds } from "@/lib/store/log/read";
 import { ownMessage, readTraceTail } from "@/lib/store/log/traces";
+import { notGranted, type Workspace } from "@/lib/tools/files/workspace";
 import type { Entry, MessageEntry } from "@/lib/trace/entries";
+import { budgetRefusal } from "../people/limits";
 import { Channel } from "./channel";
 import { restoreFiles } from "./restore-files";
 import { type ModelParts, taskModel } from "./task-model";
-import { type ToolParts, taskTools } from "./task-tools";
+import { TaskPeople } from "./task-people";
+import { type ToolParts, taskTools, taskWorkspace } from "./task-tools";
 import { nameChat } from "./titles";
 
 export interface RunnerParts extends ModelParts, ToolParts {
@@ -35,6 +38,7 @@ export class Runner {
   private readonly stop = new AbortController();
   private readonly leaseEnd = sharedAbortController();
   private log: OwnedLog | undefined;
+  private limits: { people: TaskPeople; workspace(): Workspace } | undefined;
   /** That of the root's last request. */
   private taskId = "";
   private hasFailed = false;
@@ -50,6 +54,7 @@ export class Runner {
         configuration: parts.configuration,
         leaseEnded: this.leaseEnd.signal,
         onStop: () => this.stop.abort(),
+        onRead: () => this.endIfNotPermitted(),
         onLost: () => this.abandon(),
       },
       root,
@@ -60,7 +65,9 @@ export class Runner {
     const { parts, lease, channel } = this;
     await channel.open();
     const open = await this.retrying(() => openEnds(parts.services.db, lease));
-    const log = new OwnedLog(lease, open, parts.writer, (versions) => channel.readIfBehind(versions));
+    const log = new OwnedLog({ log: lease, session: channel.session }, open, parts.writer, (versions) =>
+      channel.readIfBehind(versions),
+    );
     this.log = log;
     const restore = channel.askedRestore;
     if (!restore) return this.runTask(log, open);
@@ -78,7 +85,18 @@ export class Runner {
     const { parts, lease, channel } = this;
     const prompt = await channel.openingPrompt();
     const leaseEnded = this.leaseEnd.signal;
+    const isNew = prompt.length > 0 || channel.isCompactionAsked;
+    const people = new TaskPeople(
+      parts.configuration,
+      channel.session.user_id,
+      log,
+      isNew ? prompt : undefined,
+    );
+    this.limits = { people, workspace: await taskWorkspace(parts.services, channel, people) };
+    this.endIfNotPermitted();
+    if (prompt.length > 0) await this.endIfBudgetIsSpent(people);
     const tools = await taskTools(parts, {
+      ...this.limits,
       channel,
       log,
       taskId: () => this.taskId,
@@ -146,6 +164,24 @@ export class Runner {
     return this.leaseEnd.signal.aborted;
   }
 
+  private endIfNotPermitted(): void {
+    if (!this.limits) return;
+    const disabled = this.limits.people.all.find((person) => person.disabled);
+    const workspace = this.limits.workspace();
+    if (disabled)
+      this.giveUp(
+        new CodedError("account_disabled", `Stopped, because ${disabled.name}'s account was disabled.`),
+      );
+    else if (!workspace.isGranted(workspace.root))
+      this.giveUp(new CodedError("folder_not_granted", notGranted().message));
+  }
+
+  /** A prompt may have waited in the queue while the task before it spent the rest. */
+  private async endIfBudgetIsSpent({ all: [starter] }: TaskPeople): Promise<void> {
+    const refusal = starter && (await this.retrying(() => budgetRefusal(this.parts.services.db, starter)));
+    if (refusal) this.giveUp(new CodedError("budget_spent", refusal.message));
+  }
+
   private traceOf(log: OwnedLog, open: OpenEnds): Trace {
     const rootId = this.lease.root_id;
     return {
@@ -169,6 +205,7 @@ export class Runner {
       entries.flatMap((entry) => [entry, ...stateChangeAfter(entry.message)]),
       done,
     );
+    if (done.some(({ type }) => type === "prompt" || type === "compact")) this.limits?.people.followLog();
     this.started.resolve();
   }
 

@@ -9,6 +9,7 @@ import { payloads } from "@/lib/testing/engine-rig";
 import { startInstance } from "@/lib/testing/instance";
 import { call, startProvider } from "@/lib/testing/mock-provider";
 import { HAS_POSTGRES } from "@/lib/testing/postgres";
+import { asOwner } from "@/lib/testing/runtime";
 import { checkOrder } from "@/lib/trace/order-checker";
 
 const numRuns = Math.ceil(Number(process.env.WEFT_SIMULATION_RUNS ?? 400) / 25);
@@ -43,22 +44,23 @@ function repliesOf({ replies }) {
 /** Plays one chat. The seed fixes what people and instances do; the machine decides how that interleaves. */
 async function play(scenario, { instances, start, sql, provider, ending }) {
   provider.script("Simulated", ...repliesOf(scenario));
-  const { id, workspace } = (
-    await instances[0].weft.chats.create({ title: "Chat", approval_mode: "always-ask" })
-  ).session;
+  const { id, workspace } = await asOwner(instances[0].weft).create({
+    title: "Chat",
+    approval_mode: "always-ask",
+  });
   const history = async () => (await instances[0].weft.records.history(id, {})).json();
   const accepted = { prompts: new Set(), answers: new Map() };
-  const send = async ({ tasks }, when_busy) => {
+  const send = async (owner, when_busy) => {
     const text = `Simulated ${crypto.randomUUID()}`;
-    await tasks.submit(id, { id: text, input: [{ type: "text", text }], when_busy });
+    await owner.submit(id, { id: text, input: [{ type: "text", text }], when_busy });
     accepted.prompts.add(text);
   };
-  const answer = async ({ tasks }, decision, remember) => {
+  const answer = async (owner, decision, remember) => {
     await expect
       .poll(history, { timeout: 30_000 })
       .toSatisfy(({ approvals, state }) => approvals[0] || state === "idle");
     for (const { tool_call } of (await history()).approvals) {
-      await tasks.answer(id, tool_call.payload.tool_call_id, { decision, remember });
+      await owner.answer(id, tool_call.payload.tool_call_id, { decision, remember });
       accepted.answers.set(tool_call.payload.tool_call_id, decision);
     }
   };
@@ -72,17 +74,17 @@ async function play(scenario, { instances, start, sql, provider, ending }) {
     await sql`notify weft, 'test all:'`;
   };
   const actions = {
-    steer: (weft) => send(weft, "steer"),
-    queue: (weft) => send(weft, "queue"),
-    allow: (weft) => answer(weft, "allow"),
-    deny: (weft) => answer(weft, "deny"),
-    remember: (weft) => answer(weft, "allow", "session"),
-    stop: ({ tasks }) => tasks.stop(id),
-    mode: ({ chats }) => chats.update(id, { approval_mode: "allow-all" }),
-    compact: ({ tasks }) => tasks.compact(id),
-    async takeBack({ chats, tasks }) {
-      const [prompt] = (await chats.read(id)).waiting_prompts;
-      if (prompt) accepted.prompts.delete((await tasks.takeBack(id, prompt.id)).id);
+    steer: (owner) => send(owner, "steer"),
+    queue: (owner) => send(owner, "queue"),
+    allow: (owner) => answer(owner, "allow"),
+    deny: (owner) => answer(owner, "deny"),
+    remember: (owner) => answer(owner, "allow", "session"),
+    stop: (owner) => owner.stop(id),
+    mode: (owner) => owner.update(id, { approval_mode: "allow-all" }),
+    compact: (owner) => owner.compact(id),
+    async takeBack(owner) {
+      const [prompt] = (await owner.read(id)).waiting_prompts;
+      if (prompt) accepted.prompts.delete((await owner.takeBack(id, prompt.id)).id);
     },
     crash: () =>
       replaceOwner(async (instance, index) => {
@@ -107,20 +109,20 @@ async function play(scenario, { instances, start, sql, provider, ending }) {
   };
   const unlessRefused = (error) => expect(error).toMatchObject({ name: "Refused" });
 
-  await send(instances[0].weft);
+  await send(asOwner(instances[0].weft));
   for (const { action, through, afterMs } of scenario.steps) {
     await sleep(afterMs);
-    await actions[action](instances[through].weft).catch(unlessRefused);
+    await actions[action](asOwner(instances[through].weft)).catch(unlessRefused);
   }
   const settled = async () => {
-    await answer(instances[1].weft, "allow").catch(unlessRefused);
+    await answer(asOwner(instances[1].weft), "allow").catch(unlessRefused);
     return (await history()).state;
   };
   await expect.poll(settled, { timeout: 30_000 }).toBe("idle");
   const ran = existsSync(join(workspace, "ran"))
     ? readFileSync(join(workspace, "ran"), "utf8").trim().split("\n")
     : [];
-  return { id, accepted, ran, ...(await history()), ...(await instances[1].weft.chats.read(id)) };
+  return { id, accepted, ran, ...(await history()), ...(await asOwner(instances[1].weft).read(id)) };
 }
 
 test.runIf(HAS_POSTGRES)(

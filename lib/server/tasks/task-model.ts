@@ -1,11 +1,11 @@
 import { untilAvailable } from "@/db/until-available";
-import type { Llm, LlmEvent } from "@/lib/engine/ports";
+import type { Fault, Llm, LlmEvent } from "@/lib/engine/ports";
 import type { ImageCache } from "@/lib/providers/image-cache";
 import { type ImageLoader, imageForModel } from "@/lib/providers/images";
 import { readAttachment } from "@/lib/store/sessions/attachments";
 import type { Services } from "../services";
 import { generate } from "../settings/call-model";
-import type { Configuration } from "../settings/configuration";
+import type { Configuration, Snapshot } from "../settings/configuration";
 import type { Channel } from "./channel";
 
 export interface ModelParts {
@@ -30,20 +30,46 @@ export function taskModel(
   return {
     learnModel: () => configuration.latest.catalog.learn(channel.session, { load: true }),
     currentModel: () => configuration.latest.catalog.model(channel.session),
-    streamGenerate: (request, signal) =>
-      readingBeforeCalls(generate(configuration.latest.catalog, request, signal, loadImage), channel),
+    streamGenerate(request, signal): AsyncIterable<LlmEvent> {
+      const { latest } = configuration;
+      return mapEvents(generate(latest.catalog, request, signal, loadImage), (event) => {
+        if (event.type === "fault")
+          return { ...event, fault: forTeam(event.fault, latest, request.model.provider) };
+        // A model may be silent for long. Its call is decided by the mode and the rules of now, though no signal came meanwhile.
+        return event.type === "open" && event.kind === "tool_call" ? channel.read().then(() => event) : event;
+      });
+    },
   };
 }
 
-/** A model may be silent for long. Its call is decided by the mode and the rules of now, though no signal came meanwhile. */
-function readingBeforeCalls(events: AsyncIterable<LlmEvent>, channel: Channel): AsyncIterable<LlmEvent> {
+/** Any chat may be shared with a member, so in a team no stored error names a provider's address. */
+function forTeam(fault: Fault, { people, catalog }: Snapshot, provider: string): Fault {
+  const url = URL.parse(catalog.find(provider)?.base_url ?? "");
+  if (people.size === 1 || !url) return fault;
+  const words = fault.message.split(" ");
+  // A host name alone may be a plain word, such as the provider's name.
+  const names = (word: string): boolean => word.includes(url.hostname) && /[.:/]\w/.test(word);
+  return {
+    ...fault,
+    message: words
+      .map((word) => (names(word) ? `its address${/[.:,]$/.exec(word)?.[0] ?? ""}` : word))
+      .join(" "),
+  };
+}
+
+/** Not a generator, which would cost every delta a few more promises. */
+function mapEvents(
+  events: AsyncIterable<LlmEvent>,
+  change: (event: LlmEvent) => LlmEvent | Promise<LlmEvent>,
+): AsyncIterable<LlmEvent> {
   const source = events[Symbol.asyncIterator]();
   const pass = (
     next: IteratorResult<LlmEvent>,
-  ): IteratorResult<LlmEvent> | Promise<IteratorResult<LlmEvent>> =>
-    !next.done && next.value.type === "open" && next.value.kind === "tool_call"
-      ? channel.read().then(() => next)
-      : next;
+  ): IteratorResult<LlmEvent> | Promise<IteratorResult<LlmEvent>> => {
+    const value = next.done ? undefined : change(next.value);
+    if (value instanceof Promise) return value.then((settled) => ({ value: settled }));
+    return value && value !== next.value ? { value } : next;
+  };
   return {
     [Symbol.asyncIterator]: () => ({
       next: () => source.next().then(pass),

@@ -3,6 +3,7 @@ import { mkdir } from "node:fs/promises";
 import { unlessAborted } from "@/lib/common/abort";
 import type { OwnedLog } from "@/lib/store/log/owned-log";
 import { storeToolImage } from "@/lib/store/sessions/attachments";
+import type { Workspace } from "@/lib/tools/files/workspace";
 import type { CommandSlots } from "@/lib/tools/pipeline/command-slots";
 import type { ApprovalStore } from "@/lib/tools/pipeline/decide";
 import { ToolPipeline } from "@/lib/tools/pipeline/pipeline";
@@ -14,11 +15,13 @@ import { Recorder } from "../checkpoints/recorder";
 import type { CheckpointStore } from "../checkpoints/store";
 import { jobControl } from "../jobs/control";
 import type { Jobs } from "../jobs/jobs";
+import { confined } from "../people/limits";
 import type { Services } from "../services";
 import type { Configuration } from "../settings/configuration";
 import type { McpServers } from "../settings/mcp-servers";
 import { openWorkspace, workspacePath } from "../storage/workspaces";
 import type { Channel } from "./channel";
+import type { TaskPeople } from "./task-people";
 
 /** A confirmation of the lease that took longer may be from before a freeze. */
 const FRESH_MS = 1000;
@@ -35,22 +38,36 @@ export interface ToolParts {
 interface Task {
   channel: Channel;
   log: OwnedLog;
+  people: TaskPeople;
+  /** Within the folders that its people have at the moment. */
+  workspace(): Workspace;
   taskId(): string;
   stopped: AbortSignal;
   leaseEnded: AbortSignal;
+}
+
+/** Opens a task's workspace once, so that no link can lead it elsewhere later. */
+export async function taskWorkspace(
+  { config }: Services,
+  { session }: Channel,
+  people: TaskPeople,
+): Promise<Task["workspace"]> {
+  // A restore brings back chats without their folders. If this fails, the tools will say why.
+  const folder = workspacePath(config, session);
+  if (!session.workspace && !existsSync(folder)) await mkdir(folder, { recursive: true }).catch(() => {});
+  const opened = await openWorkspace(config, session);
+  return () => confined(opened, { isMade: !session.workspace }, people.confinement);
 }
 
 /** The pipeline for one task's calls. */
 export async function taskTools(parts: ToolParts, task: Task): Promise<ToolPipeline> {
   const { services, configuration, mcpServers, commandSlots } = parts;
   const { session } = task.channel;
-  // A restore brings back chats without their folders. If this fails, the tools will say why.
-  const folder = workspacePath(services.config, session);
-  if (!session.workspace && !existsSync(folder)) await mkdir(folder, { recursive: true }).catch(() => {});
-  const workspace = await openWorkspace(services.config, session);
-  const { taskId, leaseEnded } = task;
+  const { taskId, people, leaseEnded } = task;
+  const workspace = task.workspace();
+  const extraTools = (await unlessAborted(mcpServers.forTask(), task.stopped)) ?? NO_EXTRA_TOOLS;
   return new ToolPipeline({
-    workspace,
+    workspace: task.workspace,
     checkpoints: new Recorder(
       new Ledger({
         db: services.db,
@@ -69,12 +86,13 @@ export async function taskTools(parts: ToolParts, task: Task): Promise<ToolPipel
       jobs: jobControl(services.db, parts.jobs, {
         rootId: session.id,
         taskId,
+        userIds: () => people.ids,
         afterEnd: () => task.channel.read(),
       }),
       storeImage: (image) => storeToolImage(services.connection, session.id, image),
     },
     basePrompt: configuration.latest.catalog.settings.system_prompt ?? DEFAULT_SYSTEM_PROMPT,
-    toolbox: new Toolbox((await unlessAborted(mcpServers.forTask(), task.stopped)) ?? NO_EXTRA_TOOLS),
+    toolbox: new Toolbox(extraTools, services.sandbox, () => people.confinement),
     approvals: approvalsOf(task, configuration, workspace.root),
     commandSlots,
     steps: [confirmLease(task)],
@@ -82,14 +100,19 @@ export async function taskTools(parts: ToolParts, task: Task): Promise<ToolPipel
 }
 
 /** Questions are entries of the log, and answers are commands. */
-function approvalsOf({ channel, log }: Task, configuration: Configuration, folder: string): ApprovalStore {
+function approvalsOf(
+  { channel, log, people }: Task,
+  configuration: Configuration,
+  folder: string,
+): ApprovalStore {
   return {
     permissions: () => {
       const { id, approval_mode } = channel.session;
+      const [starterId] = people.ids;
       return {
         mode: approval_mode,
-        rules: configuration.latest.rules.filter(
-          ({ root_id, workspace }) => (root_id ?? id) === id && (workspace ?? folder) === folder,
+        rules: configuration.latest.rules.filter(({ root_id, user_id, workspace }) =>
+          root_id ? root_id === id : user_id === starterId && (workspace ?? folder) === folder,
         ),
       };
     },

@@ -1,15 +1,16 @@
 import { Refused } from "@/lib/protocol/errors";
 import type { PromptPayload } from "@/lib/protocol/messages";
-import type { Answer, NewTask } from "@/lib/protocol/requests";
-import type { PendingApproval, SubmittedTask, WaitingPrompt } from "@/lib/protocol/resources";
-import { answerApproval } from "@/lib/store/commands/answers";
+import type { NewTask } from "@/lib/protocol/requests";
+import type { SubmittedTask, WaitingPrompt } from "@/lib/protocol/resources";
 import type { Changed } from "@/lib/store/commands/change-root";
 import { type Submitted, submitPrompt, takeBackPrompt } from "@/lib/store/commands/prompts";
 import { beginCompaction, requestStop, requestStopOfCall } from "@/lib/store/commands/tasks";
-import type { RuleReach } from "@/lib/store/configuration/rules";
 import { holderOfJobs } from "@/lib/store/jobs";
-import { pendingApprovals } from "@/lib/store/sessions/list";
+import type { Person } from "@/lib/store/people/users";
 import { readSession } from "@/lib/store/sessions/sessions";
+import type { Workspace } from "@/lib/tools/files/workspace";
+import type { Visit } from "../people/access";
+import { budgetRefusal } from "../people/limits";
 import type { Services } from "../services";
 import type { Configuration } from "../settings/configuration";
 import { sweepSoon } from "../storage/maintenance";
@@ -30,15 +31,17 @@ export class Tasks {
     private readonly supervisor: Supervisor,
   ) {}
 
-  async submit(rootId: string, task: NewTask): Promise<SubmittedTask> {
+  async submit({ person, chat }: Visit, workspace: Workspace, task: NewTask): Promise<SubmittedTask> {
     const { db, instanceId, signals } = this.services;
-    const input = readInput(rootId, task.input);
+    const rootId = chat.id;
+    const input = readInput(rootId, task.input, { id: person.id, name: person.name });
+    await this.requireBudget(person);
     const id = task.id ?? crypto.randomUUID();
     // A chat's private loopback exists only where its jobs run.
     const owner = (signals.hasOthers && (await holderOfJobs(db, rootId))) || instanceId;
     let submitted: Submitted | undefined;
     try {
-      const files = input.uploads.length > 0 ? await this.storeUploads(rootId, input) : [];
+      const files = input.uploads.length > 0 ? await this.storeUploads(rootId, workspace, input) : [];
       submitted = await submitPrompt(
         db,
         rootId,
@@ -61,8 +64,9 @@ export class Tasks {
     return { id, status };
   }
 
-  async compact(rootId: string): Promise<void> {
-    await this.begin(await beginCompaction(this.services.db, rootId, this.services.instanceId));
+  async compact({ person, chat }: Visit): Promise<void> {
+    await this.requireBudget(person);
+    await this.begin(await beginCompaction(this.services.db, chat.id, this.services.instanceId));
   }
 
   /** The prompts that the Stop handed back, or `undefined` if there was nothing to stop. */
@@ -80,38 +84,17 @@ export class Tasks {
     return wasRunning;
   }
 
-  async answer(
-    rootId: string,
-    toolCallId: string,
-    { decision, reason, answer, remember }: Answer,
-  ): Promise<void> {
-    const verdict = {
-      decision,
-      by: "user",
-      ...(reason?.trim() && { reason: reason.trim() }),
-      ...(answer?.trim() && { answer: answer.trim() }),
-    } as const;
-    const reach = remember && (await this.reachOf(rootId, remember));
-    await answerApproval(this.services.db, rootId, { toolCallId, verdict, remember: reach });
-    if (reach && !reach.root_id) this.services.signals.send("all");
-    await this.supervisor.wakeOwner(rootId);
-  }
-
-  async takeBack(rootId: string, promptId: string): Promise<WaitingPrompt> {
-    const prompt = await takeBackPrompt(this.services.db, rootId, promptId);
-    this.services.signals.send("session", rootId);
-    await this.removeUploads(rootId, prompt.input);
+  async takeBack({ person, chat }: Visit, promptId: string): Promise<WaitingPrompt> {
+    const senderId = chat.access === "own" ? undefined : person.id;
+    const prompt = await takeBackPrompt(this.services.db, chat.id, promptId, senderId);
+    this.services.signals.send("session", chat.id);
+    await this.removeUploads(chat.id, prompt.input);
     return prompt;
   }
 
-  pendingApprovals(): Promise<PendingApproval[]> {
-    return pendingApprovals(this.services.db);
-  }
-
-  private async reachOf(rootId: string, remember: NonNullable<Answer["remember"]>): Promise<RuleReach> {
-    if (remember !== "workspace") return remember === "session" ? { root_id: rootId } : {};
-    const { config, db } = this.services;
-    return { workspace: (await openWorkspace(config, await readSession(db, rootId))).root };
+  private async requireBudget(person: Person): Promise<void> {
+    const refusal = await budgetRefusal(this.services.db, person);
+    if (refusal) throw refusal;
   }
 
   private begin(changed: Changed): Promise<void> {
@@ -121,17 +104,19 @@ export class Tasks {
     });
   }
 
-  private async storeUploads(rootId: string, { uploads }: Input): ReturnType<typeof storeUploads> {
-    const { db, config, connection } = this.services;
+  private async storeUploads(
+    rootId: string,
+    workspace: Workspace,
+    { uploads }: Input,
+  ): ReturnType<typeof storeUploads> {
+    const { db, connection } = this.services;
     const session = await readSession(db, rootId);
     const hasImage = uploads.some(({ attachment }) => !attachment.path);
     if (hasImage && !(await this.configuration.current()).catalog.describe(session).images) {
       const message = `${session.model_id} doesn't take images. Remove the image, or choose a model that does.`;
       throw new Refused(400, "images_not_supported", message);
     }
-    return storeUploads(connection, await openWorkspace(config, session), uploads, {
-      isPersons: !!session.workspace,
-    });
+    return storeUploads(connection, workspace, uploads, { isPersons: !!session.workspace });
   }
 
   /** For a prompt that will never run. */

@@ -30,7 +30,7 @@ export async function titleAfterPrompt(
 ): Promise<TaskSession> {
   if (session.title_source !== "none") return session;
   const title = storable(firstWords(prompt));
-  await retitle(db, session.id, title, { from: "none", to: "prompt" }).catch((error: unknown) =>
+  await retitle(db, session, title, { from: "none", to: "prompt" }).catch((error: unknown) =>
     logger.warn({ error }, "naming a chat failed"),
   );
   return { ...session, title, title_source: "prompt" };
@@ -66,7 +66,7 @@ async function askForTitle(
   const line = reply && "text" in reply ? (reply.text.trim().split("\n")[0] ?? "") : "";
   const title = line.replace(/^[\s#*"'“「]*(title:[\s*"'“]*)?|[\s*"'”」.。]+$/gi, "");
   const usable = title.length > 0 && title.length <= 2 * TITLE_CHARS;
-  await retitle(db, session.id, usable ? ellipsize(title, TITLE_CHARS) : session.title, {
+  await retitle(db, session, usable ? ellipsize(title, TITLE_CHARS) : session.title, {
     from: "prompt",
     to: "model",
   });

@@ -15,6 +15,10 @@ export const FORMAT = { format: "weft-backup", version: 1 } as const;
 
 /** In an order that satisfies the foreign keys. Sign-ins and leases belong to the installation. */
 export const TABLES = [
+  "users",
+  "tokens",
+  "codes",
+  "spending",
   "settings",
   "providers",
   "mcp_servers",
@@ -28,6 +32,7 @@ export const TABLES = [
   "attachments",
   "rules",
   "checkpoints",
+  "shares",
 ] as const;
 
 /** Also those that only older schemas have. */

@@ -11,10 +11,11 @@ import { invalid } from "@/lib/protocol/errors";
 import { FORMAT, TABLES } from "./file";
 import { type Snapshot, withSnapshot } from "./snapshot";
 
+/** The owner is there from the start, and counts for nothing. */
 export async function isEmpty({ sql }: Connection): Promise<boolean> {
-  const rows = await sql.unsafe(
-    `select 1 where ${TABLES.map((table) => `exists (select from ${table})`).join(" or ")}`,
-  );
+  const hasRows = (table: string): string =>
+    `exists (select from ${table} offset ${table === "users" ? 1 : 0})`;
+  const rows = await sql.unsafe(`select 1 where ${TABLES.map(hasRows).join(" or ")}`);
   return rows.length === 0;
 }
 

@@ -14,6 +14,8 @@ export interface Answer {
   verdict: Verdict;
   /** Also stores the rules that the request offered. */
   remember?: RuleReach;
+  /** Throws if whoever answers may not give this answer to that request. */
+  check?(request: ApprovalRequest): Promise<void>;
 }
 
 export function answerIn(commands: Command[], toolCallId: string): Verdict | undefined {
@@ -30,6 +32,7 @@ export async function answerApproval(db: Db, rootId: string, answer: Answer): Pr
     if (!request) throw await whyNotPending(db, rootId, toolCallId);
     if (answer.verdict.answer && request.tool_call.payload.name !== ASK_USER)
       throw invalid(`answer goes with a call of ${ASK_USER} only.`);
+    await answer.check?.(request);
     const change = firstAnswer(root, answer);
     if (!change) throw alreadyDecided();
     if (!remember) return change;

@@ -76,7 +76,7 @@ function applied(root: Root, { put = [], enter }: Change): Changed {
   if (!enter) return { root: { ...root, log, commands }, rows: [] };
 
   const rows = enter.states.map((state, index) =>
-    rowOf(log.root_id, log.head + index + 1, { kind: "event", event: { type: "task_state", state } }),
+    rowOf(root.session, log.head + index + 1, { kind: "event", event: { type: "task_state", state } }),
   );
   const state = enter.states.at(-1) ?? log.state;
   const lease: Lease = {

@@ -80,10 +80,18 @@ export function takeSteers(db: Db, known: Root): Promise<Changed> {
   });
 }
 
-export async function takeBackPrompt(db: Db, rootId: string, id: string): Promise<WaitingPrompt> {
+/** With `senderId`, only a prompt that this person sent. */
+export async function takeBackPrompt(
+  db: Db,
+  rootId: string,
+  id: string,
+  senderId?: string,
+): Promise<WaitingPrompt> {
   let taken: StoredPrompt | undefined;
   const remove = async (tx: Db): Promise<void> => {
     [taken] = await readPrompts(tx, rootId, eq(commands.key, id));
+    if (senderId && taken?.body.input[0]?.user?.id !== senderId)
+      throw new Refused(403, "owner_only", "Only its sender or the chat's owner may take this prompt back.");
     await tx.delete(commands).where(and(promptsOf(rootId), eq(commands.key, id)));
     await removeAttachments(tx, rootId, taken?.body.input ?? []);
   };

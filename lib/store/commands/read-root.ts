@@ -9,6 +9,7 @@ import type { Command } from "./command";
 
 const {
   id,
+  user_id,
   title,
   title_source,
   provider,
@@ -22,6 +23,7 @@ const {
 } = sessions;
 const SESSION = {
   id,
+  user_id,
   title,
   title_source,
   provider,

@@ -68,7 +68,7 @@ export async function configure(db: Db, rootId: string, changes: SessionChanges)
     const body = { provider, model_id, effort, approval_mode, max_turns, max_cost };
     return {
       put: log.state === "idle" ? [] : [{ type: "configure", key: "", status: "waiting", body }],
-      alongside: (tx) => updateSession(tx, rootId, changes),
+      alongside: (tx) => updateSession(tx, session, changes),
     };
   });
 }

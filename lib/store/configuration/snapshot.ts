@@ -2,6 +2,7 @@ import { sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
 import type { mcpServers, providers, rules } from "@/db/schema";
 import type { Settings } from "@/lib/protocol/resources";
+import { PERSON, type Person } from "../people/users";
 
 /** A subquery, for statements that bring the version along. */
 export const CONFIGURATION_VERSION = "(select version from configuration where singleton)";
@@ -25,6 +26,7 @@ export interface StoredConfiguration {
   providers: ProviderRow[];
   mcpServers: McpServerRow[];
   rules: RuleRow[];
+  people: Person[];
 }
 
 export async function readConfigurationVersion(db: Db): Promise<number | undefined> {
@@ -41,7 +43,8 @@ export async function readConfiguration(db: Db): Promise<StoredConfiguration> {
       (select coalesce(json_object_agg(key, value), '{}') from settings) as settings,
       (select coalesce(json_agg(providers order by created_at, name), '[]') from providers) as providers,
       (select coalesce(json_agg(mcp_servers order by name), '[]') from mcp_servers) as "mcpServers",
-      (select coalesce(json_agg(rules), '[]') from rules) as rules
+      (select coalesce(json_agg(rules), '[]') from rules) as rules,
+      (select json_agg(person) from (select ${sql.raw(Object.keys(PERSON).join())} from users) as person) as people
     from configuration`);
   if (!row) throw new Error("The configuration's row is missing.");
   const stored = Object.entries(row.settings).map(([key, value]) => [key, JSON.parse(value)]);

@@ -1,6 +1,6 @@
-import { eq, sql } from "drizzle-orm";
+import { sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
-import { installation, signIns } from "@/db/schema";
+import { installation } from "@/db/schema";
 
 export type Installation = typeof installation.$inferSelect;
 
@@ -32,17 +32,4 @@ export async function adoptSecret(
     .set({ secret_check, awaits_secret: false })
     .where(sql`awaits_secret and (${alone} or not exists (select from instances where expires_at > now()))`);
   return adopted.count > 0;
-}
-
-export async function addSignIn(db: Db, hash: string): Promise<void> {
-  await db.insert(signIns).values({ hash });
-}
-
-export async function hasSignIn(db: Db, hash: string): Promise<boolean> {
-  return (await db.$count(signIns, eq(signIns.hash, hash))) > 0;
-}
-
-/** Revokes one sign-in, or without a hash, all of them. */
-export async function revokeSignIns(db: Db, hash?: string): Promise<void> {
-  await db.delete(signIns).where(hash === undefined ? undefined : eq(signIns.hash, hash));
 }

@@ -5,11 +5,13 @@ import type { Connection } from "@/db/connection";
  * - `log`: a log has new entries.
  * - `commands`: a root has new commands.
  * - `session`: what lists show of it changed.
+ * - `unlisted`: a chat has left someone's lists. Its id is the root's and the person's, joined by a dot.
+ * - `revoked`: someone has lost a sign-in, a token or a share. Its id is empty.
  * - `task`: a root's task was begun for another instance to run.
  * - `jobs`: a root's jobs were asked to stop, or went with it.
  * - `all`: anything may have changed. Its id is empty.
  */
-const TOPICS = ["log", "commands", "session", "task", "jobs", "all"] as const;
+const TOPICS = ["log", "commands", "session", "unlisted", "revoked", "task", "jobs", "all"] as const;
 export type Topic = (typeof TOPICS)[number];
 
 type Listener = (topic: Topic, id: string) => void;

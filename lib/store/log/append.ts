@@ -4,7 +4,15 @@ import type { TaskState } from "@/lib/protocol/events";
 import type { CommandId } from "../commands/command";
 import { CONFIGURATION_VERSION } from "../configuration/snapshot";
 import type { Versions } from "../instances/leases";
+import { THIS_MONTH } from "../people/spending";
 import { ENTRY_RECORD, type Row } from "./rows";
+
+/** One request's usage, and the person whom it counts for. */
+export interface Spent {
+  user_id: string;
+  cost: number;
+  tokens: number;
+}
 
 /** The next rows of one log, and its head after them. */
 export interface Append {
@@ -17,6 +25,7 @@ export interface Append {
   rows: Row[];
   /** The commands that these rows carry out. */
   done: CommandId[];
+  spent: Spent[];
 }
 
 const headOf = (append: Append): number => append.previous + append.rows.length;
@@ -54,6 +63,13 @@ const APPEND_ANY = `${ADVANCE_AND_STREAM}, stored as (
     from json_to_recordset($12::text::json) as done(root_id uuid, type text, key text)
     where (commands.root_id, commands.type, commands.key) = (done.root_id, done.type, done.key)
       and done.root_id in (select root_id from accepted)
+  ), counted as (
+    insert into spending (month, user_id, cost, tokens)
+    select ${THIS_MONTH}, user_id, sum(cost), sum(tokens)
+    from json_to_recordset($13::text::json) as spent(root_id uuid, user_id uuid, cost float8, tokens bigint)
+    where root_id in (select root_id from accepted) group by user_id order by user_id
+    on conflict (month, user_id) do update
+      set cost = spending.cost + excluded.cost, tokens = spending.tokens + excluded.tokens
   ) select ${VERSIONS} from accepted`;
 
 type Accepted = Versions & { root_id: string };
@@ -82,8 +98,15 @@ export async function commitAppends(sql: Sql, appends: Append[]): Promise<Map<st
     column(partials, (row) => row.body),
   ];
   if (whole.length > 0) {
-    const done = appends.flatMap(({ rootId, done: ids }) => ids.map((id) => ({ root_id: rootId, ...id })));
-    values.push(JSON.stringify(whole), JSON.stringify(done));
+    const withRoots = (pick: (append: Append) => object[]): string =>
+      JSON.stringify(
+        appends.flatMap((append) => pick(append).map((own) => ({ root_id: append.rootId, ...own }))),
+      );
+    values.push(
+      JSON.stringify(whole),
+      withRoots(({ done }) => done),
+      withRoots(({ spent }) => spent),
+    );
   }
   const statement = whole.length > 0 ? APPEND_ANY : APPEND_PARTIALS;
   const accepted = await sql.unsafe<Accepted[]>(statement, values, { prepare: true });

@@ -1,17 +1,24 @@
 import type { Digest } from "@/db/schema";
 import type { ApprovalRequest, TaskState, Totals } from "@/lib/protocol/events";
 import { isPartial, type OmniMessage, type Todo } from "@/lib/protocol/messages";
+import { speakersAfter } from "@/lib/protocol/speakers";
 import { startsTask, todosAfter } from "@/lib/protocol/todos";
 import { addToTotals } from "@/lib/protocol/usage";
 import type { Entry } from "@/lib/trace/entries";
 import type { CommandId } from "../commands/command";
+import type { Root } from "../commands/read-root";
 import { type Lease, LeaseLost, type Versions } from "../instances/leases";
+import type { Spent } from "./append";
 import type { Appender, GroupCommit, Write } from "./group-commit";
 import type { OpenEnds } from "./read";
-import { type Row, rowOf } from "./rows";
+import { type OwnedRoot, type Row, rowOf } from "./rows";
 
 /** A log as its owner holds it: hands out positions, and keeps the digest that is stored with the head. */
 export class OwnedLog implements Appender {
+  /** The ids of the people whose words the task has read. */
+  speakers: string[];
+  private readonly lease: Lease;
+  private readonly root: OwnedRoot;
   private head: number;
   private state: TaskState;
   private totals: Totals;
@@ -21,16 +28,20 @@ export class OwnedLog implements Appender {
   private readonly segmentStarts = new Map<string, number>();
   private rows: Row[] = [];
   private done: CommandId[] = [];
+  private spent: Spent[] = [];
   private waiters: { resolve(): void; reject(error: unknown): void }[] = [];
   private failure: unknown;
   private digestChanged = false;
 
   constructor(
-    private readonly lease: Lease,
+    { log: lease, session }: Pick<Root, "log" | "session">,
     open: OpenEnds,
     private readonly writer: GroupCommit,
     private readonly onCommit: (versions: Versions) => void,
   ) {
+    this.lease = lease;
+    this.root = session;
+    this.speakers = lease.digest.speakers ?? [];
     this.head = lease.head;
     this.state = lease.state;
     this.totals = lease.digest.totals;
@@ -59,7 +70,7 @@ export class OwnedLog implements Appender {
     if (this.failure) return Promise.reject(this.failure);
     if (done) this.done.push(...done);
     for (const entry of entries) {
-      this.rows.push(rowOf(this.lease.root_id, ++this.head, entry));
+      this.rows.push(rowOf(this.root, ++this.head, entry));
       this.track(this.head, entry);
     }
     this.writer.schedule(this);
@@ -74,16 +85,17 @@ export class OwnedLog implements Appender {
   }
 
   takeWaiting(): Write | undefined {
-    const { rows, done, waiters, state, lease } = this;
+    const { rows, done, spent, waiters, state, lease } = this;
     if (waiters.length === 0) return undefined;
     const digest = this.digestChanged ? this.digest() : undefined;
     this.rows = [];
     this.done = [];
+    this.spent = [];
     this.waiters = [];
     this.digestChanged = false;
     const previous = this.head - rows.length;
     return {
-      append: { rootId: lease.root_id, epoch: lease.epoch, previous, state, digest, rows, done },
+      append: { rootId: lease.root_id, epoch: lease.epoch, previous, state, digest, rows, done, spent },
       committed: (versions) => {
         this.onCommit(versions);
         for (const waiter of waiters) waiter.resolve();
@@ -98,7 +110,8 @@ export class OwnedLog implements Appender {
   private digest(): Digest {
     const [open_from = null] = this.segmentStarts.values();
     const approvals = [...this.approvals.values()].map(({ seq }) => seq);
-    return { approvals, open_from, totals: this.totals, task_cost: this.cost, todos: this.todos };
+    const { totals, cost: task_cost, todos, speakers } = this;
+    return { approvals, open_from, totals, task_cost, todos, speakers };
   }
 
   private track(seq: number, entry: Entry): void {
@@ -121,9 +134,12 @@ export class OwnedLog implements Appender {
     this.segmentStarts.delete(id);
     if (payload.type === "approval_decision") this.approvals.delete(payload.tool_call_id);
     this.todos = todosAfter(this.todos, message);
+    this.speakers = speakersAfter(this.speakers, message);
     if (startsTask(message)) this.cost = 0;
     if (payload.type !== "token_usage") return;
     this.totals = addToTotals(this.totals, payload);
-    this.cost += payload.cost ?? 0;
+    const { cost = 0, request } = payload;
+    this.cost += cost;
+    this.spent.push({ user_id: this.speakers[0] ?? this.root.user_id, cost, tokens: request.total });
   }
 }

@@ -34,7 +34,13 @@ export const ENTRY_RECORD = {
     .join(),
 };
 
-export function rowOf(root_id: string, seq: number, entry: Entry): Row {
+/** A root's id, and that of the person who owns it. */
+export interface OwnedRoot {
+  id: string;
+  user_id: string;
+}
+
+export function rowOf({ id: root_id, user_id }: OwnedRoot, seq: number, entry: Entry): Row {
   const row: Row = {
     root_id,
     seq,
@@ -58,7 +64,7 @@ export function rowOf(root_id: string, seq: number, entry: Entry): Row {
   if ("tool_call_id" in payload) row.tool_call_id = payload.tool_call_id;
   if (payload.type === "text" && !origin && entry.kind !== "private") {
     row.search_text = foldForSearch(payload.text);
-    row.search_grams = gramsOf(row.search_text);
+    row.search_grams = gramsOf(row.search_text, user_id);
   }
   return row;
 }

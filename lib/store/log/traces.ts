@@ -5,19 +5,19 @@ import { entries } from "@/db/schema";
 import type { OmniMessage } from "@/lib/protocol/messages";
 import { kindsSeenBy } from "@/lib/trace/entries";
 import { lastPosition } from "./last-position";
-import { readHead, STORED_ENTRY } from "./read";
+import { STORED_ENTRY } from "./read";
 import type { StoredEntry } from "./rows";
 
 const PAGE_ROWS = 1000;
 
-/** The root whose log holds a session, which may be that root itself. */
+/** The root whose log holds a subagent's session. Any other id comes back as it is. */
 export async function rootOf(db: Db, sessionId: string): Promise<string> {
   const [child] = await db
     .select({ root_id: entries.root_id })
     .from(entries)
     .where(and(eq(entries.session_id, sessionId), sql`session_id <> root_id`))
     .limit(1);
-  return (await readHead(db, child?.root_id ?? sessionId)).root_id;
+  return child?.root_id ?? sessionId;
 }
 
 /** In its own Trace, a session's messages have no origin. */

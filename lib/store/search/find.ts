@@ -3,6 +3,7 @@ import type { Db } from "@/db/connection";
 import { excerptOf, searchTerms } from "@/lib/common/search-terms";
 import type { OmniMessage } from "@/lib/protocol/messages";
 import type { SearchHit } from "@/lib/protocol/resources";
+import { isAmong, ownersSeenBy, type Reader, sharedIds } from "../sessions/readers";
 import { mayHold } from "./grams";
 import { searchableOf } from "./searchable";
 
@@ -22,9 +23,10 @@ interface FindRequest {
   before?: Place;
 }
 
-/** The messages that hold every word of `q`, newest first. */
+/** The messages of the reader's chats that hold every word of `q`, newest first. */
 export async function findMessages(
   db: Db,
+  reader: Reader,
   { q, limit, before }: FindRequest,
 ): Promise<(SearchHit & Place)[]> {
   const terms = searchTerms(q);
@@ -44,17 +46,24 @@ export async function findMessages(
         (select title from sessions where id = hit.root_id) as title,
         (select body from entries where root_id = hit.root_id and seq = hit.seq) as body
       from (
-        select root_id, seq, said_at from (select root_id, seq, said_at, folded from search_texts ${candidates}) as candidate
+        select root_id, seq, said_at from (${candidates}) as candidate
         where ${holdsAll} and (select true from logs where logs.root_id = candidate.root_id)
         ${newestFirst} limit ${limit}
       ) as hit ${newestFirst}`);
 
+  const textsWhere = (where: SQL): SQL =>
+    sql`select root_id, seq, said_at, folded from search_texts where ${where} and ${isOlder} ${newestFirst}`;
+  const [isOwn, isShared] = [sql`user_id = ${reader.userId}`, isAmong(sql`root_id`, sharedIds(reader))];
+
   // The index would return most messages for a common word.
-  let rows = await among(sql`where ${isOlder} ${newestFirst} limit ${limit * TRIED_PER_HIT}`);
-  if (rows.length < limit)
-    rows = await among(
-      sql`where ${mayHold(sql`grams`, terms, { short: true })} and ${isOlder} ${newestFirst} offset 0`,
-    );
+  const tried = sql`limit ${limit * TRIED_PER_HIT}`;
+  let rows = await among(
+    sql`(${textsWhere(isOwn)} ${tried}) union all (${textsWhere(isShared)} ${tried}) ${newestFirst} ${tried}`,
+  );
+  if (rows.length < limit) {
+    const indexed = mayHold(sql`grams`, terms, ownersSeenBy(reader), { short: true });
+    rows = await among(sql`${textsWhere(sql`${indexed} and (${isOwn} or ${isShared}) is true`)} offset 0`);
+  }
 
   return rows.flatMap(({ root_id, seq, title, body }) => {
     const message: OmniMessage = JSON.parse(body);

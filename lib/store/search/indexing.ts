@@ -4,6 +4,7 @@ import { logs, sessions } from "@/db/schema";
 import { nextSlice } from "@/db/slices";
 import { foldForSearch } from "@/lib/common/search-terms";
 import type { OmniMessage } from "@/lib/protocol/messages";
+import { isSeenByReader, type Reader } from "../sessions/readers";
 import { gramsOf } from "./grams";
 import { SEARCHED_TYPES, searchableOf } from "./searchable";
 
@@ -14,14 +15,18 @@ const LOGS_AT_ONCE = 200;
 /** Putting grams into the index is the slow part of a slice. */
 const GRAMS_AT_ONCE = 10_000;
 
-type Behind = Pick<typeof logs.$inferSelect, "root_id" | "head" | "epoch" | "state" | "indexed_through">;
+type Behind = Pick<typeof logs.$inferSelect, "root_id" | "head" | "epoch" | "state" | "indexed_through"> & {
+  user_id: string;
+};
 
-/** Logs that have entries which the index hasn't seen, those prompted last first. */
-export function logsBehind(db: Db, { busyToo }: { busyToo: boolean }): Promise<Behind[]> {
+/** Logs that have entries which the index hasn't seen, those prompted last first: all that a reader sees, or else everyone's idle ones. */
+export function logsBehind(db: Db, reader?: Reader): Promise<Behind[]> {
   const { root_id, head, epoch, state, indexed_through } = logs;
-  const isDue = busyToo ? sql`(state = 'idle' or head > indexed_through)` : sql`state = 'idle'`;
+  const isDue = reader
+    ? sql`(state = 'idle' or head > indexed_through) and ${isSeenByReader(reader)}`
+    : sql`state = 'idle'`;
   return db
-    .select({ root_id, head, epoch, state, indexed_through })
+    .select({ root_id, head, epoch, state, indexed_through, user_id: sessions.user_id })
     .from(logs)
     .innerJoin(sessions, eq(sessions.id, root_id))
     .where(and(sql`epoch <> indexed_epoch`, isDue))
@@ -39,7 +44,7 @@ export async function indexLog({ db, slice }: Connection, log: Behind): Promise<
 
 /** Returns the position to go on from, if there is more to do. */
 async function indexSome(db: Db, log: Behind, after: number): Promise<number | undefined> {
-  const { root_id, head, epoch } = log;
+  const { root_id, head, epoch, user_id } = log;
   const page = await db.execute<{ seq: string; body: string }>(
     nextSlice({
       columns: sql`seq, body`,
@@ -58,7 +63,12 @@ async function indexSome(db: Db, log: Behind, after: number): Promise<number | u
     const message: OmniMessage = JSON.parse(body);
     const folded = foldForSearch(searchableOf(message)?.text ?? "");
     if (!folded) continue;
-    const row = { seq: through, said_at: message.timestamp, folded, grams: gramsOf(folded, { short: true }) };
+    const row = {
+      seq: through,
+      said_at: message.timestamp,
+      folded,
+      grams: gramsOf(folded, user_id, { short: true }),
+    };
     grams += row.grams.length;
     rows.push(row);
   }
@@ -70,8 +80,8 @@ async function indexSome(db: Db, log: Behind, after: number): Promise<number | u
       where root_id = ${root_id} and epoch = ${epoch} and indexed_through = ${after}
       returning root_id
     ), written as (
-      insert into search_texts (root_id, seq, said_at, folded, grams)
-      select root_id, seq, said_at, folded, grams from accepted, json_to_recordset(${JSON.stringify(rows)}::text::json)
+      insert into search_texts (root_id, seq, user_id, said_at, folded, grams)
+      select root_id, seq, ${user_id}::uuid, said_at, folded, grams from accepted, json_to_recordset(${JSON.stringify(rows)}::text::json)
         as row(seq bigint, said_at timestamptz, folded text, grams integer[])
     ) select from accepted`);
   return accepted.count > 0 && !isDone ? through : undefined;

@@ -11,7 +11,7 @@ import { addToTotals, NO_TOTALS } from "@/lib/protocol/usage";
 import { isSeenBy } from "@/lib/trace/entries";
 import { copyCheckpoints } from "../checkpoints";
 import { readHead } from "../log/read";
-import { ENTRY_RECORD, type Row, rowOf, type StoredEntry } from "../log/rows";
+import { ENTRY_RECORD, type OwnedRoot, type Row, rowOf, type StoredEntry } from "../log/rows";
 import { attachmentUrl } from "./attachments";
 import { insertSession, readSession } from "./sessions";
 import { joinFamily } from "./versions";
@@ -40,7 +40,7 @@ export async function forkSession(
   const end = await cutPoint(db, sourceId, before);
   const id = crypto.randomUUID();
   await db.insert(looseLogs).values({ root_id: id, expires_at: sql`now() + interval '1 hour'` });
-  const copy = await copyEntries(connection, sourceId, id, end);
+  const copy = await copyEntries(connection, sourceId, { id, user_id: source.user_id }, end);
 
   await db.transaction(async (tx) => {
     // A deletion or a restore meanwhile may have taken entries away from either side.
@@ -98,9 +98,10 @@ function isBetweenTurns({ kind, body }: StoredEntry): boolean {
 async function copyEntries(
   { db, slice }: Connection,
   sourceId: string,
-  id: string,
+  target: OwnedRoot,
   end: number,
 ): Promise<Copy> {
+  const { id } = target;
   const sessionIds = new Map([[sourceId, id]]);
   const taskIds = new Set<string>();
   const copy: Copy = { head: 0, totals: NO_TOTALS, attachmentIds: [] };
@@ -127,7 +128,7 @@ async function copyEntries(
       if (payload.type === "tool_call_output")
         copy.attachmentIds.push(...(payload.images ?? []).map(({ attachment_id }) => attachment_id));
       copy.todos = todosAfter(copy.todos, message);
-      rows.push(rowOf(id, ++copy.head, { kind, message }));
+      rows.push(rowOf(target, ++copy.head, { kind, message }));
     }
     await db.execute(sql`
       insert into entries (${sql.raw(ENTRY_RECORD.names)})

@@ -7,6 +7,7 @@ import type { OmniMessage, Text } from "@/lib/protocol/messages";
 import type { PendingApproval, SessionInfo } from "@/lib/protocol/resources";
 import { entriesAt } from "../log/read";
 import { mayHold } from "../search/grams";
+import { isAmong, isSeenByReader, ownersSeenBy, type Reader, sharedIds } from "./readers";
 import { SESSION_ROW, type SessionRow } from "./sessions";
 
 export interface ListRequest {
@@ -17,28 +18,45 @@ export interface ListRequest {
 
 export type ListedSession = SessionRow & Pick<SessionInfo, "match">;
 
-const NEWEST_FIRST = [desc(sessions.pinned), desc(sessions.updated_at), desc(sessions.id)];
-
 const IS_NEWEST_VERSION = sql`(${sessions.family_id} is null or not exists (
   select from sessions as other
   where other.family_id = ${sessions.family_id} and (other.updated_at, other.id) > (${sessions.updated_at}, ${sessions.id})))`;
 
 /** Pinned chats first, then by their last prompt. Only a search shows the versions that weren't prompted last. */
-export async function listSessions(db: Db, { q = "", limit, before }: ListRequest): Promise<ListedSession[]> {
-  const older =
+export async function listSessions(
+  db: Db,
+  reader: Reader,
+  { q = "", limit, before }: ListRequest,
+): Promise<ListedSession[]> {
+  const isOwn = eq(sessions.user_id, reader.userId);
+  // A pin holds for the chat's owner alone.
+  const isPinned = sql<boolean>`(${sessions.pinned} and ${isOwn})`;
+  const order = (pinned: SQL): SQL[] => [desc(pinned), desc(sessions.updated_at), desc(sessions.id)];
+  const older = (pinned: SQL): SQL | undefined =>
     before &&
-    sql`(${sessions.pinned}, ${sessions.updated_at}, ${sessions.id})
+    sql`(${pinned}, ${sessions.updated_at}, ${sessions.id})
         < (${before.pinned}, ${before.updated_at.toISOString()}::timestamptz, ${before.id}::uuid)`;
-  const page = (filter?: SQL): Promise<SessionRow[]> =>
+  const first = (where: SQL | undefined, pinned: SQL, count: number) =>
     db
-      .select(SESSION_ROW)
+      .select({ id: sessions.id })
+      .from(sessions)
+      .where(and(where, older(pinned)))
+      .orderBy(...order(pinned))
+      .limit(count);
+  // One's own chats come from their index in order, so other people's cost nothing.
+  const newest = (count: number, ownFilter?: SQL): SQL => sql`${sessions.id} = any(array(
+    ${first(and(isOwn, ownFilter), sql`${sessions.pinned}`, count)}
+    union all ${first(isAmong(sql`${sessions.id}`, sharedIds(reader)), isPinned, count)}))`;
+  const page = (filter: SQL): Promise<SessionRow[]> =>
+    db
+      .select({ ...SESSION_ROW, pinned: isPinned })
       .from(sessions)
       .innerJoin(logs, eq(logs.root_id, sessions.id))
-      .where(and(older, filter))
-      .orderBy(...NEWEST_FIRST)
+      .where(and(older(isPinned), filter))
+      .orderBy(...order(isPinned))
       .limit(limit);
   const terms = searchTerms(q);
-  if (terms.length === 0) return page(IS_NEWEST_VERSION);
+  if (terms.length === 0) return page(newest(limit, IS_NEWEST_VERSION));
 
   // The index would return every chat for a common word, so the newest chats are tried first.
   const contains = sql.join(
@@ -48,15 +66,15 @@ export async function listSessions(db: Db, { q = "", limit, before }: ListReques
   const recent = db
     .select({ id: sessions.id, search_text: sessions.search_text })
     .from(sessions)
-    .where(older)
-    .orderBy(...NEWEST_FIRST)
+    .where(newest(limit * 3))
+    .orderBy(...order(isPinned))
     .limit(limit * 3);
   let found = await page(sql`${sessions.id} = any(array(
     select id from ${recent} as recent
     where ${contains} or (select true from entries where root_id = recent.id and ${contains} limit 1)))`);
   if (found.length < limit) {
-    const indexed = sql`${mayHold(sql`search_grams`, terms)} and ${contains}`;
-    found = await page(sql`${sessions.id} = any(array(
+    const indexed = sql`${mayHold(sql`search_grams`, terms, ownersSeenBy(reader))} and ${contains}`;
+    found = await page(sql`${isSeenByReader(reader)} and ${sessions.id} = any(array(
       select id from sessions where ${indexed} union select root_id from entries where ${indexed}))`);
   }
   return withMatches(db, found, terms, contains);
@@ -85,21 +103,26 @@ async function withMatches(
   });
 }
 
-/** The folders that people chose for the chats that were prompted last. */
-export async function recentWorkspaces(db: Db, limit: number): Promise<string[]> {
+/** The folders that a person chose for the chats that were prompted last. */
+export async function recentWorkspaces(db: Db, userId: string, limit: number): Promise<string[]> {
   const rows = await db.execute<{ workspace: string }>(sql`
     select workspace from (
-      select workspace, updated_at from sessions where workspace is not null order by updated_at desc limit 1000
+      select workspace, updated_at from sessions
+      where user_id = ${userId} and workspace is not null order by updated_at desc limit 1000
     ) as recent group by workspace order by max(updated_at) desc limit ${limit}`);
   return rows.map(({ workspace }) => workspace);
 }
 
-export async function pendingApprovals(db: Db): Promise<PendingApproval[]> {
+/** Those that the reader may answer. */
+export async function pendingApprovals(db: Db, reader: Reader): Promise<PendingApproval[]> {
+  const worker = { ...reader, shared: reader.shared.filter(({ access }) => access === "work") };
   const waiting = await db
     .select({ id: sessions.id, title: sessions.title, digest: logs.digest })
     .from(logs)
     .innerJoin(sessions, eq(sessions.id, logs.root_id))
-    .where(sql`${logs.state} <> 'idle' and json_array_length(${logs.digest} -> 'approvals') > 0`);
+    .where(
+      sql`${logs.state} <> 'idle' and json_array_length(${logs.digest} -> 'approvals') > 0 and ${isSeenByReader(worker)}`,
+    );
   const approvals: PendingApproval[] = [];
   for (const { id, title, digest } of waiting) {
     for (const { body } of await entriesAt(db, id, digest.approvals)) {

@@ -1,4 +1,4 @@
-import { and, eq, getTableColumns, or, sql } from "drizzle-orm";
+import { and, eq, getTableColumns, ne, or, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
 import { prepared } from "@/db/prepared";
 import { type Digest, logs, looseLogs, sessions } from "@/db/schema";
@@ -6,6 +6,7 @@ import { foldForSearch, storable } from "@/lib/common/search-terms";
 import { notFound } from "@/lib/protocol/errors";
 import type { TaskState } from "@/lib/protocol/events";
 import { NO_TOTALS } from "@/lib/protocol/usage";
+import type { OwnedRoot } from "../log/rows";
 import { gramsOf } from "../search/grams";
 
 type Columns = typeof sessions.$inferSelect;
@@ -14,9 +15,10 @@ export type SessionRow = Omit<Columns, "search_text" | "search_grams" | "idempot
   state: TaskState;
   digest: Digest;
   running_jobs: number;
+  owner_name: string;
 };
 
-export type NewSession = Omit<typeof sessions.$inferInsert, "search_text" | "search_grams">;
+export type NewSession = Omit<typeof sessions.$inferInsert, "search_text" | "search_grams"> & OwnedRoot;
 
 export type SessionChanges = Partial<
   Pick<
@@ -36,11 +38,15 @@ export const SESSION_ROW = {
   state: logs.state,
   digest: logs.digest,
   running_jobs: sql<number>`(select count(*)::int from jobs where jobs.root_id = logs.root_id and outcome is null)`,
+  owner_name: sql<string>`(select name from users where users.id = sessions.user_id)`,
 };
 
-function titleColumns(title: string): Pick<Columns, "title" | "search_text" | "search_grams"> {
+function titleColumns(
+  title: string,
+  userId: string,
+): Pick<Columns, "title" | "search_text" | "search_grams"> {
   const search_text = foldForSearch(title);
-  return { title: storable(title), search_text, search_grams: gramsOf(search_text) };
+  return { title: storable(title), search_text, search_grams: gramsOf(search_text, userId) };
 }
 
 /** Returns its id, or that of the session which has its idempotency key. `log` describes entries that are stored already. */
@@ -52,9 +58,9 @@ export function insertSession(
   return db.transaction(async (tx) => {
     const [{ id } = session] = await tx
       .insert(sessions)
-      .values({ ...session, ...titleColumns(session.title) })
+      .values({ ...session, ...titleColumns(session.title, session.user_id) })
       .onConflictDoUpdate({
-        target: sessions.idempotency_key,
+        target: [sessions.idempotency_key, sessions.user_id],
         set: { idempotency_key: session.idempotency_key ?? null },
       })
       .returning({ id: sessions.id });
@@ -79,9 +85,15 @@ export async function readSession(db: Db, id: string): Promise<SessionRow> {
   return row;
 }
 
-export async function updateSession(db: Db, id: string, changes: SessionChanges): Promise<void> {
+export async function updateSession(
+  db: Db,
+  { id, user_id }: OwnedRoot,
+  changes: SessionChanges,
+): Promise<void> {
   const title =
-    changes.title === undefined ? {} : { ...titleColumns(changes.title), title_source: "user" as const };
+    changes.title === undefined
+      ? {}
+      : { ...titleColumns(changes.title, user_id), title_source: "user" as const };
   if (Object.keys(changes).length === 0) return;
   await db
     .update(sessions)
@@ -99,13 +111,13 @@ export async function updateSession(db: Db, id: string, changes: SessionChanges)
 /** Sets a title that Weft came up with, unless a better source has named the chat meanwhile. */
 export async function retitle(
   db: Db,
-  id: string,
+  { id, user_id }: OwnedRoot,
   title: string,
   { from, to }: Record<"from" | "to", Columns["title_source"]>,
 ): Promise<void> {
   await db
     .update(sessions)
-    .set({ ...titleColumns(title), title_source: to })
+    .set({ ...titleColumns(title, user_id), title_source: to })
     .where(and(eq(sessions.id, id), eq(sessions.title_source, from)));
 }
 
@@ -118,6 +130,12 @@ export function deleteSession(db: Db, id: string): Promise<void> {
     await tx.delete(sessions).where(eq(sessions.id, id));
     await tx.insert(looseLogs).values({ root_id: id, expires_at: new Date(0) });
   });
+}
+
+/** Whether Weft made a folder for someone else's chat: that one, or without an id, any. */
+export async function isMadeForOthers(db: Db, userId: string, workspaceId?: string): Promise<boolean> {
+  const isIt = workspaceId ? sql`workspace_id::text = ${workspaceId}` : undefined;
+  return (await db.$count(sessions, and(ne(sessions.user_id, userId), isIt))) > 0;
 }
 
 /** Whether any chat works in a session's folder: as its fork, or because a person chose it. */

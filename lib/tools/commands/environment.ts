@@ -1,7 +1,8 @@
 import { delimiter, isAbsolute } from "node:path";
 
 const PASSED_ON =
-  /^(HOME|USER|LOGNAME|LANG|LANGUAGE|LC_\w+|TZ|JAVA_HOME|GOROOT|PYENV_ROOT|PYENV_VERSION|RUSTUP_HOME|SSL_CERT_(FILE|DIR)|GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL))$/;
+  /^(HOME|USER|LOGNAME|LANG|LANGUAGE|LC_\w+|TZ|JAVA_HOME|GOROOT|PYENV_ROOT|PYENV_VERSION|RUSTUP_HOME|SSL_CERT_(FILE|DIR))$/;
+const WITH_OWN_NAME = /^GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL)$/;
 /** These point into the person's own home folder. */
 const WITH_OWN_HOME = /^(XDG_(CONFIG|DATA|CACHE)_HOME|GIT_CONFIG_GLOBAL|CARGO_HOME|GOPATH)$/;
 
@@ -25,13 +26,16 @@ export function proxyVariables(): Record<string, string> {
 export function commandEnvironment({
   network,
   ownHome,
+  ownName = true,
 }: {
   network: boolean;
   ownHome: boolean;
+  ownName?: boolean;
 }): NodeJS.ProcessEnv {
   const inherited = { ...process.env };
+  const allowed = [PASSED_ON, ...(ownHome ? [WITH_OWN_HOME] : []), ...(ownName ? [WITH_OWN_NAME] : [])];
   for (const name of Object.keys(inherited))
-    if (!PASSED_ON.test(name) && !(ownHome && WITH_OWN_HOME.test(name))) delete inherited[name];
+    if (!allowed.some((names) => names.test(name))) delete inherited[name];
   return {
     ...(network && proxyVariables()),
     LANG: "C.UTF-8",

@@ -30,6 +30,12 @@ export async function realLocation(path: string, links = 0): Promise<string> {
   }
 }
 
+/** It names no real path, which could tell where a link leads. */
+export function notGranted(): Refused {
+  const message = `This folder isn't granted. Members work in folders that Weft makes, or below those that an admin has granted them.`;
+  return new Refused(403, "folder_not_granted", message);
+}
+
 /** A folder that tools may work in. All access goes through here, with links resolved. */
 export class Workspace {
   /** Weft's own files, where they lie inside the workspace. */
@@ -39,6 +45,8 @@ export class Workspace {
     readonly root: string,
     /** All of Weft's own files and folders. */
     readonly secrets: string[],
+    /** For a member: the real paths outside which nothing is theirs, not even the repository around the workspace. */
+    private readonly granted?: string[],
   ) {
     this.hidden = [...secrets, "/proc"].filter((path) => isInside(path, root));
   }
@@ -48,7 +56,20 @@ export class Workspace {
     return new Workspace(await realLocation(folder), secrets);
   }
 
+  within(granted: string[]): Workspace {
+    return new Workspace(this.root, this.secrets, granted);
+  }
+
+  isGranted(realPath: string): boolean {
+    return this.granted?.some((folder) => isInside(realPath, folder)) ?? true;
+  }
+
+  requireGranted(): void {
+    if (!this.isGranted(this.root)) throw notGranted();
+  }
+
   async requireRoot(): Promise<void> {
+    this.requireGranted();
     if ((await stat(this.root).catch(() => undefined))?.isDirectory()) return;
     throw new Refused(
       404,
@@ -58,7 +79,8 @@ export class Workspace {
   }
 
   allows(realPath: string): boolean {
-    return isInside(realPath, this.root) && !this.hidden.some((path) => isInside(realPath, path));
+    const isHidden = this.hidden.some((path) => isInside(realPath, path));
+    return isInside(realPath, this.root) && this.isGranted(this.root) && !isHidden;
   }
 
   async resolve(path: string): Promise<string> {

@@ -21,6 +21,7 @@ const fields = z.object(
     type: z.string().optional().describe("`sse` for the older transport"),
     headers: values.optional(),
     disabled: z.boolean().optional().describe("The server stays listed, and isn't started"),
+    shared: z.boolean().optional().describe("Members get its tools too"),
     disabledTools: z.array(z.string()).optional(),
     includeTools: z.array(z.string()).optional().describe("Only these tools are on"),
     envFile: line.optional(),
@@ -62,7 +63,7 @@ const changedValues = z
   .describe("Merged into those stored; null removes one");
 
 export const mcpChanges = z.strictObject({
-  ...fields.pick({ command: true, args: true, cwd: true, url: true, disabled: true }).shape,
+  ...fields.pick({ command: true, args: true, cwd: true, url: true, disabled: true, shared: true }).shape,
   env: changedValues,
   headers: changedValues,
   disabled_tools: z.array(z.string()).optional(),

@@ -200,11 +200,14 @@ export class McpConnection {
             code: "timed_out",
             note: `[Stopped after ${timeout / 1000} s without an answer or any progress.]`,
           };
-        if (isRenewed || !isExpiredSession(error, client))
-          throw new CodedError(
-            "mcp_failed",
-            `The MCP server ${this.name} failed: ${explainFailure(error, this.config, this.secrets)}`,
-          );
+        if (isRenewed || !isExpiredSession(error, client)) {
+          // What isn't the server's own answer may hold its address, which members don't see.
+          const isWithheld = context.confinement && !(error instanceof McpError);
+          const why = isWithheld
+            ? "An admin finds the cause in Settings."
+            : explainFailure(error, this.config, this.secrets);
+          throw new CodedError("mcp_failed", `The MCP server ${this.name} failed: ${why}`);
+        }
         // The server refused the request unseen, so sending it again runs nothing twice.
         this.retired.add(client);
         if (this.client === connecting) this.client = undefined;

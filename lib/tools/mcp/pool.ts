@@ -1,4 +1,5 @@
 import { unlessAborted } from "@/lib/common/abort";
+import type { WhichServers } from "../pipeline/toolbox";
 import type { Tool } from "../tool";
 import { isToolOn, type McpConfig } from "./config";
 import type { ConnectionOptions, McpConnection } from "./connection";
@@ -30,8 +31,8 @@ export class McpPool {
     const sdk = enabled.length > 0 ? await import("./connection") : undefined;
     const before = this.servers;
     this.servers = new Map();
-    for (const [name, { disabledTools, includeTools, disabled: _, ...config }] of enabled) {
-      const switches = { disabledTools, includeTools };
+    for (const [name, { disabledTools, includeTools, shared, disabled: _, ...config }] of enabled) {
+      const switches = { disabledTools, includeTools, shared };
       const key = JSON.stringify(config);
       const known = before.get(name);
       if (known?.key === key) this.servers.set(name, Object.assign(known, { switches }));
@@ -62,25 +63,29 @@ export class McpPool {
     await Promise.all(waits);
   }
 
-  tools(): Tool[] {
-    return [...this.servers.values()].flatMap(({ connection, switches }) =>
+  tools(which: WhichServers): Tool[] {
+    return this.among(which).flatMap(([, { connection, switches }]) =>
       connection.listed.flatMap((listed) =>
         "tool" in listed && isToolOn(switches, listed.name) ? listed.tool : [],
       ),
     );
   }
 
-  /** A sentence for each server whose tools a task has to do without. */
-  missing(): string[] {
-    return [...this.servers]
+  /** A sentence for each server whose tools a task has to do without. The cause may hold its address, which members don't see. */
+  missing(which: WhichServers): string[] {
+    return this.among(which)
       .filter(([, { connection }]) => connection.status !== "connected" && connection.listed.length === 0)
       .map(
         ([name, { connection }]) =>
-          `The tools of the MCP server ${name} are left out. ${connection.error ?? "It is still starting."}`,
+          `The tools of the MCP server ${name} are left out. ${which === "shared" ? "It isn't connected." : (connection.error ?? "It is still starting.")}`,
       );
   }
 
   async close(): Promise<void> {
     await Promise.allSettled([...this.servers.values()].map(({ connection }) => connection.close()));
+  }
+
+  private among(which: WhichServers): [string, Server][] {
+    return [...this.servers].filter(([, { switches }]) => which === "all" || switches.shared);
   }
 }

@@ -20,6 +20,8 @@ export function findProblem(call: ToolCall, toolbox: Toolbox): Problem | undefin
     const message = `Unknown tool ${JSON.stringify(call.name)}.${didYouMean(call.name, names)} The tools are: ${names.join(", ")}.`;
     return { code: "unknown_tool", message };
   }
+  const refusal = toolbox.whyRefused(call);
+  if (refusal) return { code: "not_permitted", message: refusal };
   const input: unknown = JSON.parse(argumentsToRun(call));
   const problem =
     unknownArguments(input, shapeOfArguments(tool.definition.parameters)) ?? tool.findProblem(input);

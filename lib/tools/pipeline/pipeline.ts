@@ -29,7 +29,8 @@ import type { Toolbox } from "./toolbox";
 import { trackFiles } from "./track-files";
 
 export interface PipelineParts {
-  workspace: Workspace;
+  /** Within the folders that are granted at the moment. */
+  workspace(): Workspace;
   sandbox: Sandbox;
   chat: Chat;
   basePrompt: string;
@@ -53,7 +54,7 @@ export class ToolPipeline implements Environment {
 
   constructor(private readonly parts: PipelineParts) {
     this.order = new CallOrder(parts.commandSlots);
-    this.changes = new OwnChanges(parts.workspace);
+    this.changes = new OwnChanges(parts.workspace());
     this.described = parts.toolbox.list();
     this.checkpoint = new CheckpointStep(parts.checkpoints);
     this.steps = [
@@ -67,7 +68,7 @@ export class ToolPipeline implements Environment {
   }
 
   annotate(prompts: OmniMessage[]): Promise<OmniMessage[]> {
-    return annotatePrompts(prompts, this.parts.workspace, this.parts.chat.dataFolder);
+    return annotatePrompts(prompts, this.parts.workspace(), this.parts.chat.dataFolder);
   }
 
   isRepeatable({ name }: ToolCall): boolean {
@@ -91,7 +92,7 @@ export class ToolPipeline implements Environment {
   async approve(message: OmniMessage<ToolCall>, signal: AbortSignal): Promise<Verdict> {
     const { workspace, sandbox, chat, toolbox, approvals, checkpoints } = this.parts;
     const call = message.payload;
-    const context = { workspace, sandbox, chat, signal };
+    const context = { workspace: workspace(), sandbox, chat, signal };
     const preview = async (): Promise<Preview | undefined> => {
       // A diff made before an earlier write has ended would be stale at once.
       await this.order.afterEarlierFileCalls();
@@ -115,11 +116,11 @@ export class ToolPipeline implements Environment {
     this.terms.delete(call.tool_call_id);
     const from = (index: number, context: ToolContext): Output =>
       this.steps[index]?.(call, context, (more) => from(index + 1, { ...context, ...more })) ??
-      runTool(call, toolbox, context);
+      runTool(call, toolbox, { ...context, workspace: workspace() });
     try {
       const files = this.changes.forSession(seenFiles);
       return yield* from(0, {
-        workspace,
+        workspace: workspace(),
         sandbox,
         chat,
         signal,
@@ -137,7 +138,7 @@ export class ToolPipeline implements Environment {
     if (cause === "stop") return this.checkpoint.changesOf(call);
     const { workspace, sandbox, checkpoints } = this.parts;
     const find = async (): Promise<CallChanges | undefined> =>
-      (await reachOf(call, { workspace, sandbox })) && checkpoints.recover();
+      (await reachOf(call, { workspace: workspace(), sandbox })) && checkpoints.recover();
     return find().catch(() => undefined);
   }
 
@@ -147,7 +148,8 @@ export class ToolPipeline implements Environment {
   }
 
   async describe(): ReturnType<Environment["describe"]> {
-    const { basePrompt, workspace, sandbox, chat, toolbox } = this.parts;
+    const { basePrompt, sandbox, chat, toolbox } = this.parts;
+    const workspace = this.parts.workspace();
     this.described = toolbox.list();
     return {
       system_prompt: await buildSystemPrompt(

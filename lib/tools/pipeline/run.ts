@@ -27,12 +27,15 @@ export function stillAvailable(toolbox: Toolbox): Step {
   };
 }
 
-/** Runs the tool itself, within its time. */
+/** Runs the tool itself, within its time, and within the limits that hold by now. */
 export async function* runTool(call: ToolCall, toolbox: Toolbox, context: ToolContext): Output {
   context.signal.throwIfAborted();
   const tool = toolbox.find(call.name);
   if (!tool)
     throw new CodedError("tool_removed", `${call.name} has been removed or switched off, so it did not run.`);
+  const refusal = toolbox.whyRefused(call);
+  if (refusal) throw new CodedError("not_permitted", refusal);
+  context.workspace.requireGranted();
   const input: unknown = JSON.parse(argumentsToRun(call));
   const ms = tool.timeoutMs?.(input) ?? LIMITS.toolDefaultMs;
   const timeout = new AbortController();
@@ -40,7 +43,7 @@ export async function* runTool(call: ToolCall, toolbox: Toolbox, context: ToolCo
   const signal = AbortSignal.any([context.signal, timeout.signal]);
   let run: ToolRun | undefined;
   try {
-    run = tool.run(input, { ...context, signal });
+    run = tool.run(input, { ...context, signal, confinement: toolbox.confinement() });
     while (true) {
       const next = await unlessAborted(run.next(), signal);
       if (!next)

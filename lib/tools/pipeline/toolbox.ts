@@ -1,14 +1,19 @@
 import { ellipsize } from "@/lib/common/text";
 import { LIMITS } from "@/lib/protocol/limits";
-import type { Notice } from "@/lib/protocol/messages";
+import type { Notice, ToolCall } from "@/lib/protocol/messages";
 import { BUILT_IN_TOOLS } from "../built-in";
-import type { Tool } from "../tool";
+import { whyNoCommands, whyRefused, whyWithheld } from "../confinement";
+import type { Sandbox } from "../sandbox/sandbox";
+import type { Confinement, Tool } from "../tool";
+
+/** Members get only the servers that are marked as shared. */
+export type WhichServers = "all" | "shared";
 
 /** Tools from outside Weft, which can come and go while a task runs. */
 export interface ExtraTools {
-  current(): Tool[];
+  current(which: WhichServers): Tool[];
   /** A sentence for each server or tool that should be there and isn't. */
-  missing(): string[];
+  missing(which: WhichServers): string[];
   /** Catches up with the settings, and with lists that are being read. */
   refresh(): Promise<void>;
 }
@@ -17,10 +22,21 @@ export const NO_EXTRA_TOOLS: ExtraTools = { current: () => [], missing: () => []
 
 /** The tools that a model is offered. */
 export class Toolbox {
-  constructor(readonly extra: ExtraTools) {}
+  constructor(
+    readonly extra: ExtraTools,
+    private readonly sandbox: Sandbox,
+    /** It can change while a task runs. */
+    readonly confinement: () => Confinement | undefined = () => undefined,
+  ) {}
 
   list(): Tool[] {
-    return [...BUILT_IN_TOOLS.values(), ...this.extra.current()].slice(0, LIMITS.tools);
+    return this.permitted().slice(0, LIMITS.tools);
+  }
+
+  /** Why a call is beyond the limits of the people whom it is made for. */
+  whyRefused(call: ToolCall): string | undefined {
+    const [tool, confinement] = [BUILT_IN_TOOLS.get(call.name), this.confinement()];
+    return tool && confinement && whyRefused(call, tool, confinement, this.sandbox);
   }
 
   find(name: string): Tool | undefined {
@@ -29,14 +45,24 @@ export class Toolbox {
 
   /** What is left out, and why. */
   notices(): Notice[] {
-    const excess = this.extra
-      .current()
-      .slice(LIMITS.tools - BUILT_IN_TOOLS.size)
+    const excess = this.permitted()
+      .slice(LIMITS.tools)
       .map((tool) => tool.definition.name);
     const tooMany = `A model takes at most ${LIMITS.tools} tools, so ${excess.length} are left out: ${ellipsize(excess.join(", "), 300)}. Switch others off in Settings.`;
-    return [...this.extra.missing(), ...(excess.length > 0 ? [tooMany] : [])].map((text) => ({
-      notice: "tools_left_out",
-      text,
-    }));
+    const isConfined = this.confinement() !== undefined;
+    return [
+      isConfined && whyNoCommands(this.sandbox),
+      ...this.extra.missing(isConfined ? "shared" : "all"),
+      excess.length > 0 && tooMany,
+    ].flatMap((text) => (text ? { notice: "tools_left_out", text } : []));
+  }
+
+  private permitted(): Tool[] {
+    const confinement = this.confinement();
+    if (!confinement) return [...BUILT_IN_TOOLS.values(), ...this.extra.current("all")];
+    const builtIn = [...BUILT_IN_TOOLS.values()].filter(
+      (tool) => !whyWithheld(tool, confinement, this.sandbox),
+    );
+    return [...builtIn, ...this.extra.current("shared")];
   }
 }

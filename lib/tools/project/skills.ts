@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { type Dirent, existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { describeError, keepEnds } from "@/lib/common/text";
@@ -46,11 +46,16 @@ export async function findSkills(
 /** A workspace's links may not lead out of it. Those in the data folder are the person's own. */
 async function skillsIn(parent: string, invoker: Invoker, workspace?: Workspace): Promise<SkillInfo[]> {
   if (!existsSync(parent)) return [];
-  const entries = await readdir(parent, { withFileTypes: true }).catch(() => []);
+  const list = async (): Promise<Dirent[]> =>
+    workspace && !workspace.isGranted(await realLocation(parent))
+      ? []
+      : readdir(parent, { withFileTypes: true });
+  const entries = await list().catch(() => []);
   const names = entries.flatMap((entry) => (entry.isFile() || entry.name.startsWith(".") ? [] : entry.name));
   const skills: SkillInfo[] = [];
   for (const name of names.sort().slice(0, 2 * MAX_SKILLS)) {
     const folder = await realLocation(join(parent, name)).catch(() => join(parent, name));
+    if (workspace && !workspace.isGranted(folder)) continue;
     const read = await readSkill(workspace ?? (await Workspace.open(folder, [])), folder, name);
     const file = invoker === "model" && "isManual" in read && read.isManual ? MANUAL : read;
     const source = workspace ? "workspace" : "data";

@@ -3,21 +3,26 @@ import { createHash, randomUUID } from "node:crypto";
 import { lstat, mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
 import { promisify } from "node:util";
+import type { NamedUser } from "@/lib/protocol/messages";
 import { isInside } from "../files/workspace";
 import type { Mount } from "./mounts";
 
 const run = promisify(execFile);
 
-/** The home folder that one workspace's sandboxed commands keep their caches in. */
+/** The home folder that one workspace's sandboxed commands keep their caches in. Each member has their own. */
 export class SandboxHome {
   readonly folder: string;
   readonly gitConfig: string;
   private readonly base: string;
 
-  constructor(homes: string, workspaceRoot: string) {
+  constructor(
+    homes: string,
+    workspaceRoot: string,
+    private readonly member?: NamedUser,
+  ) {
     this.base = join(homes, createHash("sha256").update(workspaceRoot).digest("hex").slice(0, 32));
-    this.folder = join(this.base, "home");
-    this.gitConfig = join(this.base, "gitconfig");
+    this.folder = join(this.base, member?.id ?? "", "home");
+    this.gitConfig = join(this.base, member?.id ?? "", "gitconfig");
   }
 
   /** `at` is its path in the sandbox. An earlier command may have put a link where something is to be mounted. */
@@ -34,27 +39,14 @@ export class SandboxHome {
     }
   }
 
-  /** Copies the name and email, and nothing else, from the person's global git config. */
+  /** A member commits under their own name. Anyone else gets the name and email, and nothing else, of the server's global git config. */
   async passOnGitIdentity(gitDir: string | undefined): Promise<void> {
-    // `includeIf` needs to know the repository, whose files are the agent's, so this git is confined too.
-    const confined = [
-      "--ro-bind",
-      "/",
-      "/",
-      "--dev",
-      "/dev",
-      "--unshare-all",
-      "--chdir",
-      "/",
-      "git",
-      ...(gitDir ? [`--git-dir=${gitDir}`] : []),
-    ];
-    const query = ["config", "--null", "--show-scope", "--get-regexp", "^user\\.(name|email)$"];
-    const { stdout } = await run("bwrap", [...confined, ...query], { timeout: 5000 }).catch(() => ({
-      stdout: "",
-    }));
-    const settings = [...stdout.matchAll(/global\0user\.(\w+)\n([^\0\n]*)\0/g)].map(
-      ([, key, value = ""]) => `\t${key} = "${value.replace(/["\\]/g, "\\$&")}"\n`,
+    const { member } = this;
+    const identity = member
+      ? { name: member.name, email: `${member.id}@weft.invalid` }
+      : await globalIdentity(gitDir);
+    const settings = Object.entries(identity).map(
+      ([key, value]) => `\t${key} = "${value.replace(/["\\]/g, "\\$&")}"\n`,
     );
     const draft = `${this.gitConfig}.${randomUUID()}`;
     await writeFile(draft, `[include]\n\tpath = /etc/gitconfig\n[user]\n${settings.join("")}`);
@@ -66,4 +58,17 @@ export class SandboxHome {
     await run("chmod", ["-R", "u+rwX", this.base]).catch(() => {});
     await rm(this.base, { recursive: true, force: true, maxRetries: 3 });
   }
+}
+
+async function globalIdentity(gitDir: string | undefined): Promise<Record<string, string>> {
+  // `includeIf` needs to know the repository, whose files are the agent's, so this git is confined too.
+  const confined = ["--ro-bind", "/", "/", "--dev", "/dev", "--unshare-all", "--chdir", "/"];
+  const git = ["git", ...(gitDir ? [`--git-dir=${gitDir}`] : [])];
+  const query = ["config", "--null", "--show-scope", "--get-regexp", "^user\\.(name|email)$"];
+  const { stdout } = await run("bwrap", [...confined, ...git, ...query], { timeout: 5000 }).catch(() => ({
+    stdout: "",
+  }));
+  return Object.fromEntries(
+    [...stdout.matchAll(/global\0user\.(\w+)\n([^\0\n]*)\0/g)].map(([, key, value]) => [key, value]),
+  );
 }

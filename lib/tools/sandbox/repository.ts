@@ -19,7 +19,8 @@ export interface Repository {
   commonDir: string;
 }
 
-export async function findRepository({ root, secrets }: Workspace): Promise<Repository | undefined> {
+export async function findRepository(workspace: Workspace): Promise<Repository | undefined> {
+  const { root, secrets } = workspace;
   const isWeftsOwn = (path: string): boolean => secrets.some((secret) => isInside(path, secret));
   if (isWeftsOwn(root) && !existsSync(join(root, ".git"))) return undefined;
   const home = await realpath(homedir()).catch(() => homedir());
@@ -29,7 +30,8 @@ export async function findRepository({ root, secrets }: Workspace): Promise<Repo
     if (isInside(home, top)) return undefined;
   }
   const repository = await readRepository(top).catch(() => undefined);
-  if (!repository || repository.gitDir === join(root, ".git")) return repository;
+  if (!repository || !Object.values(repository).every((path) => workspace.isGranted(path))) return undefined;
+  if (repository.gitDir === join(root, ".git")) return repository;
   const [marker, own] = await Promise.all([lstat(join(top, ".git")), stat(root)]);
   const isTrusted =
     marker.uid === own.uid &&

@@ -5,12 +5,14 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { describeError, errorCode } from "@/lib/common/text";
+import type { NamedUser } from "@/lib/protocol/messages";
 import { commandEnvironment } from "../commands/environment";
 import type { Launch } from "../commands/process";
 import { isInside, type Workspace } from "../files/workspace";
 import { SandboxHome } from "./home";
 import { Loopbacks } from "./loopback";
 import { hide, type Mount, mountArguments, readOnly, writable } from "./mounts";
+import { OpenMounts } from "./open-mounts";
 import { protect } from "./protect";
 import { findRepository, openRepository, readOnlyRepository } from "./repository";
 import { resolverMounts, systemMounts } from "./system";
@@ -35,7 +37,7 @@ export interface SandboxOptions {
   enabled: boolean;
   /** Where the workspaces' home folders are kept. */
   homes: string;
-  /** Further paths that commands may read. */
+  /** Further paths that commands may read, except those of members. */
   readable: string[];
   /** The folder of the person's own skills, which commands may read too. */
   skills?: string;
@@ -49,6 +51,8 @@ export interface Command {
   network: boolean;
   /** What is read-only in the workspace. With either, so is a repository outside it. */
   restriction?: "everything" | string[];
+  /** It runs for a member, so it gets nothing that is the server's person's own. */
+  member?: NamedUser;
 }
 
 interface Machine {
@@ -95,30 +99,38 @@ export class Sandbox {
     return this.machine !== undefined;
   }
 
+  /** Why it can't hold a member to their folders. */
+  get cannotConfine(): string | undefined {
+    return (
+      this.problem ?? (this.machine?.canBindOpen ? undefined : "bubblewrap is too old to have --bind-fd")
+    );
+  }
+
   /** The repository around a workspace, if commands can read all of it. */
   async enclosingRepository(workspace: Workspace): Promise<string | undefined> {
     const top = this.active ? (await findRepository(workspace))?.top : undefined;
     return top === workspace.root ? undefined : top;
   }
 
-  async prepare(
-    { cmd, folder, network, restriction, chatId }: Command,
-    workspace: Workspace,
-  ): Promise<Launch> {
+  async prepare(command: Command, workspace: Workspace): Promise<Launch> {
+    const { cmd, folder, network, restriction, chatId, member } = command;
     const shell = [SHELL, "-c", "--", cmd];
-    const { machine, options } = this;
+    const { machine } = this;
+    if (member && this.cannotConfine) throw new Error("A member's command can't run without the sandbox.");
     if (!machine) return { argv: shell, env: commandEnvironment({ network: true, ownHome: true }) };
 
-    const { root, secrets } = workspace;
-    const home = new SandboxHome(options.homes, root);
+    const { root } = workspace;
     const HOME = homedir() === "/" ? "/home/weft" : homedir();
     const repository = await findRepository(workspace);
-    const toolchains = outermost([...machine.onPath, ...(await pythonFolders(workspace, folder))]);
-    const skills = await realEntries(options.skills);
+    const skills = await realEntries(this.options.skills);
+    const home = new SandboxHome(this.options.homes, root, member);
+    // A member could point a virtual environment at someone else's Python.
+    const python = await pythonFolders(workspace, member ? [] : [root, folder]);
+    const readable = [...outermost([...machine.onPath, ...python]), ...(member ? [] : this.options.readable)];
     const outside = [
       ...machine.system,
       writable(HOME, home.folder),
-      ...[...toolchains, ...options.readable, ...skills].map((path) => readOnly(path)),
+      ...[...readable, ...skills].map((path) => readOnly(path)),
       ...(network ? resolverMounts() : []),
       readOnly(GIT_CONFIG, home.gitConfig),
     ].filter(({ at, kind }) => !isInside(at, root) || kind === "proc" || kind === "dev");
@@ -132,51 +144,63 @@ export class Sandbox {
     const git =
       repository &&
       (restriction ? readOnlyRepository(repository, root) : await openRepository(repository, root));
-    const protection = Array.isArray(restriction)
-      ? protect(root, restriction, machine.canBindOpen)
-      : undefined;
-    // A workspace may hold the data folder, which is hidden but for its skills.
-    const covered = skills.filter((skill) =>
-      secrets.some((secret) => isInside(secret, root) && isInside(skill, secret)),
-    );
-    const shown = [
-      ...outside,
-      ...(git?.mounts ?? []),
-      writable(root),
-      ...(protection?.mounts ?? []),
-      ...covered.map((skill) => readOnly(skill)),
-    ];
-    const mounts = [...shown, ...secrets.flatMap((secret) => hide(secret, root, shown))].map((mount) =>
-      restriction === "everything" && mount.kind === "writable" && isInside(mount.at, root)
-        ? readOnly(mount.at)
-        : mount,
-    );
-    const launch: Launch = {
-      argv: [
-        "bwrap",
-        ...ISOLATION,
-        ...(network || machine.loopbacks ? ["--share-net"] : []),
-        ...mountArguments(mounts, machine.canLimitSize),
-        "--chdir",
-        folder,
-        ...CLOSE_INHERITED,
-        ...shell,
-      ],
-      env: {
-        ...commandEnvironment({ network, ownHome: false }),
-        HOME,
-        ...(!isInside(GIT_CONFIG, root) && { GIT_CONFIG_SYSTEM: GIT_CONFIG }),
-      },
-      descriptors: protection?.descriptors,
-      afterExit: git?.close ?? protection?.close,
-      unguarded: git?.unguarded,
+    const opened = new OpenMounts();
+    const close = async (): Promise<void> => {
+      opened.close();
+      await git?.close?.();
     };
-    return network || !machine.loopbacks ? launch : machine.loopbacks.moveInto(chatId, launch);
+    try {
+      const own = [
+        ...(git?.mounts ?? []),
+        writable(root),
+        ...(Array.isArray(restriction) ? protect(root, restriction, opened, machine.canBindOpen) : []),
+      ];
+      const mounts = withoutSecrets(workspace, [...outside, ...own], skills)
+        .map((mount) =>
+          restriction === "everything" && mount.kind === "writable" && isInside(mount.at, root)
+            ? readOnly(mount.at)
+            : mount,
+        )
+        .map((mount) => (member && !outside.includes(mount) ? opened.replace(mount) : mount));
+      const launch: Launch = {
+        argv: [
+          "bwrap",
+          ...ISOLATION,
+          ...(network || machine.loopbacks ? ["--share-net"] : []),
+          ...mountArguments(mounts, machine.canLimitSize),
+          "--chdir",
+          folder,
+          ...CLOSE_INHERITED,
+          ...shell,
+        ],
+        env: {
+          ...commandEnvironment({ network, ownHome: false, ownName: !member }),
+          HOME,
+          ...(!isInside(GIT_CONFIG, root) && { GIT_CONFIG_SYSTEM: GIT_CONFIG }),
+        },
+        descriptors: machine.canBindOpen ? opened.descriptors : [],
+        afterExit: close,
+        unguarded: git?.unguarded,
+      };
+      return network || !machine.loopbacks ? launch : await machine.loopbacks.moveInto(chatId, launch);
+    } catch (error) {
+      await close();
+      throw error;
+    }
   }
 
   removeHome(workspaceRoot: string): Promise<void> {
     return new SandboxHome(this.options.homes, workspaceRoot).remove();
   }
+}
+
+/** A workspace may hold the data folder, which is hidden but for its skills. */
+function withoutSecrets({ root, secrets }: Workspace, mounts: Mount[], skills: string[]): Mount[] {
+  const covered = skills.filter((skill) =>
+    secrets.some((secret) => isInside(secret, root) && isInside(skill, secret)),
+  );
+  const shown = [...mounts, ...covered.map((skill) => readOnly(skill))];
+  return [...shown, ...secrets.flatMap((secret) => hide(secret, root, shown))];
 }
 
 async function workingLoopbacks(trial: string[]): Promise<Loopbacks | undefined> {

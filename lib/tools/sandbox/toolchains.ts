@@ -62,8 +62,8 @@ function linkedFolders(folder: string): string[] {
   );
 }
 
-/** What uv and pipx have installed, and the interpreters that virtual environments point at. */
-export async function pythonFolders(workspace: Workspace, workdir: string): Promise<string[]> {
+/** What uv and pipx have installed, and the interpreters that the virtual environments in `projects` point at. */
+export async function pythonFolders(workspace: Workspace, projects: string[]): Promise<string[]> {
   const { XDG_DATA_HOME, UV_PYTHON_INSTALL_DIR, UV_TOOL_DIR, PIPX_HOME } = process.env;
   const data = XDG_DATA_HOME || join(homedir(), ".local/share");
   const pipx = PIPX_HOME ? [PIPX_HOME] : [join(data, "pipx"), join(homedir(), ".local/pipx")];
@@ -76,9 +76,7 @@ export async function pythonFolders(workspace: Workspace, workdir: string): Prom
   const environments = [
     ...installed,
     ...searchPath().map((folder) => dirname(folder)),
-    ...[...new Set([workspace.root, workdir])].flatMap((folder) =>
-      VIRTUAL_ENVIRONMENTS.map((name) => join(folder, name)),
-    ),
+    ...[...new Set(projects)].flatMap((folder) => VIRTUAL_ENVIRONMENTS.map((name) => join(folder, name))),
   ].filter((folder) => existsSync(join(folder, "pyvenv.cfg")));
   const interpreters = await Promise.all(
     environments.map((folder) => interpreterOf(folder, workspace).catch(() => [])),

@@ -1,0 +1,4 @@
+import { route } from "@/lib/server/api/route";
+import { getHistoryOfLink } from "@/lib/server/api/shares";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(getHistoryOfLink);

@@ -1,0 +1,4 @@
+import { getMe, updateMe } from "@/lib/server/api/accounts";
+import { route } from "@/lib/server/api/route";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(getMe, updateMe);

@@ -1,0 +1,12 @@
+import type { OmniMessage } from "./messages";
+import { startsTask } from "./todos";
+
+/** The ids of the people whose words the model has read in the current task, with whoever started it first. */
+export function speakersAfter(speakers: string[], message: OmniMessage): string[] {
+  const { payload } = message;
+  if (payload.type === "compaction_begin" && payload.reason === "manual") return [];
+  const earlier = startsTask(message) ? [] : speakers;
+  const isSilent = payload.type === "approval_decision" && !payload.reason && !payload.answer;
+  const id = "user" in payload && !isSilent ? payload.user?.id : undefined;
+  return id && !earlier.includes(id) ? [...earlier, id] : earlier;
+}

@@ -1,0 +1,49 @@
+import { z } from "zod";
+import { notFound } from "@/lib/protocol/errors";
+import type { Person } from "@/lib/store/people/users";
+import type { Workspace } from "@/lib/tools/files/workspace";
+import type { Audience, ChatAudience, ServerAudience, Visit } from "../people/access";
+import type { Runtime } from "../runtime";
+import { session } from "./fields";
+
+/** A route below a chat has to say who of that chat's people may call it. */
+export type AudienceOf<Path extends string> = Path extends `/api/sessions/{id}${string}`
+  ? ChatAudience
+  : ServerAudience;
+
+/** Who may call an operation. */
+export interface Declaration<Who extends Audience = Audience, InWorkspace extends boolean = boolean> {
+  access: Who;
+  /** It reaches the chat's files, so a member must have been granted its folder. */
+  inWorkspace?: InWorkspace;
+  /** The id may be a subagent's. */
+  orSubagent?: true;
+}
+
+/** A handler gets only what its declaration has checked. */
+export type Admitted<Who extends Audience, InWorkspace extends boolean> = Who extends "anyone"
+  ? unknown
+  : Who extends ChatAudience
+    ? Visit & (InWorkspace extends true ? { workspace: Workspace } : unknown)
+    : { person: Person };
+
+const chatParams = z.object(session);
+
+/** The one gate before every operation. */
+export async function admit(
+  { access: audience, inWorkspace, orSubagent }: Declaration,
+  headers: Headers,
+  params: unknown,
+  { address, signIns, access }: Runtime,
+): Promise<Partial<Visit & { workspace: Workspace }>> {
+  address.check(headers);
+  if (audience === "anyone") return {};
+  const person = await signIns.require(headers);
+  if (audience === "admins") access.requireAdmin(person);
+  if (audience === "admins" || audience === "signed_in") return { person };
+
+  const id = chatParams.safeParse(params).data?.id;
+  if (!id) throw notFound("session");
+  const visit = await access.admit(person, id, audience, { orSubagent });
+  return inWorkspace ? { ...visit, workspace: await access.workspaceOf(visit) } : visit;
+}

@@ -1,0 +1,102 @@
+import { imageTypeOf } from "@/lib/common/image-type";
+import { invalid, notFound } from "@/lib/protocol/errors";
+import type { History } from "@/lib/protocol/events";
+import type { OmniMessage } from "@/lib/protocol/messages";
+import type { LinkedChat, NewShare, ShareInfo } from "@/lib/protocol/people";
+import { NO_TOTALS } from "@/lib/protocol/usage";
+import { type PageRequest, readHistory } from "@/lib/store/log/history";
+import { readHead } from "@/lib/store/log/read";
+import { readUser } from "@/lib/store/people/users";
+import { readAttachment } from "@/lib/store/sessions/attachments";
+import type { VisibleChat } from "@/lib/store/sessions/readers";
+import { readSession } from "@/lib/store/sessions/sessions";
+import { deleteShare, listShares, readLink, saveShare, showsAttachment } from "@/lib/store/sessions/shares";
+import { hashOfCode, hashOfSecret, newSecret } from "../people/secrets";
+import type { Services } from "../services";
+import { downloadHeaders } from "./downloads";
+
+/** What only the model reads. Some of it is the text of workspace files. */
+const NOT_SHOWN = ["instructions", "skill", "sent", "file_hashes", "fidelity"];
+
+/** Sharing a chat with a colleague or by a link, and what such a link shows. */
+export class Shares {
+  constructor(private readonly services: Services) {}
+
+  async create(chat: VisibleChat, { user_id, access }: NewShare, origin: string): Promise<ShareInfo> {
+    const { db, signals } = this.services;
+    if (user_id === chat.user_id) throw invalid("This chat is yours already.");
+    if (user_id && (await readUser(db, user_id)).disabled) throw notFound("person");
+    const code = user_id ? undefined : newSecret();
+    const { title } = await readSession(db, chat.id);
+    const { head, state } = await readHead(db, chat.id);
+    const link = code && {
+      hash: hashOfSecret(code),
+      snapshot: { through: head, title, was_busy: state !== "idle" },
+    };
+    const id = await saveShare(db, { root_id: chat.id, user_id, access, ...link });
+    signals.send("session", chat.id);
+    const share = (await this.list(chat, origin)).find((other) => other.id === id);
+    if (!share) throw notFound("share");
+    return code ? { ...share, url: `${origin}/share/${code}` } : share;
+  }
+
+  async list({ id }: VisibleChat, origin: string): Promise<ShareInfo[]> {
+    const shares = await listShares(this.services.db, id);
+    return shares.map((share) => ({ ...share, url: share.user_id && `${origin}/chat/${id}` }));
+  }
+
+  async revoke({ id }: VisibleChat, shareId: string): Promise<void> {
+    const { db, signals } = this.services;
+    const userId = await deleteShare(db, id, shareId);
+    signals.send("session", id);
+    if (!userId) return;
+    signals.send("unlisted", `${id}.${userId}`);
+    signals.send("revoked");
+  }
+
+  async describeLink(code: string): Promise<LinkedChat> {
+    const { title, owner, created_at, was_busy } = await readLink(this.services.db, hashOfCode(code));
+    return { title, owner, shared_at: created_at.toISOString(), was_busy };
+  }
+
+  /** Of the history, only the messages can be cut off at the link's position, so the rest is left empty. */
+  async historyOfLink(
+    code: string,
+    { limit, before = Number.MAX_SAFE_INTEGER }: PageRequest,
+  ): Promise<History> {
+    const { db } = this.services;
+    const { root_id, through } = await readLink(db, hashOfCode(code));
+    const page: History = JSON.parse(
+      await readHistory(db, root_id, { limit, before: Math.min(before, through + 1) }),
+    );
+    const messages = page.messages.flatMap((message) => forStrangers(message, `/api/links/${code}`));
+    return {
+      messages,
+      before: page.before,
+      partials: [],
+      approvals: [],
+      cursor: through,
+      state: "idle",
+      totals: NO_TOTALS,
+    };
+  }
+
+  /** Any other attachment is a file of the workspace. */
+  async imageOfLink(code: string, attachmentId: string): Promise<Response> {
+    const { db, connection } = this.services;
+    const link = await readLink(db, hashOfCode(code));
+    if (!(await showsAttachment(db, link, attachmentId))) throw notFound("attachment");
+    const { name, data } = await readAttachment(connection, link.root_id, attachmentId);
+    const type = imageTypeOf(data);
+    if (!type) throw notFound("attachment");
+    return new Response(new Uint8Array(data), { headers: downloadHeaders(name, type) });
+  }
+}
+
+function forStrangers(message: OmniMessage, base: string): OmniMessage | [] {
+  const { payload } = message;
+  if (payload.type === "session_meta") return [];
+  for (const field of NOT_SHOWN) Reflect.deleteProperty(payload, field);
+  if (payload.type === "attachment") payload.url = `${base}/attachments/${payload.attachment_id}`;
+  return message;
+}

@@ -1,0 +1,91 @@
+import { realpath } from "node:fs/promises";
+import { join, relative, sep } from "node:path";
+import { notFound, Refused } from "@/lib/protocol/errors";
+import type { ChatAccess } from "@/lib/protocol/resources";
+import { rootOf } from "@/lib/store/log/traces";
+import type { Person } from "@/lib/store/people/users";
+import { type VisibleChat, visibleChat } from "@/lib/store/sessions/readers";
+import { isMadeForOthers } from "@/lib/store/sessions/sessions";
+import { isInside, notGranted, realLocation, type Workspace } from "@/lib/tools/files/workspace";
+import type { Services } from "../services";
+import { absolutePath, chosenFolder, openWorkspace } from "../storage/workspaces";
+import { confined, confinementOf } from "./limits";
+
+export type ServerAudience = "anyone" | "signed_in" | "admins";
+/** Each includes the next. Being an admin counts for nothing here. */
+export type ChatAudience = "viewers" | "workers" | "chat_owner";
+export type Audience = ServerAudience | ChatAudience;
+
+const ADMITTED: Record<ChatAudience, ChatAccess[]> = {
+  viewers: ["own", "work", "view"],
+  workers: ["own", "work"],
+  chat_owner: ["own"],
+};
+
+/** Someone who has been let in to a chat. */
+export interface Visit {
+  person: Person;
+  chat: VisibleChat;
+}
+
+/** Decides who gets to which chat and which folder. */
+export class Access {
+  constructor(private readonly services: Services) {}
+
+  requireAdmin({ role }: Person): void {
+    if (role !== "admin") throw new Refused(403, "admins_only", "Only an admin may do this.");
+  }
+
+  /** A chat that isn't theirs to see is one that doesn't exist. */
+  async admit(
+    person: Person,
+    id: string,
+    audience: ChatAudience,
+    { orSubagent = false } = {},
+  ): Promise<Visit> {
+    const { db } = this.services;
+    const chat = await visibleChat(db, person.id, orSubagent ? await rootOf(db, id) : id);
+    if (!chat) throw notFound("session");
+    if (ADMITTED[audience].includes(chat.access)) return { person, chat };
+    throw audience === "workers"
+      ? new Refused(403, "view_only", "This chat is shared with you to view only.")
+      : new Refused(403, "owner_only", "Only the chat's owner may do this.");
+  }
+
+  /** The folder is checked as it was opened, so a link that is swapped in later leads nowhere. */
+  async workspaceOf({ person, chat }: Visit): Promise<Workspace> {
+    const opened = await openWorkspace(this.services.config, chat);
+    const workspace = confined(opened, { isMade: !chat.workspace }, confinementOf([person]));
+    workspace.requireGranted();
+    return workspace;
+  }
+
+  /** A folder that a person typed. A member learns nothing about one outside theirs, not even whether it exists. */
+  async folderFor(person: Person, typed: string): Promise<Workspace> {
+    const { config } = this.services;
+    const confinement = confinementOf([person]);
+    if (confinement) {
+      const real = await realLocation(absolutePath(typed)).catch(() => undefined);
+      if (!confinement.folders.some((granted) => real && isInside(real, granted))) throw notGranted();
+    }
+    const opened = await openWorkspace(config, {
+      workspace: await chosenFolder(config, typed),
+      workspace_id: "",
+    });
+    const workspace = confined(opened, { isMade: false }, confinement);
+    workspace.requireGranted();
+    await this.refuseOthersFolder(person, workspace.root);
+    return workspace;
+  }
+
+  private async refuseOthersFolder({ id }: Person, path: string): Promise<void> {
+    const { config, db } = this.services;
+    const made = join(await realpath(config.WEFT_DATA_DIR), "workspaces");
+    if (isInside(path, made) && (await isMadeForOthers(db, id, relative(made, path).split(sep)[0])))
+      throw new Refused(
+        400,
+        "invalid_workspace",
+        `The workspace "${path}" is part of Weft's own data folder.`,
+      );
+  }
+}

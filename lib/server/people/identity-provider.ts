@@ -1,0 +1,86 @@
+import type { Configuration as Client } from "openid-client";
+import type { Config } from "../config/config";
+
+const TIMEOUT_SECONDS = 10;
+
+/** What ties the provider's answer to the browser that asked. */
+export interface Challenge {
+  verifier: string;
+  state: string;
+  nonce: string;
+}
+
+export interface Identity {
+  issuer: string;
+  subject: string;
+  /** Only if the provider has verified it. */
+  email?: string;
+  /** What they might be called here. */
+  name: string;
+}
+
+/** The OpenID Connect provider, spoken to in the code flow with PKCE. The library loads with the first sign-in. */
+export class IdentityProvider {
+  private client: Promise<Client> | undefined;
+
+  constructor(private readonly config: Config) {}
+
+  async begin(redirect_uri: string): Promise<{ url: string; challenge: Challenge }> {
+    const oidc = await import("openid-client");
+    const challenge = {
+      verifier: oidc.randomPKCECodeVerifier(),
+      state: oidc.randomState(),
+      nonce: oidc.randomNonce(),
+    };
+    const url = oidc.buildAuthorizationUrl(await this.discover(), {
+      redirect_uri,
+      scope: "openid email profile",
+      code_challenge: await oidc.calculatePKCECodeChallenge(challenge.verifier),
+      code_challenge_method: "S256",
+      state: challenge.state,
+      nonce: challenge.nonce,
+    });
+    return { url: url.href, challenge };
+  }
+
+  async finish(callback: URL, { verifier, state, nonce }: Challenge): Promise<Identity> {
+    const oidc = await import("openid-client");
+    const client = await this.discover();
+    const checks = { pkceCodeVerifier: verifier, expectedState: state, expectedNonce: nonce };
+    const tokens = await oidc.authorizationCodeGrant(client, callback, checks);
+    const token = tokens.claims();
+    if (!token) throw new Error("The provider sent no ID token.");
+    // In the code flow, many providers put the profile only behind their userinfo endpoint.
+    const isWhole = "email_verified" in token || !client.serverMetadata().userinfo_endpoint;
+    const claims = isWhole ? token : await oidc.fetchUserInfo(client, tokens.access_token, token.sub);
+    const text = (value: unknown): string | undefined => (typeof value === "string" && value) || undefined;
+    return {
+      issuer: token.iss,
+      subject: token.sub,
+      email: claims.email_verified === true ? text(claims.email) : undefined,
+      name: text(claims.name) ?? text(claims.preferred_username) ?? text(claims.email)?.split("@")[0] ?? "",
+    };
+  }
+
+  private discover(): Promise<Client> {
+    const { WEFT_OIDC_ISSUER = "", WEFT_OIDC_CLIENT_ID = "", WEFT_OIDC_CLIENT_SECRET } = this.config;
+    const ask = async (): Promise<Client> => {
+      const oidc = await import("openid-client");
+      // The settings take plain HTTP on loopback only.
+      const execute = WEFT_OIDC_ISSUER.startsWith("http:") ? [oidc.allowInsecureRequests] : [];
+      const options = { execute, timeout: TIMEOUT_SECONDS };
+      return oidc.discovery(
+        new URL(WEFT_OIDC_ISSUER),
+        WEFT_OIDC_CLIENT_ID,
+        WEFT_OIDC_CLIENT_SECRET,
+        undefined,
+        options,
+      );
+    };
+    this.client ??= ask().catch((error: unknown) => {
+      this.client = undefined;
+      throw error;
+    });
+    return this.client;
+  }
+}

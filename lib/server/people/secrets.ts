@@ -1,0 +1,15 @@
+import { createHash, randomBytes } from "node:crypto";
+
+/** For a code, a token or a cookie. It is too long to guess, so a fast hash is enough to store it. */
+export function newSecret(): string {
+  return randomBytes(32).toString("hex");
+}
+
+export function hashOfSecret(secret: string): string {
+  return createHash("sha256").update(secret).digest("hex");
+}
+
+/** People paste the whole link, or a link that a mail program has put a full stop after. */
+export function hashOfCode(pasted: string): string {
+  return hashOfSecret(/[\da-f]{64}/i.exec(pasted)?.[0].toLowerCase() ?? "");
+}

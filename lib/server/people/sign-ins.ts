@@ -1,0 +1,85 @@
+import { createHmac, timingSafeEqual } from "node:crypto";
+import { OWNER_ID } from "@/lib/protocol/choices";
+import { Refused } from "@/lib/protocol/errors";
+import { addSignIn, personOfSignIn, revokeSignIn, revokeSignInsOf } from "@/lib/store/people/sign-ins";
+import { personOfToken } from "@/lib/store/people/tokens";
+import type { Person } from "@/lib/store/people/users";
+import type { Services } from "../services";
+import type { Configuration } from "../settings/configuration";
+import type { Address } from "./address";
+import { hashOfSecret, newSecret } from "./secrets";
+
+const COOKIE_SECONDS = 400 * 24 * 3600;
+
+export function accountDisabled(): Refused {
+  return new Refused(401, "account_disabled", "This account is disabled. An admin can enable it again.");
+}
+
+/** Who a request is from: the owner's token, a personal token, or a cookie. */
+export class SignIns {
+  constructor(
+    private readonly services: Services,
+    private readonly configuration: Configuration,
+    private readonly address: Address,
+    readonly ownerToken: string,
+  ) {}
+
+  isOwnerToken(candidate: string): boolean {
+    const digest = (text: string): Buffer => Buffer.from(hashOfSecret(text));
+    return timingSafeEqual(digest(candidate.trim()), digest(this.ownerToken));
+  }
+
+  /** `undefined` for a stranger, and for someone who is disabled. */
+  async identify(headers: Headers): Promise<Person | undefined> {
+    const person = await this.holderOf(headers);
+    return person?.disabled ? undefined : person;
+  }
+
+  async require(headers: Headers): Promise<Person> {
+    const person = await this.holderOf(headers);
+    if (person?.disabled) throw accountDisabled();
+    if (person) return person;
+    throw new Refused(
+      401,
+      "unauthorized",
+      "Send the access token as `Authorization: Bearer <token>`, or open /?token=<token> to sign in.",
+    );
+  }
+
+  /** Returns the Set-Cookie value of a new sign-in. */
+  async signIn(headers: Headers, userId: string): Promise<string> {
+    const value = newSecret();
+    await addSignIn(this.services.db, this.hashOf(value), userId);
+    return this.address.cookie(headers, value, COOKIE_SECONDS);
+  }
+
+  /** Returns the Set-Cookie value that clears the cookie. */
+  async signOut(headers: Headers, person: Person, everywhere: boolean): Promise<string> {
+    const { db, signals } = this.services;
+    await (everywhere ? revokeSignInsOf(db, person.id) : revokeSignIn(db, this.signInOf(headers) ?? ""));
+    signals.send("revoked");
+    return this.address.cookie(headers, "", 0);
+  }
+
+  /** The stored hash of a request's cookie. */
+  signInOf(headers: Headers): string | undefined {
+    const value = this.address.readCookie(headers);
+    return value && this.hashOf(value);
+  }
+
+  private async holderOf(headers: Headers): Promise<Person | undefined> {
+    const { db } = this.services;
+    const bearer = /^Bearer\s+(.+)$/i.exec(headers.get("authorization") ?? "")?.[1];
+    // The owner is always an admin and never disabled, so any snapshot will do.
+    if (bearer !== undefined && this.isOwnerToken(bearer))
+      return this.configuration.latest.people.get(OWNER_ID);
+    if (bearer !== undefined) return personOfToken(db, hashOfSecret(bearer.trim()));
+    const hash = this.signInOf(headers);
+    return hash === undefined ? undefined : personOfSignIn(db, hash);
+  }
+
+  /** Keyed with the owner's token, so that a new token ends every sign-in. */
+  private hashOf(value: string): string {
+    return createHmac("sha256", this.ownerToken).update(value).digest("hex");
+  }
+}

@@ -1,0 +1,76 @@
+import { Refused } from "@/lib/protocol/errors";
+import type { ApprovalRequest } from "@/lib/protocol/events";
+import type { Answer } from "@/lib/protocol/requests";
+import type { PendingApproval } from "@/lib/protocol/resources";
+import { answerApproval } from "@/lib/store/commands/answers";
+import type { RuleReach } from "@/lib/store/configuration/rules";
+import type { Person } from "@/lib/store/people/users";
+import { pendingApprovals } from "@/lib/store/sessions/list";
+import { readerOf } from "@/lib/store/sessions/readers";
+import { BUILT_IN_TOOLS } from "@/lib/tools/built-in";
+import { whyRefused } from "@/lib/tools/confinement";
+import type { Access, Visit } from "../people/access";
+import { confinementOf } from "../people/limits";
+import type { Services } from "../services";
+import type { McpServers } from "../settings/mcp-servers";
+import type { Supervisor } from "./supervisor";
+
+/** People's answers to pending calls. Each is stored as a command, and then the task's owner is woken, wherever it runs. */
+export class Approvals {
+  constructor(
+    private readonly services: Services,
+    private readonly access: Access,
+    private readonly mcpServers: McpServers,
+    private readonly supervisor: Supervisor,
+  ) {}
+
+  async pending({ id }: Person): Promise<PendingApproval[]> {
+    return pendingApprovals(this.services.db, await readerOf(this.services.db, id));
+  }
+
+  async answer(
+    visit: Visit,
+    toolCallId: string,
+    { decision, reason, answer, remember }: Answer,
+  ): Promise<void> {
+    const { person, chat } = visit;
+    const verdict = {
+      decision,
+      by: "user",
+      user: { id: person.id, name: person.name },
+      ...(reason?.trim() && { reason: reason.trim() }),
+      ...(answer?.trim() && { answer: answer.trim() }),
+    } as const;
+    const reach = remember && (await this.reachOf(visit, remember));
+    const check =
+      decision === "allow"
+        ? (request: ApprovalRequest) => this.requireWithinLimits(visit, request)
+        : undefined;
+    await answerApproval(this.services.db, chat.id, { toolCallId, verdict, remember: reach, check });
+    if (reach && !reach.root_id) this.services.signals.send("all");
+    await this.supervisor.wakeOwner(chat.id);
+  }
+
+  /** A member allows nothing in an admin's task that their own couldn't do. */
+  private async requireWithinLimits(
+    visit: Visit,
+    { tool_call: { payload: call } }: ApprovalRequest,
+  ): Promise<void> {
+    const confinement = confinementOf([visit.person]);
+    if (!confinement) return;
+    await this.access.workspaceOf(visit);
+    const tool = BUILT_IN_TOOLS.get(call.name);
+    const why = tool
+      ? whyRefused(call, tool, confinement, this.services.sandbox)
+      : !(await this.mcpServers.isSharedTool(call.name)) &&
+        "Members get only the MCP servers that are shared.";
+    if (why) throw new Refused(403, "not_permitted", `You can't allow this call. ${why}`);
+  }
+
+  private async reachOf(visit: Visit, remember: NonNullable<Answer["remember"]>): Promise<RuleReach> {
+    const { person, chat } = visit;
+    if (remember === "session") return { user_id: chat.user_id, root_id: chat.id };
+    if (remember === "all") return { user_id: person.id };
+    return { user_id: person.id, workspace: (await this.access.workspaceOf(visit)).root };
+  }
+}

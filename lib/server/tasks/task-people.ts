@@ -1,0 +1,42 @@
+import type { OmniMessage } from "@/lib/protocol/messages";
+import { speakersAfter } from "@/lib/protocol/speakers";
+import type { OwnedLog } from "@/lib/store/log/owned-log";
+import type { Person } from "@/lib/store/people/users";
+import type { Confinement } from "@/lib/tools/tool";
+import { confinementOf } from "../people/limits";
+import type { Configuration } from "../settings/configuration";
+
+/**
+ * Whom a task works for: the chat's owner, and everyone whose words it has read. It may do only
+ * what all of them may, as that stands now, so nobody borrows a colleague's rights.
+ */
+export class TaskPeople {
+  /** Until the task's first entries are in the log, that still has the speakers of the task before. */
+  private opening: string[] | undefined;
+
+  constructor(
+    private readonly configuration: Configuration,
+    private readonly ownerId: string,
+    private readonly log: OwnedLog,
+    opening: OmniMessage[] | undefined,
+  ) {
+    this.opening = opening?.reduce(speakersAfter, []);
+  }
+
+  followLog(): void {
+    this.opening = undefined;
+  }
+
+  /** Whoever started the task is first. */
+  get ids(): string[] {
+    return [...new Set([...(this.opening ?? this.log.speakers), this.ownerId])];
+  }
+
+  get all(): Person[] {
+    return this.ids.flatMap((id) => this.configuration.latest.people.get(id) ?? []);
+  }
+
+  get confinement(): Confinement | undefined {
+    return confinementOf(this.all);
+  }
+}

@@ -1,0 +1,38 @@
+import { and, desc, eq, inArray, ne, sql } from "drizzle-orm";
+import type { Db } from "@/db/connection";
+import { prepared } from "@/db/prepared";
+import { signIns, users } from "@/db/schema";
+import { LIMITS } from "@/lib/protocol/limits";
+import { PERSON, type Person } from "./users";
+
+/** A person's oldest sign-ins make room. */
+export async function addSignIn(db: Db, hash: string, user_id: string): Promise<void> {
+  await db.insert(signIns).values({ hash, user_id });
+  const oldest = db
+    .select({ hash: signIns.hash })
+    .from(signIns)
+    .where(eq(signIns.user_id, user_id))
+    .orderBy(desc(signIns.created_at))
+    .offset(LIMITS.signIns);
+  await db.delete(signIns).where(inArray(signIns.hash, oldest));
+}
+
+const personWithSignIn = prepared((db) =>
+  db
+    .select(PERSON)
+    .from(signIns)
+    .innerJoin(users, eq(users.id, signIns.user_id))
+    .where(eq(signIns.hash, sql.placeholder("hash"))),
+);
+
+export async function personOfSignIn(db: Db, hash: string): Promise<Person | undefined> {
+  return (await personWithSignIn(db).execute({ hash }))[0];
+}
+
+export async function revokeSignIn(db: Db, hash: string): Promise<void> {
+  await db.delete(signIns).where(eq(signIns.hash, hash));
+}
+
+export async function revokeSignInsOf(db: Db, userId: string, { but = "" } = {}): Promise<void> {
+  await db.delete(signIns).where(and(eq(signIns.user_id, userId), ne(signIns.hash, but)));
+}
