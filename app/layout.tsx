@@ -2,15 +2,16 @@ import "@fontsource-variable/inter";
 import "@fontsource-variable/jetbrains-mono";
 import "./globals.css";
 import type { Viewport } from "next";
-import { cookies } from "next/headers";
+import { cookies, headers } from "next/headers";
 import type { ReactNode } from "react";
+import { PERSON_HEADER } from "@/lib/protocol/choices";
 
 export const viewport: Viewport = { interactiveWidget: "resizes-content" };
 
 export default async function RootLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
   const theme = (await cookies()).get("weft_theme")?.value;
   return (
-    <html lang="en" data-theme={theme}>
+    <html lang="en" data-theme={theme} data-person={(await headers()).get(PERSON_HEADER)}>
       <body className="bg-page font-sans text-[15px] text-ink antialiased">{children}</body>
     </html>
   );

@@ -1,10 +1,20 @@
 import type { ReactNode } from "react";
-import { SignIn } from "@/components/shell/sign-in";
+import { SignInPage } from "@/components/people/sign-in-page";
+import { isSignInFailure } from "@/lib/protocol/choices";
+import { runtime } from "@/lib/server/runtime";
 
 export default async function Page({
   searchParams,
 }: {
-  searchParams: Promise<{ wrong?: string }>;
+  searchParams: Promise<{ failed?: string }>;
 }): Promise<ReactNode> {
-  return <SignIn wrongToken={"wrong" in (await searchParams)} />;
+  const { failed } = await searchParams;
+  const { accounts, singleSignOn } = runtime();
+  return (
+    <SignInPage
+      failure={isSignInFailure(failed) ? failed : undefined}
+      hasPasswords={await accounts.hasPasswords()}
+      hasSingleSignOn={singleSignOn.isSetUp}
+    />
+  );
 }

@@ -13,6 +13,7 @@ import { CopyButton } from "../ui/copy-button";
 import { onDemand } from "../ui/on-demand";
 import { useAction } from "../ui/use-action";
 import { useChat, useChatState } from "./chat-context";
+import { useIsOwner } from "./use-access";
 import { useNewVersion } from "./versions";
 
 const TaskChanges = onDemand(() => import("./changes/task-changes").then((module) => module.TaskChanges));
@@ -30,6 +31,7 @@ function Buttons({ block }: { block: Block }): ReactNode {
   const chat = useChat();
   const router = useRouter();
   const version = useNewVersion();
+  const isOwner = useIsOwner();
   const { run, busy } = useAction();
   const blocks = (): Block[] => chat.store.getState().view.blocks;
   const text = block.type === "turn" ? textOf(block) : "";
@@ -47,9 +49,11 @@ function Buttons({ block }: { block: Block }): ReactNode {
     router.push(`/chat/${await forkSession(chat.id, { before, title })}`);
   }
 
+  const copy = text && <CopyButton text={text} />;
+  if (!isOwner) return copy;
   return (
     <>
-      {text && <CopyButton text={text} />}
+      {copy}
       <IconButton
         icon={RefreshCw}
         label="Regenerate"
@@ -89,7 +93,7 @@ export function TaskActions({ block }: { block: Block }): ReactNode {
 /** For a turn in the middle of a task, whose actions would crowd the page if they always showed. */
 export function TurnActions({ block }: { block: TurnBlock }): ReactNode {
   return (
-    <div className="pointer-events-none absolute -top-5 right-2 sm:right-32 z-10 flex rounded-lg border bg-raised opacity-0 focus-within:pointer-events-auto focus-within:opacity-100 group-hover/row:pointer-events-auto group-hover/row:opacity-100 touch:-top-10 touch:group-focus/row:pointer-events-auto touch:group-focus/row:opacity-100">
+    <div className="pointer-events-none absolute -top-5 right-2 sm:right-32 z-10 flex rounded-lg empty:hidden border bg-raised opacity-0 focus-within:pointer-events-auto focus-within:opacity-100 group-hover/row:pointer-events-auto group-hover/row:opacity-100 touch:-top-10 touch:group-focus/row:pointer-events-auto touch:group-focus/row:opacity-100">
       <Buttons block={block} />
     </div>
   );

@@ -13,6 +13,7 @@ import { Button } from "../ui/button";
 import { onDemand } from "../ui/on-demand";
 import { useChat, useChatState } from "./chat-context";
 import { UsageLine } from "./usage-line";
+import { useIsOwner, useMayWork } from "./use-access";
 
 const Checklist = onDemand(() => import("./checklist").then((module) => module.Checklist));
 const CostDialog = onDemand(() => import("./cost-dialog").then((module) => module.CostDialog));
@@ -35,11 +36,13 @@ export function ChatComposer({
   const todos = useChatState(({ view }) => view.todos);
   const warning = useChatState((state) => state.warning);
   const isLimitingCost = useChatState((state) => state.isLimitingCost);
+  const isOwner = useIsOwner();
+  const mayWork = useMayWork();
   const change = (changes: SessionChanges): Promise<void> => attempt(chat.update(changes));
   return (
     <div className="mx-auto w-full max-w-3xl px-3">
-      {session?.workspace_source === "chosen" && <CoverageNote workspace={session.workspace} />}
-      {session && isModelGone && <ModelGone gone={session} onChange={change} />}
+      {mayWork && session?.workspace_source === "chosen" && <CoverageNote workspace={session.workspace} />}
+      {isOwner && session && isModelGone && <ModelGone gone={session} onChange={change} />}
       {warning && (
         <p role="note" className="px-3 pb-2 text-sm text-warn">
           {warning}
@@ -48,20 +51,31 @@ export function ChatComposer({
       {isLimitingCost && <CostDialog />}
       {todos && todos.length > 0 && <Checklist todos={todos} />}
       {waiting && waiting.length > 0 && <WaitingPrompts prompts={waiting} />}
-      <Composer
-        draftKey={chat.id}
-        actions={actions}
-        findFiles={(typed) => url`/api/sessions/${chat.id}/files/find?q=${typed}`}
-        skillsAt={url`/api/sessions/${chat.id}/skills`}
-        earlierPrompt={(back) => chat.earlierPrompt(back)}
-        onStop={isBusy ? () => attempt(stopTask(chat.id)) : undefined}
-        onSend={(draft, { id }, when_busy) => {
-          onSending();
-          return sendPrompt(chat.id, draft, { id, when_busy });
-        }}
-      >
-        {session && <Pickers value={session} onChange={change} />}
-      </Composer>
+      {mayWork ? (
+        <Composer
+          draftKey={chat.id}
+          actions={actions}
+          findFiles={(typed) => url`/api/sessions/${chat.id}/files/find?q=${typed}`}
+          skillsAt={url`/api/sessions/${chat.id}/skills`}
+          earlierPrompt={(back) => chat.earlierPrompt(back)}
+          onStop={isBusy ? () => attempt(stopTask(chat.id)) : undefined}
+          onSend={(draft, { id }, when_busy) => {
+            onSending();
+            return sendPrompt(chat.id, draft, { id, when_busy });
+          }}
+        >
+          {session && isOwner && <Pickers value={session} onChange={change} />}
+          {session && !isOwner && (
+            <span className="truncate px-2 text-muted text-xs">
+              <bdi>{session.owner.name}</bdi>'s chat · {modelLabel(session)}
+            </span>
+          )}
+        </Composer>
+      ) : (
+        <p role="note" className="rounded-2xl border bg-panel px-4 py-3 text-center text-muted text-sm">
+          <bdi>{session?.owner.name ?? "A colleague"}</bdi> shared this chat with you to view.
+        </p>
+      )}
       <UsageLine />
     </div>
   );

@@ -1,18 +1,23 @@
 import { Activity, ChartGantt, FileDiff, FolderOpen, GitBranch } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { useApp } from "@/lib/client/app-store";
 import { ChatMenu } from "../shell/chat-menu";
 import type { PageAction } from "../shell/page-actions";
 import { PageHeader } from "../shell/page-header";
 import { IconButton, iconButtonStyle } from "../ui/button";
 import { onDemand } from "../ui/on-demand";
 import { useChat, useChatState } from "./chat-context";
+import { useIsOwner } from "./use-access";
 
 const ProjectLine = onDemand(() => import("./project-line").then((module) => module.ProjectLine));
+const ShareButton = onDemand(() => import("./share-button").then((module) => module.ShareButton));
 
 export function ChatHeader({ actions }: { actions: PageAction[] }): ReactNode {
   const session = useChatState((chat) => chat.session);
   const chat = useChat();
+  const isOwner = useIsOwner();
+  const hasColleagues = useApp((app) => app.me?.has_colleagues);
   if (!session) return <PageHeader title="Chat" />;
 
   const iconLink = (href: string, label: string, icon: ReactNode): ReactNode => (
@@ -25,7 +30,8 @@ export function ChatHeader({ actions }: { actions: PageAction[] }): ReactNode {
       title={session.title}
       below={session.workspace_source === "chosen" && <ProjectLine session={session} />}
     >
-      {session.forked_from &&
+      {isOwner &&
+        session.forked_from &&
         iconLink(`/chat/${session.forked_from}`, "Open the original chat", <GitBranch size={16} />)}
       {session.running_jobs > 0 && (
         <IconButton
@@ -35,6 +41,7 @@ export function ChatHeader({ actions }: { actions: PageAction[] }): ReactNode {
           onClick={() => chat.show({ tab: "jobs" })}
         />
       )}
+      {isOwner && hasColleagues && <ShareButton />}
       <IconButton icon={FileDiff} label="Changes" onClick={() => chat.show({ tab: "changes" })} />
       <IconButton icon={FolderOpen} label="Files" onClick={() => chat.show({ tab: "files" })} />
       <span className={session.running_jobs > 0 ? "max-sm:hidden" : ""}>

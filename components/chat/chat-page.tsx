@@ -20,6 +20,7 @@ import { Transcript } from "./transcript";
 import { useChatActions } from "./use-chat-actions";
 
 const SidePanel = onDemand(() => import("./side-panel").then((module) => module.SidePanel));
+const ShareDialog = onDemand(() => import("../people/share-dialog").then((module) => module.ShareDialog));
 
 export function ChatPage({ id }: { id: string }): ReactNode {
   const [chat] = useState(() => new Chat(id));
@@ -27,6 +28,7 @@ export function ChatPage({ id }: { id: string }): ReactNode {
   const error = useStore(chat.store, (state) => state.error);
   const panel = useStore(chat.store, (state) => state.panel);
   const undoing = useStore(chat.store, (state) => state.undoing);
+  const isSharing = useStore(chat.store, (state) => state.isSharing);
   const openFamily = useStore(chat.store, (state) => state.session?.family_id ?? undefined);
   const keeper = useRef<ScrollKeeper>(null);
   const actions = useChatActions(chat);
@@ -65,6 +67,7 @@ export function ChatPage({ id }: { id: string }): ReactNode {
         </div>
       </WorkspaceLinksContext>
       {undoing && <UndoDialog taskId={undoing} onClose={() => chat.store.setState({ undoing: undefined })} />}
+      {isSharing && <ShareDialog sessionId={id} onClose={() => chat.store.setState({ isSharing: false })} />}
       <Announcer />
     </ChatContext>
   );

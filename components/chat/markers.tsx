@@ -2,6 +2,7 @@ import { Activity, ChevronRight, CircleAlert, CirclePause, CircleStop, Redo2, Un
 import Link from "next/link";
 import { type ReactNode, useState } from "react";
 import { attempt, sendPrompt } from "@/lib/client/actions";
+import { useApp } from "@/lib/client/app-store";
 import { plural } from "@/lib/view/format";
 import { TRY_AGAIN } from "@/lib/view/selectors";
 import type { Block, CompactionBlock } from "@/lib/view/types";
@@ -13,6 +14,7 @@ import { useAction } from "../ui/use-action";
 import { useChat } from "./chat-context";
 import { RetryNote } from "./retry-note";
 import type { RowProps } from "./row-props";
+import { useMayWork } from "./use-access";
 
 /** What stands between turns. */
 export function Marker({
@@ -117,6 +119,8 @@ function Aborted({
   nextType,
   live,
 }: RowProps<Extract<Block, { type: "abort" }>>): ReactNode {
+  const mayWork = useMayWork();
+  const isAdmin = useApp((app) => app.me?.user.role === "admin");
   if (abort.cause === "stop") {
     return (
       <p className="mt-3 flex items-center gap-2 text-muted text-sm">
@@ -129,12 +133,14 @@ function Aborted({
       <CircleAlert size={16} className="mt-0.5 shrink-0 text-danger" />
       <div className="min-w-0 space-y-3">
         <p className="wrap-anywhere">{abort.reason}</p>
-        {root && !nextType && !live && (
+        {mayWork && root && !nextType && !live && (
           <div className="flex flex-wrap gap-2">
             <Nudge text={TRY_AGAIN} />
-            <Link href="/settings" prefetch={false} className={buttonStyle("quiet")}>
-              Open Settings
-            </Link>
+            {isAdmin && (
+              <Link href="/settings" prefetch={false} className={buttonStyle("quiet")}>
+                Open Settings
+              </Link>
+            )}
           </div>
         )}
       </div>
@@ -146,6 +152,7 @@ function Aborted({
 function Nudge({ text }: { text: string }): ReactNode {
   const { id } = useChat();
   const { run, busy } = useAction();
+  if (!useMayWork()) return null;
   return (
     <Button disabled={busy} onClick={() => run(() => attempt(sendPrompt(id, { text, files: [] })))}>
       {text}

@@ -41,6 +41,7 @@ const DRAFT_KEY = "new";
 export function NewChatPage(): ReactNode {
   const router = useRouter();
   const setup = useApp((app) => app.setup);
+  const isAdmin = useApp((app) => app.me?.user.role === "admin");
   const choices = useNewChat();
   const chosen = useMemo(() => standingChoices(choices, setup), [choices, setup]);
   const settings = useMemo(
@@ -106,13 +107,17 @@ export function NewChatPage(): ReactNode {
             {settings?.provider === DEMO_PROVIDER && !starter.error && (
               <p>
                 The model is a scripted demo that knows the prompts below; the tools are real.{" "}
-                <Link
-                  href="/settings"
-                  prefetch={false}
-                  className="whitespace-nowrap text-accent underline underline-offset-2"
-                >
-                  Connect a model
-                </Link>
+                {isAdmin ? (
+                  <Link
+                    href="/settings"
+                    prefetch={false}
+                    className="whitespace-nowrap text-accent underline underline-offset-2"
+                  >
+                    Connect a model
+                  </Link>
+                ) : (
+                  "An admin can connect a model."
+                )}
               </p>
             )}
           </div>
@@ -138,8 +143,8 @@ export function NewChatPage(): ReactNode {
 
 /** From the chat that was prompted last, in the same project if it has one. */
 async function promptOfLastChat(workspace: string | undefined, back: number): Promise<string | undefined> {
-  const newest =
-    useApp.getState().sessions?.toSorted((a, b) => b.updated_at.localeCompare(a.updated_at)) ?? [];
+  const own = useApp.getState().sessions?.filter(({ access }) => access === "own") ?? [];
+  const newest = own.toSorted((a, b) => b.updated_at.localeCompare(a.updated_at));
   const last = newest.find((session) => session.workspace === workspace) ?? newest[0];
   if (!last) return undefined;
   const history = await api<History>("GET", url`/api/sessions/${last.id}/messages?limit=500`);

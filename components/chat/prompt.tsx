@@ -8,6 +8,7 @@ import { buttonStyle, IconButton } from "../ui/button";
 import { CopyButton } from "../ui/copy-button";
 import { onDemand } from "../ui/on-demand";
 import { Scrollable } from "../ui/states";
+import { useIsLink, useIsOwner, useOthersName } from "./use-access";
 import { VersionSwitch } from "./versions";
 
 const PromptEditor = onDemand(() => import("./prompt-editor").then((module) => module.PromptEditor));
@@ -18,6 +19,8 @@ export function Prompt({ block }: { block: PromptBlock }): ReactNode {
   const [editing, setEditing] = useState(false);
   const text = promptText(block.input);
   const attachments = block.input.filter((part) => part.type === "attachment");
+  const sender = useOthersName(block.input[0]?.user);
+  const isOwner = useIsOwner();
   const words = (
     <p dir="auto" className="whitespace-pre-wrap leading-relaxed wrap-anywhere">
       {text}
@@ -25,10 +28,11 @@ export function Prompt({ block }: { block: PromptBlock }): ReactNode {
   );
   return (
     <article
-      aria-label="You"
+      aria-label={sender ?? "You"}
       data-message-id={block.messageIds.join(" ")}
       className="mt-6 flex flex-col items-end gap-1.5"
     >
+      {sender && <bdi className="max-w-[88%] truncate px-1 font-medium text-muted text-xs">{sender}</bdi>}
       {!editing && attachments.length > 0 && (
         <div className="flex flex-wrap justify-end gap-2">
           {attachments.map((attachment) => (
@@ -51,7 +55,7 @@ export function Prompt({ block }: { block: PromptBlock }): ReactNode {
       <div className="-mt-1 flex items-center">
         <div className="flex opacity-0 focus-within:opacity-100 group-hover/row:opacity-100 touch:opacity-100">
           <CopyButton text={text} />
-          <IconButton icon={Pencil} label="Edit" onClick={() => setEditing(true)} />
+          {isOwner && <IconButton icon={Pencil} label="Edit" onClick={() => setEditing(true)} />}
         </div>
         <VersionSwitch promptId={block.id} />
         {block.input[0]?.skill && (
@@ -64,9 +68,10 @@ export function Prompt({ block }: { block: PromptBlock }): ReactNode {
 }
 
 function Attached({ attachment: { url, name, size, path } }: { attachment: Attachment }): ReactNode {
+  const isOutOfReach = useIsLink() && path;
   return (
     <a
-      href={url}
+      href={isOutOfReach ? undefined : url}
       target="_blank"
       rel="noreferrer"
       title={path ?? name}

@@ -38,6 +38,10 @@ export class ScrollKeeper {
     this.scrollTo(this.viewport.scrollHeight);
   }
 
+  showStart(): void {
+    this.reveal(this.content, 0);
+  }
+
   /** Scrolls until a place is that far down the viewport, from 0 to 1. */
   reveal(place: Element | Range, share = 1 / 3): void {
     this.setFollowing(false);

@@ -16,6 +16,7 @@ import { PagedBlocks } from "./blocks";
 import { useChat, useChatState } from "./chat-context";
 import { useJumpToHit } from "./jump";
 import { ScrollKeeper } from "./scroll-keeper";
+import { useMayWork } from "./use-access";
 
 const ApprovalBar = onDemand(() => import("./approval-bar").then((module) => module.ApprovalBar));
 const SECOND_PAGE_AFTER_MS = 150;
@@ -80,7 +81,8 @@ export function Transcript({ keeper }: { keeper: RefObject<ScrollKeeper | null> 
 function RootBlocks(): ReactNode {
   const blocks = useChatState((chat) => chat.view.blocks);
   const isIdle = useChatState((chat) => chat.view.state === "idle");
-  if (blocks.length === 0 && isIdle) return <Empty title="Nothing here yet" text="Write below to begin." />;
+  const text = useMayWork() ? "Write below to begin." : undefined;
+  if (blocks.length === 0 && isIdle) return <Empty title="Nothing here yet" text={text} />;
   return <PagedBlocks blocks={blocks} live={!isIdle} />;
 }
 

@@ -13,6 +13,7 @@ import { ToolCard } from "./calls/tool-card";
 import { useChat, useChatState } from "./chat-context";
 import { Note, RetryNote } from "./retry-note";
 import type { BlockList, RowProps } from "./row-props";
+import { useIsLink } from "./use-access";
 
 export function Turn({
   block,
@@ -21,6 +22,7 @@ export function Turn({
   Blocks,
 }: RowProps<TurnBlock> & { Blocks: BlockList }): ReactNode {
   const { begin, parts, end } = block;
+  const isLink = useIsLink();
   const wasRetried = end !== undefined && (end.retry !== undefined || end.error_code === "interrupted");
   return (
     <article
@@ -41,7 +43,7 @@ export function Turn({
       {parts.map((part) => (
         <PartView key={part.id} part={part} Blocks={Blocks} />
       ))}
-      {!end && parts.length === 0 && (
+      {!end && parts.length === 0 && !isLink && (
         <Note>
           <Spinner /> Waiting for the model
         </Note>

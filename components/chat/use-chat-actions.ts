@@ -5,6 +5,7 @@ import {
   Download,
   FileDiff,
   FolderOpen,
+  Share2,
   Shrink,
   Undo2,
 } from "lucide-react";
@@ -12,7 +13,7 @@ import { useRouter } from "next/navigation";
 import { useMemo } from "react";
 import { useStore } from "zustand";
 import { attempt } from "@/lib/client/actions";
-import { api, url } from "@/lib/client/api";
+import { api } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
 import type { Chat } from "@/lib/client/chat-store";
 import type { SessionChanges } from "@/lib/protocol/requests";
@@ -26,30 +27,46 @@ export function useChatActions(chat: Chat): PageAction[] {
   const providers = useApp((app) => app.setup?.providers);
   return useMemo(() => {
     if (!session) return [];
-    const path = url`/api/sessions/${chat.id}`;
+    const { path } = chat;
     const change = (changes: SessionChanges): Promise<void> => attempt(chat.update(changes));
+    const isOwner = session.access === "own";
+    const forOwner = (...actions: PageAction[]): PageAction[] => (isOwner ? actions : []);
     return [
-      newChatAction(router, session.workspace_source === "chosen" ? session.workspace : undefined),
-      {
-        command: "compact",
-        isInMenu: true,
-        label: "Compact the context",
-        icon: Shrink,
-        run: () => attempt(api("POST", `${path}/compact`)),
-      },
-      ...settingActions(providers ?? [], session, change),
-      { command: "undo", label: "Undo the last changes", icon: Undo2, run: () => attempt(chat.offerUndo()) },
+      newChatAction(router, isOwner && session.workspace_source === "chosen" ? session.workspace : undefined),
+      ...forOwner(
+        {
+          command: "share",
+          isInMenu: true,
+          label: "Share…",
+          icon: Share2,
+          run: () => chat.store.setState({ isSharing: true }),
+        },
+        {
+          command: "compact",
+          isInMenu: true,
+          label: "Compact the context",
+          icon: Shrink,
+          run: () => attempt(api("POST", `${path}/compact`)),
+        },
+        ...settingActions(providers ?? [], session, change),
+        {
+          command: "undo",
+          label: "Undo the last changes",
+          icon: Undo2,
+          run: () => attempt(chat.offerUndo()),
+        },
+      ),
       { label: "Show the changes", icon: FileDiff, run: () => chat.show({ tab: "changes" }) },
       { label: "Show the files", icon: FolderOpen, run: () => chat.show({ tab: "files" }) },
       { command: "jobs", label: "Show the jobs", icon: Activity, run: () => chat.show({ tab: "jobs" }) },
-      {
+      ...forOwner({
         command: "limit",
         isInMenu: true,
         label: "Limit the cost of a task",
         hint: session.max_cost ? `$${session.max_cost}` : undefined,
         icon: DollarSign,
         run: () => chat.store.setState({ isLimitingCost: true }),
-      },
+      }),
       {
         label: "Open the Trace inspector",
         isInMenu: true,

@@ -1,10 +1,11 @@
 import { Undo2 } from "lucide-react";
 import { type ReactNode, useEffect, useRef } from "react";
-import { attempt, takeBack } from "@/lib/client/actions";
+import { attempt, isOwnPrompt, takeBack } from "@/lib/client/actions";
 import { headOf } from "@/lib/common/text";
 import type { WaitingPrompt } from "@/lib/protocol/resources";
 import { IconButton } from "../ui/button";
 import { useChat, useChatState } from "./chat-context";
+import { useOthersName } from "./use-access";
 
 const LABELS: Record<WaitingPrompt["status"], string> = {
   steer: "Next turn",
@@ -13,7 +14,6 @@ const LABELS: Record<WaitingPrompt["status"], string> = {
 };
 
 export function WaitingPrompts({ prompts }: { prompts: WaitingPrompt[] }): ReactNode {
-  const { id } = useChat();
   useReturnAfterFailure(prompts);
   return (
     <ul
@@ -21,17 +21,27 @@ export function WaitingPrompts({ prompts }: { prompts: WaitingPrompt[] }): React
       className="mb-2 max-h-36 divide-y overflow-y-auto rounded-xl border bg-panel text-sm"
     >
       {prompts.map((prompt) => (
-        <li key={prompt.id} className="flex items-center gap-3 py-0.5 pr-1 pl-3.5">
-          <span className="shrink-0 text-muted text-xs">{LABELS[prompt.status]}</span>
-          <span dir="auto" className="flex-1 truncate">
-            {prompt.input
-              .map((part) => (part.type === "text" ? headOf(part.text, 300) : part.name))
-              .join(" · ")}
-          </span>
-          <IconButton icon={Undo2} label="Take back" onClick={() => attempt(takeBack(id, [prompt]))} />
-        </li>
+        <Waiting key={prompt.id} prompt={prompt} />
       ))}
     </ul>
+  );
+}
+
+function Waiting({ prompt }: { prompt: WaitingPrompt }): ReactNode {
+  const { id } = useChat();
+  const sender = useOthersName(prompt.input[0]?.user);
+  const mayTakeBack = useChatState(({ access }) => access === "own" || (access === "work" && !sender));
+  return (
+    <li className="flex min-h-9 items-center gap-3 py-0.5 pr-1 pl-3.5">
+      <span className="shrink-0 text-muted text-xs">{LABELS[prompt.status]}</span>
+      {sender && <bdi className="max-w-24 shrink-0 truncate font-medium text-xs">{sender}</bdi>}
+      <span dir="auto" className="flex-1 truncate">
+        {prompt.input.map((part) => (part.type === "text" ? headOf(part.text, 300) : part.name)).join(" · ")}
+      </span>
+      {mayTakeBack && (
+        <IconButton icon={Undo2} label="Take back" onClick={() => attempt(takeBack(id, [prompt]))} />
+      )}
+    </li>
   );
 }
 
@@ -46,7 +56,7 @@ function useReturnAfterFailure(prompts: WaitingPrompt[]): void {
   useEffect(() => {
     function take(): void {
       const returned = prompts.filter(
-        (prompt) => prompt.status === "returned" && !tried.current.has(prompt.id),
+        (prompt) => prompt.status === "returned" && isOwnPrompt(prompt) && !tried.current.has(prompt.id),
       );
       if (!hasFailed || returned.length === 0 || !document.hasFocus()) return;
       for (const prompt of returned) tried.current.add(prompt.id);

@@ -106,6 +106,9 @@ export function WorkspacePicker({ value, recent, onChange, onClose }: WorkspaceP
         {prefix && data?.folders.length === 0 && (
           <li className="p-2 text-muted text-sm">No folder starts like that.</li>
         )}
+        {data?.path === "~" && !prefix && data.folders.length === 0 && (
+          <li className="p-2 text-muted text-sm">No folder is granted to you. An admin can change that.</li>
+        )}
         {error && <li className="p-2 text-muted text-sm wrap-anywhere">{error}</li>}
       </ul>
     </FormDialog>

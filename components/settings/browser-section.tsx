@@ -1,12 +1,10 @@
 import { type ReactNode, useState } from "react";
-import { attempt } from "@/lib/client/actions";
-import { api } from "@/lib/client/api";
 import { notificationsAreOn, setNotifications } from "@/lib/client/notifications";
-import { Button } from "../ui/button";
 import { Field, Select } from "../ui/fields";
 import { ErrorText } from "../ui/states";
 import { useAction } from "../ui/use-action";
 import { Section } from "./section";
+import { SignOutButtons } from "./sign-out-buttons";
 
 const YEAR_SECONDS = 365 * 24 * 3600;
 
@@ -29,9 +27,6 @@ export function BrowserSection(): ReactNode {
         "The browser blocks notifications here. Allow them for this site; they need HTTPS or localhost.",
       );
   }
-
-  const signOut = (everywhere: boolean): Promise<void> =>
-    attempt(api("POST", "/api/sign-out", { everywhere }).then(() => location.assign("/")));
 
   return (
     <Section title="This browser">
@@ -58,12 +53,7 @@ export function BrowserSection(): ReactNode {
         Notify me when a chat needs me or has finished
       </label>
       <ErrorText>{error}</ErrorText>
-      <div className="flex gap-2">
-        <Button onClick={() => signOut(false)}>Sign out</Button>
-        <Button variant="quiet" onClick={() => signOut(true)}>
-          Sign out everywhere
-        </Button>
-      </div>
+      <SignOutButtons />
     </Section>
   );
 }

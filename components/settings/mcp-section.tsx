@@ -58,6 +58,7 @@ function Server({ server, onChanged }: { server: McpServerInfo; onChanged(): voi
   const { name, target, status, listed_tools } = server;
   const [dialog, setDialog] = useState<"edit" | "remove">();
   const [showsTools, setShowsTools] = useState(false);
+  const hasColleagues = useApp((app) => app.me?.has_colleagues);
   const path = url`/api/mcp-servers/${name}`;
   const change = (changes: Record<string, unknown>): Promise<void> =>
     api("PATCH", path, changes).then(onChanged);
@@ -98,6 +99,18 @@ function Server({ server, onChanged }: { server: McpServerInfo; onChanged(): voi
         <IconButton icon={Pencil} label={`Edit ${name}`} onClick={() => setDialog("edit")} />
         <IconButton icon={Trash2} label={`Remove ${name}`} onClick={() => setDialog("remove")} />
       </div>
+      {hasColleagues && (
+        <div className="flex basis-full items-center gap-1 text-muted">
+          <Switch
+            label={`Share ${name} with members`}
+            isOn={server.shared}
+            onChange={(shared) => attempt(change({ shared }))}
+          />
+          {server.shared
+            ? "Members get it too, with its secrets' rights and outside the sandbox"
+            : "For admins only"}
+        </div>
+      )}
       {showsTools && (
         <McpTools
           server={name}

@@ -1,5 +1,14 @@
 import type { ReactNode } from "react";
 
+/** The scrolling column of a page that is made of sections. */
+export function Sections({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <div className="relative flex-1 overflow-y-auto">
+      <div className="mx-auto max-w-2xl space-y-10 px-4 pt-4 pb-16">{children}</div>
+    </div>
+  );
+}
+
 export function Section({
   title,
   text,

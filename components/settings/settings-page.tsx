@@ -9,24 +9,28 @@ import { DefaultsSection } from "./defaults-section";
 import { McpSection } from "./mcp-section";
 import { ProvidersSection } from "./providers-section";
 import { RulesSection } from "./rules-section";
+import { Sections } from "./section";
 import { SkillsSection } from "./skills-section";
+import { TeamSection } from "./team-section";
 
 export function SettingsPage(): ReactNode {
   const setup = useApp((app) => app.setup);
+  const me = useApp((app) => app.me);
+  const isAdmin = me?.user.role === "admin";
   return (
     <>
       <PageHeader title="Settings" />
-      {setup ? (
-        <div className="relative flex-1 overflow-y-auto">
-          <div className="mx-auto max-w-2xl space-y-10 px-4 pt-4 pb-16">
-            <ProvidersSection providers={setup.providers} presets={setup.presets} />
-            <DefaultsSection setup={setup} />
-            <RulesSection />
-            <McpSection />
-            <SkillsSection />
-            <BrowserSection />
-          </div>
-        </div>
+      {setup && me ? (
+        <Sections>
+          {isAdmin && <ProvidersSection providers={setup.providers} presets={setup.presets} />}
+          {isAdmin && <DefaultsSection setup={setup} />}
+          <RulesSection />
+          {isAdmin && <McpSection />}
+          <SkillsSection />
+          {!me.has_colleagues && <TeamSection />}
+          <BrowserSection />
+          {!isAdmin && <p className="text-muted text-sm">Admins set up the models and the MCP servers.</p>}
+        </Sections>
       ) : (
         <Loading what="settings" />
       )}

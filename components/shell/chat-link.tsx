@@ -12,6 +12,7 @@ export function ChatLink({ session }: { session: SessionInfo }): ReactNode {
   const href = `/chat/${session.id}`;
   const family = useApp((app) => app.openFamily);
   const isCurrent = usePathname().startsWith(href) || (family !== undefined && family === session.family_id);
+  const isOwn = session.access === "own";
   return (
     <li className={`group flex items-center rounded-lg hover:bg-tint ${isCurrent ? "bg-tint" : ""}`}>
       <Link
@@ -31,18 +32,23 @@ export function ChatLink({ session }: { session: SessionInfo }): ReactNode {
           <Activity size={14} role="img" aria-label="Has a job running" className="shrink-0 text-accent" />
         )}
         <LiveState session={session} />
+        {!isOwn && (
+          <bdi className="max-w-20 shrink-0 truncate pr-2.5 text-muted text-xs">{session.owner.name}</bdi>
+        )}
       </Link>
-      <ChatMenu
-        session={session}
-        label="Chat actions"
-        className="opacity-0 focus-visible:opacity-100 group-hover:opacity-100 aria-expanded:opacity-100 touch:opacity-100"
-      />
+      {isOwn && (
+        <ChatMenu
+          session={session}
+          label="Chat actions"
+          className="opacity-0 focus-visible:opacity-100 group-hover:opacity-100 aria-expanded:opacity-100 touch:opacity-100"
+        />
+      )}
     </li>
   );
 }
 
 function LiveState({ session }: { session: SessionInfo }): ReactNode {
-  if (session.pending_approvals > 0)
+  if (session.pending_approvals > 0 && session.access !== "view")
     return <Hand size={14} role="img" aria-label="Needs you" className="shrink-0 text-warn" />;
   if (session.state === "idle") return null;
   return (

@@ -2,7 +2,7 @@ import { Folder, Plus } from "lucide-react";
 import { usePathname, useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { loadOlderSessions, useApp } from "@/lib/client/app-store";
-import { type ChatGroup, groupChats } from "@/lib/view/chat-groups";
+import { type ChatGroup, groupChats, SHARED } from "@/lib/view/chat-groups";
 import { Button, IconButton } from "../ui/button";
 import { Loading } from "../ui/states";
 import { ChatLink } from "./chat-link";
@@ -30,11 +30,11 @@ export function ChatList(): ReactNode {
   );
 }
 
-/** A project shows its newest chats, and whichever are open or at work. */
+/** Of a project's chats and of shared ones, it shows the newest, and whichever are open or at work. */
 function Group({ group: { heading, workspace, chats } }: { group: ChatGroup }): ReactNode {
   const router = useRouter();
   const path = usePathname();
-  const [showsAll, setShowsAll] = useState(!workspace);
+  const [showsAll, setShowsAll] = useState(!workspace && heading !== SHARED);
   const shown = chats.filter(
     ({ id, state }, index) => showsAll || index < SHOWN_IN_PROJECT || state !== "idle" || path.includes(id),
   );

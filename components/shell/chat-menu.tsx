@@ -58,7 +58,7 @@ export function ChatMenu({ session, label, className, items }: ChatMenuProps): R
       <Menu
         align="end"
         trigger={<IconButton icon={Ellipsis} label={label} className={className} />}
-        sections={[...(items ? [{ items }] : []), { items: usual }]}
+        sections={[...(items ? [{ items }] : []), ...(session.access === "own" ? [{ items: usual }] : [])]}
       />
       {dialog === "rename" && (
         <FormDialog

@@ -9,7 +9,7 @@ import { IconButton } from "../ui/button";
 import { useQuestion } from "../ui/confirm";
 import { isEnter } from "../ui/fields";
 import { lazyWithRetry, onDemand } from "../ui/on-demand";
-import { Spinner } from "../ui/states";
+import { Notices } from "./notices";
 import { closeOverlay, openOverlay, setQuery, useOverlay } from "./overlay";
 import { Sidebar } from "./sidebar";
 
@@ -102,29 +102,6 @@ function StorageWarning(): ReactNode {
       <TriangleAlert size={14} className="shrink-0" />
       <p className="min-w-0 flex-1 wrap-anywhere">{warning}</p>
       <IconButton icon={X} label="Dismiss" onClick={() => setDismissed(true)} />
-    </div>
-  );
-}
-
-function Notices(): ReactNode {
-  const online = useApp((app) => app.online);
-  const problem = useApp((app) => app.problem);
-  const pill = "pointer-events-auto flex items-center gap-2 rounded-xl border bg-raised text-sm shadow-md";
-  return (
-    <div className="pointer-events-none absolute inset-x-3 top-14 z-20 flex flex-col items-center gap-2">
-      <div role="status">
-        {!online && (
-          <p className={`${pill} px-3 py-1.5 text-warn`}>
-            <Spinner /> Reconnecting…
-          </p>
-        )}
-      </div>
-      {problem && (
-        <div role="alert" className={`${pill} max-w-xl py-1 pr-1 pl-3 text-danger wrap-anywhere`}>
-          {problem}
-          <IconButton icon={X} label="Dismiss" onClick={clearProblem} />
-        </div>
-      )}
     </div>
   );
 }

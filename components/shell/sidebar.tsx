@@ -1,4 +1,4 @@
-import { Inbox, type LucideIcon, Search, Settings, SquarePen } from "lucide-react";
+import { CircleUser, Inbox, type LucideIcon, Search, Settings, SquarePen, Users } from "lucide-react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
@@ -12,6 +12,7 @@ const ROW =
 
 export function Sidebar(): ReactNode {
   const pending = useApp((app) => app.approvals?.length ?? 0);
+  const me = useApp((app) => app.me);
   return (
     <nav aria-label="Chats" className="flex min-h-0 min-w-0 flex-1 flex-col">
       <p className="flex h-13 shrink-0 items-center gap-2 px-4 font-semibold">
@@ -38,7 +39,15 @@ export function Sidebar(): ReactNode {
         <ChatList />
       </div>
       <div className="border-t p-2">
+        {me?.has_colleagues && me.user.role === "admin" && (
+          <NavLink href="/people" icon={Users} label="People" />
+        )}
         <NavLink href="/settings" icon={Settings} label="Settings" />
+        {me?.has_colleagues && (
+          <NavLink href="/account" icon={CircleUser} label="Account">
+            <bdi className="ml-auto truncate text-muted text-xs">{me.user.name}</bdi>
+          </NavLink>
+        )}
       </div>
     </nav>
   );
@@ -64,7 +73,7 @@ function NavLink({
       aria-current={isCurrent ? "page" : undefined}
       className={ROW}
     >
-      <Icon size={16} className="text-muted" /> {label} {children}
+      <Icon size={16} className="shrink-0 text-muted" /> {label} {children}
     </Link>
   );
 }

@@ -36,6 +36,20 @@ export function ApprovalPanel(props: ApprovalPanelProps): ReactNode {
   );
 }
 
+/** For someone who may only watch. */
+export function WatchedApproval({
+  request,
+  heading,
+}: Pick<ApprovalPanelProps, "request" | "heading">): ReactNode {
+  return (
+    <div className="space-y-2.5 p-3">
+      {heading && <p className="font-medium text-sm">{heading}</p>}
+      <ApprovalSubject request={request} />
+      <p className="text-muted text-sm">Someone who can work in this chat has to answer.</p>
+    </div>
+  );
+}
+
 function DecisionPanel({ sessionId, request, heading, shortcuts = false }: ApprovalPanelProps): ReactNode {
   const { tool_call, preview, rule, rules = rule ? [rule] : [] } = request;
   const serverIsSandboxed = useApp((app) => app.setup?.sandboxed ?? true);
@@ -46,6 +60,7 @@ function DecisionPanel({ sessionId, request, heading, shortcuts = false }: Appro
         ?.workspace,
   );
   const mode = useApp((app) => app.sessions?.find(({ id }) => id === sessionId)?.approval_mode);
+  const isOwner = useApp((app) => app.sessions?.find(({ id }) => id === sessionId)?.access === "own");
   const isUndoable =
     preview?.type === "diff" ||
     (preview?.type === "command" &&
@@ -144,7 +159,7 @@ function DecisionPanel({ sessionId, request, heading, shortcuts = false }: Appro
             ))}
           </div>
         )}
-        {isUndoable && mode && mode !== "auto" && (
+        {isUndoable && isOwner && mode !== "auto" && (
           <div className="flex flex-wrap items-center gap-x-1 text-muted text-sm">
             <Button variant="quiet" {...held} className={`-ml-2 px-2! ${inert}`} onClick={switchToAuto}>
               Switch to Auto

@@ -9,14 +9,22 @@ const LOOKS: Record<CallState, { label: string; tone?: string; icon?: ReactNode 
   running: { label: "Running", icon: <Spinner /> },
   done: { label: "Done" },
   queued: { label: "Up next", tone: "text-muted", icon: <Clock size={14} /> },
-  waiting: { label: "Waiting for you", tone: "text-warn", icon: <Hand size={14} /> },
+  waiting: { label: "Waiting", tone: "text-warn", icon: <Hand size={14} /> },
   denied: { label: "Denied", tone: "text-ink", icon: <Ban size={14} className="text-danger" /> },
   failed: { label: "Failed", tone: "text-danger", icon: <CircleAlert size={14} /> },
+  unfinished: { label: "Unfinished", tone: "text-muted", icon: <Clock size={14} /> },
   stopped: { label: "Stopped", tone: "text-muted", icon: <CircleStop size={14} /> },
 };
 
-export function StateLabel({ state }: { state: CallState }): ReactNode {
-  const { label, tone, icon } = LOOKS[state];
+export function StateLabel({
+  state,
+  isReadersTurn,
+}: {
+  state: CallState;
+  isReadersTurn: boolean;
+}): ReactNode {
+  const { tone, icon } = LOOKS[state];
+  const label = state === "waiting" && isReadersTurn ? "Waiting for you" : LOOKS[state].label;
   if (!icon) return <span className="sr-only">{label}</span>;
   return (
     <span className={`flex shrink-0 items-center gap-1.5 font-medium text-xs ${tone ?? "text-accent"}`}>

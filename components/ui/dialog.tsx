@@ -3,7 +3,7 @@ import { Dialog as Radix } from "radix-ui";
 import { type ReactNode, useState } from "react";
 import { Button, IconButton } from "./button";
 import { confirmDiscard, useLeaveWarning, useQuestion } from "./confirm";
-import { isComposing } from "./fields";
+import { type Fields, fieldsOf, isComposing } from "./fields";
 import { keepFocus } from "./focus";
 import { ErrorText } from "./states";
 import { useAction } from "./use-action";
@@ -84,7 +84,7 @@ interface FormDialogProps extends Pick<DialogProps, "title" | "onClose" | "child
   danger?: boolean;
   /** Something has changed that wasn't typed. */
   hasChanges?: boolean;
-  onSubmit(): Promise<unknown>;
+  onSubmit(fields: Fields): Promise<unknown>;
 }
 
 /** Closes when its action succeeds, keeps what was typed when it fails, and asks before that is discarded. */
@@ -113,7 +113,8 @@ export function FormDialog({
         }}
         onSubmit={(event) => {
           event.preventDefault();
-          void run(() => onSubmit().then((result) => result !== STAY_OPEN && onClose()));
+          const fields = fieldsOf(event.currentTarget);
+          void run(() => onSubmit(fields).then((result) => result !== STAY_OPEN && onClose()));
         }}
       >
         {children}

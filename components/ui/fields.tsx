@@ -18,6 +18,13 @@ export function sendsText(event: KeyboardEvent): boolean {
   return isEnter(event) && (event.ctrlKey || event.metaKey || !matchMedia("(pointer: coarse)").matches);
 }
 
+/** What a form's named fields hold. */
+export type Fields = Record<string, FormDataEntryValue>;
+
+export function fieldsOf(form: HTMLFormElement): Fields {
+  return Object.fromEntries(new FormData(form));
+}
+
 export function Input({ className = "", onKeyDown, ...props }: ComponentProps<"input">): ReactNode {
   function guard(event: KeyboardEvent<HTMLInputElement>): void {
     if (!isComposing(event.nativeEvent)) onKeyDown?.(event);

@@ -10,7 +10,7 @@ export interface Fetched<T> {
   errorCode?: string;
   /** The data is for an earlier path, and stays until the new one arrives. */
   stale: boolean;
-  reload(): void;
+  reload(): Promise<void>;
 }
 
 const OPTIONS = {
@@ -42,6 +42,6 @@ export function useFetched<T>(
     error: error && describeError(error),
     errorCode: errorCode(error),
     stale: !error && data?.path !== path,
-    reload: () => void mutate(),
+    reload: async () => void (await mutate()),
   };
 }

@@ -1,10 +1,12 @@
 import { describeError, errorCode } from "@/lib/common/text";
+import { OWNER_ID } from "@/lib/protocol/choices";
 import { isRefused } from "@/lib/protocol/errors";
 import type { Answer, Fork, NewTask } from "@/lib/protocol/requests";
 import type { SessionDetail, WaitingPrompt } from "@/lib/protocol/resources";
 import { api, url } from "./api";
 import { clearProblem, useApp } from "./app-store";
 import { changeDraft, type Draft, draftOf, inputOf, prependToDraft } from "./drafts";
+import { personId } from "./person";
 
 /** Runs an action whose failure has no better place than the page's notice, where it stays until the next. */
 export async function attempt(action: Promise<unknown>): Promise<void> {
@@ -35,7 +37,12 @@ export async function stopTask(sessionId: string): Promise<void> {
     "POST",
     url`/api/sessions/${sessionId}/abort`,
   );
-  await takeBack(sessionId, reply?.returned ?? []);
+  await takeBack(sessionId, reply?.returned.filter(isOwnPrompt) ?? []);
+}
+
+/** A colleague's prompt is never moved into this composer unasked. */
+export function isOwnPrompt({ input }: WaitingPrompt): boolean {
+  return (input[0]?.user?.id ?? OWNER_ID) === personId();
 }
 
 /** Moves waiting prompts into the composer, ahead of what is there. If another tab is doing so, it gets them. */

@@ -1,4 +1,5 @@
 import { create } from "zustand";
+import type { OwnAccount } from "@/lib/protocol/people";
 import type {
   PendingApproval,
   PresetInfo,
@@ -10,6 +11,7 @@ import type {
 import { api, url } from "./api";
 import { coalesced } from "./coalesce";
 import { Connection } from "./connection";
+import { personId } from "./person";
 
 const PAGE = 50;
 const MAX_PAGE = 500;
@@ -20,6 +22,7 @@ export interface AppState {
   sessions?: SessionInfo[];
   approvals?: PendingApproval[];
   setup?: { providers: ProviderInfo[]; presets: PresetInfo[] } & SettingsInfo;
+  me?: OwnAccount;
   hasOlderSessions: boolean;
   /** That of the open chat, whose row in the list may be another of its versions. */
   openFamily?: string;
@@ -62,11 +65,14 @@ export function loadOlderSessions(): void {
 }
 
 const refreshSetup = coalesced(async () => {
-  const [providers, settings] = await Promise.all([
+  const [me, providers, settings] = await Promise.all([
+    api<OwnAccount>("GET", "/api/me"),
     api<{ providers: ProviderInfo[]; presets: PresetInfo[] }>("GET", "/api/providers"),
     api<SettingsInfo>("GET", "/api/settings"),
   ]);
-  useApp.setState({ setup: { ...providers, ...settings } });
+  // Someone else has signed in from another tab.
+  if (me.user.id !== personId()) location.reload();
+  useApp.setState({ me, setup: { ...providers, ...settings } });
 });
 
 const changeListeners = new Set<(sessionId: string | null) => void>();

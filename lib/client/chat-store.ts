@@ -1,12 +1,13 @@
 import { createStore, type StoreApi } from "zustand";
+import type { NamedUser } from "@/lib/protocol/messages";
 import type { SessionChanges } from "@/lib/protocol/requests";
-import type { SessionDetail, VersionedPrompt } from "@/lib/protocol/resources";
+import type { ChatAccess, SessionDetail, VersionedPrompt } from "@/lib/protocol/resources";
 import type { FilePlace } from "@/lib/view/markdown/links";
 import { EMPTY_VIEW } from "@/lib/view/reducer";
 import { lastUndoableTask, typedPrompts } from "@/lib/view/selectors";
 import type { ChatView } from "@/lib/view/types";
 import { api, url } from "./api";
-import { connect, onChange } from "./app-store";
+import { connect, onChange, useApp } from "./app-store";
 import { ChatSync, type SyncState } from "./chat-sync";
 import { coalesced } from "./coalesce";
 
@@ -27,11 +28,15 @@ export interface Panel {
 }
 
 export interface ChatState extends SyncState, Partial<SessionDetail> {
+  /** Until the chat has loaded, as the list has it. */
+  access: ChatAccess | "link";
+  owner?: NamedUser;
   panel?: Panel;
   versions?: VersionedPrompt[];
   /** The task that a person is being asked whether to undo. */
   undoing?: string;
   isLimitingCost?: boolean;
+  isSharing?: boolean;
   /** The parts whose card is open, and those whose run is. Both outlast the folding of a card around them. */
   opened: ReadonlySet<string>;
   unfolded: ReadonlySet<string>;
@@ -44,11 +49,16 @@ function withMembers(set: ReadonlySet<string>, ids: string[], areMembers: boolea
 /** One open chat. */
 export class Chat {
   readonly store: StoreApi<ChatState>;
-  private readonly sync: ChatSync;
+  protected readonly sync: ChatSync;
 
-  constructor(readonly id: string) {
+  constructor(
+    readonly id: string,
+    readonly path = url`/api/sessions/${id}`,
+    firstPageMessages = FIRST_PAGE_MESSAGES,
+  ) {
     this.store = createStore<ChatState>(() => ({
       status: SESSION_ID.test(id) ? "loading" : "gone",
+      access: useApp.getState().sessions?.find((listed) => listed.id === id)?.access ?? "own",
       view: EMPTY_VIEW,
       before: null,
       opened: new Set(),
@@ -56,19 +66,20 @@ export class Chat {
     }));
     this.sync = new ChatSync(id, {
       ...this.store,
-      fetchHistory: ({ before, limit = before ? PAGE_MESSAGES : FIRST_PAGE_MESSAGES }) =>
-        api("GET", url`/api/sessions/${id}/messages?limit=${limit}` + (before ? url`&before=${before}` : "")),
+      fetchHistory: ({ before, limit = before ? PAGE_MESSAGES : firstPageMessages }) =>
+        api("GET", path + url`/messages?limit=${limit}` + (before ? url`&before=${before}` : "")),
     });
   }
 
   /** Follows the chat until the returned function is called. */
   open(): () => void {
     if (this.store.getState().status === "gone") return () => {};
-    const path = url`/api/sessions/${this.id}`;
+    const { path } = this;
     const refresh = coalesced(async () => {
       const detail = await api<SessionDetail>("GET", path);
-      this.store.setState(detail);
-      if (detail.session.family_id)
+      const { access, owner, family_id } = detail.session;
+      this.store.setState({ ...detail, access, owner });
+      if (family_id && access === "own")
         this.store.setState({
           versions: (await api<{ prompts: VersionedPrompt[] }>("GET", `${path}/versions`)).prompts,
         });
@@ -109,8 +120,7 @@ export class Chat {
 
   /** Prompts that were waiting stay in the chat, to be sent again or taken back. */
   async stopAndWait(): Promise<void> {
-    while (await api("POST", url`/api/sessions/${this.id}/abort`))
-      await new Promise((again) => setTimeout(again, 150));
+    while (await api("POST", `${this.path}/abort`)) await new Promise((again) => setTimeout(again, 150));
   }
 
   loadOlder(): Promise<void> {
@@ -130,6 +140,6 @@ export class Chat {
   }
 
   async update(changes: SessionChanges): Promise<void> {
-    this.store.setState(await api<SessionDetail>("PATCH", url`/api/sessions/${this.id}`, changes));
+    this.store.setState(await api<SessionDetail>("PATCH", this.path, changes));
   }
 }

@@ -47,7 +47,7 @@ export class ChatSync implements Watcher {
     const { id, item } = event;
     if (item.type === "resync_required") this.reset();
     if (id === null) return;
-    if (this.lastId === null) void this.load(this.round);
+    if (this.lastId === null) void this.load();
     this.lastId = Math.max(id, this.lastId ?? 0);
     this.buffer.push({ id, item });
     this.timer ??= setTimeout(() => this.flush(), this.pace.pauseMs);
@@ -75,7 +75,7 @@ export class ChatSync implements Watcher {
     if (now.before === before) this.parts.setState({ view: withOlder(now.view, page), before: page.before });
   }
 
-  private async load(round: number): Promise<void> {
+  async load(round = this.round): Promise<void> {
     try {
       const history = await this.parts.fetchHistory({});
       if (round !== this.round) return;

@@ -1,5 +1,6 @@
 import { deferred } from "@/lib/common/deferred";
 import { randomId } from "./api";
+import { ownKey } from "./person";
 import { type Delivery, type ReaderNews, StreamReader } from "./stream-reader";
 
 // Browsers allow six connections to a host over HTTP/1.1, so the tabs share one. The tab that
@@ -28,7 +29,7 @@ export interface ConnectionListener {
 
 export class Connection {
   private readonly locks = "locks" in navigator ? navigator.locks : undefined;
-  private readonly channel = this.locks && new BroadcastChannel("weft");
+  private readonly channel = this.locks && new BroadcastChannel(ownKey("weft"));
   private readonly watchers = new Map<string, Watcher>();
   private reader: StreamReader | undefined;
   private candidacy: AbortController | undefined;
@@ -78,7 +79,7 @@ export class Connection {
       return new Promise(() => {});
     };
     this.locks
-      ?.request(LEADER_LOCK, steal ? { steal } : { signal: candidacy.signal }, leadForGood)
+      ?.request(ownKey(LEADER_LOCK), steal ? { steal } : { signal: candidacy.signal }, leadForGood)
       .catch(() => {
         if (candidacy.signal.aborted) return;
         this.reader?.stop();

@@ -5,6 +5,7 @@ import { LIMITS } from "@/lib/protocol/limits";
 import type { PromptPayload } from "@/lib/protocol/messages";
 import type { NewTask } from "@/lib/protocol/requests";
 import { randomId, send } from "./api";
+import { ownKey } from "./person";
 import { recall, remember } from "./preferences";
 
 export interface DraftFile {
@@ -40,11 +41,12 @@ export function changeDraft(chatKey: string, change: (draft: Draft) => Draft): v
 }
 
 async function keepFiles(chatKey: string, files: DraftFile[]): Promise<void> {
-  await (files.length > 0 ? set(chatKey, files, fileStore) : del(chatKey, fileStore));
+  const key = ownKey(chatKey);
+  await (files.length > 0 ? set(key, files, fileStore) : del(key, fileStore));
 }
 
 async function restoreFiles(chatKey: string): Promise<void> {
-  const kept = await get<DraftFile[]>(chatKey, fileStore);
+  const kept = await get<DraftFile[]>(ownKey(chatKey), fileStore);
   if (kept) changeDraft(chatKey, (now) => ({ ...now, files: [...kept, ...now.files] }));
 }
 

@@ -20,6 +20,11 @@ export const OWNER_ID = "00000000-0000-4000-8000-000000000000";
 /** How the guard before the pages tells the layout who is signed in. */
 export const PERSON_HEADER = "x-weft-person";
 
+export const INVALID_CODE = {
+  invite: "This invite is used, expired or mistyped. Ask an admin for a new one.",
+  reset: "This reset link is used, expired or mistyped. Ask an admin for a new one.",
+};
+
 /** Why a browser was sent back to the sign-in page. */
 export const SIGN_IN_FAILURES = {
   token: "That isn't this server's token.",
@@ -29,11 +34,15 @@ export const SIGN_IN_FAILURES = {
     "The identity provider didn't sign you in. If you didn't cancel, the server's log says why.",
   expired: "That sign-in took too long, or began in another browser. Try again.",
   not_invited: "You have no account here yet. Ask an admin for an invite.",
-  invite_used: "This invite is used, expired or mistyped. Ask an admin for a new one.",
+  invite_used: INVALID_CODE.invite,
   disabled: "This account is disabled. An admin can enable it again.",
   full: "Weft is at its limit of people.",
 };
 export type SignInFailure = keyof typeof SIGN_IN_FAILURES;
+
+export function isSignInFailure(key: unknown): key is SignInFailure {
+  return typeof key === "string" && Object.hasOwn(SIGN_IN_FAILURES, key);
+}
 
 /** What an empty output reads. */
 export const NO_OUTPUT = "[no output]";

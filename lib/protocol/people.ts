@@ -60,6 +60,7 @@ export const ownAccount = z.object({
   limits,
   usage: monthlyUsage,
   has_password: z.boolean(),
+  has_colleagues: z.boolean(),
   no_commands: string.optional().describe("Why they have no commands"),
 });
 

@@ -34,6 +34,7 @@ import { readTraceTail, rootOf } from "./log/traces";
 import { storeContents } from "./sessions/attachments";
 import { forkSession } from "./sessions/fork";
 import { listSessions } from "./sessions/list";
+import { visibleChat } from "./sessions/readers";
 import { deleteSession, insertSession } from "./sessions/sessions";
 import { sweep } from "./sessions/sweep";
 
@@ -136,7 +137,7 @@ describe.each(DATABASES)("the store on %s", (kind) => {
     const fork = await forkSession(store, id, {});
     await deleteSession(store.db, id);
     const child = whole.messages.find(({ origin }) => origin).origin[0];
-    await expect(rootOf(store.db, child)).rejects.toThrow("no such session");
+    expect(await visibleChat(store.db, OWNER_ID, await rootOf(store.db, child))).toBeUndefined();
     await sweep(store);
     expect(
       await store.sql`select from entries where root_id = ${id} union all select from partials where root_id = ${id}`,

@@ -1,6 +1,8 @@
 import type { SessionInfo } from "@/lib/protocol/resources";
 import { dateGroup } from "./format";
 
+export const SHARED = "Shared with you";
+
 export interface ChatGroup {
   heading: string;
   /** The project's folder, if the group is a project. */
@@ -8,16 +10,16 @@ export interface ChatGroup {
   chats: SessionInfo[];
 }
 
-/** Pinned chats, then each project with its chats, and then the rest by date. */
+/** Pinned chats, those of colleagues, each project with its chats, and then the rest by date. */
 export function groupChats(sessions: SessionInfo[], now: Date): ChatGroup[] {
-  const isInProject = ({ pinned, workspace_source }: SessionInfo): boolean =>
-    !pinned && workspace_source === "chosen";
+  const rank = ({ access, pinned, workspace_source }: SessionInfo): number =>
+    access !== "own" ? 1 : pinned ? 0 : workspace_source === "chosen" ? 2 : 3;
+  const isInProject = (session: SessionInfo): boolean => rank(session) === 2;
   const folders = [...new Set(sessions.filter(isInProject).map(({ workspace }) => workspace))];
   const groups = new Map<string, ChatGroup>();
-  const rank = (session: SessionInfo): number => (session.pinned ? 0 : isInProject(session) ? 1 : 2);
   for (const session of sessions.toSorted((a, b) => rank(a) - rank(b))) {
     const workspace = isInProject(session) ? session.workspace : undefined;
-    const key = workspace ?? (session.pinned ? "Pinned" : dateGroup(session.updated_at, now));
+    const key = workspace ?? ["Pinned", SHARED][rank(session)] ?? dateGroup(session.updated_at, now);
     const group = groups.get(key) ?? {
       heading: workspace ? projectName(workspace, folders) : key,
       workspace,

@@ -1,4 +1,5 @@
 import type { Totals } from "@/lib/protocol/events";
+import type { MonthlyUsage } from "@/lib/protocol/people";
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 
@@ -40,6 +41,16 @@ export function formatTotals({ usage, cost, partly_priced, duration_ms, estimate
   ]
     .filter(Boolean)
     .join(" · ");
+}
+
+/** What someone's tasks have cost in a month, against their budget. */
+export function formatSpending({ cost, tokens }: MonthlyUsage, budget: number | null): string {
+  const limit = budget === null ? "" : ` of ${formatCost(budget)}`;
+  return `${formatCost(cost)}${limit} · ${formatTokens(tokens)} tokens`;
+}
+
+export function formatDate(iso: string): string {
+  return new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }
 
 /** The heading that a chat stands under in the list. */

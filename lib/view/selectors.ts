@@ -3,8 +3,9 @@ import type { FilesRestored } from "@/lib/protocol/messages";
 import { addToTotals, NO_TOTALS } from "@/lib/protocol/usage";
 import type { Block, CallPart, ChatView, PromptBlock, TurnBlock } from "./types";
 
+/** `unfinished` is for a copy of a chat, in which nothing goes on. */
 export type CallState =
-  "writing" | "queued" | "waiting" | "running" | "done" | "denied" | "failed" | "stopped";
+  "writing" | "queued" | "waiting" | "running" | "done" | "denied" | "failed" | "stopped" | "unfinished";
 
 export function callState({ status, verdict, output }: CallPart, isPending: boolean): CallState {
   if (status === "streaming") return "writing";

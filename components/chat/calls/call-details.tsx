@@ -5,9 +5,8 @@ import { CallArguments } from "../../tools/call-arguments";
 import { CODE } from "../../tools/revealed";
 import { Scrollable } from "../../ui/states";
 import { TodoList } from "../checklist";
+import { Decision } from "./decision";
 import { LiveLimit } from "./glimpse";
-
-const DECIDERS = { user: "you", mode: "the approval mode", rule: "a rule", engine: "Weft" };
 
 export function CallDetails({ call, input }: { call: CallPart; input: Record<string, unknown> }): ReactNode {
   const { output, verdict, status, content } = call;
@@ -31,11 +30,7 @@ export function CallDetails({ call, input }: { call: CallPart; input: Record<str
           </div>
         </Scrollable>
       )}
-      {verdict && (
-        <p className="px-3 py-2 text-muted text-xs">
-          {verdict.decision === "allow" ? "Allowed" : "Denied"} by {DECIDERS[verdict.by]}
-        </p>
-      )}
+      {verdict && <Decision verdict={verdict} />}
     </div>
   );
 }

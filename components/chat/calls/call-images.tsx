@@ -5,11 +5,11 @@ import { useChat } from "../chat-context";
 
 /** The pictures as the model was given them, whatever has become of their files. */
 export function CallImages({ images }: { images: ToolImage[] }): ReactNode {
-  const { id } = useChat();
+  const { path } = useChat();
   return (
     <div className="flex flex-wrap gap-2 pt-0.5 pr-2 pb-2 pl-7.5">
       {images.map(({ attachment_id, name }) => {
-        const address = url`/api/sessions/${id}/attachments/${attachment_id}`;
+        const address = path + url`/attachments/${attachment_id}`;
         return (
           <a
             key={attachment_id}

@@ -11,6 +11,8 @@ import { Revealed } from "../../tools/revealed";
 import { Elapsed } from "../../ui/elapsed";
 import { LineCounts } from "../changes/counts";
 import { useChat } from "../chat-context";
+import { useMayWork } from "../use-access";
+import { Decider } from "./decision";
 
 export const LINE =
   "group/line relative flex items-center gap-2 rounded-[11px] pr-2 text-sm hover:bg-tint/60";
@@ -53,6 +55,7 @@ interface CallLineProps {
 /** What a call did, to what, the result and the time. */
 export function CallLine({ call, input, state, open, onToggle }: CallLineProps): ReactNode {
   const subjectId = useId();
+  const mayWork = useMayWork();
   const { name, startedAt, ending } = call;
   return (
     <div className={LINE}>
@@ -74,8 +77,9 @@ export function CallLine({ call, input, state, open, onToggle }: CallLineProps):
       <span className="min-w-0 flex-1 basis-[min(22%,8rem)] truncate empty:basis-0 text-muted text-xs">
         <Result call={call} isDone={state === "done"} />
       </span>
-      <StateLabel state={state} />
-      {startedAt && (
+      <StateLabel state={state} isReadersTurn={mayWork} />
+      {call.verdict && <Decider verdict={call.verdict} />}
+      {startedAt && state !== "unfinished" && (
         <span className="shrink-0 text-muted text-xs tabular-nums">
           {ending ? (
             formatDuration(Date.parse(ending.at) - Date.parse(startedAt))
@@ -84,7 +88,7 @@ export function CallLine({ call, input, state, open, onToggle }: CallLineProps):
           )}
         </span>
       )}
-      {startedAt && !ending && <EndButton call={call} />}
+      {mayWork && startedAt && !ending && <EndButton call={call} />}
     </div>
   );
 }

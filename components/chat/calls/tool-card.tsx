@@ -8,11 +8,16 @@ import { toolLabel } from "../../tools/labels";
 import { onDemand } from "../../ui/on-demand";
 import { useChat, useChatState } from "../chat-context";
 import type { BlockList } from "../row-props";
+import { useIsLink, useMayWork } from "../use-access";
 import { CallLine } from "./call-line";
+import { Decision } from "./decision";
 import { Glimpse } from "./glimpse";
 
 const ApprovalPanel = onDemand(() =>
   import("../../tools/approval-panel").then((module) => module.ApprovalPanel),
+);
+const WatchedApproval = onDemand(() =>
+  import("../../tools/approval-panel").then((module) => module.WatchedApproval),
 );
 const CallChanges = onDemand(() => import("../changes/call-changes").then((module) => module.CallChanges));
 const CallImages = onDemand(() => import("./call-images").then((module) => module.CallImages));
@@ -30,7 +35,8 @@ export function ToolCard({ call, Blocks }: { call: CallPart; Blocks: BlockList }
   const { child, tool_call_id } = call;
   const own = approvals.filter(({ tool_call }) => tool_call.payload.tool_call_id === tool_call_id);
   const below = approvals.filter(({ tool_call }) => child && tool_call.origin?.includes(child.session_id));
-  const state = below.length > 0 ? "waiting" : callState(call, own.length > 0);
+  const isFrozen = useIsLink() && call.status === "completed" && !call.ending;
+  const state = isFrozen ? "unfinished" : below.length > 0 ? "waiting" : callState(call, own.length > 0);
   // Each approval has one panel: in its call's card, or in the outermost closed card around that.
   const asked = child ? (open ? [] : below) : own;
   const box = asked.length > 0 ? "my-1.5 border-warn/60 bg-panel" : open ? "bg-panel" : "border-transparent";
@@ -66,6 +72,7 @@ export function ToolCard({ call, Blocks }: { call: CallPart; Blocks: BlockList }
               <Blocks blocks={child.blocks} live={!call.output} />
             </div>
           )}
+          {open && call.verdict?.by === "user" && <Decision verdict={call.verdict} />}
           {glimpse}
         </div>
       ) : (
@@ -102,7 +109,11 @@ function Asked({
   const heading = isOwn ? undefined : `A subagent asks: ${toolLabel(request.tool_call.payload.name)}`;
   return (
     <div className="border-t">
-      <ApprovalPanel sessionId={id} request={request} heading={heading} shortcuts={isFirst} />
+      {useMayWork() ? (
+        <ApprovalPanel sessionId={id} request={request} heading={heading} shortcuts={isFirst} />
+      ) : (
+        <WatchedApproval request={request} heading={heading} />
+      )}
     </div>
   );
 }

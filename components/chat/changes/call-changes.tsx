@@ -3,6 +3,7 @@ import type { CallChanges as Changes } from "@/lib/protocol/messages";
 import { Diff } from "../../tools/diff";
 import { Revealed } from "../../tools/revealed";
 import { useChat } from "../chat-context";
+import { useIsLink } from "../use-access";
 import { ChangedFile } from "./counts";
 
 const SHOWN = 5;
@@ -19,6 +20,7 @@ export function CallChanges({
   of: Changes;
 }): ReactNode {
   const chat = useChat();
+  const isLink = useIsLink();
   if (diff)
     return (
       <div className="mx-2 mt-0.5 mb-2 space-y-1.5 sm:ml-[30px]">
@@ -32,13 +34,14 @@ export function CallChanges({
       </div>
     );
   const row =
-    "flex min-h-7 w-full items-center gap-2 rounded-md px-1.5 text-left hover:bg-tint touch:min-h-11";
+    "flex min-h-7 w-full items-center gap-2 rounded-md px-1.5 text-left enabled:hover:bg-tint touch:min-h-11";
   return (
     <ul aria-label="Changed files" className="mb-1 ml-[15px] border-l pr-0.5 pl-2">
       {changes.slice(0, SHOWN).map((change) => (
         <li key={change.path}>
           <button
             type="button"
+            disabled={isLink}
             className={row}
             onClick={() => chat.show({ tab: "changes", path: change.path })}
           >
@@ -59,6 +62,7 @@ export function CallChanges({
         <li>
           <button
             type="button"
+            disabled={isLink}
             className={`${row} text-muted text-xs`}
             onClick={() => chat.show({ tab: "changes" })}
           >

@@ -9,6 +9,7 @@ import { Revealed } from "../../tools/revealed";
 import { Button, IconButton } from "../../ui/button";
 import { Badge, Empty, ErrorText, Loading } from "../../ui/states";
 import { useChat, useChatState } from "../chat-context";
+import { useIsOwner } from "../use-access";
 import { useWorkspace } from "../use-workspace";
 import { ChangedFile, LineCounts } from "./counts";
 import { UndoDialog } from "./dialogs";
@@ -103,6 +104,7 @@ function FileSection({ change, query, undoFrom, isWanted, startsOpen }: FileSect
   const [open, setOpen] = useState(startsOpen);
   const [isUndoing, setUndoing] = useState(false);
   const isIdle = useChatState(({ view }) => view.state === "idle");
+  const isOwner = useIsOwner();
   const item = useRef<HTMLLIElement>(null);
   useEffect(() => {
     if (!isWanted) return;
@@ -123,7 +125,7 @@ function FileSection({ change, query, undoFrom, isWanted, startsOpen }: FileSect
           {change.conflict && <Badge tone="text-warn">changed by someone else</Badge>}
           {change.undone && <Badge>undone</Badge>}
         </button>
-        {!change.undone && (
+        {isOwner && !change.undone && (
           <IconButton
             icon={Undo2}
             label={`Undo ${change.path}`}

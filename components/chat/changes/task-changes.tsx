@@ -10,6 +10,7 @@ import { Button } from "../../ui/button";
 import { useAction } from "../../ui/use-action";
 import { useFetched } from "../../ui/use-fetched";
 import { useChat, useChatState } from "../chat-context";
+import { useIsLink, useIsOwner } from "../use-access";
 import { LineCounts } from "./counts";
 import { RedoDialog, UndoDialog } from "./dialogs";
 
@@ -20,6 +21,8 @@ export function TaskChanges({ taskId }: { taskId: string }): ReactNode {
   const undos = useChatState(useShallow(({ view }) => standingUndos(view.undos, taskId)));
   const isIdle = useChatState(({ view }) => view.state === "idle");
   const [isUndoing, setUndoing] = useState(false);
+  const isOwner = useIsOwner();
+  const isLink = useIsLink();
   if (!total || (total.files === 0 && total.not_undoable === 0)) return null;
 
   const isUndone = undos.some(({ partial }) => !partial);
@@ -36,11 +39,11 @@ export function TaskChanges({ taskId }: { taskId: string }): ReactNode {
         {total.not_undoable > 0 && (
           <span className="block text-warn">Some of what it did can't be undone.</span>
         )}
-        <Expiry taskId={taskId} />
+        {isOwner && <Expiry taskId={taskId} />}
       </p>
       <div className="flex gap-2">
-        <Button onClick={() => chat.show({ tab: "changes", taskId })}>Review</Button>
-        {total.files > 0 && !isUndone && (
+        {!isLink && <Button onClick={() => chat.show({ tab: "changes", taskId })}>Review</Button>}
+        {isOwner && total.files > 0 && !isUndone && (
           <Button disabled={!isIdle} onClick={() => setUndoing(true)}>
             Undo
           </Button>
@@ -65,6 +68,8 @@ export function RedoButton({ undoId }: { undoId: string }): ReactNode {
   const isIdle = useChatState(({ view }) => view.state === "idle");
   const { run, busy } = useAction();
   const [isAsking, setAsking] = useState(false);
+  const isOwner = useIsOwner();
+  if (!isOwner) return null;
   const redo = (): Promise<unknown> =>
     api("POST", url`/api/sessions/${id}/redo`, { undo_id: undoId }).catch((error: unknown) => {
       if (!isRefused(error) || error.code !== "conflict") throw error;

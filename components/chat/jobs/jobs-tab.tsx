@@ -10,6 +10,7 @@ import { Empty, ErrorText, Loading, Scrollable } from "../../ui/states";
 import { useAction } from "../../ui/use-action";
 import { useFetched } from "../../ui/use-fetched";
 import { useChat, useChatState } from "../chat-context";
+import { useMayWork } from "../use-access";
 import { useJobOutput } from "./use-job-output";
 
 export function JobsTab(): ReactNode {
@@ -44,6 +45,7 @@ function Job({
   onStopped(): void;
 }): ReactNode {
   const { id } = useChat();
+  const mayWork = useMayWork();
   const isRunning = job.state === "running";
   const [open, setOpen] = useState(isRunning || isNewest);
   const { run, busy, error } = useAction();
@@ -73,7 +75,7 @@ function Job({
             </span>
           </span>
         </button>
-        {isRunning && (
+        {isRunning && mayWork && (
           <Button disabled={busy} onClick={stop}>
             Stop job
           </Button>

@@ -1,7 +1,8 @@
 import { Command } from "cmdk";
-import { Inbox, MessageSquare, Search, Settings } from "lucide-react";
+import { CircleUser, Inbox, MessageSquare, Search, Settings, Users } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useState } from "react";
+import { useApp } from "@/lib/client/app-store";
 import type { SearchHit } from "@/lib/protocol/resources";
 import { projectName } from "@/lib/view/chat-groups";
 import { Dialog } from "../../ui/dialog";
@@ -170,15 +171,18 @@ function putCaretAtEnd(input: HTMLInputElement | null): void {
 const ITEM =
   "flex min-h-9 cursor-pointer items-center gap-2.5 rounded-lg px-2.5 py-1.5 text-sm aria-selected:bg-tint touch:min-h-11";
 
-/** Models and modes are many, so they show only when they are looked for. */
+/** Models, modes and rare pages show only when they are looked for. */
 function useActions(query: string): PageAction[] {
   const router = useRouter();
   const own = usePageActions(({ actions }) => actions);
+  const isAdmin = useApp((app) => app.me?.user.role === "admin");
   const all: PageAction[] = [
     ...(own.some(({ command }) => command === "new") ? [] : [newChatAction(router, undefined)]),
     ...own,
     { label: "Open Approvals", icon: Inbox, run: () => router.push("/approvals") },
     { label: "Open Settings", icon: Settings, run: () => router.push("/settings") },
+    ...(query ? [{ label: "Open Account", icon: CircleUser, run: () => router.push("/account") }] : []),
+    ...(query && isAdmin ? [{ label: "Open People", icon: Users, run: () => router.push("/people") }] : []),
   ];
   if (!query) return all.filter(({ argument }) => !argument);
   return all.filter(({ label, command = "" }) => hasAllTerms(`${label} /${command}`, query)).slice(0, 12);

@@ -16,7 +16,7 @@ import { dateGroup } from "@/lib/view/format";
 import type { MenuItem } from "../../ui/menu-items";
 
 const KINDS: Record<SearchHit["kind"], [string, LucideIcon]> = {
-  prompt: ["You", User],
+  prompt: ["Prompt", User],
   reply: ["Reply", MessageSquare],
   command: ["Command", Terminal],
   output: ["Output", ScrollText],

@@ -1,5 +1,5 @@
 import type { Db } from "@/db/connection";
-import { OWNER_ID } from "@/lib/protocol/choices";
+import { INVALID_CODE, OWNER_ID } from "@/lib/protocol/choices";
 import { Refused } from "@/lib/protocol/errors";
 import type {
   OwnAccount,
@@ -31,13 +31,8 @@ import { Passwords } from "./passwords";
 import { hashOfCode, hashOfSecret, newSecret } from "./secrets";
 import { accountDisabled } from "./sign-ins";
 
-export function invalidCode(kind: CodeKind): Refused {
-  const what = kind === "invite" ? "invite" : "reset link";
-  return new Refused(
-    400,
-    "invalid_code",
-    `This ${what} is used, expired or mistyped. Ask an admin for a new one.`,
-  );
+function invalidCode(kind: CodeKind): Refused {
+  return new Refused(400, "invalid_code", INVALID_CODE[kind]);
 }
 
 /** What people do with their own account. */
@@ -131,6 +126,7 @@ export class Accounts {
       limits: { folders, network, monthly_budget },
       usage: (await readSpending(db, id)).get(id) ?? NOTHING_SPENT,
       has_password: password_hash !== null,
+      has_colleagues: (await this.configuration.current()).people.size > 1,
       no_commands: role === "admin" ? undefined : whyNoCommands(sandbox),
     };
   }

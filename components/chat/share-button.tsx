@@ -1,0 +1,21 @@
+import { Share2 } from "lucide-react";
+import type { ReactNode } from "react";
+import type { ShareInfo } from "@/lib/protocol/people";
+import { IconButton } from "../ui/button";
+import { useFetched } from "../ui/use-fetched";
+import { useChat } from "./chat-context";
+
+/** Its colour says that others can see the chat. */
+export function ShareButton(): ReactNode {
+  const chat = useChat();
+  const { data, stale } = useFetched<{ shares: ShareInfo[] }>(`${chat.path}/shares`);
+  const isShared = !stale && Boolean(data?.shares.length);
+  return (
+    <IconButton
+      icon={Share2}
+      label={isShared ? "Shared" : "Share"}
+      className={`max-sm:hidden ${isShared ? "text-accent!" : ""}`}
+      onClick={() => chat.store.setState({ isSharing: true })}
+    />
+  );
+}

@@ -1,0 +1,141 @@
+"use client";
+
+import { type ReactNode, useState } from "react";
+import { api } from "@/lib/client/api";
+import { useApp } from "@/lib/client/app-store";
+import { OWNER_ID } from "@/lib/protocol/choices";
+import { LIMITS } from "@/lib/protocol/limits";
+import type { OwnAccount } from "@/lib/protocol/people";
+import { formatSpending } from "@/lib/view/format";
+import { Item, Section, Sections } from "../settings/section";
+import { SignOutButtons } from "../settings/sign-out-buttons";
+import { PageHeader } from "../shell/page-header";
+import { Button } from "../ui/button";
+import { FormDialog } from "../ui/dialog";
+import { Field, type Fields, Input } from "../ui/fields";
+import { Loading } from "../ui/states";
+import { useFetched } from "../ui/use-fetched";
+import { NameField, NewPasswordField } from "./entrance";
+import { TokensSection } from "./tokens-section";
+
+export function AccountPage(): ReactNode {
+  const { data: me, reload } = useFetched<OwnAccount>(
+    "/api/me",
+    useApp((app) => app.me),
+  );
+  return (
+    <>
+      <PageHeader title="Account" />
+      {me ? (
+        <Sections>
+          <SignInSection me={me} onChanged={reload} />
+          <LimitsSection me={me} />
+          <TokensSection />
+        </Sections>
+      ) : (
+        <Loading what="your account" />
+      )}
+    </>
+  );
+}
+
+function SignInSection({ me, onChanged }: { me: OwnAccount; onChanged(): void }): ReactNode {
+  const { user, has_password } = me;
+  const [dialog, setDialog] = useState<"name" | "password">();
+  const [hasChanged, setChanged] = useState(false);
+  const isOwner = user.id === OWNER_ID;
+  const close = (): void => setDialog(undefined);
+
+  async function changePassword(fields: Fields): Promise<void> {
+    await api("POST", "/api/me/password", fields);
+    setChanged(true);
+    onChanged();
+  }
+  const without = isOwner ? "None. You sign in with the server's token." : "None. You use single sign-on.";
+  return (
+    <Section title="Signing in">
+      <ul className="divide-y rounded-xl border">
+        <Item title="Name" detail={<bdi>{user.name}</bdi>}>
+          <Button onClick={() => setDialog("name")}>Change name</Button>
+        </Item>
+        <Item
+          title="Password"
+          detail={
+            <span role="status">
+              {hasChanged ? "Saved. Your other browsers are signed out." : has_password ? "Set" : without}
+            </span>
+          }
+        >
+          {(has_password || isOwner) && (
+            <Button onClick={() => setDialog("password")}>
+              {has_password ? "Change" : "Set a"} password
+            </Button>
+          )}
+        </Item>
+      </ul>
+      <SignOutButtons />
+      {dialog === "name" && (
+        <FormDialog
+          title="Change your name"
+          action="Save"
+          onSubmit={(fields) => api("PATCH", "/api/me", fields).then(onChanged)}
+          onClose={close}
+        >
+          <NameField
+            defaultValue={user.name}
+            maxLength={LIMITS.nameChars}
+            hint="You sign in with it, and colleagues see it. Earlier messages keep the old one."
+          />
+        </FormDialog>
+      )}
+      {dialog === "password" && (
+        <FormDialog title="Your password" action="Save" onSubmit={changePassword} onClose={close}>
+          {has_password && (
+            <Field label="Current password">
+              {(control) => (
+                <Input
+                  {...control}
+                  name="current_password"
+                  type="password"
+                  autoComplete="current-password"
+                  required
+                />
+              )}
+            </Field>
+          )}
+          <NewPasswordField label="New password" />
+        </FormDialog>
+      )}
+    </Section>
+  );
+}
+
+function LimitsSection({ me: { user, limits, usage, no_commands } }: { me: OwnAccount }): ReactNode {
+  const isMember = user.role === "member";
+  return (
+    <Section
+      title="Use and limits"
+      text={
+        isMember ? "You are a member. An admin sets these." : "You are an admin, and may work in any folder."
+      }
+    >
+      <ul className="divide-y rounded-xl border">
+        <Item title="This month" detail={formatSpending(usage, limits.monthly_budget)} />
+        {isMember && (
+          <>
+            <Item
+              title="Folders"
+              detail={["Those that Weft makes for your chats", ...limits.folders].map((folder) => (
+                <span key={folder} className="block">
+                  {folder}
+                </span>
+              ))}
+            />
+            <Item title="Commands" detail={no_commands ?? "In the sandbox"} />
+            <Item title="Network" detail={limits.network ? "For commands and web pages" : "None"} />
+          </>
+        )}
+      </ul>
+    </Section>
+  );
+}

@@ -1,0 +1,113 @@
+import { type ReactNode, useState } from "react";
+import { unquoted } from "@/lib/common/text";
+import type { ManagedUser, Role, UserChanges } from "@/lib/protocol/people";
+import { parsePrice } from "@/lib/view/numbers";
+import { FormDialog } from "../ui/dialog";
+import { Field, Input, Select, Textarea } from "../ui/fields";
+
+const ROLE_HINTS: Record<Role, string> = {
+  member: "Works in the sandbox, within the limits that an admin sets.",
+  admin: "Manages providers and people, and can run anything on the server.",
+};
+
+interface PersonDialogProps {
+  user: ManagedUser;
+  onSave(changes: UserChanges): Promise<void>;
+  onClose(): void;
+}
+
+export function PersonDialog({ user: current, onSave, onClose }: PersonDialogProps): ReactNode {
+  const [user] = useState(current);
+  const [role, setRole] = useState(user.role);
+  const [folders, setFolders] = useState(user.folders.join("\n"));
+  const [network, setNetwork] = useState(user.network);
+  const [budget, setBudget] = useState(String(user.monthly_budget ?? ""));
+
+  /** Only what was changed is sent, so what another admin did meanwhile stays. */
+  async function save(): Promise<void> {
+    const monthly_budget = budget.trim() ? parsePrice(budget) : null;
+    if (monthly_budget === undefined)
+      throw new Error("Give the budget as an amount, such as 20, or nothing for no limit.");
+    const paths = folders.split("\n").map((line) => unquoted(line.trim()));
+    await onSave({
+      ...(role !== user.role && { role }),
+      ...(folders !== user.folders.join("\n") && { folders: paths.filter(Boolean) }),
+      ...(network !== user.network && { network }),
+      ...(monthly_budget !== user.monthly_budget && { monthly_budget }),
+    });
+  }
+  return (
+    <FormDialog
+      title={user.name}
+      action="Save"
+      hasChanges={role !== user.role}
+      onSubmit={save}
+      onClose={onClose}
+    >
+      {!user.is_owner && <RoleField role={role} onChange={setRole} />}
+      {role === "member" && (
+        <>
+          <Field
+            label="Folders"
+            hint="One path on the server for each line. They can read and change all that is below it."
+          >
+            {(control) => (
+              <Textarea
+                {...control}
+                rows={3}
+                spellCheck={false}
+                autoCapitalize="off"
+                placeholder="/srv/projects/example"
+                value={folders}
+                onChange={({ target }) => setFolders(target.value)}
+                className="font-mono"
+              />
+            )}
+          </Field>
+          <label className="flex min-h-9 items-center gap-2.5 text-sm touch:min-h-11">
+            <input
+              type="checkbox"
+              className="size-4 shrink-0 accent-accent"
+              checked={network}
+              onChange={({ target }) => setNetwork(target.checked)}
+            />
+            <span>
+              Network for commands and web pages
+              <span className="block text-muted text-xs">
+                Commands then reach all that the server reaches.
+              </span>
+            </span>
+          </label>
+        </>
+      )}
+      <Field label="Monthly budget" hint="US dollars. Once it is spent, no new task starts.">
+        {(control) => (
+          <Input
+            {...control}
+            inputMode="decimal"
+            placeholder="No limit"
+            value={budget}
+            onChange={({ target }) => setBudget(target.value)}
+          />
+        )}
+      </Field>
+    </FormDialog>
+  );
+}
+
+export function RoleField({ role, onChange }: { role: Role; onChange(role: Role): void }): ReactNode {
+  return (
+    <Field label="Role" hint={ROLE_HINTS[role]}>
+      {(control) => (
+        <Select
+          {...control}
+          value={role}
+          onChange={({ target }) => onChange(target.value === "admin" ? "admin" : "member")}
+        >
+          <option value="member">Member</option>
+          <option value="admin">Admin</option>
+        </Select>
+      )}
+    </Field>
+  );
+}

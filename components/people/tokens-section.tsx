@@ -1,0 +1,74 @@
+import { Plus } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { attempt } from "@/lib/client/actions";
+import { api, url } from "@/lib/client/api";
+import type { TokenInfo } from "@/lib/protocol/people";
+import { formatDate } from "@/lib/view/format";
+import { Item, List, Section } from "../settings/section";
+import { Button } from "../ui/button";
+import { confirm } from "../ui/confirm";
+import { FormDialog } from "../ui/dialog";
+import { Field, type Fields, Input } from "../ui/fields";
+import { ErrorText } from "../ui/states";
+import { useFetched } from "../ui/use-fetched";
+import { Secret } from "./secret";
+
+const PATH = "/api/tokens";
+
+type NewToken = TokenInfo & { secret: string };
+
+export function TokensSection(): ReactNode {
+  const { data, error, reload } = useFetched<{ tokens: TokenInfo[] }>(PATH, undefined, { onFocus: true });
+  const [isAdding, setAdding] = useState(false);
+  const [made, setMade] = useState<NewToken>();
+
+  async function create({ name }: Fields): Promise<void> {
+    setMade((await api<{ token: NewToken }>("POST", PATH, { name })).token);
+    reload();
+  }
+  async function revoke({ id, name }: TokenInfo): Promise<void> {
+    const text = "Programs that use it stop working at once.";
+    if (!(await confirm({ title: `Revoke “${name}”?`, text, action: "Revoke" }))) return;
+    await api("DELETE", url`/api/tokens/${id}`);
+    if (made?.id === id) setMade(undefined);
+    reload();
+  }
+  return (
+    <Section
+      title="Tokens"
+      text="For scripts and weft run. A token can do all that you can."
+      action={
+        <Button onClick={() => setAdding(true)}>
+          <Plus size={15} /> New token
+        </Button>
+      }
+    >
+      {made && (
+        <Secret
+          label={`Token “${made.name}”`}
+          value={made.secret}
+          hint="weft run reads it from WEFT_TOKEN."
+        />
+      )}
+      <List empty={data ? "No tokens." : "Loading…"}>
+        {(data?.tokens ?? []).map((token) => (
+          <Item
+            key={token.id}
+            title={token.name}
+            detail={`Made ${formatDate(token.created_at)} · ${token.last_used_at ? `last used ${formatDate(token.last_used_at)}` : "never used"}`}
+          >
+            <Button onClick={() => attempt(revoke(token))}>Revoke</Button>
+          </Item>
+        ))}
+      </List>
+      <ErrorText>{error}</ErrorText>
+      {isAdding && (
+        <FormDialog title="New token" action="Create" onSubmit={create} onClose={() => setAdding(false)}>
+          <Field label="Name" hint="What will use it, such as “CI”.">
+            {(control) => <Input {...control} name="name" required maxLength={200} />}
+          </Field>
+        </FormDialog>
+      )}
+    </Section>
+  );
+}
