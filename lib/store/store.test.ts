@@ -62,8 +62,7 @@ describe.each(DATABASES)("the store on %s", (kind) => {
   });
   afterAll(() => store.close());
 
-  async function newSession(title = "Chat") {
-    const id = crypto.randomUUID();
+  async function newSession(title = "Chat", id = crypto.randomUUID()) {
     await insertSession(store.db, {
       id,
       user_id: OWNER_ID,
@@ -77,8 +76,8 @@ describe.each(DATABASES)("the store on %s", (kind) => {
     });
     return id;
   }
-  async function owned(title) {
-    const id = await newSession(title);
+  async function owned(title, id = crypto.randomUUID()) {
+    await newSession(title, id);
     const { root } = await beginCompaction(store.db, id, owner);
     return { id, root, log: new OwnedLog(root, { approvals: [], partials: [] }, writer, () => {}) };
   }
@@ -359,7 +358,8 @@ describe.each(DATABASES)("the store on %s", (kind) => {
   });
 
   test("a backup holds the moment at which it began, and the log goes on meanwhile", async () => {
-    const { id, log } = await owned();
+    // The last log in the backup's order is the one that it could chase.
+    const { id, log } = await owned("Growing", "ffffffff-ffff-4fff-8fff-ffffffffffff");
     await log.append(Array.from({ length: 450 }, (_, index) => complete(`before ${index}`, "")));
     const lines = await withSnapshot(store, async (snapshot) => {
       const all = [];

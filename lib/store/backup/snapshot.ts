@@ -89,7 +89,8 @@ async function* linesOf(client: Client, { slice }: Connection, { tables, reach }
       const rows: RowLine[] = await slice(() => nextRows(client, line, after));
       const last = rows.at(-1);
       if (!last) break;
-      after = keyOf(last);
+      // The rest of a log that has grown is passed over, or a busy one would be chased for ever.
+      after = keyOf(last).slice(0, wasThere(last) ? undefined : 1);
       yield rows.filter(wasThere);
     }
   }
@@ -103,10 +104,11 @@ async function nextRows(client: Client, { table, columns }: TableLine, after: Ro
       .unsafe(`fetch ${columns.includes("data") ? 1 : 200} from of_${table}`, [], { prepare: false })
       .values();
   const order = sql.raw(large.key.join());
+  const compared = sql.raw(large.key.slice(0, after.length).join());
   const query = new PgDialect().sqlToQuery(
     nextSlice({
       columns: sql.raw(asText(columns)),
-      from: sql`${sql.raw(table)} ${after.length > 0 ? sql`where (${order}) > ${after}` : undefined}`,
+      from: sql`${sql.raw(table)} ${after.length > 0 ? sql`where (${compared}) > ${after}` : undefined}`,
       order,
       payload: sql.raw(large.payload),
     }),
