@@ -9,13 +9,15 @@ import type { Client } from "./client";
 export interface ChatFlags {
   chat?: string;
   workspace?: string;
+  "new-workspace"?: boolean;
   mode?: string;
   model?: string;
   "max-cost"?: string;
 }
 
 /** What can be checked without a server. */
-export function settingsIn({ chat, workspace, mode, "max-cost": cost }: ChatFlags): SessionChanges {
+export function settingsIn(flags: ChatFlags): SessionChanges {
+  const { chat, workspace, mode, "max-cost": cost } = flags;
   const approval_mode = APPROVAL_MODES.find((known) => known === mode);
   if (mode !== undefined && !approval_mode)
     throw invalid(`--mode must be one of ${APPROVAL_MODES.join(", ")}.`);
@@ -24,6 +26,8 @@ export function settingsIn({ chat, workspace, mode, "max-cost": cost }: ChatFlag
     throw invalid("--max-cost must be an amount of US dollars, such as 0.50.");
   if (chat !== undefined && workspace !== undefined)
     throw invalid("A chat keeps its workspace, so leave out --workspace with --chat.");
+  if (flags["new-workspace"] && (chat ?? workspace) !== undefined)
+    throw invalid("--new-workspace goes with neither --chat nor --workspace.");
   if (chat !== undefined && !chatIdIn(chat)) throw invalid("--chat must be a chat's id, or its address.");
   return { approval_mode, max_cost };
 }
@@ -36,16 +40,18 @@ function chatIdIn(typed: string): string | undefined {
 export async function openChat(client: Client, flags: ChatFlags): Promise<SessionDetail> {
   const settings = { ...settingsIn(flags), ...(flags.model && (await findModel(client, flags.model))) };
   if (flags.chat === undefined) {
-    const workspace = flags.workspace?.startsWith("~")
-      ? flags.workspace
-      : resolve(typedPath(flags.workspace ?? "."));
+    const typed = flags.workspace ?? ".";
+    const folder = typed.startsWith("~") ? typed : resolve(typedPath(typed));
+    const workspace = flags["new-workspace"] ? undefined : folder;
     return client.call("POST", "/sessions", { ...settings, workspace, idempotency_key: crypto.randomUUID() });
   }
   const path = `/sessions/${chatIdIn(flags.chat)}`;
   // A new mode would hold at once, for a task that isn't this run's.
-  if ((await client.call<SessionDetail>("GET", path)).session.state !== "idle")
-    throw invalid("That chat is busy. Wait for its task, or stop it.");
-  return client.call("PATCH", path, settings);
+  const detail = await client.call<SessionDetail>("GET", path);
+  if (detail.session.state !== "idle") throw invalid("That chat is busy. Wait for its task, or stop it.");
+  // A colleague who may work in a chat can't change it.
+  const hasChanges = Object.values(settings).some((value) => value !== undefined);
+  return hasChanges ? client.call("PATCH", path, settings) : detail;
 }
 
 /** By its id, as `provider/id`, or by its provider's name alone. */
