@@ -1,24 +1,7 @@
 import Ajv from "ajv/dist/2020.js";
-import { createParser } from "eventsource-parser";
 import { call } from "@/lib/testing/mock-provider";
-import { AUTH, poll } from "../support/api-client";
+import { poll } from "../support/api-client";
 import { expect, test } from "../support/fixtures";
-
-/** The events of `/api/events`, as they come. */
-async function watchShared(api, list) {
-  const events = [];
-  const closer = new AbortController();
-  const { body } = await fetch(`${api.url}/api/events?watch=${list}`, {
-    headers: AUTH,
-    signal: closer.signal,
-  });
-  const parser = createParser({ onEvent: ({ data }) => events.push(JSON.parse(data)) });
-  body
-    .pipeThrough(new TextDecoderStream())
-    .pipeTo(new WritableStream({ write: (text) => parser.feed(text) }))
-    .catch(() => {});
-  return { events, close: () => closer.abort() };
-}
 
 const TASK = [
   [{ think: "Hm" }, "Looking", call("write_file", { file_path: "a.txt", content: "A" }), call("nothing", {})],
@@ -30,7 +13,7 @@ test("both streaming routes carry the same items under the same ids, live and fr
   provider,
 }) => {
   const chat = await api.chat();
-  const [single, shared] = [await chat.watch(), await watchShared(api, chat.id)];
+  const [single, shared] = [await chat.watch(), await api.watchShared(chat.id)];
   const itemsOf = ({ events }) =>
     events.flatMap(({ type, id, item }) => (type === "item" ? { id: id ?? undefined, data: item } : []));
   const plain = ({ events }) => events.map(({ id, data }) => ({ id, data }));
@@ -44,7 +27,7 @@ test("both streaming routes carry the same items under the same ids, live and fr
   for (const from of ["0", String(single.ids()[5]), "999999", "junk"]) {
     const [again, sharedAgain] = [
       await chat.watch({ lastEventId: from }),
-      await watchShared(api, `${chat.id}:${from}`),
+      await api.watchShared(`${chat.id}:${from}`),
     ];
     await poll(() => again.events.at(-1).data.state).toBe("idle");
     await expect(() => expect(itemsOf(sharedAgain)).toEqual(plain(again))).toPass();
@@ -83,7 +66,7 @@ test("what the routes answer is what the OpenAPI document says, with no field le
   };
 
   const chat = await api.chat();
-  const shared = await watchShared(api, `${chat.id}:0`);
+  const shared = await api.watchShared(`${chat.id}:0`);
   check("createTask", await chat.send(provider.script("Describe", ...TASK)));
   const pending = await chat.pending();
   await chat.send("Later", { when_busy: "queue", id: "later" });
@@ -95,6 +78,11 @@ test("what the routes answer is what the OpenAPI document says, with no field le
   const begin = (await chat.idle()).find(({ payload }) => payload.type === "request_begin");
   check("compactSession", await chat.ok("POST", "/compact"));
   await chat.idle();
+  const shareReply = await chat.ok("POST", "/shares");
+  const link = `/api/links/${shareReply.share.url.split("/").at(-1)}`;
+  check("createShare", shareReply);
+  check("createToken", await api.ok("POST", "/api/tokens", { name: "CI" }));
+  check("createInvite", await api.ok("POST", "/api/invites"));
   const reads = {
     getHistory: `${chat.path}/messages`,
     getRequest: `${chat.path}/requests/${begin.id}`,
@@ -111,6 +99,13 @@ test("what the routes answer is what the OpenAPI document says, with no field le
     listMcpServers: "/api/mcp-servers",
     getSettings: "/api/settings",
     getHealth: "/api/health",
+    getMe: "/api/me",
+    listUsers: "/api/users",
+    listColleagues: "/api/colleagues",
+    listShares: `${chat.path}/shares`,
+    listTokens: "/api/tokens",
+    getLink: link,
+    getHistoryOfLink: `${link}/messages`,
   };
   for (const [operationId, path] of Object.entries(reads)) check(operationId, await api.ok("GET", path));
   check(

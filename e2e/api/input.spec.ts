@@ -45,11 +45,17 @@ test("the OpenAPI document has every route", async ({ api }) => {
   ).toEqual(["input"]);
 });
 
-test("every route but health needs the token, and all refuse a foreign Host or Origin", async ({ api }) => {
+/** Those by which people get an account, and links. The access tests hold the list of them. */
+const isForStrangers = ({ security }) => security?.length === 0;
+
+test("a wrong token opens no route, and all refuse a foreign Host or Origin", async ({ api }) => {
   const { id } = await api.chat();
-  for (const { method, path } of await operationsOf(api)) {
+  expect((await api.call("GET", "/api/health", undefined, { authorization: "Bearer wrong" })).status).toBe(
+    200,
+  );
+  for (const { method, path, spec } of await operationsOf(api)) {
     const statusOf = async (headers) => (await api.call(method, filled(path, id), undefined, headers)).status;
-    expect(await statusOf({ authorization: "Bearer wrong" }), path).toBe(path === "/api/health" ? 200 : 401);
+    if (!isForStrangers(spec)) expect(await statusOf({ authorization: "Bearer wrong" }), path).toBe(401);
     for (const origin of ["http://127.0.0.1:1", "https://other.example", "null"])
       expect(await statusOf({ origin }), path).toBe(403);
   }
@@ -112,8 +118,9 @@ test("every route refuses bad bodies and unknown ids with a 4xx that names the c
       await expectRefusal(method, target, '{"a":', /^400 .*valid JSON/);
       for (const body of ["[]", "null", '"text"'])
         await expectRefusal(method, target, body, /^400 .*expected object/);
-      await expectRefusal(method, target, `${'{"a":'.repeat(50_000)}1${"}".repeat(50_000)}`, /^400 .*nested/);
-      await expectRefusal(method, target, " ".repeat(33 * 2 ** 20), /^413 .*32 MB/);
+      const [depth, limit] = isForStrangers(spec) ? [2000, /^413 .*16 KB/] : [50_000, /^413 .*32 MB/];
+      await expectRefusal(method, target, `${'{"a":'.repeat(depth)}1${"}".repeat(depth)}`, /^400 .*nested/);
+      await expectRefusal(method, target, " ".repeat(33 * 2 ** 20), limit);
       for (const field of Object.keys(schema.properties ?? {}))
         await expectRefusal(method, target, { [field]: [[1]] }, /^400 \w+[.:]/);
     }

@@ -1,23 +1,11 @@
-import axe from "axe-core";
 import { freshInstallation } from "@/lib/testing/databases";
 import { call } from "@/lib/testing/mock-provider";
 import { writeFiles } from "@/lib/testing/tool-rig";
 import { ChatPage } from "../support/chat-page";
 import { expect, never, signIn, test } from "../support/fixtures";
+import { checkScreen, SIZES } from "../support/screens";
 
 const exec = (cmd) => call("exec_command", { cmd });
-const SIZES = { desktop: { width: 1280, height: 900 }, phone: { width: 360, height: 760 } };
-
-/** Controls under 44 px. Links within a sentence and bars on a time axis take the size of what they stand for. */
-function smallTargets() {
-  const controls = [
-    ...document.querySelectorAll("button, a, select, summary, [role^=menuitem], input:not([type=checkbox])"),
-  ];
-  return controls
-    .filter((control) => control.checkVisibility() && !control.closest("p > a, [data-lane], .sr-only"))
-    .filter((control) => Math.min(control.offsetWidth, control.offsetHeight) < 44)
-    .map((control) => control.ariaLabel ?? control.textContent);
-}
 
 for (const colorScheme of ["light", "dark"]) {
   for (const [size, viewport] of Object.entries(SIZES)) {
@@ -25,38 +13,13 @@ for (const colorScheme of ["light", "dark"]) {
       startServer,
       provider,
       page,
-    }, info) => {
+    }) => {
       test.slow();
       await page.setViewportSize(viewport);
       await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
       const server = await startServer(await freshInstallation());
       const ui = new ChatPage(page);
-      async function check(name, ready) {
-        await expect(ready).toBeVisible();
-        await page.screenshot({ path: info.outputPath(`${name}.png`) });
-        await page.evaluate(axe.source);
-        const { violations } = await page.evaluate(() => window.axe.run());
-        const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-        expect
-          .soft(
-            serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
-            name,
-          )
-          .toEqual([]);
-        expect
-          .soft(
-            await page.evaluate(() => [
-              document.documentElement.scrollWidth - innerWidth,
-              document.getAnimations().length,
-              [
-                ...document.querySelectorAll("[role=dialog], [role=dialog] > div, [aria-label=Conversation]"),
-              ].filter((box) => box.scrollWidth > box.clientWidth + 1).length,
-            ]),
-            name,
-          )
-          .toEqual([0, 0, 0]);
-        if (size === "phone") expect.soft(await page.evaluate(smallTargets), name).toEqual([]);
-      }
+      const check = (name, ready) => checkScreen(page, name, ready);
       async function checkDialog(name, open, ready = page.getByRole("dialog")) {
         await open();
         await check(name, ready);

@@ -9,13 +9,19 @@ export const payloads = (messages, type) =>
   messages.map(({ payload }) => payload).filter((payload) => payload.type === type);
 
 export class Api {
-  constructor(readonly url: string) {}
+  constructor(
+    readonly url: string,
+    readonly auth: Record<string, string> = AUTH,
+  ) {}
+
+  /** The same person, on another instance. */
+  at = (server) => new Api(server.url, this.auth);
 
   /** A body that is a string goes as it is. */
   async call(method, path, body = undefined, headers = {}) {
     const response = await fetch(this.url + path, {
       method,
-      headers: { ...AUTH, ...headers },
+      headers: { ...this.auth, ...headers },
       body: typeof body === "object" ? JSON.stringify(body) : body,
     });
     const text = await response.text();
@@ -36,6 +42,23 @@ export class Api {
   async chat(settings = {}) {
     const { session } = await this.ok("POST", "/api/sessions", settings);
     return new ChatApi(this, session.id, session.workspace);
+  }
+
+  /** The events of `/api/events`, as they come. */
+  async watchShared(list = "") {
+    const closer = new AbortController();
+    const watcher = { events: [], ended: false, close: () => closer.abort() };
+    const { body } = await fetch(`${this.url}/api/events?watch=${list}`, {
+      headers: this.auth,
+      signal: closer.signal,
+    });
+    const parser = createParser({ onEvent: ({ data }) => watcher.events.push(JSON.parse(data)) });
+    body
+      .pipeThrough(new TextDecoderStream())
+      .pipeTo(new WritableStream({ write: (text) => parser.feed(text) }))
+      .catch(() => {})
+      .then(() => (watcher.ended = true));
+    return watcher;
   }
 }
 
@@ -93,7 +116,7 @@ export class ChatApi {
     const read = async () => {
       const last = watcher.ids().at(-1) ?? lastEventId;
       const response = await fetch(`${this.api.url}${this.path}/stream`, {
-        headers: { ...AUTH, ...(last !== undefined && { "last-event-id": last }) },
+        headers: { ...this.api.auth, ...(last !== undefined && { "last-event-id": last }) },
         signal: closer.signal,
       });
       watcher.headers = response.headers;

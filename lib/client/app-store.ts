@@ -11,7 +11,7 @@ import type {
 import { api, url } from "./api";
 import { coalesced } from "./coalesce";
 import { Connection } from "./connection";
-import { personId } from "./person";
+import { onOtherPerson, personId } from "./person";
 
 const PAGE = 50;
 const MAX_PAGE = 500;
@@ -100,5 +100,6 @@ export function connect(): Connection {
   });
   refreshLists();
   refreshSetup();
+  onOtherPerson(refreshSetup);
   return connection;
 }

@@ -10,3 +10,10 @@ export function ownKey(key: string): string {
   const id = personId();
   return id && id !== OWNER_ID ? `${id}:${key}` : key;
 }
+
+/** A browser has one cookie, so a sign-in as someone else in one tab holds for all. */
+export function onOtherPerson(listener: () => void): void {
+  const channel = new BroadcastChannel("weft-person");
+  channel.onmessage = ({ data }) => data !== personId() && listener();
+  channel.postMessage(personId());
+}

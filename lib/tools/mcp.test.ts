@@ -22,13 +22,13 @@ async function rigWith(servers, options = {}) {
   );
   await pool.connect();
   const extraTools = {
-    current: () => pool.tools(),
-    missing: () => pool.missing(),
+    current: (which) => pool.tools(which),
+    missing: (which) => pool.missing(which),
     refresh: () => pool.connect(),
   };
   return {
     pool,
-    names: () => pool.tools().map(({ definition }) => definition.name),
+    names: () => pool.tools("all").map(({ definition }) => definition.name),
     ...(await toolRig({}, { extraTools })),
   };
 }

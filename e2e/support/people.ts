@@ -1,0 +1,36 @@
+import { freshInstallation } from "@/lib/testing/databases";
+import { Api } from "./api-client";
+import { test as base, expect } from "./fixtures";
+
+export const PASSWORD = "correct horse";
+
+export const stranger = ({ url }) => new Api(url, {});
+export const cookieOf = ({ headers }) => ({ cookie: headers.get("set-cookie").split(";")[0] });
+export const refusal = ({ status, json }) => [status, json?.error?.code];
+export const codeOf = ({ url }) => url.split("/").at(-1);
+
+/** Invites someone, signs them up and sets their limits. Their API client carries the cookie. */
+export async function join(admin, name, { role = "member", ...limits } = {}) {
+  const { invite } = await admin.ok("POST", "/api/invites", { role });
+  const reply = await stranger(admin).call("POST", "/api/sign-up", {
+    code: invite.code,
+    name,
+    password: PASSWORD,
+  });
+  expect(reply.status, reply.text).toBe(201);
+  const person = Object.assign(new Api(admin.url, cookieOf(reply)), {
+    user: { id: reply.json.user.id, name },
+    limit: (changes) => admin.ok("PATCH", `/api/users/${reply.json.user.id}`, changes),
+  });
+  await person.limit(limits);
+  return person;
+}
+
+export async function share(chat, { user }, access) {
+  return (await chat.ok("POST", "/shares", { user_id: user.id, access })).share;
+}
+
+/** People can't be deleted, so each test gets a server of its own. `owner` holds its token. */
+export const test = base.extend({
+  owner: async ({ startServer }, use) => use((await startServer(await freshInstallation())).api),
+});

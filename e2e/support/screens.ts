@@ -1,0 +1,44 @@
+import { expect, test } from "@playwright/test";
+import axe from "axe-core";
+
+export const SIZES = { desktop: { width: 1280, height: 900 }, phone: { width: 360, height: 760 } };
+
+/** Controls under 44 px. Links within a sentence and bars on a time axis take the size of what they stand for. */
+function smallTargets() {
+  const controls = [
+    ...document.querySelectorAll("button, a, select, summary, [role^=menuitem], input:not([type=checkbox])"),
+  ];
+  return controls
+    .filter((control) => control.checkVisibility() && !control.closest("p > a, [data-lane], .sr-only"))
+    .filter((control) => Math.min(control.offsetWidth, control.offsetHeight) < 44)
+    .map((control) => control.ariaLabel ?? control.textContent);
+}
+
+/** Takes a screenshot, and checks that the page passes axe, fits and stands still. */
+export async function checkScreen(page, name, ready) {
+  await expect(ready).toBeVisible();
+  await page.screenshot({ path: test.info().outputPath(`${name}.png`) });
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate(() => window.axe.run());
+  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  expect
+    .soft(
+      serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
+      name,
+    )
+    .toEqual([]);
+  expect
+    .soft(
+      await page.evaluate(() => [
+        document.documentElement.scrollWidth - innerWidth,
+        document.getAnimations().length,
+        [
+          ...document.querySelectorAll("[role=dialog], [role=dialog] > div, [aria-label=Conversation]"),
+        ].filter((box) => box.scrollWidth > box.clientWidth + 1).length,
+      ]),
+      name,
+    )
+    .toEqual([0, 0, 0]);
+  if (page.viewportSize().width === SIZES.phone.width)
+    expect.soft(await page.evaluate(smallTargets), name).toEqual([]);
+}
