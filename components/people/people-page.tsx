@@ -93,7 +93,7 @@ function Person({ user, onChanged }: { user: ManagedUser; onChanged(): void }): 
       title={
         <span className="flex flex-wrap items-center gap-x-2">
           <bdi>{name}</bdi>
-          {!isMember && <Badge>{is_owner ? "owner" : "admin"}</Badge>}
+          {!isMember && <Badge>admin</Badge>}
           {disabled && <Badge tone="text-danger">disabled</Badge>}
         </span>
       }
@@ -101,6 +101,7 @@ function Person({ user, onChanged }: { user: ManagedUser; onChanged(): void }): 
         formatSpending(user.usage, user.monthly_budget),
         isMember && folders.length > 0 && plural(folders.length, "folder"),
         isMember && network && "network",
+        is_owner && "holds the server's token",
       ]
         .filter(Boolean)
         .join(" · ")}

@@ -15,7 +15,7 @@ export function Secret({ label, value, hint }: { label: string; value: string; h
               readOnly
               autoFocus
               value={value}
-              onFocus={({ target }) => target.select()}
+              onFocus={({ target }) => target.setSelectionRange(0, value.length, "backward")}
               className="font-mono"
             />
             <CopyButton text={value} />

@@ -81,7 +81,7 @@ function WithColleagues({
             aria-label="Colleague"
             value={user_id ?? ""}
             onChange={({ target }) => setPicked(target.value)}
-            className="flex-1 basis-40"
+            className="flex-1 basis-52"
           >
             <option value="">Choose a colleague</option>
             {others.map(({ id, name }) => (
