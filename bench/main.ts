@@ -10,6 +10,7 @@ import { printTable } from "./measure";
 import { neighbours } from "./neighbours";
 import { buildCommit } from "./other-build";
 import { page } from "./page";
+import { manyPeople } from "./people";
 import { startProvider } from "./provider";
 import { startRelay } from "./relay";
 import { longChats, longWork, manyChats } from "./scaling";
@@ -25,6 +26,7 @@ const SCENARIOS = {
   crowd,
   longChats,
   manyChats,
+  manyPeople,
   longWork,
   levelling,
   instances,

@@ -22,6 +22,17 @@ export async function median(runs: number, measure: () => Promise<number>): Prom
   return percentile(values.slice(1), 0.5);
 }
 
+/** Medians of two measures taken in turn, so that warming up favours neither. */
+export async function compare(
+  runs: number,
+  large: () => Promise<number>,
+  small: () => Promise<number>,
+): Promise<string> {
+  await median(runs, large);
+  await median(runs, small);
+  return ratio(await median(runs, large), await median(runs, small));
+}
+
 export function memoryMb(server: Server): number {
   return Number(execFileSync("ps", ["-o", "rss=", "-p", String(server.process?.pid)])) / 1024;
 }

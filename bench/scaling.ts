@@ -2,21 +2,10 @@ import type { Db } from "@/db/connection";
 import type { SearchPage } from "@/lib/protocol/resources";
 import type { Server } from "@/lib/testing/server";
 import { call, isIdle, newChat, send, watch } from "./client";
-import { median, ratio, record, timed, withPeakMemory } from "./measure";
+import { compare, median, ratio, record, timed, withPeakMemory } from "./measure";
 import type { Order } from "./provider";
 import { seedChat, seeding } from "./seed";
 import { installation, type Stage, withServer } from "./stage";
-
-/** Medians of two measures taken in turn, so that warming up favours neither. */
-async function compare(
-  runs: number,
-  large: () => Promise<number>,
-  small: () => Promise<number>,
-): Promise<string> {
-  await median(runs, large);
-  await median(runs, small);
-  return ratio(await median(runs, large), await median(runs, small));
-}
 
 export async function longChats(stage: Stage): Promise<void> {
   const variables = await installation(stage);

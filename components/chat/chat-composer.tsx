@@ -5,7 +5,7 @@ import { url } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
 import type { SessionChanges } from "@/lib/protocol/requests";
 import type { ModelChoice } from "@/lib/protocol/resources";
-import { modelLabel } from "../composer/choices";
+import { MODES, modelLabel } from "../composer/choices";
 import { Composer } from "../composer/composer";
 import { Pickers } from "../composer/pickers";
 import type { PageAction } from "../shell/page-actions";
@@ -67,7 +67,8 @@ export function ChatComposer({
           {session && isOwner && <Pickers value={session} onChange={change} />}
           {session && !isOwner && (
             <span className="truncate px-2 text-muted text-xs">
-              <bdi>{session.owner.name}</bdi>'s chat · {modelLabel(session)}
+              <bdi>{session.owner.name}</bdi>'s chat · {modelLabel(session)} ·{" "}
+              {MODES.find(({ value }) => value === session.approval_mode)?.label}
             </span>
           )}
         </Composer>
