@@ -106,9 +106,9 @@ function Server({ server, onChanged }: { server: McpServerInfo; onChanged(): voi
             isOn={server.shared}
             onChange={(shared) => attempt(change({ shared }))}
           />
-          {server.shared
-            ? "Members get it too, with its secrets' rights and outside the sandbox"
-            : "For admins only"}
+          <span className="min-w-0 flex-1">
+            Share with members{server.shared && ". They use it with its secrets, outside the sandbox."}
+          </span>
         </div>
       )}
       {showsTools && (
