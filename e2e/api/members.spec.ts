@@ -1,9 +1,9 @@
-import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join as joinPath } from "node:path";
 import { freshInstallation } from "@/lib/testing/databases";
 import { listenOnLoopback, markedSleep, scratchFolder } from "@/lib/testing/machine";
-import { everythingOverStdio } from "@/lib/testing/mcp-servers";
+import { everythingOverStdio, unrulyServer } from "@/lib/testing/mcp-servers";
 import { call, gate } from "@/lib/testing/mock-provider";
 import { writeFiles } from "@/lib/testing/tool-rig";
 import { payloads, poll } from "../support/api-client";
@@ -172,6 +172,22 @@ test("members use models and shared MCP servers, and see no address, header or k
   const hidden = new RegExp(`hidden|${new URL(provider.url).host}|server-everything`, "i");
   for (const path of reads) expect((await ada.call("GET", path)).text, path).not.toMatch(hidden);
   expect((await owner.call("GET", "/api/providers")).text).toMatch(hidden);
+});
+
+test("a shared MCP server that won't start again is quoted to admins only", async ({ owner, provider }) => {
+  const ada = await join(owner, "Ada");
+  const broken = joinPath(scratchFolder(), "broken");
+  const guard = `if (require("node:fs").existsSync(process.argv[1])) { console.error("No route to db.internal"); process.exit(1); }`;
+  const args = ["-e", guard + unrulyServer.args[1], broken];
+  await owner.ok("POST", "/api/mcp-servers", { mcpServers: { db: { ...unrulyServer, args, shared: true } } });
+  writeFileSync(broken, "");
+  const chat = await ada.chat({ approval_mode: "allow-all" });
+  await outputOf(chat, provider, call("mcp__db__crash", {}));
+  expect(await outputOf(chat, provider, call("mcp__db__crash", {}))).toBe(
+    "The MCP server db failed: An admin finds the cause in Settings.",
+  );
+  const admins = await owner.chat({ approval_mode: "allow-all" });
+  expect(await outputOf(admins, provider, call("mcp__db__crash", {}))).toContain("No route to db.internal");
 });
 
 test("a spent budget refuses new tasks, counts for whoever sent them, and outlasts the chat", async ({

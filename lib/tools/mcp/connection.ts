@@ -21,6 +21,8 @@ import { type Variables, withVariables } from "./variables";
 const CONNECT_MS = 30_000;
 const MAX_LIST_PAGES = 100;
 const INSTRUCTION_CHARS = 8000;
+/** For members, in place of a cause that may hold the server's address or quote its program. */
+const WITHHELD = "An admin finds the cause in Settings.";
 
 /** The SDK's own schema refuses a whole list for one odd tool. */
 const toolPage = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
@@ -63,7 +65,7 @@ export class McpConnection {
       );
     this.client ??= this.open().catch((error: unknown) => {
       this.fail(describeError(error));
-      throw new CodedError("mcp_failed", `The MCP server ${this.name} failed: ${this.error}`);
+      throw this.failure(describeError(error));
     });
     return this.client;
   }
@@ -106,6 +108,10 @@ export class McpConnection {
         this.fail(explainFailure("The connection closed.", config, this.secrets, stderr));
     };
     return client;
+  }
+
+  private failure(why: string): CodedError {
+    return new CodedError("mcp_failed", `The MCP server ${this.name} failed: ${why}`);
   }
 
   private fail(reason: string): void {
@@ -182,7 +188,9 @@ export class McpConnection {
     const options = { signal, timeout, resetTimeoutOnProgress: true, onprogress: (): void => {} };
     for (let isRenewed = false; ; isRenewed = true) {
       const connecting = this.connect();
-      const client = await connecting;
+      const client = await connecting.catch((error: unknown) => {
+        throw context.confinement && !this.closed ? this.failure(WITHHELD) : error;
+      });
       this.calls++;
       try {
         const result = await client.request(request, callResult, options);
@@ -201,12 +209,8 @@ export class McpConnection {
             note: `[Stopped after ${timeout / 1000} s without an answer or any progress.]`,
           };
         if (isRenewed || !isExpiredSession(error, client)) {
-          // What isn't the server's own answer may hold its address, which members don't see.
           const isWithheld = context.confinement && !(error instanceof McpError);
-          const why = isWithheld
-            ? "An admin finds the cause in Settings."
-            : explainFailure(error, this.config, this.secrets);
-          throw new CodedError("mcp_failed", `The MCP server ${this.name} failed: ${why}`);
+          throw this.failure(isWithheld ? WITHHELD : explainFailure(error, this.config, this.secrets));
         }
         // The server refused the request unseen, so sending it again runs nothing twice.
         this.retired.add(client);
