@@ -57,6 +57,33 @@ test("a colleague watches live, or also sends, approves and stops under their ow
     expect((await chat.call("POST", "/shares", body)).status).toBe(status);
 });
 
+test("the waiting prompts of someone who may no longer work in a chat don't run", async ({
+  owner,
+  provider,
+}) => {
+  const [ada, bo] = [await join(owner, "Ada"), await join(owner, "Bo")];
+  for (const takeAway of [
+    (chat, { id }) => chat.ok("DELETE", `/shares/${id}`),
+    (chat) => share(chat, bo, "view"),
+    () => bo.limit({ disabled: true }),
+  ]) {
+    const [chat, held] = [await ada.chat(), gate()];
+    const made = await share(chat, bo, "work");
+    await chat.send(provider.script("First", [held, "Done."]));
+    for (const when_busy of ["steer", "queue"]) await chat.through(bo).send("Too late", { when_busy });
+    await chat.send(`About ${JSON.stringify({ user: bo.user })}`, { when_busy: "queue" });
+    await takeAway(chat, made);
+    held.open();
+    const messages = await chat.idle();
+    expect(payloads(messages, "text").flatMap(({ user }) => user ?? [])).toEqual([ada.user, ada.user]);
+    expect(payloads(messages, "abort")).toEqual([]);
+    expect((await chat.ok("GET", "")).waiting_prompts).toMatchObject([
+      { status: "returned" },
+      { status: "returned" },
+    ]);
+  }
+});
+
 test("a link gives the chat as it was, with its subagents and pictures, and nothing later or from the workspace", async ({
   owner,
   provider,

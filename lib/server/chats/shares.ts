@@ -4,6 +4,7 @@ import type { History } from "@/lib/protocol/events";
 import type { OmniMessage } from "@/lib/protocol/messages";
 import type { LinkedChat, NewShare, ShareInfo } from "@/lib/protocol/people";
 import { NO_TOTALS } from "@/lib/protocol/usage";
+import { returnPromptsOf } from "@/lib/store/commands/tasks";
 import { type PageRequest, readHistory } from "@/lib/store/log/history";
 import { readHead } from "@/lib/store/log/read";
 import { readUser } from "@/lib/store/people/users";
@@ -34,6 +35,7 @@ export class Shares {
       snapshot: { through: head, title, was_busy: state !== "idle" },
     };
     const id = await saveShare(db, { root_id: chat.id, user_id, access, ...link });
+    if (user_id && access === "view") await returnPromptsOf(db, user_id, chat.id);
     signals.send("session", chat.id);
     const share = (await this.list(chat, origin)).find((other) => other.id === id);
     if (!share) throw notFound("share");
@@ -48,6 +50,7 @@ export class Shares {
   async revoke({ id }: VisibleChat, shareId: string): Promise<void> {
     const { db, signals } = this.services;
     const userId = await deleteShare(db, id, shareId);
+    if (userId) await returnPromptsOf(db, userId, id);
     signals.send("session", id);
     if (!userId) return;
     signals.send("unlisted", `${id}.${userId}`);

@@ -110,6 +110,19 @@ export async function waitingPrompts(db: Db, rootId: string): Promise<WaitingPro
   return (await readPrompts(db, rootId, shown)).map(waitingPromptOf);
 }
 
+export function waitingPromptsBy(
+  db: Db,
+  senderId: string,
+  rootId?: string,
+): Promise<{ root_id: string; key: string }[]> {
+  // PostgreSQL can't parse JSON that holds a NUL. In a prompt's text, these quotes would be escaped.
+  const isTheirs = sql`strpos(body, ${`"user":{"id":"${senderId}"`}) > 0`;
+  return db
+    .select({ root_id: commands.root_id, key: commands.key })
+    .from(commands)
+    .where(and(rootId ? promptsOf(rootId) : eq(commands.type, "prompt"), sql`status = 'waiting'`, isTheirs));
+}
+
 /** The same prompts with their bodies, except those that are gone or done by now. */
 export async function withBodies(
   db: Db,

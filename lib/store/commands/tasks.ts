@@ -1,11 +1,11 @@
 import type { Db } from "@/db/connection";
-import { notFound, Refused } from "@/lib/protocol/errors";
+import { isRefused, notFound, Refused } from "@/lib/protocol/errors";
 import type { WaitingPrompt } from "@/lib/protocol/resources";
 import { stagesOfCall } from "../log/read";
 import { type SessionChanges, updateSession } from "../sessions/sessions";
 import { attempt, type Changed, changeAsOwner, changeRoot } from "./change-root";
 import { type CommandOf, ofType } from "./command";
-import { taskInProgress, waitingPromptOf, withBodies } from "./prompts";
+import { taskInProgress, waitingPromptOf, waitingPromptsBy, withBodies } from "./prompts";
 import type { Root } from "./read-root";
 
 const returned = (prompt: CommandOf<"prompt">): CommandOf<"prompt"> => ({ ...prompt, status: "returned" });
@@ -45,6 +45,23 @@ export async function requestStop(db: Db, rootId: string): Promise<WaitingPrompt
   return root.log.state === "idle"
     ? undefined
     : (await withBodies(db, rootId, handedBack)).map(waitingPromptOf);
+}
+
+/** Hands back what a person has waiting, in one chat or in all. Returns the chats that had any. */
+export async function returnPromptsOf(db: Db, senderId: string, rootId?: string): Promise<string[]> {
+  const sent = await waitingPromptsBy(db, senderId, rootId);
+  const rootIds = [...new Set(sent.map(({ root_id }) => root_id))];
+  for (const id of rootIds) {
+    const isTheirs = ({ key, status }: CommandOf<"prompt">): boolean =>
+      status === "waiting" && sent.some((prompt) => prompt.root_id === id && prompt.key === key);
+    await changeRoot(db, id, ({ commands }) => ({
+      put: ofType(commands, "prompt").filter(isTheirs).map(returned),
+    })).catch((error: unknown) => {
+      // The chat may have been deleted meanwhile.
+      if (!isRefused(error)) throw error;
+    });
+  }
+  return rootIds;
 }
 
 /** Asks the owner to stop one call. Returns false if it has ended already. */
