@@ -160,7 +160,8 @@ for (const [size, colorScheme] of [
       await ada.button("Ran").click();
       await ada.check("owner", ada.page.getByRole("paragraph").filter({ hasText: "Allowed by Bo" }));
 
-      await anyone.page.reload();
+      // As a mail program links it at the end of a sentence.
+      await anyone.page.goto(`${anyone.page.url()}.`);
       await anyone.subagents.getByRole("button").first().click();
       await anyone.check("link", anyone.subagents.getByRole("article").getByText("blames the linker"));
       await expect(anyone.cards.last()).toContainText("Unfinished");

@@ -10,6 +10,10 @@ export function hashOfSecret(secret: string): string {
 }
 
 /** People paste the whole link, or a link that a mail program has put a full stop after. */
+export function codeIn(pasted: string): string {
+  return /[\da-f]{64}/i.exec(pasted)?.[0].toLowerCase() ?? "";
+}
+
 export function hashOfCode(pasted: string): string {
-  return hashOfSecret(/[\da-f]{64}/i.exec(pasted)?.[0].toLowerCase() ?? "");
+  return hashOfSecret(codeIn(pasted));
 }
