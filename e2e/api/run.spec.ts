@@ -9,6 +9,7 @@ import { TOKEN, weftCommand } from "@/lib/testing/server";
 import { writeFiles } from "@/lib/testing/tool-rig";
 import { ChatApi, payloads, poll } from "../support/api-client";
 import { expect, never, test } from "../support/fixtures";
+import { join as joinTeam } from "../support/people";
 
 const BIN = resolve("bin/weft.mjs");
 const write = (file_path) => call("write_file", { file_path, content: "x" });
@@ -174,4 +175,25 @@ test("without a server, runs start one, share it and leave none, and the project
     { workspace: cwd },
     { workspace: cwd },
   ]);
+});
+
+async function memberWithToken(owner, limits = {}) {
+  const ada = await joinTeam(owner, "Ada", limits);
+  const { token } = await ada.ok("POST", "/api/tokens", { name: "CI" });
+  return { ada, variables: { WEFT_TOKEN: token.secret } };
+}
+
+test("a personal token stays its person's on a server that the run starts", async ({ startServer }) => {
+  const installation = await freshInstallation();
+  const server = await startServer(installation);
+  const cwd = scratchFolder();
+  const { ada, variables } = await memberWithToken(server.api, { folders: [cwd] });
+  await server.stop("SIGTERM");
+  const options = { variables: { ...installation, ...variables } };
+  const outside = weftRun(["Outside"], options);
+  expect([await outside.code, outside.err]).toEqual([1, expect.stringContaining("isn't granted")]);
+  expect(await weftRun(["Inside", "--mode", "deny-all"], { ...options, cwd }).code).toBe(0);
+  await server.restart();
+  expect((await ada.ok("GET", "/api/sessions")).sessions).toMatchObject([{ workspace: cwd }]);
+  expect((await server.api.ok("GET", "/api/sessions")).sessions).toEqual([]);
 });

@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { PACKAGE_ROOT } from "@/db/location";
 import { invalid } from "@/lib/protocol/errors";
 import { type Config, ensureDataDir, storedSecret } from "@/lib/server/config/config";
+import { isPersonalToken } from "@/lib/server/people/secrets";
 import { withHolder } from "@/lib/server/storage/folder-lock";
 import { type Address, readAddress } from "../address-file";
 
@@ -80,6 +81,8 @@ export class LocalServer implements Server {
       PORT: "0",
       WEFT_HOST: "127.0.0.1",
       WEFT_PUBLIC_URL: "",
+      // A server takes this variable for its owner's token.
+      ...(isPersonalToken(this.token) && { WEFT_TOKEN: "" }),
     };
     // In a group of its own, so that Ctrl+C stops the task and not the server under it.
     const child = fork(join(PACKAGE_ROOT, "bin/weft.mjs"), ["--no-open", "--temporary"], {

@@ -28,7 +28,7 @@ import { whyNoCommands } from "@/lib/tools/confinement";
 import type { Services } from "../services";
 import type { Configuration } from "../settings/configuration";
 import { Passwords } from "./passwords";
-import { hashOfCode, hashOfSecret, newSecret } from "./secrets";
+import { hashOfCode, hashOfSecret, newPersonalToken } from "./secrets";
 import { accountDisabled } from "./sign-ins";
 
 function invalidCode(kind: CodeKind): Refused {
@@ -139,7 +139,7 @@ export class Accounts {
   }
 
   async createToken({ id }: Person, name: string): Promise<TokenInfo & { secret: string }> {
-    const secret = `weft_${newSecret()}`;
+    const secret = newPersonalToken();
     return {
       ...(await insertToken(this.services.db, { user_id: id, name, hash: hashOfSecret(secret) })),
       secret,

@@ -5,6 +5,14 @@ export function newSecret(): string {
   return randomBytes(32).toString("hex");
 }
 
+export function newPersonalToken(): string {
+  return `weft_${newSecret()}`;
+}
+
+export function isPersonalToken(token: string): boolean {
+  return /^weft_[\da-f]{64}$/.test(token);
+}
+
 export function hashOfSecret(secret: string): string {
   return createHash("sha256").update(secret).digest("hex");
 }
