@@ -197,3 +197,20 @@ test("a personal token stays its person's on a server that the run starts", asyn
   expect((await ada.ok("GET", "/api/sessions")).sessions).toMatchObject([{ workspace: cwd }]);
   expect((await server.api.ok("GET", "/api/sessions")).sessions).toEqual([]);
 });
+
+test("a member who is refused is told why, and is left no empty chat", async ({ startServer }) => {
+  const { api: owner } = await startServer(await freshInstallation());
+  const { ada, variables } = await memberWithToken(owner, { monthly_budget: 0 });
+  async function refusal(...flags) {
+    const run = weftRun(["Hi", "--url", owner.url, ...flags], { variables });
+    expect(await run.code).toBe(1);
+    return run.err;
+  }
+  expect(await refusal("--workspace", "/srv/app")).toMatch(/^\/srv\/app isn't granted.*--new-workspace/);
+  const kept = await ada.chat();
+  expect(await refusal("--new-workspace")).toContain("budget of $0 is spent");
+  expect(await refusal("--chat", kept.id)).toContain("budget of $0 is spent");
+  expect((await ada.ok("GET", "/api/sessions")).sessions).toMatchObject([{ id: kept.id }]);
+  await ada.limit({ disabled: true });
+  expect(await refusal()).toContain("This account is disabled");
+});

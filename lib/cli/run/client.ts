@@ -64,12 +64,14 @@ export class Client {
       this.hasAnswered = true;
       return response;
     }
-    if (response.status === 401)
-      throw invalid(`${this.url} doesn't take this token: set WEFT_TOKEN to that server's.`);
     const {
       code = "unexpected_reply",
       message = `${this.url} answered with the status ${response.status}.`,
     } = Object(parseObject(await response.text())?.error);
+    if (response.status === 401 && code !== "account_disabled")
+      throw invalid(
+        `${this.url} doesn't take this token: set WEFT_TOKEN to that server's, or to one from your Account page.`,
+      );
     throw response.status > 500 ? new Error(message) : new Refused(response.status, code, message);
   }
 

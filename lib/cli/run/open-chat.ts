@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { APPROVAL_MODES } from "@/lib/protocol/choices";
-import { invalid } from "@/lib/protocol/errors";
+import { invalid, isRefused } from "@/lib/protocol/errors";
 import type { SessionChanges } from "@/lib/protocol/requests";
 import type { ProviderInfo, SessionDetail } from "@/lib/protocol/resources";
 import { typedPath } from "../typed-path";
@@ -43,7 +43,13 @@ export async function openChat(client: Client, flags: ChatFlags): Promise<Sessio
     const typed = flags.workspace ?? ".";
     const folder = typed.startsWith("~") ? typed : resolve(typedPath(typed));
     const workspace = flags["new-workspace"] ? undefined : folder;
-    return client.call("POST", "/sessions", { ...settings, workspace, idempotency_key: crypto.randomUUID() });
+    const wanted = { ...settings, workspace, idempotency_key: crypto.randomUUID() };
+    return client.call<SessionDetail>("POST", "/sessions", wanted).catch((error: unknown) => {
+      if (!isRefused(error) || error.code !== "folder_not_granted") throw error;
+      throw invalid(
+        `${folder} isn't granted to you. Name a folder that is with --workspace, or use --new-workspace.`,
+      );
+    });
   }
   const path = `/sessions/${chatIdIn(flags.chat)}`;
   // A new mode would hold at once, for a task that isn't this run's.

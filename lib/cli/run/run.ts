@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { describeError } from "@/lib/common/text";
+import { isRefused } from "@/lib/protocol/errors";
 import type { History } from "@/lib/protocol/events";
 import { isMessage } from "@/lib/protocol/messages";
 import { routeThroughProxy } from "@/lib/providers/proxy";
@@ -48,7 +49,12 @@ async function drive(client: Client, text: string, flags: RunFlags): Promise<num
   const id = crypto.randomUUID();
   const submitted = client.call("POST", `${path}/tasks`, { id, input: [{ type: "text", text }] });
   const wasInterrupted = stopOnSignals(() => submitted.then(() => client.call("POST", `${path}/abort`)));
-  await submitted;
+  await submitted.catch(async (error: unknown) => {
+    // Or a scheduled run would add an empty chat each time, for the rest of the month.
+    const isUnused = flags.chat === undefined && isRefused(error) && error.code === "budget_spent";
+    if (isUnused) await client.call("DELETE", path).catch(() => {});
+    throw error;
+  });
 
   const report = new Report(flags.json ?? false);
   const approvals = new Approvals({
