@@ -22,15 +22,18 @@ export async function median(runs: number, measure: () => Promise<number>): Prom
   return percentile(values.slice(1), 0.5);
 }
 
-/** Medians of two measures taken in turn, so that warming up favours neither. */
+/** Medians of two measures that alternate, so that a slow moment of the machine hits both. The first half warms up. */
 export async function compare(
   runs: number,
   large: () => Promise<number>,
   small: () => Promise<number>,
 ): Promise<string> {
-  await median(runs, large);
-  await median(runs, small);
-  return ratio(await median(runs, large), await median(runs, small));
+  const [larges, smalls]: [number[], number[]] = [[], []];
+  for (let run = 0; run < 2 * runs; run++) {
+    larges.push(await large());
+    smalls.push(await small());
+  }
+  return ratio(percentile(larges.slice(runs), 0.5), percentile(smalls.slice(runs), 0.5));
 }
 
 export function memoryMb(server: Server): number {
