@@ -323,6 +323,8 @@ export const commands = pgTable(
     status: text().$type<"waiting" | "taken" | "done" | "returned">().notNull(),
     /** Null for the prompt that starts the current task. */
     when_busy: text().$type<WhenBusy>(),
+    /** Who sent a prompt. */
+    sender_id: uuid(),
     body: text(),
   },
   (table) => [

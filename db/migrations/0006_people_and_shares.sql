@@ -66,6 +66,7 @@ ALTER TABLE "sessions" DROP CONSTRAINT "sessions_idempotency_key_unique";--> sta
 DROP INDEX "search_texts_order";--> statement-breakpoint
 DROP INDEX "sessions_order";--> statement-breakpoint
 DROP INDEX "sessions_in_projects";--> statement-breakpoint
+ALTER TABLE "commands" ADD COLUMN "sender_id" uuid;--> statement-breakpoint
 ALTER TABLE "jobs" ADD COLUMN "user_ids" uuid[] DEFAULT '{}' NOT NULL;--> statement-breakpoint
 ALTER TABLE "rules" ADD COLUMN "user_id" uuid DEFAULT '00000000-0000-4000-8000-000000000000' NOT NULL;--> statement-breakpoint
 ALTER TABLE "search_texts" ADD COLUMN "user_id" uuid DEFAULT '00000000-0000-4000-8000-000000000000' NOT NULL;--> statement-breakpoint

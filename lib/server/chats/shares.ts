@@ -35,7 +35,7 @@ export class Shares {
       snapshot: { through: head, title, was_busy: state !== "idle" },
     };
     const id = await saveShare(db, { root_id: chat.id, user_id, access, ...link });
-    if (user_id && access === "view") await returnPromptsOf(db, user_id, chat.id);
+    if (user_id && access === "view") await returnPromptsOf(db, chat.id, user_id);
     signals.send("session", chat.id);
     const share = (await this.list(chat, origin)).find((other) => other.id === id);
     if (!share) throw notFound("share");
@@ -50,7 +50,7 @@ export class Shares {
   async revoke({ id }: VisibleChat, shareId: string): Promise<void> {
     const { db, signals } = this.services;
     const userId = await deleteShare(db, id, shareId);
-    if (userId) await returnPromptsOf(db, userId, id);
+    if (userId) await returnPromptsOf(db, id, userId);
     signals.send("session", id);
     if (!userId) return;
     signals.send("unlisted", `${id}.${userId}`);

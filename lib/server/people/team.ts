@@ -11,6 +11,7 @@ import type {
   Role,
   UserChanges,
 } from "@/lib/protocol/people";
+import { rootsWithPromptsOf } from "@/lib/store/commands/prompts";
 import { returnPromptsOf } from "@/lib/store/commands/tasks";
 import { askToStopFor } from "@/lib/store/jobs";
 import { type CodeRow, deleteInvite, insertCode, listInvites } from "@/lib/store/people/codes";
@@ -58,8 +59,10 @@ export class Team {
     await updateUser(db, userId, { ...changes, folders });
     const after = await readUser(db, userId);
     if (hasLostRights(before, after)) await askToStopFor(db, userId);
-    if (after.disabled)
-      for (const rootId of await returnPromptsOf(db, userId)) signals.send("session", rootId);
+    for (const rootId of after.disabled ? await rootsWithPromptsOf(db, userId) : []) {
+      await returnPromptsOf(db, rootId, userId);
+      signals.send("session", rootId);
+    }
     await this.configuration.current();
     signals.send("all");
     return managed(after, (await readSpending(db, userId)).get(userId));

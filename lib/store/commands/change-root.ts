@@ -123,13 +123,13 @@ async function store(
       where ${before.state !== "idle" && enter !== undefined} and root_id = (select root_id from accepted)
         and type <> 'prompt' and (type <> 'job_end' or status = 'done')
     ), written as (
-      insert into commands (root_id, type, key, position, status, when_busy, body)
-      select root_id, type, key, revision, status, when_busy, body
+      insert into commands (root_id, type, key, position, status, when_busy, sender_id, body)
+      select root_id, type, key, revision, status, when_busy, sender_id, body
       from accepted, json_to_recordset(${JSON.stringify(commands)}::text::json)
-        as command(type text, key text, status text, when_busy text, body text)
+        as command(type text, key text, status text, when_busy text, sender_id uuid, body text)
       on conflict (root_id, type, key) do update set status = excluded.status, when_busy = excluded.when_busy,
         position = case when excluded.body is null then commands.position else excluded.position end,
-        body = coalesce(excluded.body, commands.body)
+        sender_id = coalesce(excluded.sender_id, commands.sender_id), body = coalesce(excluded.body, commands.body)
     ), prompted as (
       update sessions set updated_at = now() where ${hasNewPrompt} and id = (select root_id from accepted)
     ) select from accepted`);

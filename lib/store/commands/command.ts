@@ -18,7 +18,7 @@ export type Command = {
   key: string;
   status: typeof commands.$inferSelect.status;
 } /** Its body may be large, so it is read only when it is needed. */ & (
-  | { type: "prompt"; when_busy: WhenBusy | null; body?: PromptBody }
+  | { type: "prompt"; when_busy: WhenBusy | null; sender_id?: string | null; body?: PromptBody }
   | { type: "answer"; body: Verdict }
   | { type: "configure"; body: TaskSettings }
   /** Its key is the id of the undo's or the redo's row in `checkpoints`. */

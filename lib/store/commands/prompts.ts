@@ -49,12 +49,13 @@ export async function submitPrompt(
     const replaced = old?.body.input ?? [];
     outcome = { status: isIdle ? "started" : "waiting", replaced };
     const body = { message_id: crypto.randomUUID(), input };
+    const sender_id = input[0]?.user?.id;
     const exchangeFiles = async (tx: Db): Promise<void> => {
       await removeAttachments(tx, rootId, replaced);
       await addAttachments(tx, rootId, files);
     };
     return {
-      put: [{ type: "prompt", key: id, status: isIdle ? "taken" : "waiting", when_busy, body }],
+      put: [{ type: "prompt", key: id, status: isIdle ? "taken" : "waiting", when_busy, sender_id, body }],
       enter: isIdle ? { states: ["running"], owner } : undefined,
       alongside: old || files.length > 0 ? exchangeFiles : undefined,
     };
@@ -90,7 +91,7 @@ export async function takeBackPrompt(
   let taken: StoredPrompt | undefined;
   const remove = async (tx: Db): Promise<void> => {
     [taken] = await readPrompts(tx, rootId, eq(commands.key, id));
-    if (senderId && taken?.body.input[0]?.user?.id !== senderId)
+    if (senderId && taken?.sender_id !== senderId)
       throw new Refused(403, "owner_only", "Only its sender or the chat's owner may take this prompt back.");
     await tx.delete(commands).where(and(promptsOf(rootId), eq(commands.key, id)));
     await removeAttachments(tx, rootId, taken?.body.input ?? []);
@@ -110,17 +111,12 @@ export async function waitingPrompts(db: Db, rootId: string): Promise<WaitingPro
   return (await readPrompts(db, rootId, shown)).map(waitingPromptOf);
 }
 
-export function waitingPromptsBy(
-  db: Db,
-  senderId: string,
-  rootId?: string,
-): Promise<{ root_id: string; key: string }[]> {
-  // PostgreSQL can't parse JSON that holds a NUL. In a prompt's text, these quotes would be escaped.
-  const isTheirs = sql`strpos(body, ${`"user":{"id":"${senderId}"`}) > 0`;
-  return db
-    .select({ root_id: commands.root_id, key: commands.key })
+export async function rootsWithPromptsOf(db: Db, senderId: string): Promise<string[]> {
+  const rows = await db
+    .selectDistinct({ root_id: commands.root_id })
     .from(commands)
-    .where(and(rootId ? promptsOf(rootId) : eq(commands.type, "prompt"), sql`status = 'waiting'`, isTheirs));
+    .where(and(eq(commands.sender_id, senderId), sql`status = 'waiting'`));
+  return rows.map(({ root_id }) => root_id);
 }
 
 /** The same prompts with their bodies, except those that are gone or done by now. */
@@ -148,7 +144,7 @@ async function readPrompts(db: Db, rootId: string, which: SQL): Promise<StoredPr
     .from(commands)
     .where(and(promptsOf(rootId), sql`status <> 'done'`, which))
     .orderBy(commands.position);
-  return rows.flatMap(({ key, status, when_busy, body }) =>
-    body ? { type: "prompt", key, status, when_busy, body: JSON.parse(body) } : [],
+  return rows.flatMap(({ key, status, when_busy, sender_id, body }) =>
+    body ? { type: "prompt", key, status, when_busy, sender_id, body: JSON.parse(body) } : [],
   );
 }

@@ -54,7 +54,7 @@ export interface Root {
 
 const OPEN_COMMANDS = sql<Command[]>`(
   select coalesce(json_agg(open), '[]') from (
-    select type, key, status, when_busy, case when type <> 'prompt' then body::json end as body from commands
+    select type, key, status, when_busy, sender_id, case when type <> 'prompt' then body::json end as body from commands
     where root_id = logs.root_id and status <> 'done' and status <> 'returned' order by position
   ) as open)`;
 

@@ -5,7 +5,7 @@ import { stagesOfCall } from "../log/read";
 import { type SessionChanges, updateSession } from "../sessions/sessions";
 import { attempt, type Changed, changeAsOwner, changeRoot } from "./change-root";
 import { type CommandOf, ofType } from "./command";
-import { taskInProgress, waitingPromptOf, waitingPromptsBy, withBodies } from "./prompts";
+import { taskInProgress, waitingPromptOf, withBodies } from "./prompts";
 import type { Root } from "./read-root";
 
 const returned = (prompt: CommandOf<"prompt">): CommandOf<"prompt"> => ({ ...prompt, status: "returned" });
@@ -47,21 +47,16 @@ export async function requestStop(db: Db, rootId: string): Promise<WaitingPrompt
     : (await withBodies(db, rootId, handedBack)).map(waitingPromptOf);
 }
 
-/** Hands back what a person has waiting, in one chat or in all. Returns the chats that had any. */
-export async function returnPromptsOf(db: Db, senderId: string, rootId?: string): Promise<string[]> {
-  const sent = await waitingPromptsBy(db, senderId, rootId);
-  const rootIds = [...new Set(sent.map(({ root_id }) => root_id))];
-  for (const id of rootIds) {
-    const isTheirs = ({ key, status }: CommandOf<"prompt">): boolean =>
-      status === "waiting" && sent.some((prompt) => prompt.root_id === id && prompt.key === key);
-    await changeRoot(db, id, ({ commands }) => ({
-      put: ofType(commands, "prompt").filter(isTheirs).map(returned),
-    })).catch((error: unknown) => {
-      // The chat may have been deleted meanwhile.
-      if (!isRefused(error)) throw error;
-    });
-  }
-  return rootIds;
+/** Hands back the prompts that one person has waiting. A chat that was deleted meanwhile has none. */
+export async function returnPromptsOf(db: Db, rootId: string, senderId: string): Promise<void> {
+  await changeRoot(db, rootId, ({ commands }) => {
+    const put = ofType(commands, "prompt")
+      .filter(({ status, sender_id }) => status === "waiting" && sender_id === senderId)
+      .map(returned);
+    return put.length > 0 ? { put } : undefined;
+  }).catch((error: unknown) => {
+    if (!isRefused(error)) throw error;
+  });
 }
 
 /** Asks the owner to stop one call. Returns false if it has ended already. */
