@@ -4,7 +4,7 @@ import { insertUser } from "@/lib/store/people/users";
 import { call } from "./client";
 import { compare, record, timed } from "./measure";
 import { seedChat, seeding } from "./seed";
-import { installation, type Stage, withServer } from "./stage";
+import { installation, type Stage, type Variables, withServer } from "./stage";
 
 const PEOPLE = 100;
 const CHATS_EACH = 100;
@@ -29,15 +29,22 @@ async function seedPeople(db: Db, people: number): Promise<void> {
   }
 }
 
+/** A real installation has indexed its chats as they came, and has been vacuumed since. */
+async function installationOf(stage: Stage, people: number): Promise<Variables> {
+  const variables = await installation(stage);
+  await seeding(variables, (db) => seedPeople(db, people));
+  await withServer(variables, async ({ url }) => {
+    while ((await call<SearchPage>(url, "GET", "/api/search?q=question")).indexing);
+  });
+  await seeding(variables, async () => {});
+  return variables;
+}
+
 /** The same person's lists and searches on two servers: alone, and among many. */
 export async function manyPeople(stage: Stage): Promise<void> {
-  const [alone, team] = [await installation(stage), await installation(stage)];
-  await seeding(alone, (db) => seedPeople(db, 1));
-  await seeding(team, (db) => seedPeople(db, PEOPLE));
+  const [alone, team] = [await installationOf(stage, 1), await installationOf(stage, PEOPLE)];
   await withServer(alone, (small) =>
     withServer(team, async (large) => {
-      for (const { url } of [small, large])
-        while ((await call<SearchPage>(url, "GET", "/api/search?q=question")).indexing);
       for (const [name, query] of Object.entries(QUERIES)) {
         const on = (url: string) => () => timed(() => call(url, "GET", `/api/${query}`));
         const result = await compare(60, on(large.url), on(small.url));

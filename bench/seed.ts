@@ -25,8 +25,8 @@ export async function seeding<T>(
   } = await connect(DATABASE_URL ? { url: DATABASE_URL } : { folder: join(WEFT_DATA_DIR, "db") });
   await migrate(db);
   const result = await work(db);
-  // What autovacuum would have done while a real database grew.
-  await sql`vacuum analyze`;
+  // What upkeep would have done while a real database grew. The embedded one never gathers statistics.
+  await sql.unsafe(DATABASE_URL ? "vacuum analyze" : "vacuum");
   await close();
   return result;
 }

@@ -54,7 +54,7 @@ export function claimOrphans(
       epoch: sql`${logs.epoch} + 1`,
       crashes: sql`${logs.crashes} + (${logs.owner} is not null)::int`,
     })
-    .where(inArray(logs.root_id, orphans))
+    .where(sql`${logs.root_id} = any(array${orphans})`)
     .returning();
 }
 

@@ -1,10 +1,10 @@
-import { and, desc, eq, sql } from "drizzle-orm";
+import { and, sql } from "drizzle-orm";
 import type { Connection, Db } from "@/db/connection";
-import { logs, sessions } from "@/db/schema";
+import { logs } from "@/db/schema";
 import { nextSlice } from "@/db/slices";
 import { foldForSearch } from "@/lib/common/search-terms";
 import type { OmniMessage } from "@/lib/protocol/messages";
-import { isSeenByReader, type Reader } from "../sessions/readers";
+import { isSeenByReader, type Reader, SESSION_OF_LOG } from "../sessions/readers";
 import { gramsOf } from "./grams";
 import { SEARCHED_TYPES, searchableOf } from "./searchable";
 
@@ -26,11 +26,11 @@ export function logsBehind(db: Db, reader?: Reader): Promise<Behind[]> {
     ? sql`(state = 'idle' or head > indexed_through) and ${isSeenByReader(reader)}`
     : sql`state = 'idle'`;
   return db
-    .select({ root_id, head, epoch, state, indexed_through, user_id: sessions.user_id })
+    .select({ root_id, head, epoch, state, indexed_through, user_id: sql<string>`sessions.user_id` })
     .from(logs)
-    .innerJoin(sessions, eq(sessions.id, root_id))
+    .crossJoin(SESSION_OF_LOG)
     .where(and(sql`epoch <> indexed_epoch`, isDue))
-    .orderBy(desc(sessions.updated_at))
+    .orderBy(sql`sessions.updated_at desc`)
     .limit(LOGS_AT_ONCE);
 }
 

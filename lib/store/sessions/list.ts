@@ -7,7 +7,7 @@ import type { OmniMessage, Text } from "@/lib/protocol/messages";
 import type { PendingApproval, SessionInfo } from "@/lib/protocol/resources";
 import { entriesAt } from "../log/read";
 import { mayHold } from "../search/grams";
-import { isAmong, isSeenByReader, ownersSeenBy, type Reader, sharedIds } from "./readers";
+import { isAmong, isSeenByReader, ownersSeenBy, type Reader, SESSION_OF_LOG, sharedIds } from "./readers";
 import { SESSION_ROW, type SessionRow } from "./sessions";
 
 export interface ListRequest {
@@ -117,9 +117,9 @@ export async function recentWorkspaces(db: Db, userId: string, limit: number): P
 export async function pendingApprovals(db: Db, reader: Reader): Promise<PendingApproval[]> {
   const worker = { ...reader, shared: reader.shared.filter(({ access }) => access === "work") };
   const waiting = await db
-    .select({ id: sessions.id, title: sessions.title, digest: logs.digest })
+    .select({ id: logs.root_id, title: sql`sessions.title`.mapWith(sessions.title), digest: logs.digest })
     .from(logs)
-    .innerJoin(sessions, eq(sessions.id, logs.root_id))
+    .crossJoin(SESSION_OF_LOG)
     .where(
       sql`${logs.state} <> 'idle' and json_array_length(${logs.digest} -> 'approvals') > 0 and ${isSeenByReader(worker)}`,
     );

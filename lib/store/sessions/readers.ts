@@ -76,6 +76,10 @@ export function isSeenByReader(reader: Reader): SQL {
   return sql`(sessions.user_id = ${reader.userId} or ${isAmong(sql`sessions.id`, sharedIds(reader))}) is true`;
 }
 
+/** For a query on `logs`, to join laterally. Its limit keeps a plan without statistics from going through all chats. */
+export const SESSION_OF_LOG = sql`lateral (
+  select id, user_id, title, updated_at from sessions where id = logs.root_id limit 1) as sessions`;
+
 /** Each of the chats with each person who sees it. */
 export function audiencesOf(db: Db, rootIds: string[]): Promise<{ id: string; user_id: string | null }[]> {
   const isAsked = isAmong(sql`sessions.id`, rootIds);

@@ -1,0 +1,104 @@
+import { join } from "node:path";
+import { sql } from "drizzle-orm";
+import { expect, test } from "vitest";
+import { connect } from "@/db/connection";
+import { migrate } from "@/db/migrate";
+import { OWNER_ID } from "@/lib/protocol/choices";
+import { DATABASES, freshInstallation } from "@/lib/testing/databases";
+import { prompt } from "@/lib/testing/engine-rig";
+import { entryOf } from "@/lib/trace/entries";
+import { readRoot } from "./commands/read-root";
+import { beginCompaction, finishTask } from "./commands/tasks";
+import { listRules } from "./configuration/rules";
+import { claimOrphans } from "./instances/leases";
+import { commitAppends } from "./log/append";
+import { prunePartials } from "./log/prune";
+import { rowOf } from "./log/rows";
+import { insertUser } from "./people/users";
+import { findMessages } from "./search/find";
+import { logsBehind } from "./search/indexing";
+import { listSessions, pendingApprovals, recentWorkspaces } from "./sessions/list";
+import { audiencesOf, hiddenAmong, readerOf } from "./sessions/readers";
+import { readSession } from "./sessions/sessions";
+
+const OTHERS_CHATS = 3000;
+
+async function addChats(db, userId, count) {
+  const [{ root_id }] = await db.execute(sql`
+    with chats as (
+      insert into sessions (id, user_id, title, title_source, search_text, search_grams, provider, model_id,
+        approval_mode, max_turns, workspace, workspace_id)
+      select gen_random_uuid(), ${userId}, 'loom', 'user', 'loom', '{}', 'p', 'm', 'auto', 9, '/srv', gen_random_uuid()
+      from generate_series(1, ${count}::int) returning id, user_id
+    ), prompts as (
+      insert into commands (root_id, type, key, position, status) select id, 'prompt', 'first', 1, 'done' from chats
+    ), texts as (
+      insert into search_texts (root_id, seq, user_id, folded, grams) select id, 1, user_id, 'loom', '{}' from chats
+    ) insert into logs (root_id, head, state, digest, indexed_epoch)
+    select id, 0, 'idle', '{"approvals": []}', 0 from chats returning root_id`);
+  return root_id;
+}
+
+async function runTask(db, rootId) {
+  const { root } = await beginCompaction(db, rootId, rootId);
+  const { epoch, head, state } = root.log;
+  const rows = [rowOf(root.session, head + 1, entryOf(prompt("Hi")))];
+  const append = { rootId, epoch, previous: head, state, rows, done: root.commands, spent: [] };
+  expect((await commitAppends(db.session.client, [append])).size).toBe(1);
+  await finishTask(db, root);
+}
+
+async function rowsReadBy(db, work) {
+  const soFar = sql`
+    select sum(pg_stat_get_xact_tuples_returned(oid))::int as rows from pg_class where relnamespace = 'public'::regnamespace`;
+  return db.transaction(async (tx) => {
+    const [before] = await tx.execute(soFar);
+    await work(tx);
+    return (await tx.execute(soFar))[0].rows - before.rows;
+  });
+}
+
+test.each(DATABASES)(
+  "on %s, no list, search or task reads other people's chats, whatever the planner knows",
+  async (kind) => {
+    const { DATABASE_URL: url, WEFT_DATA_DIR } = await freshInstallation(kind);
+    const { unprepared: db, close } = await connect(url ? { url } : { folder: join(WEFT_DATA_DIR, "db") });
+    await migrate(db);
+    const own = await addChats(db, OWNER_ID, 5);
+    const other = await insertUser(db, { name: "Other", role: "member" });
+    const shared = await addChats(db, other.id, OTHERS_CHATS);
+    await db.execute(
+      sql`insert into shares (id, root_id, user_id, access) values (${own}, ${shared}, ${OWNER_ID}, 'work')`,
+    );
+    await db.execute(sql`update logs set state = 'running', epoch = 1 where root_id = ${own}`);
+    const reader = await readerOf(db, OWNER_ID);
+    const reads = {
+      everything: (tx) => tx.execute(sql`select count(title) from sessions`),
+      reader: (tx) => readerOf(tx, OWNER_ID),
+      session: (tx) => readSession(tx, own),
+      root: (tx) => readRoot(tx, own),
+      list: (tx) => listSessions(tx, reader, { limit: 50 }),
+      chatSearch: (tx) => listSessions(tx, reader, { limit: 50, q: "loom" }),
+      messageSearch: (tx) => findMessages(tx, reader, { limit: 50, q: "spindle" }),
+      indexing: (tx) => logsBehind(tx),
+      catchingUp: (tx) => logsBehind(tx, reader),
+      approvals: (tx) => pendingApprovals(tx, reader),
+      projects: (tx) => recentWorkspaces(tx, OWNER_ID, 10),
+      rules: (tx) => listRules(tx, OWNER_ID),
+      audiences: (tx) => audiencesOf(tx, [own, shared]),
+      hidden: (tx) => hiddenAmong(tx, OWNER_ID, [own, shared]),
+      task: (tx) => runTask(tx, shared),
+      pruning: (tx) => prunePartials(tx, { ms: 0, events: 0 }),
+      orphans: (tx) => claimOrphans(tx, own, { fromExpired: true, dropped: [] }),
+    };
+    // The embedded database is vacuumed, but never analysed.
+    for (const upkeep of ["select", "vacuum", "analyze"]) {
+      await db.execute(sql.raw(upkeep));
+      const long = [];
+      for (const [name, read] of Object.entries(reads))
+        if ((await rowsReadBy(db, read)) > OTHERS_CHATS / 10) long.push(name);
+      expect.soft(long, upkeep).toEqual(["everything"]);
+    }
+    await close();
+  },
+);
