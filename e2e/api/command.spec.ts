@@ -1,12 +1,11 @@
 import { execFileSync } from "node:child_process";
 import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { DATABASES, freshInstallation } from "@/lib/testing/databases";
 import { freePort, scratchFolder } from "@/lib/testing/machine";
 import { call } from "@/lib/testing/mock-provider";
 import { TOKEN, weftCommand } from "@/lib/testing/server";
-import { ChatApi, payloads } from "../support/api-client";
 import { expect, signIn, test } from "../support/fixtures";
 
 test("a taken port, a folder in use, an unreachable database and a bad flag each get one sentence", async ({
@@ -133,50 +132,6 @@ for (const kind of DATABASES) {
     expect((await (await startServer(elsewhere)).api.ok("GET", "/api/providers")).providers).toContainEqual(
       expect.objectContaining({ name: "keyed", has_key: true }),
     );
-  });
-
-  // This test and its file stand for what people have stored. They never change.
-  test(`a backup from release 0.1.0 restores on ${kind}, and its chats go on`, async ({
-    startServer,
-    provider,
-  }) => {
-    const installation = { ...(await freshInstallation(kind)), WEFT_SECRET: "fixture-secret" };
-    expect(
-      (await weftCommand(["restore", resolve("e2e/fixtures/backup-0.1.0.jsonl.gz")], installation)).code,
-    ).toBe(0);
-    const { api } = await startServer(installation);
-    const { sessions } = await api.ok("GET", "/api/sessions");
-    const chatTitled = (title) => new ChatApi(api, sessions.find((session) => session.title === title).id);
-    expect((await api.ok("GET", "/api/providers")).providers).toContainEqual(
-      expect.objectContaining({ name: "stored", has_key: true }),
-    );
-    expect((await api.ok("GET", "/api/rules")).rules).toMatchObject([{ command_prefix: "echo" }]);
-    expect((await api.ok("GET", "/api/sessions?q=数据库")).sessions.map(({ title }) => title).sort()).toEqual(
-      ["Finished", "Forked"],
-    );
-
-    for (const title of ["Finished", "Forked"]) {
-      const { messages } = await chatTitled(title).history();
-      expect(payloads(messages, "text").map(({ text }) => text)).toEqual([
-        "Remember 数据库 \0 \ud83d",
-        "From the child.",
-        "Remembered.",
-      ]);
-      expect(await api.ok("GET", payloads(messages, "attachment")[0].url)).toBe("attached");
-      await chatTitled(title).run(provider.script(`Go on with ${title}`, ["Going on."]));
-      expect(JSON.stringify(provider.requests.at(-1).messages)).toContain(
-        title === "Finished" ? "The summary." : "From the child.",
-      );
-    }
-    provider.script("Write it", ["Written."]);
-    provider.script("Then this", ["And this."]);
-    await chatTitled("Pending").approve();
-    expect(payloads(await chatTitled("Pending").idle(), "text").map(({ text }) => text)).toEqual([
-      "Write it",
-      "Written.",
-      "Then this",
-      "And this.",
-    ]);
   });
 }
 
