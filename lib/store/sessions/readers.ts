@@ -80,13 +80,17 @@ export function isSeenByReader(reader: Reader): SQL {
 export const SESSION_OF_LOG = sql`lateral (
   select id, user_id, title, updated_at from sessions where id = logs.root_id limit 1) as sessions`;
 
-/** Each of the chats with each person who sees it. */
-export function audiencesOf(db: Db, rootIds: string[]): Promise<{ id: string; user_id: string | null }[]> {
-  const isAsked = isAmong(sql`sessions.id`, rootIds);
+const audiences = prepared((db) => {
+  const isAsked = sql`sessions.id = any(string_to_array(${sql.placeholder("ids")}, ',')::uuid[])`;
   return db
     .select({ id: sessions.id, user_id: shares.user_id })
     .from(shares)
     .innerJoin(sessions, eq(sessions.id, shares.root_id))
     .where(and(isAsked, isNotNull(shares.user_id), OWNER_IS_ENABLED))
     .unionAll(db.select({ id: sessions.id, user_id: sessions.user_id }).from(sessions).where(isAsked));
+});
+
+/** Each of the chats with each person who sees it. */
+export function audiencesOf(db: Db, rootIds: string[]): Promise<{ id: string; user_id: string | null }[]> {
+  return audiences(db).execute({ ids: rootIds.join() });
 }
