@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join as joinPath } from "node:path";
 import { freshInstallation } from "@/lib/testing/databases";
@@ -82,6 +82,22 @@ test("a member reaches nothing above their folders, by a path, a link, a tool or
   expect(existsSync(joinPath(app, "late"))).toBe(false);
   expect((await chat.call("GET", "/files")).status).toBe(403);
   expect((await chat.call("POST", "/tasks", { input: [{ type: "text", text: "More" }] })).status).toBe(403);
+});
+
+test("a link in a member's repository makes no file above their folders", async ({ owner, provider }) => {
+  const { top, granted, app } = folders();
+  writeFiles(granted, {
+    ".git/HEAD": "ref: refs/heads/main\n",
+    ".git/config": "[extensions]\nworktreeConfig = true\n",
+  });
+  const [own, planted] = [joinPath(granted, ".git/config.worktree"), joinPath(top, "planted")];
+  const ada = await join(owner, "Ada", { folders: [granted] });
+  const chat = await ada.chat({ workspace: app, approval_mode: "allow-all" });
+  expect(await outputOf(chat, provider, exec(`echo x > ${own}`))).toContain("Read-only");
+  rmSync(own);
+  symlinkSync(planted, own);
+  await outputOf(chat, provider, exec("true"));
+  expect(existsSync(planted)).toBe(false);
 });
 
 test("a member gets the network only if it is granted, also in an admin's chat", async ({

@@ -1,5 +1,5 @@
 import { existsSync, lstatSync, watch } from "node:fs";
-import { appendFile, lstat, mkdir, readFile, realpath, rm, stat } from "node:fs/promises";
+import { lstat, mkdir, readFile, realpath, rm, stat, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { isInside, type Workspace } from "../files/workspace";
@@ -135,5 +135,7 @@ export async function openRepository(
 async function createMountPoints(commonDir: string, folders: string[]): Promise<void> {
   await mkdir(join(commonDir, "hooks"), { recursive: true }).catch(() => {});
   if (!WORKTREE_CONFIG.test(await readFile(join(commonDir, "config"), "utf8").catch(() => ""))) return;
-  for (const folder of folders) await appendFile(join(folder, "config.worktree"), "").catch(() => {});
+  // Only as a new file, since a link in its place could lead anywhere.
+  for (const folder of folders)
+    await writeFile(join(folder, "config.worktree"), "", { flag: "wx" }).catch(() => {});
 }
