@@ -100,6 +100,15 @@ test("a link in a member's repository makes no file above their folders", async 
   expect(existsSync(planted)).toBe(false);
 });
 
+test("a refusal doesn't tell a member what exists above their folders", async ({ owner }) => {
+  const { top, granted, app } = folders();
+  const chat = await (await join(owner, "Ada", { folders: [granted] })).chat({ workspace: app });
+  const preview = async (path) => refusal(await chat.call("GET", `/files/preview?path=${path}`));
+  for (const path of [`${top}/missing/x`, `${top}/secret.txt/x`, "link.txt/x", `${top}/${"x".repeat(300)}`])
+    expect(await preview(path), path).toEqual([403, "outside_workspace"]);
+  expect(await preview("a.txt/x")).toEqual([400, "invalid_path"]);
+});
+
 test("a member gets the network only if it is granted, also in an admin's chat", async ({
   startServer,
   provider,

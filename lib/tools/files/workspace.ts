@@ -13,15 +13,20 @@ export function isInside(path: string, folder: string): boolean {
 }
 
 /** Where a path really leads, even if its last parts don't exist yet or it ends in a dangling link. */
-export async function realLocation(path: string, links = 0): Promise<string> {
+export function realLocation(path: string): Promise<string> {
+  return locate(path, (error) => errorCode(error) === "ENOENT");
+}
+
+/** The parts that fail with an error that `isPassed` are taken as they are written. */
+async function locate(path: string, isPassed: (error: unknown) => boolean, links = 0): Promise<string> {
   try {
     return await realpath(path);
   } catch (error) {
-    if (errorCode(error) !== "ENOENT" || links > MAX_LINKS) throw error;
-    const parent = await realLocation(dirname(path), links);
+    if (!isPassed(error) || links > MAX_LINKS) throw error;
+    const parent = await locate(dirname(path), isPassed, links);
     const here = join(parent, basename(path));
     const target = await readlink(here).catch(() => undefined);
-    if (target !== undefined) return realLocation(resolve(parent, target), links + 1);
+    if (target !== undefined) return locate(resolve(parent, target), isPassed, links + 1);
     // An accent may be stored composed or apart, and the two look the same.
     const twin = ["NFC", "NFD"]
       .map((form) => join(parent, basename(path).normalize(form)))
@@ -85,7 +90,10 @@ export class Workspace {
 
   async resolve(path: string): Promise<string> {
     if (path.includes("\0")) throw new Refused(400, "invalid_path", "A path can't contain a NUL character.");
-    const real = await realLocation(resolve(this.root, path)).catch((error: unknown) => {
+    const absolute = resolve(this.root, path);
+    const real = await realLocation(absolute).catch(async (error: unknown) => {
+      // Why a path outside can't be reached would tell what is there.
+      this.check(await locate(absolute, () => true).catch(() => absolute), path);
       throw new Refused(
         400,
         "invalid_path",
