@@ -73,6 +73,34 @@ test("the answer goes to standard output, approvals are denied with a reason, an
   }
 });
 
+test("--model goes to the provider that it names, or else to the default one", async ({
+  startServer,
+  provider,
+}) => {
+  const { api } = await startServer(await freshInstallation());
+  for (const name of ["first", "second"])
+    await api.ok("POST", "/api/providers", {
+      name,
+      api: "openai-chat",
+      base_url: provider.url,
+      models: [{ id: "twin" }],
+    });
+  await api.ok("PATCH", "/api/settings", { default_model: { provider: "second", model_id: "twin" } });
+  const runWith = (model) => weftRun(["Hi", "--model", model, "--url", api.url]);
+  for (const [model, name, model_id] of [
+    ["twin", "second", "twin"],
+    ["first/twin", "first", "twin"],
+    ["openai/unlisted", "openai", "unlisted"],
+    ["maker/unlisted", "openai", "maker/unlisted"],
+  ]) {
+    const run = runWith(model);
+    expect(await run.code).toBe(0);
+    expect((await chatOf(api, run).ok("GET", "")).session).toMatchObject({ provider: name, model_id });
+  }
+  const mistyped = runWith("second/twim");
+  expect([await mistyped.code, mistyped.err]).toEqual([1, expect.stringContaining("second/twin")]);
+});
+
 test("on a terminal it asks; --wait leaves that to the page; Ctrl+C stops the task", async ({
   api,
   provider,

@@ -66,12 +66,13 @@ async function findModel(client: Client, name: string): Promise<SessionChanges> 
   const all = providers.flatMap(({ name: provider, models }) =>
     models.map(({ id }) => ({ provider, model_id: id })),
   );
-  const found = all.find(({ provider, model_id }) =>
-    [model_id, `${provider}/${model_id}`, provider].includes(name),
-  );
+  // Of several providers that list it, the server takes the chat's or the default one.
+  if (all.some(({ model_id }) => model_id === name)) return { model_id: name };
+  const found = all.find(({ provider, model_id }) => [`${provider}/${model_id}`, provider].includes(name));
   if (found) return found;
-  const takesAny = providers.find(({ source }) => source === "environment");
-  if (takesAny) return { provider: takesAny.name, model_id: name };
+  const named = providers.find((provider) => name.startsWith(`${provider.name}/`));
+  const takesAny = (named ? [named] : providers).find(({ source }) => source === "environment");
+  if (takesAny) return { provider: takesAny.name, model_id: name.slice(named ? named.name.length + 1 : 0) };
   const known = all.slice(0, 20).map(({ provider, model_id }) => `${provider}/${model_id}`);
   throw invalid(`There is no model ${JSON.stringify(name)}. The server has: ${known.join(", ")}.`);
 }
