@@ -52,6 +52,8 @@ export class Report {
         return payload.stop_reason === "completed" ? undefined : oneLine(`! ${name}: ${last}`);
       }
       case "request_end":
+        if (payload.finish_reason === "length") return "The reply was cut off at the model's length limit.";
+        if (payload.finish_reason === "refusal") return "The model refused to answer.";
         return payload.retry && `Trying again: ${payload.error}`;
       case "compaction_begin":
         return "Compacting the context";
