@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { LIMITS } from "@/lib/protocol/limits";
 import { freshInstallation } from "@/lib/testing/databases";
 import { scratchFolder } from "@/lib/testing/machine";
 import { call, gate } from "@/lib/testing/mock-provider";
@@ -110,6 +111,12 @@ test("an answer that was cut off or refused is said to be", async ({ api, provid
     await run.code;
     expect([run.out, run.err]).toEqual(["Half\n", expect.stringContaining(note)]);
   }
+});
+
+test("piped input that is too long leaves no empty chat", async ({ api }) => {
+  const run = weftRun(["Review this", "--url", api.url], { input: "x".repeat(LIMITS.promptChars) });
+  expect([await run.code, run.err]).toEqual([1, expect.stringContaining("over the limit")]);
+  expect((await chatOf(api, run).call("GET", "")).status).toBe(404);
 });
 
 test("on a terminal it asks; --wait leaves that to the page; Ctrl+C stops the task", async ({

@@ -50,9 +50,9 @@ async function drive(client: Client, text: string, flags: RunFlags): Promise<num
   const submitted = client.call("POST", `${path}/tasks`, { id, input: [{ type: "text", text }] });
   const wasInterrupted = stopOnSignals(() => submitted.then(() => client.call("POST", `${path}/abort`)));
   await submitted.catch(async (error: unknown) => {
-    // Or a scheduled run would add an empty chat each time, for the rest of the month.
-    const isUnused = flags.chat === undefined && isRefused(error) && error.code === "budget_spent";
-    if (isUnused) await client.call("DELETE", path).catch(() => {});
+    // Or a scheduled run would add an empty chat each time.
+    const isNotStored = isRefused(error) && ["budget_spent", "prompt_too_long"].includes(error.code);
+    if (isNotStored && flags.chat === undefined) await client.call("DELETE", path).catch(() => {});
     throw error;
   });
 
