@@ -41,7 +41,7 @@ export function Dialog({ title, place = "center", bare, onClose, children }: Dia
           }
           className={`fixed z-30 flex flex-col overflow-hidden shadow-xl outline-none ${PLACES[place]}`}
         >
-          <Radix.Title className={bare ? "sr-only" : "py-4 pr-14 pl-5 font-semibold text-base"}>
+          <Radix.Title className={bare ? "sr-only" : "py-4 pr-14 pl-5 font-semibold text-base wrap-anywhere"}>
             {title}
           </Radix.Title>
           {bare ? children : <div className="min-h-0 flex-1 overflow-y-auto px-5 pt-1 pb-5">{children}</div>}

@@ -116,6 +116,14 @@ for (const [size, colorScheme] of [
       await expect(ada.page.getByText("This account is disabled")).toBeVisible();
     });
 
+    test("a long name fits its dialog", async ({ owner, visit }) => {
+      const { user } = await join(owner, "augusta.ada.king.lovelace@analytical.example");
+      const admin = await visit(owner);
+      await admin.page.goto("/people");
+      await admin.button(`Edit ${user.name}`).click();
+      await admin.check("long-name", admin.page.getByLabel("Folders"));
+    });
+
     test("a chat is watched, worked in, linked to and taken back", async ({ owner, visit, provider }) => {
       const people = [await join(owner, "Ada"), await join(owner, "Bo")];
       const [ada, bo, anyone] = [await visit(people[0]), await visit(people[1]), await visit()];
