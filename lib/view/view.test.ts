@@ -91,6 +91,7 @@ test("chats group as pinned, by project and by date, and projects of one name ar
     title,
     workspace,
     workspace_source: workspace ? "chosen" : "made",
+    access: "own",
     updated_at: "2030-03-10T12:00",
     ...more,
   });
@@ -101,12 +102,13 @@ test("chats group as pinned, by project and by date, and projects of one name ar
     chat("d", "/y/app"),
     chat("e", "/x/app"),
     chat("f", "/Today"),
+    chat("g", "/x/app", { access: "view", pinned: true }),
   ];
   expect(
     groupChats(chats, new Date("2030-03-10T13:00")).map(
       ({ heading, chats }) => `${heading}: ${chats.map(({ title }) => title)}`,
     ),
-  ).toEqual(["Pinned: a", "x/app: c,e", "y/app: d", "Today: f", "Today: b"]);
+  ).toEqual(["Pinned: a", "Shared with you: g", "x/app: c,e", "y/app: d", "Today: f", "Today: b"]);
 });
 
 test.each(['a,b\n1,"x, y"\n', "\ufeffa;b\r\n1;x, y\r\n\r\n", 'sep=;\r\na;b\r\n1;"x, y"', "a\tb\r1\tx, y\r"])(
