@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join as joinPath } from "node:path";
@@ -98,6 +99,15 @@ test("a link in a member's repository makes no file above their folders", async 
   symlinkSync(planted, own);
   await outputOf(chat, provider, exec("true"));
   expect(existsSync(planted)).toBe(false);
+});
+
+test("a pipe in place of a repository's config holds up no command", async ({ owner, provider }) => {
+  const { granted, app } = folders();
+  writeFiles(granted, { ".git/HEAD": "ref: refs/heads/main\n" });
+  execFileSync("mkfifo", [joinPath(granted, ".git/config")]);
+  const ada = await join(owner, "Ada", { folders: [granted] });
+  const chat = await ada.chat({ workspace: app, approval_mode: "allow-all" });
+  expect(await outputOf(chat, provider, exec("echo $((6 * 7))"))).toContain("42");
 });
 
 test("a refusal doesn't tell a member what exists above their folders", async ({ owner }) => {

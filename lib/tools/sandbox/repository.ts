@@ -8,7 +8,7 @@ import { type Mount, readOnly, writable } from "./mounts";
 /** What git runs, or reads to find what to run. The person's own git would do so outside the sandbox. */
 const GUARDED = ["hooks", "config", "config.worktree", "commondir", "gitdir", "modules", "worktrees"];
 const WORKTREE_CONFIG = /^\s*worktreeConfig\s*=\s*(true|yes|on|1)/im;
-const POINTER_BYTES = 64 * 1024;
+const SMALL_FILE_BYTES = 64 * 1024;
 
 /** The git repository that a workspace is, or is part of. */
 export interface Repository {
@@ -44,15 +44,17 @@ export async function findRepository(workspace: Workspace): Promise<Repository |
 /** Read from `HEAD`, because git itself would run what the repository's config names. */
 export async function branchOf(workspace: Workspace): Promise<string | undefined> {
   const repository = await findRepository(workspace);
-  const head = repository && (await readPointer(join(repository.gitDir, "HEAD")));
+  const head = repository && (await readSmallFile(join(repository.gitDir, "HEAD")));
   // With reftables, HEAD names a placeholder that starts with a dot.
   const [, branch, commit] = /^(?:ref: refs\/heads\/([^.\n].*)|([\da-f]{7}))/.exec(head ?? "") ?? [];
   return branch?.trim().slice(0, 250) ?? commit;
 }
 
-async function readPointer(file: string): Promise<string | undefined> {
+/** A command can put a pipe or a link to a device there, whose read would never end. */
+async function readSmallFile(file: string): Promise<string | undefined> {
   const stats = await lstat(file).catch(() => undefined);
-  return stats?.isFile() && stats.size < POINTER_BYTES ? readFile(file, "utf8") : undefined;
+  if (!stats?.isFile() || stats.size >= SMALL_FILE_BYTES) return undefined;
+  return readFile(file, "utf8").catch(() => undefined);
 }
 
 /** The agent can rewrite a `.git` file, so one counts only if the repository points back at it. */
@@ -61,7 +63,7 @@ async function readRepository(top: string): Promise<Repository | undefined> {
   if ((await lstat(marker)).isDirectory())
     return existsSync(join(marker, "HEAD")) ? { top, gitDir: marker, commonDir: marker } : undefined;
   const follow = async (file: string, pattern: RegExp): Promise<string | undefined> => {
-    const target = pattern.exec((await readPointer(file)) ?? "")?.[1];
+    const target = pattern.exec((await readSmallFile(file)) ?? "")?.[1];
     return target ? realpath(resolve(dirname(file), target)) : undefined;
   };
   const gitDir = await follow(marker, /^gitdir: (.+)/);
@@ -134,7 +136,8 @@ export async function openRepository(
 /** A mount needs something to cover. Empty, these mean to git what their absence does. */
 async function createMountPoints(commonDir: string, folders: string[]): Promise<void> {
   await mkdir(join(commonDir, "hooks"), { recursive: true }).catch(() => {});
-  if (!WORKTREE_CONFIG.test(await readFile(join(commonDir, "config"), "utf8").catch(() => ""))) return;
+  const config = await readSmallFile(join(commonDir, "config"));
+  if (config !== undefined && !WORKTREE_CONFIG.test(config)) return;
   // Only as a new file, since a link in its place could lead anywhere.
   for (const folder of folders)
     await writeFile(join(folder, "config.worktree"), "", { flag: "wx" }).catch(() => {});
