@@ -144,7 +144,7 @@ test("what is typed right after a first send stays", async ({ ui, provider, page
   }
   await expect(ui.box).toHaveValue(typed);
   await ui.button("Stop").click();
-  await page.getByRole("link", { name: "New chat" }).click();
+  await ui.newChat.click();
   await expect(ui.box).toHaveValue("");
 });
 

@@ -209,5 +209,8 @@ test("people who take turns in one browser don't meet each other's drafts or cha
     await expect(box).toHaveValue("");
   }
   await signIn(first.page, owner);
-  await expect(first.box).toHaveValue("Half a thought");
+  for (const { page, box } of [first, second]) {
+    await expect(page.getByRole("link", { name: "The owner's plans" })).toBeVisible();
+    await expect(box).toHaveValue("Half a thought");
+  }
 });

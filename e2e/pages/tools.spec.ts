@@ -169,7 +169,7 @@ test("an MCP server is added by pasting JSON, its tools ask first, and its secre
   await ui.button("Connect").click();
   await expect(page.getByRole("region", { name: "MCP servers" })).toContainText(/\d+ tools/);
   expect((await server.api.call("GET", "/api/mcp-servers")).text).not.toContain("mcp-hush");
-  await page.getByRole("link", { name: "New chat" }).click();
+  await ui.newChat.click();
   await ui.send(provider.script("Use MCP", [call("mcp__all__echo", { message: "hello" })]));
   await ui.button("Approve").click();
   await expect(ui.cards).toContainText("Echo: hello");
@@ -239,7 +239,7 @@ test("a provider is set up on the settings page, and its prices show as cost", a
     ui.button("Save the prompt").click(),
   ]);
 
-  await page.getByRole("link", { name: "New chat" }).click();
+  await ui.newChat.click();
   await ui.choose("Model", "Off");
   await ui.send("Priced");
   await expect(page.getByText(/This chat: 110 tokens.* \$0\.0200/)).toBeVisible();

@@ -5,6 +5,8 @@ export class ChatPage {
   constructor(readonly page) {
     this.box = page.getByRole("textbox", { name: "Message" });
     this.conversation = page.getByRole("region", { name: "Conversation" });
+    // Chats without a title have this name too, further down.
+    this.newChat = page.getByRole("link", { name: "New chat" }).first();
     this.cards = page.locator("[data-tool-call-id]");
     this.subagents = page.locator("[data-session-id]");
   }
