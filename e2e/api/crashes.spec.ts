@@ -107,6 +107,19 @@ test("SIGTERM and Ctrl-C end the server with streams open, and the next start ca
   ]);
 });
 
+test("the server works on when nobody reads its log any more", async ({ startServer, provider }) => {
+  const server = await startServer(await freshInstallation());
+  const chat = await server.api.chat();
+  await chat.send(provider.script("Unread", ["Half", never()], ["Finished."]));
+  await poll(async () => (await chat.history()).partials.length).toBe(2);
+  await server.stop();
+  // Recovering the task is logged.
+  const restarted = server.restart();
+  server.process.stderr.destroy();
+  await restarted;
+  expect(payloads(await chat.idle(), "text").at(-1).text).toBe("Finished.");
+});
+
 test("a task that takes the server down again and again is given up", async ({ startServer, provider }) => {
   const server = await startServer(await freshInstallation());
   const chat = await server.api.chat();

@@ -28,6 +28,8 @@ interface ServeOptions {
 export async function serve(config: Config, { dev, open, isTemporary }: ServeOptions): Promise<void> {
   // On a machine with much memory, V8 lets the heap grow to four times what is in use.
   setFlagsFromString("--heap-growing-percent=100");
+  // Without a reader, a write fails. Next would log that failure, and the next one, without end.
+  for (const output of [process.stdout, process.stderr]) output.on("error", () => {});
 
   // The port comes first, so that a taken one is reported before any task is claimed.
   const ready = deferred<RequestListener>();
