@@ -101,6 +101,30 @@ test("a link in a member's repository makes no file above their folders", async 
   expect(existsSync(planted)).toBe(false);
 });
 
+test("a member's searches read no file above their folders, not even for what to ignore", async ({
+  owner,
+  provider,
+}) => {
+  const { top, granted, app } = folders();
+  writeFiles(top, { ".gitignore": "a.txt\n", patterns: "b.txt\n" });
+  writeFiles(granted, {
+    ".gitignore": "c.txt\n",
+    "app/b.txt": "theirs",
+    "app/c.txt": "theirs",
+    "app/d.txt": "theirs",
+  });
+  symlinkSync(joinPath(top, "patterns"), joinPath(app, ".ignore"));
+  const search = (chat) => outputOf(chat, provider, call("search_files", { pattern: "theirs" }));
+  const chat = await (await join(owner, "Ada", { folders: [granted] })).chat({ workspace: app });
+  expect((await search(chat)).match(/\w\.txt/g)).toEqual(["a.txt", "b.txt", "d.txt"]);
+  expect((await chat.call("GET", "/files/find?q=txt")).text.match(/\w\.txt/g)).toEqual([
+    "a.txt",
+    "b.txt",
+    "d.txt",
+  ]);
+  expect((await search(await owner.chat({ workspace: app }))).match(/\w\.txt/g)).toEqual(["d.txt"]);
+});
+
 test("a pipe in place of a repository's config holds up no command", async ({ owner, provider }) => {
   const { granted, app } = folders();
   writeFiles(granted, { ".git/HEAD": "ref: refs/heads/main\n" });

@@ -1,4 +1,5 @@
 import { constants, fstatSync, lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { basename, dirname } from "node:path";
 import { errorCode } from "@/lib/common/text";
 import type { GapCode } from "@/lib/protocol/changes";
 import { LIMITS } from "@/lib/protocol/limits";
@@ -46,7 +47,7 @@ export function entryAt(path: string, stats: Stats, reader: Reader): Entry | nul
     return unsaved(stats.size > LIMITS.checkpointFileBytes ? "too_large" : "no_room", stampOf(stats));
   let read: { now: Stats; seen: Entry["seen"]; bytes: Buffer };
   try {
-    if (stats.isSymbolicLink()) return { type: "link", target: nameOf(readlinkSync(onDisk(path), "buffer")) };
+    if (stats.isSymbolicLink()) return { type: "link", target: targetOf(path) };
     read = withOpen(path, constants.O_RDONLY | constants.O_NONBLOCK, (descriptor) => {
       const now = fstatSync(descriptor);
       return {
@@ -69,6 +70,12 @@ export function entryAt(path: string, stats: Stats, reader: Reader): Entry | nul
     owner: [now.uid, now.gid],
     seen,
   };
+}
+
+function targetOf(link: string): string {
+  return withOpen(dirname(link), constants.O_RDONLY | constants.O_DIRECTORY, (_, pinned) =>
+    nameOf(readlinkSync(onDisk(below(pinned, basename(link))), "buffer")),
+  );
 }
 
 /** The paths and the folders above them. What lies behind a link isn't in the workspace, so it counts as absent. */

@@ -25,10 +25,12 @@ export function onDisk(path: string): string | Buffer {
 }
 
 export function namesIn(folder: string): string[] {
-  const names = readdirSync(onDisk(folder));
-  return names.some((name) => name.includes("\ufffd"))
-    ? readdirSync(onDisk(folder), "buffer").map(nameOf)
-    : names;
+  return withOpen(folder, constants.O_RDONLY | constants.O_DIRECTORY, (_, pinned) => {
+    const names = readdirSync(onDisk(pinned));
+    return names.some((name) => name.includes("\ufffd"))
+      ? readdirSync(onDisk(pinned), "buffer").map(nameOf)
+      : names;
+  });
 }
 
 export function below(folder: string, path: string): string {

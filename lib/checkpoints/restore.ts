@@ -2,6 +2,7 @@ import {
   chmodSync,
   closeSync,
   constants,
+  existsSync,
   fchmodSync,
   fchownSync,
   fsyncSync,
@@ -13,6 +14,7 @@ import {
   symlinkSync,
   writeFileSync,
 } from "node:fs";
+import { basename, dirname } from "node:path";
 import { errorCode } from "@/lib/common/text";
 import { lookAt, WITHOUT_SAVING } from "./look";
 import type { Objects } from "./objects";
@@ -28,7 +30,7 @@ const ANY_SIZE = { ...WITHOUT_SAVING, maxBytes: Number.POSITIVE_INFINITY };
  * It leaves alone a path that is in neither state, which someone else has changed, and returns those.
  */
 export function applyChanges(objects: Objects, root: string, changes: Change[]): string[] {
-  mkdirSync(root, { recursive: true });
+  makeFolder(root);
   const changed = new Set(changes.map(({ path }) => path));
   const parents = [...new Set(changes.map(({ path }) => parentOf(path)))].filter(
     (path) => path && !changed.has(path),
@@ -40,6 +42,13 @@ export function applyChanges(objects: Objects, root: string, changes: Change[]):
       : [],
   );
   return applyInOrder(objects, root, [...changes, ...locked]);
+}
+
+/** With the folders above it, and not through a link. */
+function makeFolder(path: string): void {
+  if (existsSync(path)) return;
+  makeFolder(dirname(path));
+  withOpen(dirname(path), O_RDONLY | O_DIRECTORY, (_, pinned) => mkdirSync(below(pinned, basename(path))));
 }
 
 function applyInOrder(objects: Objects, root: string, changes: Change[]): string[] {

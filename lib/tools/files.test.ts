@@ -11,8 +11,11 @@ import {
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { namesIn } from "@/lib/checkpoints/paths";
 import { scratchFolder } from "@/lib/testing/machine";
 import { toolRig, writeFiles } from "@/lib/testing/tool-rig";
+import { writeAtomically } from "./files/change";
+import { listFolder } from "./files/folders";
 
 const edit = (old_string, new_string, more) => ({ file_path: "f", old_string, new_string, ...more });
 const crlf = (text) => text.replaceAll("\n", "\r\n");
@@ -140,6 +143,19 @@ test("file tools never leave the workspace or reach Weft's data, by any path or 
   }
   expect((await rig.run("search_files", { pattern: "hush" })).output).toBe("No matches.");
   expect([readdirSync(outside), readFileSync(join(outside, "secret"), "utf8")]).toEqual([["secret"], "hush"]);
+});
+
+test("a link that is swapped in after a path was checked leads no listing or write elsewhere", async () => {
+  const [checked, elsewhere] = [join(scratchFolder(), "folder"), scratchFolder()];
+  writeFiles(elsewhere, { "sub/secret": "" });
+  symlinkSync(elsewhere, checked);
+  await expect(listFolder(join(checked, "sub"))).rejects.toThrow("moved or replaced");
+  expect(() => namesIn(join(checked, "sub"))).toThrow("through a link");
+  for (const path of ["file", "new/deep/file"])
+    await expect(writeAtomically(join(checked, path), Buffer.of())).rejects.toMatchObject({
+      code: "invalid_path",
+    });
+  expect(readdirSync(elsewhere)).toEqual(["sub"]);
 });
 
 test("writes replace a file in one step and keep its mode, and parallel edits all land", async () => {

@@ -1,5 +1,5 @@
 import type { Dirent } from "node:fs";
-import { readdir, stat } from "node:fs/promises";
+import { stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import mime from "mime";
 import { imageTypeOf } from "@/lib/common/image-type";
@@ -7,6 +7,7 @@ import { errorCode, headOf } from "@/lib/common/text";
 import { notFound, Refused } from "@/lib/protocol/errors";
 import type { FileEntry, FilePreview } from "@/lib/protocol/resources";
 import { readAttachment } from "@/lib/store/sessions/attachments";
+import { listFolder } from "@/lib/tools/files/folders";
 import type { Workspace } from "@/lib/tools/files/workspace";
 import { decode } from "@/lib/tools/text/encoding";
 import type { Services } from "../services";
@@ -24,7 +25,7 @@ export class Files {
   async list(workspace: Workspace, path: string): Promise<{ entries: FileEntry[]; truncated: boolean }> {
     await workspace.requireRoot();
     const folder = await workspace.resolve(path);
-    const children = await readdir(folder, { withFileTypes: true }).catch(refuse("folder"));
+    const children = await listFolder(folder).catch(refuse("folder"));
     // Folders go first before the list is cut. A link may be one.
     const rank = (child: Dirent): number => (child.isDirectory() ? 0 : child.isSymbolicLink() ? 1 : 2);
     const names = children

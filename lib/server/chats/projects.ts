@@ -1,9 +1,10 @@
 import type { Dirent } from "node:fs";
-import { readdir, realpath, stat } from "node:fs/promises";
+import { realpath, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { FolderListing, Project, SkillInfo } from "@/lib/protocol/resources";
 import type { Person } from "@/lib/store/people/users";
 import { recentWorkspaces } from "@/lib/store/sessions/list";
+import { listFolder } from "@/lib/tools/files/folders";
 import type { Workspace } from "@/lib/tools/files/workspace";
 import { findSkills } from "@/lib/tools/project/skills";
 import { branchOf } from "@/lib/tools/sandbox/repository";
@@ -51,7 +52,7 @@ export class Projects {
       return { path: "~", parent: null, folders: person.folders.map((path) => ({ name: path, path })) };
     const workspace = await this.access.folderFor(person, typed);
     const path = workspace.root;
-    const children = await readdir(path, { withFileTypes: true }).catch(refuse("folder"));
+    const children = await listFolder(path).catch(refuse("folder"));
     const isWanted = ({ name }: Dirent): boolean =>
       prefix ? name.toLowerCase().startsWith(prefix.toLowerCase()) : !name.startsWith(".");
     const candidates = children

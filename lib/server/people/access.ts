@@ -55,7 +55,12 @@ export class Access {
   /** The folder is checked as it was opened, so a link that is swapped in later leads nowhere. */
   async workspaceOf({ person, chat }: Visit): Promise<Workspace> {
     const opened = await openWorkspace(this.services.config, chat);
-    const workspace = confined(opened, { isMade: !chat.workspace }, confinementOf([person]));
+    const workspace = confined(
+      opened,
+      { isMade: !chat.workspace },
+      confinementOf([person]),
+      this.services.sandbox,
+    );
     workspace.requireGranted();
     return workspace;
   }
@@ -72,7 +77,7 @@ export class Access {
       workspace: await chosenFolder(config, typed),
       workspace_id: "",
     });
-    const workspace = confined(opened, { isMade: false }, confinement);
+    const workspace = confined(opened, { isMade: false }, confinement, this.services.sandbox);
     workspace.requireGranted();
     await this.refuseOthersFolder(person, workspace.root);
     return workspace;

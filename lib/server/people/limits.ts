@@ -3,6 +3,7 @@ import { Refused } from "@/lib/protocol/errors";
 import { readSpending } from "@/lib/store/people/spending";
 import type { Person } from "@/lib/store/people/users";
 import { isInside, type Workspace } from "@/lib/tools/files/workspace";
+import type { Sandbox } from "@/lib/tools/sandbox/sandbox";
 import type { Confinement } from "@/lib/tools/tool";
 
 /** What all of these people may do. Admins alone aren't confined. */
@@ -23,11 +24,12 @@ export function confined(
   workspace: Workspace,
   { isMade }: { isMade: boolean },
   confinement: Confinement | undefined,
+  sandbox: Sandbox,
 ): Workspace {
   if (!confinement) return workspace;
-  if (isMade) return workspace.within([workspace.root]);
   const isWeftsOwn = workspace.secrets.some((secret) => isInside(workspace.root, secret));
-  return workspace.within(isWeftsOwn ? [] : confinement.folders);
+  const folders = isMade ? [workspace.root] : isWeftsOwn ? [] : confinement.folders;
+  return workspace.within({ folders, confine: sandbox.confineReader.bind(sandbox) });
 }
 
 /** Why someone can start no task, if their budget is spent. */

@@ -48,7 +48,7 @@ interface Task {
 
 /** Opens a task's workspace once, so that no link can lead it elsewhere later. */
 export async function taskWorkspace(
-  { config }: Services,
+  { config, sandbox }: Services,
   { session }: Channel,
   people: TaskPeople,
 ): Promise<Task["workspace"]> {
@@ -56,7 +56,7 @@ export async function taskWorkspace(
   const folder = workspacePath(config, session);
   if (!session.workspace && !existsSync(folder)) await mkdir(folder, { recursive: true }).catch(() => {});
   const opened = await openWorkspace(config, session);
-  return () => confined(opened, { isMade: !session.workspace }, people.confinement);
+  return () => confined(opened, { isMade: !session.workspace }, people.confinement, sandbox);
 }
 
 /** The pipeline for one task's calls. */

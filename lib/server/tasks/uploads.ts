@@ -6,6 +6,7 @@ import { Refused } from "@/lib/protocol/errors";
 import type { Attachment, PromptPayload } from "@/lib/protocol/messages";
 import { type StoredFile, storeContents } from "@/lib/store/sessions/attachments";
 import { writeAtomically } from "@/lib/tools/files/change";
+import { inFolder } from "@/lib/tools/files/folders";
 import type { Workspace } from "@/lib/tools/files/workspace";
 
 export interface Upload {
@@ -25,7 +26,7 @@ export async function storeUploads(
 ): Promise<StoredFile[]> {
   const beside = isPersons || existsSync(join(workspace.root, ".git")) ? Object.entries(IGNORE_FILES) : [];
   const write = async (path: string, data: Buffer): Promise<unknown> =>
-    writeAtomically(workspace, await workspace.resolve(path), data);
+    writeAtomically(await workspace.resolve(path), data);
   const files: StoredFile[] = [];
   for (const { attachment, data } of uploads) {
     const { attachment_id: id, name, mime_type, path } = attachment;
@@ -47,8 +48,10 @@ export async function removeUploads(workspace: Workspace, prompt: PromptPayload[
   for (const part of prompt) {
     if (part.type !== "attachment" || !part.path) continue;
     const folder = await workspace.resolve(dirname(part.path));
+    if (!existsSync(folder)) continue;
     for (const name of [basename(part.path), ...Object.keys(IGNORE_FILES)])
-      await rm(join(folder, name), { force: true });
-    for (const empty of [folder, dirname(folder)]) await rmdir(empty).catch(() => {});
+      await inFolder(folder, (pinned) => rm(join(pinned, name), { force: true }));
+    for (const empty of [folder, dirname(folder)].filter((path) => workspace.allows(dirname(path))))
+      await inFolder(dirname(empty), (pinned) => rmdir(join(pinned, basename(empty)))).catch(() => {});
   }
 }

@@ -10,6 +10,7 @@ import { UTF_8 } from "../text/encoding";
 import type { Change, Changed } from "../text/jobs";
 import { runTextJob } from "../text/run-job";
 import type { ToolContext } from "../tool";
+import { inFolder, makeFolder } from "./folders";
 import { type FileContent, noSuchFile, readBytes } from "./read";
 import type { Workspace } from "./workspace";
 
@@ -53,7 +54,7 @@ export async function applyChange(
       throw outdated("preview_outdated", "after the user was told that this call would fail");
     const unchanged = current?.bytes.equals(next.bytes) ?? false;
     signal.throwIfAborted();
-    if (!unchanged) await writeAtomically(workspace, real, next.bytes, current);
+    if (!unchanged) await writeAtomically(real, next.bytes, current);
     await files?.noteWrite(real, current?.bytes, next.bytes);
     return { ...next, unchanged };
   } finally {
@@ -75,13 +76,9 @@ async function readWritable(
   );
 }
 
-export function writeAtomically(
-  workspace: Workspace,
-  real: string,
-  bytes: Buffer,
-  replaced?: FileContent,
-): Promise<void> {
-  return workspace.inFolder(dirname(real), async (folder) => {
+export async function writeAtomically(real: string, bytes: Buffer, replaced?: FileContent): Promise<void> {
+  await makeFolder(dirname(real));
+  await inFolder(dirname(real), async (folder) => {
     const draft = join(folder, `.weft-${randomUUID()}`);
     const file = await open(draft, "wx", replaced ? 0o600 : 0o666);
     try {

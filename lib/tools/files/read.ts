@@ -1,9 +1,9 @@
-import { readdir } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
 import { formatCount } from "@/lib/common/text";
 import { CodedError } from "@/lib/engine/coded-error";
 import { Refused } from "@/lib/protocol/errors";
 import { closestName } from "../near-miss";
+import { listFolder } from "./folders";
 import { listFiles } from "./ripgrep";
 import type { Workspace } from "./workspace";
 
@@ -41,10 +41,10 @@ export async function readBytes(
 /** Says that there is no such file, and which one may have been meant. */
 export async function noSuchFile(workspace: Workspace, path: string): Promise<Error> {
   const real = await workspace.resolve(path);
-  const siblings = await readdir(dirname(real)).catch(() => []);
+  const siblings = await listFolder(dirname(real)).catch(() => []);
   const sibling = closestName(
     basename(real),
-    siblings.filter((name) => workspace.allows(join(dirname(real), name))),
+    siblings.map(({ name }) => name).filter((name) => workspace.allows(join(dirname(real), name))),
   );
   const everywhere = await listFiles(workspace, AbortSignal.timeout(HINT_SEARCH_MS)).catch(() => []);
   const meant = new Set([

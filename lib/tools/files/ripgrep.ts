@@ -1,4 +1,4 @@
-import { type ChildProcessByStdio, spawn } from "node:child_process";
+import { type ChildProcessByStdio, type StdioOptions, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
@@ -12,6 +12,8 @@ import type { Workspace } from "./workspace";
  * byte order mark, and lines that end in CR alone.
  */
 const NEEDS_DECODING = String.raw`(?-u)\r[^\n]|^(?:[^\x00]\x00|\x00[^\x00]){3}|(?:^|[\x00-\x7f])[\x80-\xc1\xf5-\xff]|[\xc2-\xf4](?:[^\x80-\xbf]|$)|[\xc2-\xdf][\x80-\xbf]{2}|[\xe0-\xf4][\x80-\xbf](?:[^\x80-\xbf]|$)`;
+
+type Child = ChildProcessByStdio<null, Readable, Readable>;
 
 interface Listing {
   paths: string[];
@@ -79,21 +81,22 @@ function asPcre({ source, ignoreCase }: RegExp): string {
 
 /** Ignore files above the workspace count up to its repository's root, unless they would hide all of it. */
 async function ignoreOptions(workspace: Workspace, signal: AbortSignal): Promise<string[]> {
-  const options = isInRepository(workspace.root) ? [] : ["--no-require-git"];
+  const options = isInRepository(workspace, workspace.root) ? [] : ["--no-require-git"];
   const child = start(workspace, [...options, "--files", "--quiet"], signal);
   const [code] = await once(child, "exit");
   return code === 0 ? options : ["--no-require-git", "--no-ignore-parent"];
 }
 
-function isInRepository(folder: string): boolean {
-  return existsSync(join(folder, ".git")) || (dirname(folder) !== folder && isInRepository(dirname(folder)));
+function isInRepository(workspace: Workspace, folder: string): boolean {
+  if (!workspace.isGranted(folder)) return false;
+  return (
+    existsSync(join(folder, ".git")) ||
+    (dirname(folder) !== folder && isInRepository(workspace, dirname(folder)))
+  );
 }
 
-function start(
-  { root, hidden }: Workspace,
-  args: string[],
-  signal: AbortSignal,
-): ChildProcessByStdio<null, Readable, Readable> {
+function start(workspace: Workspace, args: string[], signal: AbortSignal): Child {
+  const { root, hidden } = workspace;
   const leftOut = hidden.map((path) => `--glob=!/${relative(root, path).replace(/[\\*?[\]{}]/g, "\\$&")}`);
   const common = [
     "--no-config",
@@ -103,11 +106,13 @@ function start(
     "--null",
     "--glob=!.git",
   ];
-  return spawn(rgPath, [...common, ...leftOut, ...args], {
-    cwd: root,
-    signal,
-    stdio: ["ignore", "pipe", "pipe"],
-  });
+  const reader = workspace.reader(rgPath, [...common, ...leftOut, ...args]);
+  try {
+    const stdio: StdioOptions = ["ignore", "pipe", "pipe", ...reader.descriptors];
+    return spawn(reader.program, reader.args, { cwd: root, signal, stdio }) as Child;
+  } finally {
+    reader.close();
+  }
 }
 
 async function ripgrep(workspace: Workspace, args: string[], signal: AbortSignal): Promise<Listing> {

@@ -1,10 +1,10 @@
 import { constants, existsSync, type Stats } from "node:fs";
-import { type FileHandle, mkdir, open, readlink, realpath, stat } from "node:fs/promises";
+import { type FileHandle, open, readlink, realpath, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { errorCode } from "@/lib/common/text";
 import { Refused } from "@/lib/protocol/errors";
+import { HAS_PROC } from "./folders";
 
-const HAS_PROC = existsSync("/proc/self/fd");
 const MAX_LINKS = 40;
 
 export function isInside(path: string, folder: string): boolean {
@@ -41,6 +41,22 @@ export function notGranted(): Refused {
   return new Refused(403, "folder_not_granted", message);
 }
 
+/** A program of Weft's own that reads a workspace. Its descriptors are to be closed once it has started. */
+export interface Reader {
+  program: string;
+  args: string[];
+  descriptors: number[];
+  close(): void;
+}
+
+/** What a member has. */
+interface Grant {
+  /** The real paths outside which nothing is theirs, not even the repository around the workspace. */
+  folders: string[];
+  /** Lets a program see only those, where there is a sandbox. */
+  confine(program: string, args: string[], workspace: Workspace): Reader | undefined;
+}
+
 /** A folder that tools may work in. All access goes through here, with links resolved. */
 export class Workspace {
   /** Weft's own files, where they lie inside the workspace. */
@@ -50,8 +66,7 @@ export class Workspace {
     readonly root: string,
     /** All of Weft's own files and folders. */
     readonly secrets: string[],
-    /** For a member: the real paths outside which nothing is theirs, not even the repository around the workspace. */
-    private readonly granted?: string[],
+    private readonly grant?: Grant,
   ) {
     this.hidden = [...secrets, "/proc"].filter((path) => isInside(path, root));
   }
@@ -61,12 +76,16 @@ export class Workspace {
     return new Workspace(await realLocation(folder), secrets);
   }
 
-  within(granted: string[]): Workspace {
-    return new Workspace(this.root, this.secrets, granted);
+  within(grant: Grant): Workspace {
+    return new Workspace(this.root, this.secrets, grant);
+  }
+
+  reader(program: string, args: string[]): Reader {
+    return this.grant?.confine(program, args, this) ?? { program, args, descriptors: [], close: () => {} };
   }
 
   isGranted(realPath: string): boolean {
-    return this.granted?.some((folder) => isInside(realPath, folder)) ?? true;
+    return this.grant?.folders.some((folder) => isInside(realPath, folder)) ?? true;
   }
 
   requireGranted(): void {
@@ -115,25 +134,13 @@ export class Workspace {
         "not_a_file",
         `${path} is ${found.isDirectory() ? "a folder. List it with search_files and a glob" : "not a regular file"}.`,
       );
-    const file = await this.openChecked(real, path, constants.O_RDONLY | constants.O_NONBLOCK);
+    const file = await this.openChecked(real, path);
     return { file, stats: await file.stat() };
   }
 
-  /** Makes a folder if need be, and gives `work` a name for it that a swapped link can't redirect. */
-  async inFolder<T>(realPath: string, work: (folder: string) => Promise<T>): Promise<T> {
-    await mkdir(realPath, { recursive: true });
-    if (!HAS_PROC) return work(realPath);
-    const folder = await this.openChecked(realPath, realPath, constants.O_RDONLY | constants.O_DIRECTORY);
-    try {
-      return await work(`/proc/self/fd/${folder.fd}`);
-    } finally {
-      await folder.close();
-    }
-  }
-
   /** A command may swap in a link between the check and the open, so what was opened is checked too. */
-  private async openChecked(real: string, path: string, flags: number): Promise<FileHandle> {
-    const handle = await open(real, flags);
+  private async openChecked(real: string, path: string): Promise<FileHandle> {
+    const handle = await open(real, constants.O_RDONLY | constants.O_NONBLOCK);
     try {
       if (HAS_PROC) this.check(await readlink(`/proc/self/fd/${handle.fd}`), path);
       return handle;

@@ -1,10 +1,10 @@
 import { type Dirent, existsSync } from "node:fs";
-import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { describeError, keepEnds } from "@/lib/common/text";
 import { CodedError } from "@/lib/engine/coded-error";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { SkillInfo } from "@/lib/protocol/resources";
+import { listFolder } from "../files/folders";
 import { realLocation, Workspace } from "../files/workspace";
 import { readText } from "./read-text";
 import { parseSkill, type SkillFile } from "./skill-file";
@@ -46,10 +46,10 @@ export async function findSkills(
 /** A workspace's links may not lead out of it. Those in the data folder are the person's own. */
 async function skillsIn(parent: string, invoker: Invoker, workspace?: Workspace): Promise<SkillInfo[]> {
   if (!existsSync(parent)) return [];
-  const list = async (): Promise<Dirent[]> =>
-    workspace && !workspace.isGranted(await realLocation(parent))
-      ? []
-      : readdir(parent, { withFileTypes: true });
+  const list = async (): Promise<Dirent[]> => {
+    const real = await realLocation(parent);
+    return workspace && !workspace.isGranted(real) ? [] : listFolder(real);
+  };
   const entries = await list().catch(() => []);
   const names = entries.flatMap((entry) => (entry.isFile() || entry.name.startsWith(".") ? [] : entry.name));
   const skills: SkillInfo[] = [];

@@ -1,9 +1,10 @@
 import { execFile } from "node:child_process";
 import { createHash, randomUUID } from "node:crypto";
-import { lstat, mkdir, rename, rm, writeFile } from "node:fs/promises";
-import { join, relative, sep } from "node:path";
+import { lstat, mkdir, realpath, rename, rm, writeFile } from "node:fs/promises";
+import { dirname, join, relative, sep } from "node:path";
 import { promisify } from "node:util";
 import type { NamedUser } from "@/lib/protocol/messages";
+import { inFolder } from "../files/folders";
 import { isInside } from "../files/workspace";
 import type { Mount } from "./mounts";
 
@@ -28,12 +29,14 @@ export class SandboxHome {
   /** `at` is its path in the sandbox. An earlier command may have put a link where something is to be mounted. */
   async prepare(at: string, mounts: Mount[]): Promise<void> {
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
+    const home = await realpath(this.folder);
     for (const mount of mounts.filter((other) => other.at !== at && isInside(other.at, at))) {
-      let path = this.folder;
+      let path = home;
       for (const name of relative(at, mount.at).split(sep)) {
         path = join(path, name);
         const stats = await lstat(path).catch(() => undefined);
-        if (stats?.isSymbolicLink()) await rm(path, { force: true });
+        if (stats?.isSymbolicLink())
+          await inFolder(dirname(path), (pinned) => rm(join(pinned, name), { force: true }));
         if (!stats?.isDirectory()) break;
       }
     }

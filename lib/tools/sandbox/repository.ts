@@ -1,10 +1,12 @@
-import { existsSync, lstatSync, watch } from "node:fs";
-import { lstat, mkdir, readFile, realpath, rm, stat, writeFile } from "node:fs/promises";
+import { constants, existsSync, lstatSync, watch } from "node:fs";
+import { lstat, mkdir, open, realpath, rm, stat, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
+import { inFolder } from "../files/folders";
 import { isInside, type Workspace } from "../files/workspace";
 import { type Mount, readOnly, writable } from "./mounts";
 
+const { O_NOFOLLOW, O_NONBLOCK, O_RDONLY } = constants;
 /** What git runs, or reads to find what to run. The person's own git would do so outside the sandbox. */
 const GUARDED = ["hooks", "config", "config.worktree", "commondir", "gitdir", "modules", "worktrees"];
 const WORKTREE_CONFIG = /^\s*worktreeConfig\s*=\s*(true|yes|on|1)/im;
@@ -50,11 +52,17 @@ export async function branchOf(workspace: Workspace): Promise<string | undefined
   return branch?.trim().slice(0, 250) ?? commit;
 }
 
-/** A command can put a pipe or a link to a device there, whose read would never end. */
-async function readSmallFile(file: string): Promise<string | undefined> {
-  const stats = await lstat(file).catch(() => undefined);
-  if (!stats?.isFile() || stats.size >= SMALL_FILE_BYTES) return undefined;
-  return readFile(file, "utf8").catch(() => undefined);
+/** A command can put a link there at any time, or a pipe, whose read would never end. */
+function readSmallFile(path: string): Promise<string | undefined> {
+  return inFolder(dirname(path), async (pinned) => {
+    const file = await open(join(pinned, basename(path)), O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    try {
+      const stats = await file.stat();
+      return stats.isFile() && stats.size < SMALL_FILE_BYTES ? await file.readFile("utf8") : undefined;
+    } finally {
+      await file.close();
+    }
+  }).catch(() => undefined);
 }
 
 /** The agent can rewrite a `.git` file, so one counts only if the repository points back at it. */
@@ -99,7 +107,8 @@ export async function openRepository(
   const folders = [...new Set([commonDir, gitDir])].filter((folder) => !isInside(folder, root));
   // git never gives a main repository a `commondir`, and would take its config from where a planted one points.
   const removePlanted = async (): Promise<void> => {
-    if (folders.includes(commonDir)) await rm(join(commonDir, "commondir"), { force: true }).catch(() => {});
+    if (folders.includes(commonDir))
+      await inFolder(commonDir, (pinned) => rm(join(pinned, "commondir"), { force: true })).catch(() => {});
   };
   await removePlanted();
   if (folders.length > 0) await createMountPoints(commonDir, folders);
@@ -135,10 +144,12 @@ export async function openRepository(
 
 /** A mount needs something to cover. Empty, these mean to git what their absence does. */
 async function createMountPoints(commonDir: string, folders: string[]): Promise<void> {
-  await mkdir(join(commonDir, "hooks"), { recursive: true }).catch(() => {});
+  await inFolder(commonDir, (pinned) => mkdir(join(pinned, "hooks"))).catch(() => {});
   const config = await readSmallFile(join(commonDir, "config"));
   if (config !== undefined && !WORKTREE_CONFIG.test(config)) return;
   // Only as a new file, since a link in its place could lead anywhere.
   for (const folder of folders)
-    await writeFile(join(folder, "config.worktree"), "", { flag: "wx" }).catch(() => {});
+    await inFolder(folder, (pinned) => writeFile(join(pinned, "config.worktree"), "", { flag: "wx" })).catch(
+      () => {},
+    );
 }

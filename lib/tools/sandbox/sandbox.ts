@@ -2,13 +2,13 @@ import { execFile } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { readdir, realpath } from "node:fs/promises";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { describeError, errorCode } from "@/lib/common/text";
 import type { NamedUser } from "@/lib/protocol/messages";
 import { commandEnvironment } from "../commands/environment";
 import type { Launch } from "../commands/process";
-import { isInside, type Workspace } from "../files/workspace";
+import { isInside, type Reader, type Workspace } from "../files/workspace";
 import { SandboxHome } from "./home";
 import { Loopbacks } from "./loopback";
 import { hide, type Mount, mountArguments, readOnly, writable } from "./mounts";
@@ -185,6 +185,37 @@ export class Sandbox {
       return network || !machine.loopbacks ? launch : await machine.loopbacks.moveInto(chatId, launch);
     } catch (error) {
       await close();
+      throw error;
+    }
+  }
+
+  /** Lets a program of Weft's own read a member's folders and no other, whatever links their commands make meanwhile. */
+  confineReader(program: string, args: string[], workspace: Workspace): Reader | undefined {
+    const { machine } = this;
+    if (!machine?.canBindOpen) return undefined;
+    workspace.requireGranted();
+    let top = workspace.root;
+    while (dirname(top) !== top && workspace.isGranted(dirname(top))) top = dirname(top);
+    const folder = readOnly(top);
+    const shown = withoutSecrets(workspace, [...machine.system, folder, readOnly(program)], []);
+    const opened = new OpenMounts();
+    const close = (): void => opened.close();
+    try {
+      const mounts = shown.map((mount) => (mount === folder ? opened.replace(mount) : mount));
+      const options = [
+        ...ISOLATION,
+        ...mountArguments(mounts, machine.canLimitSize),
+        "--chdir",
+        workspace.root,
+      ];
+      return {
+        program: "bwrap",
+        args: [...options, program, ...args],
+        descriptors: opened.descriptors,
+        close,
+      };
+    } catch (error) {
+      close();
       throw error;
     }
   }
