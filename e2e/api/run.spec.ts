@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { STARTERS } from "@/lib/common/demo-prompts";
 import { LIMITS } from "@/lib/protocol/limits";
 import { freshInstallation } from "@/lib/testing/databases";
 import { scratchFolder } from "@/lib/testing/machine";
@@ -221,6 +222,17 @@ test("without a server, runs start one, share it and leave none, and the project
     { workspace: cwd },
     { workspace: cwd },
   ]);
+});
+
+test("a run that starts its own server says how to reach the page, and that the demo is no model", async () => {
+  const variables = await freshInstallation();
+  const run = weftRun([STARTERS.approval.prompt, "--wait"], { variables });
+  await poll(() => run.err).toMatch(/scripted demo.*Sign in to its page with WEFT_TOKEN/s);
+  const url = /http:\/\/[\d.:]+/.exec(run.err)[0];
+  const second = await weftCommand([], { ...variables, PORT: "0" });
+  expect(second).toEqual({ code: 1, output: expect.stringMatching(`weft run.* is at ${url}.$`) });
+  run.child.kill("SIGINT");
+  expect(await run.code).toBe(130);
 });
 
 async function memberWithToken(owner, limits = {}) {

@@ -11,8 +11,7 @@ import { invalid } from "@/lib/protocol/errors";
 import { boot } from "@/lib/server/boot";
 import type { Config } from "@/lib/server/config/config";
 import type { Runtime } from "@/lib/server/runtime";
-
-import { publishAddress } from "./address-file";
+import { publishAddress, readAddress } from "./address-file";
 
 const SHUTDOWN_MS = 4000;
 const SAFE_TOKEN_CHARS = 16;
@@ -44,7 +43,13 @@ export async function serve(config: Config, { dev, open, isTemporary }: ServeOpt
   server.keepAliveTimeout = 75_000;
   const port = await listen(server, config);
 
-  const runtime = await boot(config);
+  const runtime = await boot(config).catch((error: unknown) => {
+    const holder = errorCode(error) === "folder_in_use" ? readAddress(config.WEFT_DATA_DIR) : undefined;
+    if (!holder?.isTemporary) throw error;
+    throw invalid(
+      `A \`weft run\` has the data folder ${config.WEFT_DATA_DIR} until its task ends: meanwhile its page is at ${holder.url}.`,
+    );
+  });
   globalThis.weftRuntime = runtime;
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => shutDown(server, runtime));
 

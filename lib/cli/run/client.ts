@@ -16,7 +16,7 @@ export class Client {
   private hasAnswered = false;
 
   constructor(
-    private readonly server: Server,
+    readonly server: Server,
     private readonly onAway: () => void,
   ) {}
 

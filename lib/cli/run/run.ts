@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { describeError } from "@/lib/common/text";
+import { DEMO_PROVIDER } from "@/lib/protocol/choices";
 import { isRefused } from "@/lib/protocol/errors";
 import type { History } from "@/lib/protocol/events";
 import { isMessage } from "@/lib/protocol/messages";
@@ -44,6 +45,11 @@ async function drive(client: Client, text: string, flags: RunFlags): Promise<num
   const link = (): string => `${client.url}/chat/${session.id}`;
   tell(`${session.model_id} in ${session.workspace}\n${link()}`);
   if (warning) tell(warning);
+  if (session.provider === DEMO_PROVIDER && !flags.model)
+    tell(
+      "This is the scripted demo, which does no real work. Set up a model in Settings, or name one with --model.",
+    );
+  if (flags.wait && client.server.signInHint) tell(client.server.signInHint);
 
   const { cursor } = await client.call<History>("GET", `${path}/messages?limit=1`);
   const id = crypto.randomUUID();

@@ -17,6 +17,8 @@ export interface Server {
   token: string;
   /** Where it listens now. After a restart that may be another port. */
   locate(): Promise<string>;
+  /** How to get into its page, if nobody has been given a link. */
+  signInHint?: string;
   close(): Promise<void>;
 }
 
@@ -39,6 +41,15 @@ export class LocalServer implements Server {
   ) {
     ensureDataDir(config);
     this.token = config.WEFT_TOKEN ?? storedSecret(config, "token");
+  }
+
+  get signInHint(): string | undefined {
+    const { WEFT_TOKEN, WEFT_DATA_DIR } = this.config;
+    const token = WEFT_TOKEN ? "WEFT_TOKEN" : `the token in ${join(WEFT_DATA_DIR, "token")}`;
+    const means = isPersonalToken(this.token) ? "your account" : token;
+    return this.last?.isTemporary
+      ? `This server ends with the task. Sign in to its page with ${means}.`
+      : undefined;
   }
 
   async locate(): Promise<string> {
