@@ -35,16 +35,18 @@ export function ShareDialog({ sessionId, onClose }: { sessionId: string; onClose
     await listed.reload();
   }
   const props: SharesProps | undefined = listed.data && {
-    shares: listed.data.shares,
+    shares: listed.data.shares.filter(({ session_id }) => session_id === sessionId),
     busy,
     onShare: (wanted) => run(() => share(wanted)),
     onRevoke: ({ id }) => run(() => api("DELETE", `${path}/${id}`).then(listed.reload)),
   };
+  const ofOtherVersions = listed.data?.shares.filter(({ session_id }) => session_id !== sessionId) ?? [];
   return (
     <Dialog title="Share this chat" onClose={onClose}>
       <div className="space-y-6">
         {props && colleagues ? (
           <>
+            {ofOtherVersions.length > 0 && <OfOtherVersions {...props} shares={ofOtherVersions} />}
             {(colleagues.length > 0 || props.shares.some(({ user }) => user)) && (
               <WithColleagues {...props} colleagues={colleagues} />
             )}
@@ -56,6 +58,27 @@ export function ShareDialog({ sessionId, onClose }: { sessionId: string; onClose
         <ErrorText>{error ?? listed.error}</ErrorText>
       </div>
     </Dialog>
+  );
+}
+
+function OfOtherVersions({ shares, onRevoke }: SharesProps): ReactNode {
+  return (
+    <Section
+      title="Other versions"
+      text="These still show another version of this chat, and nothing of this one."
+    >
+      <ul className="divide-y rounded-xl border">
+        {shares.map((share) => (
+          <Item
+            key={share.id}
+            title={<bdi>{share.user?.name ?? "Read-only link"}</bdi>}
+            detail={`Since ${formatDate(share.created_at)}`}
+          >
+            <Button onClick={({ detail }) => detail < 2 && onRevoke(share)}>Revoke</Button>
+          </Item>
+        ))}
+      </ul>
+    </Section>
   );
 }
 
@@ -73,7 +96,7 @@ function WithColleagues({
   return (
     <Section
       title="With colleagues"
-      text="They see all of it, live, with tool output. Those who can work also send, approve and stop, within their own limits."
+      text="They see all of it, live, with tool output and the files of its workspace, also those that forks and other chats leave there. Those who can work also send, approve and stop, within their own limits."
     >
       {others.length > 0 && (
         <div className="flex flex-wrap items-center gap-2">
@@ -106,16 +129,18 @@ function WithColleagues({
                 title={<bdi>{user.name}</bdi>}
                 detail={`Since ${formatDate(share.created_at)}`}
               >
-                <AccessChoice
-                  label={`Access of ${user.name}`}
-                  value={share.access}
-                  onChange={(access) => onShare({ user_id: user.id, access })}
-                />
-                <IconButton
-                  icon={X}
-                  label={`Stop sharing with ${user.name}`}
-                  onClick={({ detail }) => detail < 2 && onRevoke(share)}
-                />
+                <div className="flex items-center gap-1">
+                  <AccessChoice
+                    label={`Access of ${user.name}`}
+                    value={share.access}
+                    onChange={(access) => onShare({ user_id: user.id, access })}
+                  />
+                  <IconButton
+                    icon={X}
+                    label={`Stop sharing with ${user.name}`}
+                    onClick={({ detail }) => detail < 2 && onRevoke(share)}
+                  />
+                </div>
               </Item>
             )
           );

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join as joinPath } from "node:path";
 import sharp from "sharp";
 import { call, gate } from "@/lib/testing/mock-provider";
-import { payloads, poll } from "../support/api-client";
+import { ChatApi, payloads, poll } from "../support/api-client";
 import { expect, never } from "../support/fixtures";
 import { codeOf, join, refusal, share, stranger, test } from "../support/people";
 
@@ -55,6 +55,25 @@ test("a colleague watches live, or also sends, approves and stops under their ow
     [{ access: "work" }, 400],
   ])
     expect((await chat.call("POST", "/shares", body)).status).toBe(status);
+});
+
+test("a new version is private, and lists and revokes the shares of the others", async ({ owner }) => {
+  const bo = await join(owner, "Bo");
+  const chat = await owner.chat();
+  await chat.run("First try");
+  const [bos, { share: link }] = [await share(chat, bo, "view"), await chat.ok("POST", "/shares", {})];
+  const forkOf = async (as_version) =>
+    new ChatApi(owner, (await chat.ok("POST", "/fork", { as_version })).session.id);
+  const [version, fork] = [await forkOf(true), await forkOf(false)];
+  expect((await version.through(bo).call("GET", "")).status).toBe(404);
+  expect((await version.ok("GET", "/shares")).shares).toEqual([bos, { ...link, url: null }]);
+  expect(bos.session_id).toBe(chat.id);
+  expect((await fork.ok("GET", "/shares")).shares).toEqual([]);
+  expect((await fork.call("DELETE", `/shares/${bos.id}`)).status).toBe(404);
+
+  for (const { id } of [bos, link]) await version.ok("DELETE", `/shares/${id}`);
+  expect((await chat.through(bo).call("GET", "")).status).toBe(404);
+  expect((await stranger(owner).call("GET", `/api/links/${codeOf(link)}`)).status).toBe(404);
 });
 
 test("the waiting prompts of someone who may no longer work in a chat don't run", async ({

@@ -87,6 +87,7 @@ export const tokenInfo = z.object({
 export const shareInfo = z
   .object({
     id: string,
+    session_id: string.describe("The version of the chat that it shows"),
     url: string.nullable().describe("A link's address is shown once, when it is made"),
     user_id: string.nullable(),
     user: namedUser.nullable(),

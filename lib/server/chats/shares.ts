@@ -12,6 +12,7 @@ import { readAttachment } from "@/lib/store/sessions/attachments";
 import type { VisibleChat } from "@/lib/store/sessions/readers";
 import { readSession } from "@/lib/store/sessions/sessions";
 import { deleteShare, listShares, readLink, saveShare, showsAttachment } from "@/lib/store/sessions/shares";
+import { familyOf } from "@/lib/store/sessions/versions";
 import { hashOfCode, hashOfSecret, newSecret } from "../people/secrets";
 import type { Services } from "../services";
 import { downloadHeaders } from "./downloads";
@@ -42,14 +43,15 @@ export class Shares {
     return code ? { ...share, url: `${origin}/share/${code}` } : share;
   }
 
-  async list({ id }: VisibleChat, origin: string): Promise<ShareInfo[]> {
-    const shares = await listShares(this.services.db, id);
-    return shares.map((share) => ({ ...share, url: share.user_id && `${origin}/chat/${id}` }));
+  /** Those of all its versions, which are one chat to their owner. */
+  async list(chat: VisibleChat, origin: string): Promise<ShareInfo[]> {
+    const shares = await listShares(this.services.db, await this.versionsOf(chat));
+    return shares.map((share) => ({ ...share, url: share.user_id && `${origin}/chat/${share.session_id}` }));
   }
 
-  async revoke({ id }: VisibleChat, shareId: string): Promise<void> {
+  async revoke(chat: VisibleChat, shareId: string): Promise<void> {
     const { db, signals } = this.services;
-    const userId = await deleteShare(db, id, shareId);
+    const { session_id: id, user_id: userId } = await deleteShare(db, await this.versionsOf(chat), shareId);
     if (userId) await returnPromptsOf(db, id, userId);
     signals.send("session", id);
     if (!userId) return;
@@ -93,6 +95,11 @@ export class Shares {
     const type = imageTypeOf(data);
     if (!type) throw notFound("attachment");
     return new Response(new Uint8Array(data), { headers: downloadHeaders(name, type) });
+  }
+
+  private async versionsOf(chat: VisibleChat): Promise<string[]> {
+    const { db } = this.services;
+    return (await familyOf(db, await readSession(db, chat.id))).map(({ id }) => id);
   }
 }
 

@@ -5,7 +5,7 @@ import { notFound, Refused } from "@/lib/protocol/errors";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { NamedUser } from "@/lib/protocol/messages";
 import type { ShareInfo } from "@/lib/protocol/people";
-import { OWNER_IS_ENABLED } from "./readers";
+import { isAmong, OWNER_IS_ENABLED } from "./readers";
 
 const NAMED_USER = { id: users.id, name: users.name };
 
@@ -26,25 +26,28 @@ export async function saveShare(db: Db, share: Omit<typeof shares.$inferInsert, 
   return id;
 }
 
-export async function listShares(db: Db, rootId: string): Promise<Omit<ShareInfo, "url">[]> {
-  const { id, user_id, access, created_at } = shares;
+export async function listShares(db: Db, rootIds: string[]): Promise<Omit<ShareInfo, "url">[]> {
+  const { id, root_id, user_id, access, created_at } = shares;
   const rows = await db
-    .select({ id, user_id, user: NAMED_USER, access, created_at })
+    .select({ id, session_id: root_id, user_id, user: NAMED_USER, access, created_at })
     .from(shares)
     .leftJoin(users, eq(users.id, user_id))
-    .where(eq(shares.root_id, rootId))
+    .where(isAmong(sql`${root_id}`, rootIds))
     .orderBy(created_at);
   return rows.map((row) => ({ ...row, created_at: row.created_at.toISOString() }));
 }
 
-/** Returns the colleague that it was for, if any. */
-export async function deleteShare(db: Db, rootId: string, id: string): Promise<string | null> {
+export async function deleteShare(
+  db: Db,
+  rootIds: string[],
+  id: string,
+): Promise<Pick<ShareInfo, "session_id" | "user_id">> {
   const [deleted] = await db
     .delete(shares)
-    .where(and(eq(shares.root_id, rootId), eq(shares.id, id)))
-    .returning({ user_id: shares.user_id });
+    .where(and(isAmong(sql`${shares.root_id}`, rootIds), eq(shares.id, id)))
+    .returning({ session_id: shares.root_id, user_id: shares.user_id });
   if (!deleted) throw notFound("share");
-  return deleted.user_id;
+  return deleted;
 }
 
 export interface Link extends LinkSnapshot {
