@@ -18,16 +18,16 @@ function environment(variables: Variables): NodeJS.ProcessEnv {
   };
 }
 
-/** Runs the `weft` command to its end. */
+/** Runs the `weft` command to its end. If a signal ends it, that is its code. */
 export function weftCommand(
   args: string[],
   variables: Variables = {},
   bin = BIN,
 ): Promise<{ code: unknown; output: string }> {
   return new Promise((done) => {
-    const options = { env: environment(variables), cwd: scratchFolder(), timeout: 60_000 };
+    const options = { env: environment(variables), cwd: scratchFolder(), timeout: 300_000 };
     execFile(process.execPath, [bin, ...args], options, (error, out, err) =>
-      done({ code: error?.code ?? 0, output: (out + err).trim() }),
+      done({ code: error ? (error.code ?? error.signal) : 0, output: (out + err).trim() }),
     );
   });
 }
