@@ -22,7 +22,7 @@ const test = base.extend({
         model,
         api,
         chat: await api.chat({ approval_mode: "allow-all" }),
-        startAgain: (larger) => start(kind, larger, model.port),
+        startAgain: (larger) => start(kind, larger, model),
       };
     });
     await Promise.all(started.map((model) => model.stop()));

@@ -18,6 +18,7 @@ export const MODEL_SERVERS = {
 export interface ModelServer {
   url: string;
   port: number;
+  folder: string;
   stop(): Promise<void>;
 }
 
@@ -25,9 +26,11 @@ export interface ModelServer {
 export async function startModelServer(
   kind: keyof typeof MODEL_SERVERS,
   window: number,
-  samePort?: number,
+  /** A restart keeps its port, and has its model from the first moment. */
+  earlier?: ModelServer,
 ): Promise<ModelServer> {
-  const [program = "", folder, port] = [MODEL_SERVERS[kind], scratchFolder(), samePort ?? (await freePort())];
+  const program = MODEL_SERVERS[kind] ?? "";
+  const { folder, port } = earlier ?? { folder: scratchFolder(), port: await freePort() };
   const url = `http://127.0.0.1:${port}`;
   writeTinyModel(folder);
   const env = { HOME: folder, OLLAMA_HOST: url, OLLAMA_NO_CLOUD: "1", OLLAMA_CONTEXT_LENGTH: String(window) };
@@ -46,10 +49,12 @@ export async function startModelServer(
     if (child.exitCode !== null || child.signalCode) throw new Error(`${kind} ended as it started.`);
     await sleep(50);
   }
-  if (kind === "Ollama") await promisify(execFile)(program, ["create", "tiny"], { cwd: folder, env });
+  if (kind === "Ollama" && !earlier)
+    await promisify(execFile)(program, ["create", "tiny"], { cwd: folder, env });
   return {
     url,
     port,
+    folder,
     async stop(): Promise<void> {
       // Ollama runs its model in a further process of the same group.
       if (child.pid && child.exitCode === null && !child.signalCode) process.kill(-child.pid, "SIGKILL");
