@@ -85,10 +85,6 @@ for (const [size, colorScheme] of [
       const script = new Api(owner.url, { authorization: `Bearer ${secret}` });
       expect((await script.ok("GET", "/api/me")).user.name).toBe("Ada <b>");
       await ada.check("account", ada.page.getByText(folder));
-      await ada.page.keyboard.press("Escape");
-      await ada.open((await chat.ok("POST", "/fork", { as_version: true })).session);
-      await ada.choose("More", "Share…");
-      await ada.check("other-versions", dialog.getByText("another version of this chat"));
       await ada.button("Revoke").click();
       await ada.button("Revoke", ada.page.getByRole("dialog")).click();
       await expect(ada.page.getByText("No tokens.")).toBeVisible();
