@@ -5,7 +5,7 @@ import type { GapCode } from "@/lib/protocol/changes";
 import { LIMITS } from "@/lib/protocol/limits";
 import { isInGit } from "./coverage";
 import { hashOf } from "./objects";
-import { ancestorsOf, below, nameOf, onDisk, parentOf, withOpen } from "./paths";
+import { ancestorsOf, below, inFolderSync, nameOf, onDisk, parentOf, withOpen } from "./paths";
 import type { Entry, Tree } from "./versions";
 
 /** How files' contents are taken in. */
@@ -73,7 +73,7 @@ export function entryAt(path: string, stats: Stats, reader: Reader): Entry | nul
 }
 
 function targetOf(link: string): string {
-  return withOpen(dirname(link), constants.O_RDONLY | constants.O_DIRECTORY, (_, pinned) =>
+  return inFolderSync(dirname(link), (pinned) =>
     nameOf(readlinkSync(onDisk(below(pinned, basename(link))), "buffer")),
   );
 }

@@ -1,9 +1,8 @@
 import { isUtf8 } from "node:buffer";
-import { closeSync, constants, existsSync, openSync, readdirSync, readlinkSync } from "node:fs";
+import { closeSync, constants, openSync, readdirSync, readlinkSync } from "node:fs";
+import { HAS_PROC } from "@/lib/tools/files/folders";
 
 // A name is any bytes. Here it is a string, in which a byte of a name that isn't UTF-8 is U+DC00 plus that byte.
-
-const HAS_PROC = existsSync("/proc/self/fd");
 
 export function nameOf(bytes: Buffer): string {
   if (isUtf8(bytes)) return bytes.toString();
@@ -25,7 +24,7 @@ export function onDisk(path: string): string | Buffer {
 }
 
 export function namesIn(folder: string): string[] {
-  return withOpen(folder, constants.O_RDONLY | constants.O_DIRECTORY, (_, pinned) => {
+  return inFolderSync(folder, (pinned) => {
     const names = readdirSync(onDisk(pinned));
     return names.some((name) => name.includes("\ufffd"))
       ? readdirSync(onDisk(pinned), "buffer").map(nameOf)
@@ -45,6 +44,11 @@ export function parentOf(path: string): string {
 /** Outermost first. */
 export function ancestorsOf(path: string): string[] {
   return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+}
+
+/** Gives `work` a name for a folder that no link can redirect. */
+export function inFolderSync<T>(path: string, work: (pinned: string) => T): T {
+  return withOpen(path, constants.O_RDONLY | constants.O_DIRECTORY, (_, pinned) => work(pinned));
 }
 
 /** Opens a path that no link may lead to. A command could swap one in at any time, so what was opened is checked. */

@@ -18,7 +18,7 @@ import { basename, dirname } from "node:path";
 import { errorCode } from "@/lib/common/text";
 import { lookAt, WITHOUT_SAVING } from "./look";
 import type { Objects } from "./objects";
-import { below, onDisk, parentOf, withOpen } from "./paths";
+import { below, inFolderSync, onDisk, parentOf, withOpen } from "./paths";
 import { type Change, isSame, type Version } from "./versions";
 
 const { O_CREAT, O_DIRECTORY, O_EXCL, O_RDONLY, O_WRONLY } = constants;
@@ -48,7 +48,7 @@ export function applyChanges(objects: Objects, root: string, changes: Change[]):
 function makeFolder(path: string): void {
   if (existsSync(path)) return;
   makeFolder(dirname(path));
-  withOpen(dirname(path), O_RDONLY | O_DIRECTORY, (_, pinned) => mkdirSync(below(pinned, basename(path))));
+  inFolderSync(dirname(path), (pinned) => mkdirSync(below(pinned, basename(path))));
 }
 
 function applyInOrder(objects: Objects, root: string, changes: Change[]): string[] {
@@ -58,7 +58,7 @@ function applyInOrder(objects: Objects, root: string, changes: Change[]): string
   const current = (path: string): Version => lookAt(root, [path], ANY_SIZE).get(path) ?? null;
   const isFolder = (path: string): boolean => !path || current(path)?.type === "folder";
   const inFolder = (folder: string, work: (pinned: string) => void): void =>
-    withOpen(below(root, folder), O_RDONLY | O_DIRECTORY, (_, pinned) => work(pinned));
+    inFolderSync(below(root, folder), work);
   const at = (path: string, work: (pinned: string, folder: string) => void): void =>
     inFolder(parentOf(path), (folder) => work(below(folder, path.slice(path.lastIndexOf("/") + 1)), folder));
   const parents = new Set(changes.map(({ path }) => parentOf(path)));

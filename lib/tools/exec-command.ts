@@ -1,11 +1,10 @@
 import { stat } from "node:fs/promises";
-import { basename, dirname, join, relative } from "node:path";
+import { basename, relative } from "node:path";
 import { z } from "zod";
 import { CodedError } from "@/lib/engine/coded-error";
 import { LIMITS } from "@/lib/protocol/limits";
 import { runProcess } from "./commands/process";
 import { throughTerminal } from "./commands/terminal";
-import { listFolder } from "./files/folders";
 import type { Workspace } from "./files/workspace";
 import { startJob } from "./jobs";
 import { didYouMean } from "./near-miss";
@@ -128,10 +127,8 @@ async function* runCommand(command: Command, { workspace, sandbox, signal }: Too
 async function folderOf(workspace: Workspace, workdir: string | undefined): Promise<string> {
   const real = await workspace.resolve(workdir || ".");
   if ((await stat(real).catch(() => undefined))?.isDirectory()) return real;
-  const beside = await listFolder(dirname(real)).catch(() => []);
-  const folders = beside
-    .filter((entry) => entry.isDirectory() && workspace.allows(join(dirname(real), entry.name)))
-    .map(({ name }) => name);
+  const beside = await workspace.siblingsOf(real);
+  const folders = beside.filter((entry) => entry.isDirectory()).map(({ name }) => name);
   throw new CodedError(
     "invalid_path",
     `The workdir ${workdir} isn't a folder, so nothing was run.${didYouMean(basename(real), folders) || " Create it first, or leave workdir out."}`,

@@ -3,7 +3,6 @@ import { formatCount } from "@/lib/common/text";
 import { CodedError } from "@/lib/engine/coded-error";
 import { Refused } from "@/lib/protocol/errors";
 import { closestName } from "../near-miss";
-import { listFolder } from "./folders";
 import { listFiles } from "./ripgrep";
 import type { Workspace } from "./workspace";
 
@@ -41,10 +40,10 @@ export async function readBytes(
 /** Says that there is no such file, and which one may have been meant. */
 export async function noSuchFile(workspace: Workspace, path: string): Promise<Error> {
   const real = await workspace.resolve(path);
-  const siblings = await listFolder(dirname(real)).catch(() => []);
+  const siblings = await workspace.siblingsOf(real);
   const sibling = closestName(
     basename(real),
-    siblings.map(({ name }) => name).filter((name) => workspace.allows(join(dirname(real), name))),
+    siblings.map(({ name }) => name),
   );
   const everywhere = await listFiles(workspace, AbortSignal.timeout(HINT_SEARCH_MS)).catch(() => []);
   const meant = new Set([

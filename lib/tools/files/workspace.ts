@@ -1,9 +1,9 @@
-import { constants, existsSync, type Stats } from "node:fs";
+import { constants, type Dirent, existsSync, type Stats } from "node:fs";
 import { type FileHandle, open, readlink, realpath, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { errorCode } from "@/lib/common/text";
 import { Refused } from "@/lib/protocol/errors";
-import { HAS_PROC } from "./folders";
+import { HAS_PROC, listFolder } from "./folders";
 
 const MAX_LINKS = 40;
 
@@ -136,6 +136,12 @@ export class Workspace {
       );
     const file = await this.openChecked(real, path);
     return { file, stats: await file.stat() };
+  }
+
+  /** What lies beside a real path, for a hint at what was meant. */
+  async siblingsOf(real: string): Promise<Dirent[]> {
+    const entries = await listFolder(dirname(real)).catch(() => []);
+    return entries.filter(({ name }) => this.allows(join(dirname(real), name)));
   }
 
   /** A command may swap in a link between the check and the open, so what was opened is checked too. */
