@@ -114,7 +114,7 @@ export async function neighbours(stage: Stage): Promise<void> {
     "a backup of those 300 MB": async (server) => {
       const file = join(scratchFolder(), "backup");
       const took = await seconds(async () => {
-        const { code, output } = await weftCommand(["backup", file], server.variables);
+        const { code, output } = await weftCommand(["backup", file], server.variables, undefined, 300_000);
         if (code !== 0) throw new Error(output);
       });
       rmSync(file);

@@ -23,9 +23,10 @@ export function weftCommand(
   args: string[],
   variables: Variables = {},
   bin = BIN,
+  timeout = 60_000,
 ): Promise<{ code: unknown; output: string }> {
   return new Promise((done) => {
-    const options = { env: environment(variables), cwd: scratchFolder(), timeout: 300_000 };
+    const options = { env: environment(variables), cwd: scratchFolder(), timeout };
     execFile(process.execPath, [bin, ...args], options, (error, out, err) =>
       done({ code: error ? (error.code ?? error.signal) : 0, output: (out + err).trim() }),
     );
