@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import postgres from "postgres";
 import { freshInstallation } from "@/lib/testing/databases";
+import { lacks } from "@/lib/testing/machine";
 import { HAS_POSTGRES } from "@/lib/testing/postgres";
 import { poll } from "../support/api-client";
 import { expect, never, signIn, test } from "../support/fixtures";
@@ -51,7 +52,7 @@ test("an embedded database whose log was damaged says so and points to the backu
 });
 
 test("health says 503 while the database takes no writes", async ({ startServer }) => {
-  test.skip(!HAS_POSTGRES);
+  test.skip(lacks("PostgreSQL", HAS_POSTGRES), "It needs PostgreSQL.");
   const { api, variables } = await startServer(await freshInstallation("PostgreSQL"));
   const sql = postgres(variables.DATABASE_URL, { max: 1, onnotice() {} });
   const health = async () => (await api.call("GET", "/api/health")).status;

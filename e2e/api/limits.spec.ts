@@ -5,6 +5,7 @@ import postgres from "postgres";
 import sharp from "sharp";
 import { LIMITS } from "@/lib/protocol/limits";
 import { freshInstallation } from "@/lib/testing/databases";
+import { lacks } from "@/lib/testing/machine";
 import { call } from "@/lib/testing/mock-provider";
 import { HAS_POSTGRES } from "@/lib/testing/postgres";
 import { payloads, poll } from "../support/api-client";
@@ -123,7 +124,7 @@ test("a prompt that is taken back, refused or replaced leaves no upload behind",
 test("an attachment is stored once for all forks and chats, and goes with the last", async ({
   startServer,
 }) => {
-  test.skip(!HAS_POSTGRES);
+  test.skip(lacks("PostgreSQL", HAS_POSTGRES), "It needs PostgreSQL.");
   const { api, variables } = await startServer(await freshInstallation("PostgreSQL"));
   const sql = postgres(variables.DATABASE_URL, { max: 1 });
   const stored = async () =>
