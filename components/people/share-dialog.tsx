@@ -65,7 +65,7 @@ function OfOtherVersions({ shares, onRevoke }: SharesProps): ReactNode {
   return (
     <Section
       title="Other versions"
-      text="These still show another version of this chat, and nothing of this one."
+      text="These still show another version of this chat. They get no new messages of this one."
     >
       <ul className="divide-y rounded-xl border">
         {shares.map((share) => (
