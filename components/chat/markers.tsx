@@ -14,7 +14,7 @@ import { useAction } from "../ui/use-action";
 import { useChat } from "./chat-context";
 import { RetryNote } from "./retry-note";
 import type { RowProps } from "./row-props";
-import { useMayWork } from "./use-access";
+import { useMayWork, useOthersName } from "./use-access";
 
 /** What stands between turns. */
 export function Marker({
@@ -121,10 +121,20 @@ function Aborted({
 }: RowProps<Extract<Block, { type: "abort" }>>): ReactNode {
   const mayWork = useMayWork();
   const isAdmin = useApp((app) => app.me?.user.role === "admin");
+  const stopper = useOthersName(abort.user);
   if (abort.cause === "stop") {
     return (
       <p className="mt-3 flex items-center gap-2 text-muted text-sm">
-        <CircleStop size={14} /> Stopped
+        <CircleStop size={14} className="shrink-0" />
+        <span className="truncate">
+          Stopped
+          {stopper && (
+            <>
+              {" "}
+              by <bdi>{stopper}</bdi>
+            </>
+          )}
+        </span>
       </p>
     );
   }

@@ -2,8 +2,8 @@ import { scratchFolder } from "@/lib/testing/machine";
 import { call, gate } from "@/lib/testing/mock-provider";
 import { Api } from "../support/api-client";
 import { ChatPage } from "../support/chat-page";
-import { expect, signIn } from "../support/fixtures";
-import { join, PASSWORD, test as withOwner } from "../support/people";
+import { expect, never, signIn } from "../support/fixtures";
+import { join, PASSWORD, share, test as withOwner } from "../support/people";
 import { checkScreen, SIZES } from "../support/screens";
 
 const test = withOwner.extend({
@@ -189,6 +189,20 @@ for (const [size, colorScheme] of [
     });
   });
 }
+
+test("the page says who stopped a task", async ({ owner, visit, provider }) => {
+  const person = await join(owner, "Bo");
+  const chat = await owner.chat();
+  await share(chat, person, "work");
+  const [own, bo] = [await visit(owner), await visit(person)];
+  await own.open(chat);
+  await own.send(provider.script("Count for ever", ["One, ", never]));
+  await bo.open(chat);
+  await bo.button("Stop").click();
+  await expect(own.conversation.getByText(/^Stopped/).last()).toHaveText("Stopped by Bo");
+  await expect(bo.conversation.getByText(/^Stopped/).last()).toHaveText("Stopped");
+  await own.expectSameAfterReload();
+});
 
 test("people who take turns in one browser don't meet each other's drafts or chats", async ({
   owner,

@@ -6,6 +6,7 @@ import type {
   FileHashes,
   FinishReason,
   JobEnd,
+  NamedUser,
   Notice,
   OmniMessage,
   OutputExtras,
@@ -143,6 +144,7 @@ export interface RunOptions {
   policy?(call: ToolCall): Verdict | undefined;
   /** Stops the task. A `CodedError` as the abort's reason makes it a failure. */
   signal: AbortSignal;
+  stoppedBy?(): NamedUser | undefined;
   /** Hands over the prompts that were sent to steer the running task. */
   takeSteers?(): Promise<OmniMessage[]>;
   /** Stops one call, while the task goes on. */

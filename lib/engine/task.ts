@@ -1,6 +1,13 @@
 import { unlessAborted } from "@/lib/common/abort";
 import { LIMITS } from "@/lib/protocol/limits";
-import { type Abort, isType, noticeText, type OmniMessage, type SessionMeta } from "@/lib/protocol/messages";
+import {
+  type Abort,
+  isType,
+  type NamedUser,
+  noticeText,
+  type OmniMessage,
+  type SessionMeta,
+} from "@/lib/protocol/messages";
 import { hasOpenTurn, nextStep, type Step } from "@/lib/trace/plan";
 import { CodedError } from "./coded-error";
 import { closeCrashedCompaction, compact } from "./compaction";
@@ -27,7 +34,7 @@ export async function runTask(session: Session, prompts: OmniMessage[], signal: 
   while (state.task) {
     await session.stored();
     if (signal.aborted) {
-      if (!state.task.outcome) session.say(abortFor(signal));
+      if (!state.task.outcome) session.say(abortFor(signal, options.stoppedBy?.()));
       return;
     }
     const steers = plan().type === "give_up" ? [] : await takeSteers(session);
@@ -101,8 +108,14 @@ async function takeSteers({ origin, state: { task }, tree }: Session): Promise<O
   );
 }
 
-function abortFor({ reason }: AbortSignal): Abort {
+function abortFor({ reason }: AbortSignal, user: NamedUser | undefined): Abort {
   if (reason instanceof CodedError)
     return { type: "abort", reason: reason.message, cause: "failure", code: reason.code };
-  return { type: "abort", reason: "Stopped by the user.", cause: "stop", code: "stopped" };
+  return {
+    type: "abort",
+    reason: "Stopped by the user.",
+    cause: "stop",
+    code: "stopped",
+    ...(user && { user }),
+  };
 }

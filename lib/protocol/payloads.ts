@@ -235,7 +235,12 @@ const compactionEnd = payload("compaction_end", {
 });
 
 const subagent = payload("subagent", { session_id: string, tool_call_id: string });
-const abort = payload("abort", { reason: string, cause: z.enum(["stop", "failure"]), code });
+const abort = payload("abort", {
+  reason: string,
+  cause: z.enum(["stop", "failure"]),
+  code,
+  user: namedUser.optional(),
+});
 
 const filesRestored = payload("undo", {
   action: z.enum(["undo", "redo"]),

@@ -6,7 +6,8 @@ export function speakersAfter(speakers: string[], message: OmniMessage): string[
   const { payload } = message;
   if (payload.type === "compaction_begin" && payload.reason === "manual") return [];
   const earlier = startsTask(message) ? [] : speakers;
-  const isSilent = payload.type === "approval_decision" && !payload.reason && !payload.answer;
+  const isSilent =
+    payload.type === "abort" || (payload.type === "approval_decision" && !payload.reason && !payload.answer);
   const id = "user" in payload && !isSilent ? payload.user?.id : undefined;
   return id && !earlier.includes(id) ? [...earlier, id] : earlier;
 }

@@ -217,7 +217,7 @@ describe.each(DATABASES)("the store on %s", (kind) => {
         owner,
       );
     await queue("a", "Returned");
-    await requestStop(store.db, id);
+    await requestStop(store.db, id, { id: crypto.randomUUID(), name: "Bo" });
     await queue("b", ODD);
     expect(await queue("a", "Again")).toMatchObject({ status: "waiting", replaced: [{ text: "Returned" }] });
 

@@ -27,7 +27,7 @@ export function asOwner(weft) {
     update: (id, changes) => weft.chats.update(id, changes),
     submit: async (id, task) => weft.tasks.submit(await visit(id), (await place(id)).workspace, task),
     answer: async (id, toolCallId, answer) => weft.approvals.answer(await visit(id), toolCallId, answer),
-    stop: (id) => weft.tasks.stop(id),
+    stop: async (id) => weft.tasks.stop(await visit(id)),
     compact: async (id) => weft.tasks.compact(await visit(id)),
     takeBack: async (id, promptId) => weft.tasks.takeBack(await visit(id), promptId),
     undo: async (id, undo) => weft.changes.undo(await place(id), undo),

@@ -71,10 +71,10 @@ export const abortTask = operation(
     status: 202,
     reply: z.object({ returned: z.array(waitingPrompt) }),
   },
-  async ({ params, body: { tool_call_id } }, { tasks }) => {
+  async ({ person, chat, body: { tool_call_id } }, { tasks }) => {
     const returned = tool_call_id
-      ? (await tasks.stopCall(params.id, tool_call_id)) && []
-      : await tasks.stop(params.id);
+      ? (await tasks.stopCall(chat.id, tool_call_id)) && []
+      : await tasks.stop({ person, chat });
     return returned ? { returned } : new Response(null, { status: 204 });
   },
 );

@@ -55,13 +55,14 @@ test("an answer, a new mode and a Stop each reach a task that waits", async () =
   await until(({ approvals }) => approvals[0] && approvals[0].tool_call.payload.tool_call_id !== toolCallId);
   await configure(db, id, { approval_mode: "deny-all" });
   await until(({ partials }) => JSON.stringify(partials).includes("Waiting"));
-  await requestStop(db, id);
+  const user = { id: crypto.randomUUID(), name: "Bo" };
+  await requestStop(db, id, user);
   const messages = await idle();
   expect(payloads(messages, "approval_decision")).toMatchObject([
     { by: "user" },
     { by: "mode", code: "denied_by_mode" },
   ]);
-  expect(messages.at(-1).payload).toMatchObject({ type: "abort", code: "stopped" });
+  expect(messages.at(-1).payload).toMatchObject({ type: "abort", code: "stopped", user });
 });
 
 test("a revoked rule approves no further call", async () => {

@@ -1,7 +1,13 @@
 import type { Db } from "@/db/connection";
 import { untilAvailable } from "@/db/until-available";
 import { deferred } from "@/lib/common/deferred";
-import { createMessage, type JobEnd, type OmniMessage, type Verdict } from "@/lib/protocol/messages";
+import {
+  createMessage,
+  type JobEnd,
+  type NamedUser,
+  type OmniMessage,
+  type Verdict,
+} from "@/lib/protocol/messages";
 import { answerAsOwner, answerIn } from "@/lib/store/commands/answers";
 import type { Changed } from "@/lib/store/commands/change-root";
 import { type Command, type CommandId, type CommandOf, isSame, ofType } from "@/lib/store/commands/command";
@@ -57,6 +63,10 @@ export class Channel {
 
   get askedRestore(): CommandOf<"restore"> | undefined {
     return ofType(this.commands, "restore")[0];
+  }
+
+  get stoppedBy(): NamedUser | undefined {
+    return ofType(this.commands, "stop")[0]?.body.user;
   }
 
   get endedJobs(): JobEnd[] {

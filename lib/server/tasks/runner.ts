@@ -122,6 +122,7 @@ export class Runner {
         return max_cost && log.taskCost >= max_cost ? max_cost : undefined;
       },
       signal: this.stop.signal,
+      stoppedBy: () => channel.stoppedBy,
       maxTurns: channel.session.max_turns,
       compact: channel.isCompactionAsked,
     });

@@ -70,10 +70,10 @@ export class Tasks {
   }
 
   /** The prompts that the Stop handed back, or `undefined` if there was nothing to stop. */
-  async stop(rootId: string): Promise<WaitingPrompt[] | undefined> {
-    const returned = await requestStop(this.services.db, rootId);
-    if (returned) await this.supervisor.wakeOwner(rootId);
-    if (returned?.length) this.services.signals.send("session", rootId);
+  async stop({ person, chat }: Visit): Promise<WaitingPrompt[] | undefined> {
+    const returned = await requestStop(this.services.db, chat.id, { id: person.id, name: person.name });
+    if (returned) await this.supervisor.wakeOwner(chat.id);
+    if (returned?.length) this.services.signals.send("session", chat.id);
     return returned;
   }
 

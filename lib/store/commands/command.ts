@@ -1,5 +1,5 @@
 import type { commands, sessions } from "@/db/schema";
-import type { FilesRestored, JobEnd, PromptPayload, Verdict } from "@/lib/protocol/messages";
+import type { FilesRestored, JobEnd, NamedUser, PromptPayload, Verdict } from "@/lib/protocol/messages";
 import type { WhenBusy } from "@/lib/protocol/resources";
 
 export type TaskSettings = Pick<
@@ -30,7 +30,7 @@ export type Command = {
       };
     }
   | { type: "compact" }
-  | { type: "stop" }
+  | { type: "stop"; body: { user: NamedUser } }
   | { type: "stop_call" }
   /** Like a prompt, it waits for the next task if none is running. */
   | { type: "job_end"; body: JobEnd }

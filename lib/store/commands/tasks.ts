@@ -1,5 +1,6 @@
 import type { Db } from "@/db/connection";
 import { isRefused, notFound, Refused } from "@/lib/protocol/errors";
+import type { NamedUser } from "@/lib/protocol/messages";
 import type { WaitingPrompt } from "@/lib/protocol/resources";
 import { stagesOfCall } from "../log/read";
 import { type SessionChanges, updateSession } from "../sessions/sessions";
@@ -33,14 +34,18 @@ export async function beginRestore(
 }
 
 /** Asks the owner to stop, and hands back the waiting prompts. `undefined` if the session is idle. */
-export async function requestStop(db: Db, rootId: string): Promise<WaitingPrompt[] | undefined> {
+export async function requestStop(
+  db: Db,
+  rootId: string,
+  user: NamedUser,
+): Promise<WaitingPrompt[] | undefined> {
   let handedBack: CommandOf<"prompt">[] = [];
   const { root } = await changeRoot(db, rootId, ({ log, commands }) => {
     if (log.state === "idle") return undefined;
     handedBack = ofType(commands, "prompt")
       .filter(({ status }) => status === "waiting")
       .map(returned);
-    return { put: [{ type: "stop", key: "", status: "waiting" }, ...handedBack] };
+    return { put: [{ type: "stop", key: "", status: "waiting", body: { user } }, ...handedBack] };
   });
   return root.log.state === "idle"
     ? undefined
