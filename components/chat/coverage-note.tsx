@@ -4,14 +4,18 @@ import { url } from "@/lib/client/api";
 import type { Coverage } from "@/lib/protocol/changes";
 import { useFetched } from "../ui/use-fetched";
 
-/** Says, before any command has run, that commands in this folder can't be undone. */
+const NOT_GRANTED =
+  "This chat's folder isn't granted to you, so you can't send or open its files. Ask an admin.";
+
+/** Says, before anything is sent, that this folder isn't the reader's to work in, or that commands there can't be undone. */
 export function CoverageNote({ workspace }: { workspace: string }): ReactNode {
-  const { data, stale } = useFetched<Coverage>(url`/api/coverage?path=${workspace}`);
+  const { data, stale, errorCode } = useFetched<Coverage>(url`/api/coverage?path=${workspace}`);
   const reason = stale ? undefined : data?.not_covered[0]?.reason;
-  if (!reason) return null;
+  if (!reason && errorCode !== "folder_not_granted") return null;
   return (
     <p role="note" className="flex items-center gap-2 px-3 pb-2 text-sm text-warn">
-      <TriangleAlert size={14} className="shrink-0" /> {reason} What they change can't be undone.
+      <TriangleAlert size={14} className="shrink-0" />
+      {reason ? `${reason} What they change can't be undone.` : NOT_GRANTED}
     </p>
   );
 }

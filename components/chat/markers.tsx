@@ -144,12 +144,14 @@ function Aborted({
       <div className="min-w-0 space-y-3">
         <p className="wrap-anywhere">{abort.reason}</p>
         {mayWork && root && !nextType && !live && (
-          <div className="flex flex-wrap gap-2">
+          <div className="flex flex-wrap items-center gap-2">
             <Nudge text={TRY_AGAIN} />
-            {isAdmin && (
+            {isAdmin ? (
               <Link href="/settings" prefetch={false} className={buttonStyle("quiet")}>
                 Open Settings
               </Link>
+            ) : (
+              <span className="text-muted">If it takes a change in Settings, ask an admin.</span>
             )}
           </div>
         )}

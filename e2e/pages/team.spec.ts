@@ -204,6 +204,23 @@ test("the page says who stopped a task", async ({ owner, visit, provider }) => {
   await own.expectSameAfterReload();
 });
 
+test("a member is told what only an admin can mend", async ({ owner, visit, provider }) => {
+  const person = await join(owner, "Bo");
+  const workspace = scratchFolder();
+  const chat = await owner.chat({ workspace });
+  await share(chat, person, "work");
+  const bo = await visit(person);
+  await bo.open(chat);
+  const note = bo.page.getByText("This chat's folder isn't granted to you");
+  await bo.check("not-granted", note);
+
+  await person.limit({ folders: [workspace] });
+  await bo.open(chat);
+  await bo.send(provider.script("With a bad key", [{ status: 401 }]));
+  await bo.check("ask-an-admin", bo.page.getByText("ask an admin."));
+  await expect(note).toHaveCount(0);
+});
+
 test("people who take turns in one browser don't meet each other's drafts or chats", async ({
   owner,
   visit,
