@@ -3,7 +3,7 @@
 import { type ReactNode, useEffect, useMemo, useRef, useState } from "react";
 import { useStore } from "zustand";
 import { useApp } from "@/lib/client/app-store";
-import { Chat } from "@/lib/client/chat-store";
+import { Chat, type Panel } from "@/lib/client/chat-store";
 import { type WorkspaceLinks, WorkspaceLinksContext } from "../markdown/workspace-links";
 import { NotFound } from "../shell/not-found";
 import { useOfferedActions } from "../shell/page-actions";
@@ -33,6 +33,7 @@ export function ChatPage({ id }: { id: string }): ReactNode {
   const keeper = useRef<ScrollKeeper>(null);
   const actions = useChatActions(chat);
   const links = useWorkspaceLinks(chat);
+  useEffect(() => chat.store.setState({ panel: firstPanel() }), [chat]);
   useOfferedActions(actions);
   useEffect(() => chat.open(), [chat]);
   useEffect(() => {
@@ -73,15 +74,17 @@ export function ChatPage({ id }: { id: string }): ReactNode {
   );
 }
 
-/** A file's link that is opened in a new tab arrives as `?file=` and `&line=`. */
+/** What was open before a reload, or the file whose link was opened in a new tab, as `?file=` and `&line=`. */
+function firstPanel(): Panel | undefined {
+  const kept: Panel | null | undefined = history.state?.panel;
+  const query = new URLSearchParams(location.search);
+  const path = query.get("file");
+  if (kept !== undefined || path === null) return kept ?? undefined;
+  return { tab: "files", file: { path, line: Number(query.get("line")) || undefined } };
+}
+
 function useWorkspaceLinks(chat: Chat): WorkspaceLinks | undefined {
   const root = useStore(chat.store, (state) => state.session?.workspace);
-  useEffect(() => {
-    const query = new URLSearchParams(location.search);
-    const path = query.get("file");
-    if (path !== null)
-      chat.show({ tab: "files", file: { path, line: Number(query.get("line")) || undefined } });
-  }, [chat]);
   return useMemo(
     () =>
       root ? { sessionId: chat.id, root, open: (file) => chat.show({ tab: "files", file }) } : undefined,

@@ -68,6 +68,32 @@ test("a reply shows the workspace's pictures and diagrams, and its links open fi
   outside.close();
 });
 
+test("the side panel is as it was after a reload, and doesn't follow to another chat", async ({
+  ui,
+  api,
+  page,
+}) => {
+  const [chat, other] = [await api.chat(), await api.chat({ title: "Without a panel" })];
+  writeFiles(chat.workspace, { "a.md": "[next](b.md)", "b.md": "The second" });
+  const panel = page.getByRole("tabpanel");
+  await page.goto(`/chat/${chat.id}?file=a.md`);
+  await panel.getByRole("link", { name: "next" }).click();
+  await expect(panel).toContainText("The second");
+  await page.reload();
+  await expect(panel).toContainText("The second");
+  await page.reload();
+  await expect(panel).toContainText("The second");
+
+  await page.getByRole("link", { name: "Without a panel" }).click();
+  await expect(page).toHaveURL(`/chat/${other.id}`);
+  await expect(panel).toHaveCount(0);
+  await page.goBack();
+  await ui.button("Close").click();
+  await page.reload();
+  await expect(ui.conversation).toBeVisible();
+  await expect(panel).toHaveCount(0);
+});
+
 test("a previewed page runs its own scripts, styles and pictures, and reaches nothing else", async ({
   api,
   page,

@@ -96,6 +96,8 @@ export class Chat {
 
   show(panel: Panel | undefined): void {
     this.store.setState({ panel });
+    // A reload brings it back from there.
+    history.replaceState({ ...history.state, panel: panel ?? null }, "");
   }
 
   /** A card that a person has opened doesn't fold away when a run forms around it. */
