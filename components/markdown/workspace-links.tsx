@@ -8,8 +8,8 @@ const MissingPicture = onDemand(() => import("./missing-picture").then((module) 
 export interface WorkspaceLinks {
   sessionId: string;
   root: string;
-  /** That of the document, against which its relative links are read. */
-  folder?: string;
+  /** The file that is shown, against which its relative links are read. */
+  document?: string;
   open(place: FilePlace): void;
 }
 
@@ -18,7 +18,7 @@ export const WorkspaceLinksContext = createContext<WorkspaceLinks | undefined>(u
 /** Opens a file in the side panel. An address that leads nowhere safe is shown as text. */
 export function FileLink({ href, children }: { href: string; children?: ReactNode }): ReactNode {
   const links = use(WorkspaceLinksContext);
-  const place = placeOf(href, links?.root ?? "", links?.folder);
+  const place = placeOf(href, links?.root ?? "", links?.document);
   if (!place && href && !href.startsWith("#") && children !== href)
     return (
       <>
@@ -55,7 +55,7 @@ export function FileImage({
   const version = useId();
   const [failures, setFailures] = useState(0);
   const [isMissing, setMissing] = useState(false);
-  const place = placeOf(src, links?.root ?? "", links?.folder);
+  const place = placeOf(src, links?.root ?? "", links?.document);
   if (!place || !links) return alt || src;
   if (isMissing) return <MissingPicture alt={alt} path={place.path} onRetry={() => setMissing(false)} />;
   const image = (

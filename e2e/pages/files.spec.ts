@@ -94,6 +94,25 @@ test("the side panel is as it was after a reload, and doesn't follow to another 
   await expect(panel).toHaveCount(0);
 });
 
+test("a link leads to a heading, in another document or in its own", async ({ ui, api, provider, page }) => {
+  const chat = await api.chat();
+  const filler = "A paragraph.\n\n".repeat(60);
+  writeFiles(chat.workspace, {
+    "docs/a.md": `## Größe & \`size\`\n\n[again](#use-1)\n\n${filler}## Use\n\n[up](#gr%C3%B6%C3%9Fe--size)\n\n${filler}## Use\n\n${filler}`,
+  });
+  await chat.run(provider.script("Where?", ["Under [use](docs/a.md#Use)."]));
+  await ui.open(chat);
+  const headings = page.getByRole("tabpanel").getByRole("heading");
+  for (const [name, position] of [
+    ["use", 1],
+    ["up", 0],
+    ["again", 2],
+  ]) {
+    await page.getByRole("link", { name, exact: true }).click();
+    await expect(headings.nth(position)).toBeInViewport();
+  }
+});
+
 test("a previewed page runs its own scripts, styles and pictures, and reaches nothing else", async ({
   api,
   page,

@@ -1,12 +1,11 @@
 import { Download, FileText } from "lucide-react";
-import { type ReactNode, Suspense, use, useEffect, useMemo, useState } from "react";
+import { type ReactNode, Suspense, useEffect, useState } from "react";
 import { url } from "@/lib/client/api";
 import type { FilePreview, FoundFiles } from "@/lib/protocol/resources";
 import type { FilePlace } from "@/lib/view/markdown/links";
+import { DocumentView } from "../../files/document-view";
 import { Row } from "../../files/row";
 import { SourceView } from "../../files/source-view";
-import { Markdown } from "../../markdown/markdown";
-import { WorkspaceLinksContext } from "../../markdown/workspace-links";
 import { Button, iconButtonStyle } from "../../ui/button";
 import { lazyWithRetry } from "../../ui/on-demand";
 import { Empty, ErrorText, Loading } from "../../ui/states";
@@ -50,7 +49,7 @@ export function FileView({ place, heading }: { place: FilePlace; heading: ReactN
         {showsSource || !kind ? (
           <SourceView text={data.text} path={path} line={line} />
         ) : kind === "markdown" ? (
-          <Document text={data.text} path={path} />
+          <DocumentView text={data.text} place={place} />
         ) : (
           <Suspense>
             <TableView text={data.text} isCut={data.truncated} />
@@ -97,21 +96,6 @@ function Picture({ path }: { path: string }): ReactNode {
     <div>
       <img src={address} alt={path} onError={() => setFailed(address)} className="picture" />
     </div>
-  );
-}
-
-function Document({ text, path }: { text: string; path: string }): ReactNode {
-  const links = use(WorkspaceLinksContext);
-  const own = useMemo(() => links && { ...links, folder: path.replace(/\/?[^/]*$/, "") }, [links, path]);
-  return (
-    <WorkspaceLinksContext value={own}>
-      <div className="px-2 pb-4">
-        <Markdown
-          text={text.replace(/^---\r?\n(\w[\s\S]*?)\r?\n---(?=\r?\n)/, "```yaml\n$1\n```")}
-          isDocument
-        />
-      </div>
-    </WorkspaceLinksContext>
   );
 }
 

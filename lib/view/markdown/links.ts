@@ -1,7 +1,8 @@
-/** A file or folder of the workspace, and perhaps a line of it. */
+/** A file or folder of the workspace, and perhaps a line or a heading of it. */
 export interface FilePlace {
   path: string;
   line?: number;
+  heading?: string;
 }
 
 const LINE = /(?::(\d+)(?:[:–-]\d+)*|#L(\d+)(?:C\d+)?(?:-L?\d+(?:C\d+)?)?)$/;
@@ -17,23 +18,26 @@ export function safeHref(href: string): string | undefined {
   return /^(https?:\/\/|mailto:|\/settings$)/i.test(href) ? href : undefined;
 }
 
-/** Where a link leads in the workspace at `root`, from a document in `folder`. */
-export function placeOf(href: string, root: string, folder = ""): FilePlace | undefined {
+/** Where a link leads in the workspace at `root`, from a reply or from the file `document`. */
+export function placeOf(href: string, root: string, document = ""): FilePlace | undefined {
   const local = href.replace(/^(file:\/\/|sandbox:)(?=\/)/i, "");
   const [ending = "", ...numbers] = LINE.exec(local) ?? [];
   const written = local.slice(0, local.length - ending.length).replace(/[?#].*/, "");
+  const heading = ending ? "" : decoded(local.replace(/^[^#]*#?/, ""));
+  if (!written && heading && document) return { path: document, heading };
   if (!written || /^([a-z][\w+.-]*:|\/\/)/i.test(written) || /^(tel|sms|javascript)$/i.test(written))
     return undefined;
 
   const path = decoded(written);
   const inside = `${path}/`.startsWith(`${root}/`) ? path.slice(root.length) : path;
+  const folder = document.replace(/\/?[^/]*$/, "");
   const parts: string[] = [];
   for (const part of `${path.startsWith("/") ? "" : folder}/${inside}`.split("/")) {
     if (part === ".." && parts.length > 0 && parts.at(-1) !== "..") parts.pop();
     else if (part && part !== ".") parts.push(part);
   }
   const line = Number(numbers.find(Boolean));
-  return { path: parts.join("/"), ...(line > 0 && { line }) };
+  return { path: parts.join("/"), ...(line > 0 && { line }), ...(heading && { heading }) };
 }
 
 function decoded(path: string): string {

@@ -151,7 +151,8 @@ test.each([
   ["a.ts:3", { path: "a.ts", line: 3 }],
   ["/project/a.ts#L7-L9", { path: "a.ts", line: 7 }],
   ["file:///project/100%.png", { path: "100%.png" }],
-  ["docs/../README.md#usage", { path: "README.md" }],
+  ["docs/../README.md#usage", { path: "README.md", heading: "usage" }],
+  ["#usage", undefined],
   ["javascript:1", undefined],
   ["//a.example/b.png", undefined],
 ])("the link %j leads to %j", (href, place) => expect(placeOf(href, "/project")).toEqual(place));
