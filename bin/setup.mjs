@@ -2,6 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { cp } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -114,6 +115,8 @@ export async function buildWorkers() {
     bundle("lib/tools/text/worker.ts", "text-worker"),
     bundle("lib/tools/documents/reader.ts", "document-reader"),
     bundle("lib/checkpoints/worker.ts", "checkpoint-worker"),
+    // unpdf comes without these. They are all that Weft takes from pdfjs-dist, with their licence.
+    cp(join(ROOT, "node_modules/pdfjs-dist/cmaps"), join(ROOT, "dist/cmaps"), { recursive: true }),
   ]);
 }
 

@@ -31,11 +31,18 @@ test.each([
   expect([status, output.match(/scanned|encrypted|broken/g)]).toEqual(["failed", [which]]);
 });
 
-test("a PDF whose font needs a character map says that text is missing, and isn't called scanned", async () => {
-  const info =
-    "/CIDSystemInfo<</Registry(Adobe)/Ordering(GB1)/Supplement 2>>/FontDescriptor<</FontName/STSong-Light>>";
-  const font = `/Type0/BaseFont/STSong-Light/Encoding/UniGB-UCS2-H/DescendantFonts[<</Subtype/CIDFontType0${info}>>]`;
-  const rig = await toolRig({ "a.pdf": pdfOf(["N-"]).toString().replace("/Type1/BaseFont/Helvetica", font) });
-  const { output } = await rig.run("read_file", { file_path: "a.pdf" });
-  expect(output.match(/scanned|is missing/g)).toEqual(["is missing"]);
+test.each([
+  ["GB1", "UniGB-UCS2-H", "\\116\\055\\145\\207", "中文"],
+  ["GB1", "GBK-EUC-H", "\\326\\320\\316\\304", "中文"],
+  ["Japan1", "90ms-RKSJ-H", "\\223\\372\\226\\173", "日本"],
+  ["Korea1", "KSCms-UHC-H", "\\307\\321\\261\\333", "한글"],
+])("a PDF whose font needs the character maps %s and %s is read", async (ordering, encoding, bytes, text) => {
+  const info = `/CIDSystemInfo<</Registry(Adobe)/Ordering(${ordering})/Supplement 2>>/FontDescriptor<</FontName/Song>>`;
+  const font = `/Type0/BaseFont/Song/Encoding/${encoding}/DescendantFonts[<</Subtype/CIDFontType0${info}>>]`;
+  const rig = await toolRig({
+    "a.pdf": pdfOf([bytes]).toString().replace("/Type1/BaseFont/Helvetica", font),
+  });
+  expect((await rig.run("read_file", { file_path: "a.pdf" })).output).toBe(
+    `[Page 1]\n${text}\n\n[Pages 1 to 1 of 1.]`,
+  );
 });

@@ -1,11 +1,12 @@
+import { fileURLToPath } from "node:url";
 import { getDocumentProxy } from "unpdf";
 import { describeError, keepEnds } from "@/lib/common/text";
 import { CodedError } from "@/lib/engine/coded-error";
 import { PAGE_CHARS, type Page, type PageRequest } from "../text/page";
 
 const NO_TEXT = "[It has no text. It may be a scanned picture.]";
-const TEXT_MISSING =
-  "[Text in a Chinese, Japanese or Korean font is missing here, since its encoding can't be read. A command such as pdftotext may get it.]\n";
+/** Many Chinese, Japanese and Korean fonts refer to these. The build puts them beside this program. */
+const CHARACTER_MAPS = fileURLToPath(new URL("cmaps/", import.meta.url));
 
 /** The text of as many pages as fit into one output. `first` and `limit` count pages. */
 export async function pagesOfPdf(bytes: Buffer, { file_path, first, limit }: PageRequest): Promise<Page> {
@@ -20,17 +21,13 @@ export async function pagesOfPdf(bytes: Buffer, { file_path, first, limit }: Pag
         )
       : new CodedError("pdf_broken", `${file_path} is a broken PDF, or none at all: ${describeError(error)}`);
   };
-  let lacksCharacterMap = false;
-  /** unpdf comes without the maps that many CJK fonts refer to, and silently skips text in those. */
-  class BinaryDataFactory {
-    fetch({ kind }: { kind: string }): Promise<never> {
-      lacksCharacterMap ||= kind === "cMapUrl";
-      return Promise.reject(new Error("It isn't installed."));
-    }
-  }
-  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0, BinaryDataFactory }).catch(
-    refuse,
-  );
+  const pdf = await getDocumentProxy(new Uint8Array(bytes), {
+    verbosity: 0,
+    cMapUrl: CHARACTER_MAPS,
+    cMapPacked: true,
+    // unpdf would otherwise find fonts in a checkout that an installed package lacks.
+    standardFontDataUrl: undefined,
+  }).catch(refuse);
   const { numPages } = pdf;
   if (first > numPages)
     throw new CodedError(
@@ -50,18 +47,18 @@ export async function pagesOfPdf(bytes: Buffer, { file_path, first, limit }: Pag
       .map((item) => ("str" in item ? item.str + (item.hasEOL ? "\n" : "") : ""))
       .join("")
       .trim();
-    const page = `[Page ${last + 1}]\n${words || (lacksCharacterMap ? "" : NO_TEXT)}\n\n`;
+    const page = `[Page ${last + 1}]\n${words || NO_TEXT}\n\n`;
     if (text && text.length + page.length > PAGE_CHARS) break;
     text += page;
     hasText ||= words !== "";
     last++;
   }
-  if (!hasText && !lacksCharacterMap && first === 1 && last === numPages)
+  if (!hasText && first === 1 && last === numPages)
     throw new CodedError(
       "pdf_scanned",
       `${file_path} has no text in it: it is probably a scanned PDF. Turn its pages into images with a command such as pdftoppm, and read those.`,
     );
   const more = last < numPages ? ` Go on with offset ${last + 1}.` : "";
-  const note = `${lacksCharacterMap ? TEXT_MISSING : ""}[Pages ${first} to ${last} of ${numPages}.${more}]`;
+  const note = `[Pages ${first} to ${last} of ${numPages}.${more}]`;
   return { text: keepEnds(text, PAGE_CHARS), note };
 }
