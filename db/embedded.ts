@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { Duplex } from "node:stream";
+import { setFlagsFromString } from "node:v8";
 import { Worker } from "node:worker_threads";
 import { DB_FOLDER } from "./location";
 
@@ -16,6 +17,8 @@ export class EmbeddedServer {
 
   /** A new database is made beside its place and moved in, so a kill never leaves half of one. */
   static async open(folder: string): Promise<EmbeddedServer> {
+    // By default V8 also optimises the WebAssembly that runs only at the start, which costs seconds of CPU.
+    setFlagsFromString("--wasm-tiering-budget=100000000");
     if (!existsSync(folder)) {
       const draft = new EmbeddedServer(`${folder}.new`);
       await rm(draft.folder, { recursive: true, force: true });
