@@ -19,7 +19,7 @@ export async function checkScreen(page, name, ready) {
   await expect(ready).toBeVisible();
   await page.screenshot({ path: test.info().outputPath(`${name}.png`) });
   await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() => window.axe.run());
+  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
   expect
     .soft(
