@@ -174,10 +174,10 @@ test.each([
 
 test("path:line is a link, but a host's port and a time are not", () => {
   const text =
-    "见lib/a.ts:12。 (b.test.js:3:4), Makefile:2. Not example.com:8080, 127.0.0.1:3000, localhost:80 or 12:30.";
+    "见lib/a.ts:12。 (b.test.js:3:4), Makefile:2, LICENSE:1, ci/Jenkinsfile:40. Not profile:2, example.com:8080, 127.0.0.1:3000, localhost:80 or 12:30.";
   expect(
     splitAtPlaces(text)
       .filter(({ isPlace }) => isPlace)
       .map((piece) => piece.text),
-  ).toEqual(["lib/a.ts:12", "b.test.js:3:4", "Makefile:2"]);
+  ).toEqual(["lib/a.ts:12", "b.test.js:3:4", "Makefile:2", "LICENSE:1", "ci/Jenkinsfile:40"]);
 });
