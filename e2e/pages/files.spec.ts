@@ -29,6 +29,7 @@ test("a reply shows the workspace's pictures and diagrams, and its links open fi
   const chat = await api.chat();
   writeFiles(chat.workspace, {
     "out/my chart.svg": SVG,
+    "bare.svg": '<svg width="40" height="20"><text>Größe</text></svg>',
     "out/data.csv": '\ufeffname;n\r\n"a;b";2\r\n',
     "out/notes.md": "# Notes\n\n![inner](my%20chart.svg) [data](./data.csv)",
     "src/deep/long.js": "const a = 1;\n".repeat(400),
@@ -36,13 +37,14 @@ test("a reply shows the workspace's pictures and diagrams, and its links open fi
   const diagram = (source) => `\n\n\`\`\`mermaid\n${source}\n\`\`\``;
   await chat.run(
     provider.script("Show", [
-      `![chart](out/my chart.svg) ![gone](gone.png) [notes](out/notes.md), \`long.js:300\` and [all](out)`,
+      `![chart](out/my chart.svg) ![bare](bare.svg) ![gone](gone.png) [notes](out/notes.md), \`long.js:300\` and [all](out)`,
       diagram(`graph LR; Alpha-->B@{ img: "${outside.url}/a.png" }`),
       diagram("graph LR; A--[[>"),
     ]),
   );
   await ui.open(chat);
   await expect(page.getByRole("img", { name: "chart" })).toHaveJSProperty("naturalWidth", 30);
+  await expect(page.getByRole("img", { name: "bare" })).toHaveJSProperty("naturalWidth", 40);
   await expect(ui.conversation).toContainText(
     /there is no picture at gone.png.*can't be drawngraph LR; A--\[\[>/s,
   );
