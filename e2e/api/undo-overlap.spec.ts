@@ -46,6 +46,26 @@ test("a command that begins while another runs gets a checkpoint and protection 
   ]);
 });
 
+test("a command lists its own changes, and not those of a file tool beside it", async ({ api, provider }) => {
+  const root = folderWith("true");
+  const chat = await api.chat(allowed(root));
+  const [later, calls] = [gate(), [write("notes/a.txt", "a"), write("both.txt", "b\n"), write("own.go", "")]];
+  await chat.send(
+    provider.script("Beside", [exec(`${waitFor("own")}; echo c >> both.txt`), later, ...calls]),
+  );
+  await began(root, "own");
+  later.open();
+  const lists = payloads(await chat.idle(), "tool_call_output").map(({ changes }) =>
+    changes.map(({ path, status }) => `${status} ${path}`).join(),
+  );
+  expect(lists.toSorted()).toEqual([
+    "added both.txt",
+    "added notes/a.txt",
+    "added own.go",
+    "modified both.txt,added own.began",
+  ]);
+});
+
 test("another chat's file stays its own: from a subfolder, after that chat is deleted, and while its command runs", async ({
   api,
   provider,

@@ -13,7 +13,7 @@ import { lookAt, type Reader, statOf } from "./look";
 import { hashOf, type Objects } from "./objects";
 import { below } from "./paths";
 import { type Place, treeOf, type Walk, walk } from "./scan";
-import type { Change, Tree } from "./versions";
+import { type Change, isSame, type Tree } from "./versions";
 
 // The work before and after a call.
 
@@ -154,13 +154,22 @@ function changedAt(root: string, { path, after }: Change): number {
   return stats && "ctimeMs" in stats ? stats.ctimeMs : 0;
 }
 
-/** What goes with a call's output: the sum of the records that closed while it ran. */
+/** What goes with a call's output: the sum of the records that closed while it ran, less the changes in `except`. */
 export function summarise(
   objects: Objects,
-  { records, withDiff }: { root: string; records: string[]; withDiff: boolean },
+  {
+    records,
+    withDiff,
+    except = [],
+  }: { root: string; records: string[]; withDiff: boolean; except?: string[] },
 ): CallChanges {
   const found = records.flatMap((hash) => objects.record(hash) ?? []);
-  const all = listed(netOf(found.flatMap(({ changes }) => changes)));
+  const others = except.flatMap((hash) => objects.record(hash)?.changes ?? []);
+  const isOwn = ({ path, before, after }: Change): boolean =>
+    !others.some(
+      (other) => other.path === path && isSame(other.before, before) && isSame(other.after, after),
+    );
+  const all = listed(netOf(found.flatMap(({ changes }) => changes).filter(isOwn)));
   const lost = new Set(
     found.flatMap(({ gaps }) => gaps.flatMap(({ path, changed }) => (changed ? path : []))),
   );

@@ -130,10 +130,13 @@ export class Ledger {
   }
 
   /** What goes with a call's output. */
-  async summarise(records: string[], { withDiff }: { withDiff: boolean }): Promise<CallChanges> {
+  async summarise(
+    records: string[],
+    options: { withDiff: boolean; except?: string[] },
+  ): Promise<CallChanges> {
     const { db, store, rootId, workspace, taskId } = this.parts;
     const { root } = workspace;
-    const { result } = await store.threads.run("summarise", { root, records, withDiff });
+    const { result } = await store.threads.run("summarise", { root, records, ...options });
     if (result.changes.length > 0 || result.not_undoable) {
       const links = await checkpointsOf(db, rootId, taskId());
       result.task_changes = (await store.threads.run("total", { root, links, taskId: taskId() })).result;

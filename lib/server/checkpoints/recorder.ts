@@ -11,6 +11,8 @@ interface Span {
   current: Opened;
   /** Of the checkpoints that it has closed. */
   records: string[];
+  /** Of the file tools that ran in it. Its scans find their changes too. */
+  fileRecords: string[];
   /** When the scan began that opened `current`. */
   scannedAt: number;
   ticker: NodeJS.Timeout;
@@ -54,6 +56,7 @@ export class Recorder implements Checkpoints {
 
   private async endFile(opened: Opened): Promise<CallChanges> {
     const { record } = await this.close(opened, false);
+    if (record) this.span?.fileRecords.push(record);
     if (this.span) await this.advance(this.span);
     return this.ledger.summarise(record ? [record] : [], { withDiff: true });
   }
@@ -63,14 +66,17 @@ export class Recorder implements Checkpoints {
     // Calls that begin or end together share a scan.
     if (this.span && this.span.scannedAt < askedAt) await this.advance(this.span, { goesOn: true });
     const span = this.span ?? (await this.openSpan(signal));
-    const first = span.records.length;
+    const [first, firstFile] = [span.records.length, span.fileRecords.length];
     span.calls++;
     const end = (): Promise<CallChanges> => {
       const endedAt = performance.now();
       span.calls--;
       return this.turns.hold("", async () => {
         if (span === this.span && (span.scannedAt < endedAt || span.calls === 0)) await this.advance(span);
-        return this.ledger.summarise(span.records.slice(first), { withDiff: false });
+        return this.ledger.summarise(span.records.slice(first), {
+          withDiff: false,
+          except: span.fileRecords.slice(firstFile),
+        });
       });
     };
     const { before } = span.current;
@@ -83,7 +89,7 @@ export class Recorder implements Checkpoints {
     const scannedAt = performance.now();
     const current = await this.ledger.open({}, signal);
     const ticker = setInterval(() => this.ledger.noteAlive(span.current), ALIVE_EVERY_MS).unref();
-    const span: Span = { calls: 0, current, records: [], scannedAt, ticker };
+    const span: Span = { calls: 0, current, records: [], fileRecords: [], scannedAt, ticker };
     this.span = span;
     return span;
   }
