@@ -2,6 +2,7 @@ import { Activity, ChartGantt, FileDiff, FolderOpen, GitBranch } from "lucide-re
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { useApp } from "@/lib/client/app-store";
+import { hasRunningJob } from "@/lib/view/chat-groups";
 import { ChatMenu } from "../shell/chat-menu";
 import type { PageAction } from "../shell/page-actions";
 import { PageHeader } from "../shell/page-header";
@@ -33,7 +34,7 @@ export function ChatHeader({ actions }: { actions: PageAction[] }): ReactNode {
       {isOwner &&
         session.forked_from &&
         iconLink(`/chat/${session.forked_from}`, "Open the original chat", <GitBranch size={16} />)}
-      {session.running_jobs > 0 && (
+      {hasRunningJob(session) && (
         <IconButton
           icon={Activity}
           label="Jobs"
@@ -44,7 +45,7 @@ export function ChatHeader({ actions }: { actions: PageAction[] }): ReactNode {
       {isOwner && hasColleagues && <ShareButton />}
       <IconButton icon={FileDiff} label="Changes" onClick={() => chat.show({ tab: "changes" })} />
       <IconButton icon={FolderOpen} label="Files" onClick={() => chat.show({ tab: "files" })} />
-      <span className={session.running_jobs > 0 ? "max-sm:hidden" : ""}>
+      <span className={hasRunningJob(session) ? "max-sm:hidden" : ""}>
         {iconLink(`/chat/${session.id}/trace`, "Trace inspector", <ChartGantt size={16} />)}
       </span>
       <ChatMenu session={session} label="More" items={actions.filter(({ isInMenu }) => isInMenu)} />

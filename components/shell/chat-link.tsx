@@ -4,6 +4,7 @@ import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { useApp } from "@/lib/client/app-store";
 import type { SessionInfo } from "@/lib/protocol/resources";
+import { hasRunningJob } from "@/lib/view/chat-groups";
 import { Spinner } from "../ui/states";
 import { ChatMenu } from "./chat-menu";
 import { closeOverlay } from "./overlay";
@@ -28,7 +29,7 @@ export function ChatLink({ session }: { session: SessionInfo }): ReactNode {
         <span dir="auto" className="mr-auto truncate">
           {session.title}
         </span>
-        {session.running_jobs > 0 && (
+        {hasRunningJob(session) && (
           <Activity size={14} role="img" aria-label="Has a job running" className="shrink-0 text-accent" />
         )}
         <LiveState session={session} />

@@ -76,6 +76,17 @@ test("a new version is private, and lists and revokes the shares of the others",
   expect((await stranger(owner).call("GET", `/api/links/${codeOf(link)}`)).status).toBe(404);
 });
 
+test("a share tells nothing of the jobs in other versions", async ({ owner, provider }) => {
+  const bo = await join(owner, "Bo");
+  const chat = await owner.chat({ approval_mode: "allow-all" });
+  await chat.run(provider.script("Serve", [call("exec_command", { cmd: "sleep 600", background: true })]));
+  const version = new ChatApi(owner, (await chat.ok("POST", "/fork", { as_version: true })).session.id);
+  await share(version, bo, "work");
+  const seenBy = async (api) => (await version.through(api).ok("GET", "")).session.versions_with_jobs;
+  expect([await seenBy(owner), await seenBy(bo)]).toEqual([[chat.id], []]);
+  await chat.ok("DELETE", "");
+});
+
 test("the waiting prompts of someone who may no longer work in a chat don't run", async ({
   owner,
   provider,

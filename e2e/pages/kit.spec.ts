@@ -78,3 +78,25 @@ test("a card shows its picture and cancels its subagent, / offers skills, and a 
   await expect(page.getByRole("note")).toContainText("has no prices");
   expect((await chat.ok("GET", "")).session.max_cost).toBe(0.5);
 });
+
+test("a job that Regenerate leaves behind still shows, and can be stopped", async ({
+  ui,
+  api,
+  provider,
+  page,
+}) => {
+  const chat = await api.chat({ approval_mode: "allow-all" });
+  const serve = call("exec_command", { cmd: "echo listening; sleep 600", background: true });
+  await chat.run(provider.script("Serve", [serve], ["Serving"], ["Regenerated"]));
+  await ui.open(chat);
+  await ui.button("Regenerate").last().click();
+  await expect(ui.conversation).toContainText("Regenerated");
+  const mark = page.locator("[aria-current=page]").getByRole("img", { name: "Has a job running" });
+  await expect(mark).toBeVisible();
+  await ui.button("Jobs").click();
+  await expect(page.getByRole("list", { name: "Jobs" })).toContainText(/in another version.*listening/s);
+  await ui.button("Stop job").click();
+  await expect(page.getByRole("tabpanel")).toContainText("No jobs");
+  await expect(mark).toBeHidden();
+  expect((await chat.ok("GET", "/jobs")).jobs).toMatchObject([{ state: "ended" }]);
+});

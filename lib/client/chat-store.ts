@@ -84,7 +84,10 @@ export class Chat {
           versions: (await api<{ prompts: VersionedPrompt[] }>("GET", `${path}/versions`)).prompts,
         });
     });
-    const stopListening = onChange((id) => (id === null || id === this.id) && refresh());
+    const stopListening = onChange((id) => {
+      const others = this.store.getState().session?.versions_with_jobs;
+      if (id === null || id === this.id || others?.includes(id)) refresh();
+    });
     const unwatch = connect().watch(this.sync);
     refresh();
     return () => {

@@ -23,6 +23,7 @@ const sessionInfo = z
     max_turns: z.int(),
     max_cost: z.number().nullable(),
     running_jobs: z.int(),
+    versions_with_jobs: strings.describe("The other versions of this chat in which a job runs"),
     workspace: string,
     workspace_source: z
       .enum(["chosen", "made"])

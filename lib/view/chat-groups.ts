@@ -40,3 +40,7 @@ export function projectName(path: string, others: string[] = []): string {
   }
   return path;
 }
+
+export function hasRunningJob({ running_jobs, versions_with_jobs }: SessionInfo): boolean {
+  return running_jobs > 0 || versions_with_jobs.length > 0;
+}

@@ -17,9 +17,10 @@ export function JobsTab(): ReactNode {
   const { id } = useChat();
   const revision = useChatState(({ session, view }) => `${session?.running_jobs} ${view.lastOutputId}`);
   const { data, error, reload } = useFetched<{ jobs: JobInfo[] }>(url`/api/sessions/${id}/jobs`, revision);
+  const versions = useChatState(({ session }) => session?.versions_with_jobs) ?? [];
   if (error) return <ErrorText>{error}</ErrorText>;
   if (!data) return <Loading what="the jobs" />;
-  if (data.jobs.length === 0)
+  if (data.jobs.length === 0 && versions.length === 0)
     return (
       <Empty
         title="No jobs"
@@ -28,20 +29,34 @@ export function JobsTab(): ReactNode {
     );
   return (
     <ul aria-label="Jobs" className="space-y-3">
+      {versions.map((version) => (
+        <JobsOfVersion key={version} sessionId={version} />
+      ))}
       {data.jobs.toReversed().map((job, index) => (
-        <Job key={job.id} job={job} isNewest={index === 0} onStopped={reload} />
+        <Job key={job.id} sessionId={id} job={job} isNewest={index === 0} onStopped={reload} />
       ))}
     </ul>
   );
 }
 
+/** Edit and Regenerate leave jobs running in the version that started them. */
+function JobsOfVersion({ sessionId }: { sessionId: string }): ReactNode {
+  const revision = useChatState(({ session }) => session);
+  const { data, reload } = useFetched<{ jobs: JobInfo[] }>(url`/api/sessions/${sessionId}/jobs`, revision);
+  return data?.jobs
+    .filter(({ state }) => state === "running")
+    .map((job) => <Job key={job.id} sessionId={sessionId} job={job} onStopped={reload} />);
+}
+
 function Job({
+  sessionId,
   job,
-  isNewest,
+  isNewest = false,
   onStopped,
 }: {
+  sessionId: string;
   job: JobInfo;
-  isNewest: boolean;
+  isNewest?: boolean;
   onStopped(): void;
 }): ReactNode {
   const { id } = useChat();
@@ -50,7 +65,7 @@ function Job({
   const [open, setOpen] = useState(isRunning || isNewest);
   const { run, busy, error } = useAction();
   const stop = (): Promise<void> =>
-    run(() => api("DELETE", url`/api/sessions/${id}/jobs/${job.id}`).then(onStopped));
+    run(() => api("DELETE", url`/api/sessions/${sessionId}/jobs/${job.id}`).then(onStopped));
   return (
     <li className="rounded-xl border bg-panel">
       <div className="flex items-center gap-2 p-2">
@@ -72,6 +87,7 @@ function Job({
                   Running for <Elapsed since={job.started_at} />
                 </>
               )}
+              {sessionId !== id && " · in another version of this chat"}
             </span>
           </span>
         </button>
@@ -82,13 +98,13 @@ function Job({
         )}
       </div>
       <ErrorText>{error}</ErrorText>
-      {open && <Output jobId={job.id} />}
+      {open && <Output sessionId={sessionId} jobId={job.id} />}
     </li>
   );
 }
 
-function Output({ jobId }: { jobId: string }): ReactNode {
-  const output = useJobOutput(useChat().id, jobId);
+function Output({ sessionId, jobId }: { sessionId: string; jobId: string }): ReactNode {
+  const output = useJobOutput(sessionId, jobId);
   return (
     <Scrollable label="Output" className="flex max-h-80 flex-col-reverse border-t p-3">
       <div>

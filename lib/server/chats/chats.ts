@@ -167,7 +167,7 @@ export class Chats {
     return {
       ...shown,
       // A share is of one chat, and tells nothing of the owner's others.
-      ...(access !== "own" && { forked_from: null, family_id: null, pinned: false }),
+      ...(access !== "own" && { forked_from: null, family_id: null, versions_with_jobs: [], pinned: false }),
       owner: { id: user_id, name: owner_name },
       access,
       pending_approvals: digest.approvals.length,

@@ -15,6 +15,7 @@ export type SessionRow = Omit<Columns, "search_text" | "search_grams" | "idempot
   state: TaskState;
   digest: Digest;
   running_jobs: number;
+  versions_with_jobs: string[];
   owner_name: string;
 };
 
@@ -38,6 +39,11 @@ export const SESSION_ROW = {
   state: logs.state,
   digest: logs.digest,
   running_jobs: sql<number>`(select count(*)::int from jobs where jobs.root_id = logs.root_id and outcome is null)`,
+  // With `exists`, the planner may read everyone's jobs.
+  versions_with_jobs: sql<string[]>`to_json(array(
+    select id from sessions as other where other.family_id = sessions.family_id and other.id <> sessions.id
+      and (select true from jobs where jobs.root_id = other.id and outcome is null limit 1)
+    order by other.created_at))`,
   owner_name: sql<string>`(select name from users where users.id = sessions.user_id)`,
 };
 
