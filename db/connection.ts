@@ -3,6 +3,7 @@ import { drizzle, type PostgresJsQueryResultHKT } from "drizzle-orm/postgres-js"
 import postgres, { type Sql, type TransactionSql } from "postgres";
 import { KeyedLock } from "@/lib/common/keyed-lock";
 import { EmbeddedServer } from "./embedded";
+import { PLANNER_SETTINGS } from "./planner";
 
 /** The database, or a transaction on it. */
 export type Db = PgDatabase<PostgresJsQueryResultHKT>;
@@ -67,11 +68,10 @@ function connectToServer(url: string): Sql {
     ...COMMON,
     connect_timeout: 3,
     keep_alive: 10,
-    // A frozen instance must not keep a log's row locked. A plan made while a table was small
-    // stays in use as it grows, so none may count on scanning it.
+    // A frozen instance must not keep a log's row locked.
     connection: {
       application_name: "weft",
-      enable_seqscan: "off",
+      ...PLANNER_SETTINGS,
       jit: "off",
       idle_in_transaction_session_timeout: 5000,
     },

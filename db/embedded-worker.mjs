@@ -6,9 +6,13 @@ import { PGlite } from "@electric-sql/pglite";
 const TERMINATE = "X".charCodeAt(0);
 
 // Small buffers keep memory level. Under load, the WAL may keep enough files to reuse from one
-// checkpoint to the next, since making one holds up all commits. Without autovacuum, statistics
-// may be from when a table was small, so no plan may count on scanning one.
-const SETTINGS = ["shared_buffers=16MB", "min_wal_size=32MB", "max_wal_size=192MB", "enable_seqscan=off"];
+// checkpoint to the next, since making one holds up all commits.
+const SETTINGS = [
+  "shared_buffers=16MB",
+  "min_wal_size=32MB",
+  "max_wal_size=192MB",
+  ...Object.entries(workerData.planner).map((setting) => setting.join("=")),
+];
 
 const database = await PGlite.create(workerData.folder, {
   startParams: [...PGlite.defaultStartParams, ...SETTINGS.flatMap((setting) => ["-c", setting])],

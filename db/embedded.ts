@@ -6,6 +6,7 @@ import { Duplex } from "node:stream";
 import { setFlagsFromString } from "node:v8";
 import { Worker } from "node:worker_threads";
 import { DB_FOLDER } from "./location";
+import { PLANNER_SETTINGS } from "./planner";
 
 /** PGlite in a worker thread, behind something that postgres.js takes for a socket. */
 export class EmbeddedServer {
@@ -61,7 +62,7 @@ export class EmbeddedServer {
     if (this.closed) return Promise.reject(lost("The embedded database is closed."));
     this.worker ??= new Promise((resolve, reject) => {
       const worker = new Worker(join(DB_FOLDER, "embedded-worker.mjs"), {
-        workerData: { folder: this.folder },
+        workerData: { folder: this.folder, planner: PLANNER_SETTINGS },
         execArgv: [],
       });
       worker.on("message", (reply: Uint8Array | "ready") => {

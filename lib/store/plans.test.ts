@@ -3,6 +3,7 @@ import { sql } from "drizzle-orm";
 import { expect, test } from "vitest";
 import { connect } from "@/db/connection";
 import { migrate } from "@/db/migrate";
+import { nextSlice } from "@/db/slices";
 import { OWNER_ID } from "@/lib/protocol/choices";
 import { DATABASES, freshInstallation } from "@/lib/testing/databases";
 import { prompt } from "@/lib/testing/engine-rig";
@@ -12,8 +13,11 @@ import { beginCompaction, finishTask } from "./commands/tasks";
 import { listRules } from "./configuration/rules";
 import { claimOrphans } from "./instances/leases";
 import { commitAppends } from "./log/append";
+import { readHistory } from "./log/history";
 import { prunePartials } from "./log/prune";
+import { readAfter } from "./log/read";
 import { rowOf } from "./log/rows";
+import { tracePages } from "./log/traces";
 import { insertUser } from "./people/users";
 import { findMessages } from "./search/find";
 import { logsBehind } from "./search/indexing";
@@ -22,6 +26,14 @@ import { audiencesOf, hiddenAmong, readerOf } from "./sessions/readers";
 import { readSession } from "./sessions/sessions";
 
 const OTHERS_CHATS = 3000;
+const LONG = 20_000;
+
+async function migrated(kind) {
+  const { DATABASE_URL: url, WEFT_DATA_DIR } = await freshInstallation(kind);
+  const { unprepared: db, close } = await connect(url ? { url } : { folder: join(WEFT_DATA_DIR, "db") });
+  await migrate(db);
+  return { db, close };
+}
 
 async function addChats(db, userId, count) {
   const [{ root_id }] = await db.execute(sql`
@@ -35,8 +47,19 @@ async function addChats(db, userId, count) {
     ), texts as (
       insert into search_texts (root_id, seq, user_id, folded, grams) select id, 1, user_id, 'loom', '{}' from chats
     ) insert into logs (root_id, head, state, digest, indexed_epoch)
-    select id, 0, 'idle', '{"approvals": []}', 0 from chats returning root_id`);
+    select id, 0, 'idle', '{"approvals": [], "open_from": null}', 0 from chats returning root_id`);
   return root_id;
+}
+
+async function addLongChat(db) {
+  const id = await addChats(db, OWNER_ID, 1);
+  await db.execute(sql`
+    with head as (update logs set head = ${LONG} where root_id = ${id})
+    insert into entries (root_id, seq, session_id, kind, type, search_text, body)
+    select ${id}, seq, ${id}, 'message', (array['text', 'request_begin'])[seq % 2 + 1], 'loom',
+      json_build_object('payload', json_build_object('text', repeat('loom ', 50)))
+    from generate_series(1, ${LONG}::int) as seq`);
+  return id;
 }
 
 async function runTask(db, rootId) {
@@ -61,9 +84,7 @@ async function rowsReadBy(db, work) {
 test.each(DATABASES)(
   "on %s, no list, search or task reads other people's chats, whatever the planner knows",
   async (kind) => {
-    const { DATABASE_URL: url, WEFT_DATA_DIR } = await freshInstallation(kind);
-    const { unprepared: db, close } = await connect(url ? { url } : { folder: join(WEFT_DATA_DIR, "db") });
-    await migrate(db);
+    const { db, close } = await migrated(kind);
     const own = await addChats(db, OWNER_ID, 5);
     const other = await insertUser(db, { name: "Other", role: "member" });
     const shared = await addChats(db, other.id, OTHERS_CHATS);
@@ -98,6 +119,47 @@ test.each(DATABASES)(
       for (const [name, read] of Object.entries(reads))
         if ((await rowsReadBy(db, read)) > OTHERS_CHATS / 10) long.push(name);
       expect.soft(long, upkeep).toEqual(["everything"]);
+    }
+    await close();
+  },
+);
+
+test.each(DATABASES)(
+  "on %s, no page reads all of a long chat or list, whatever the planner knows",
+  async (kind) => {
+    const { db, close } = await migrated(kind);
+    await addChats(db, OWNER_ID, LONG / 2);
+    const reader = await readerOf(db, OWNER_ID);
+    const entriesOf = (id) => sql`entries where root_id = ${id} and seq > 0`;
+    const reads = {
+      everything: (tx, id) => tx.execute(sql`select count(body) from ${entriesOf(id)}`),
+      history: (tx, id) => readHistory(tx, id, { limit: 120 }),
+      replay: (tx, id) => readAfter(tx, id, 0),
+      trace: (tx, id) => tracePages(tx, id, id).next(),
+      slice: (tx, id) =>
+        tx.execute(
+          nextSlice({ columns: sql`seq`, from: entriesOf(id), order: sql`seq`, payload: sql`body` }),
+        ),
+      list: (tx) => listSessions(tx, reader, { limit: 50 }),
+      chatSearch: (tx) => listSessions(tx, reader, { limit: 50, q: "loom" }),
+      messageSearch: (tx) => findMessages(tx, reader, { limit: 50, q: "spindle" }),
+      projects: (tx) => recentWorkspaces(tx, OWNER_ID, 10),
+    };
+    let id = await addLongChat(db);
+    const stages = {
+      unseen: () => {},
+      vacuumed: () => db.execute(sql`vacuum`),
+      analysed: () => db.execute(sql`analyze`),
+      "newer than the statistics": async () => {
+        id = await addLongChat(db);
+      },
+    };
+    for (const [stage, enter] of Object.entries(stages)) {
+      await enter();
+      const long = [];
+      for (const [name, read] of Object.entries(reads))
+        if ((await rowsReadBy(db, (tx) => read(tx, id))) > LONG / 5) long.push(name);
+      expect.soft(long, stage).toEqual(["everything"]);
     }
     await close();
   },
