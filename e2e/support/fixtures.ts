@@ -14,23 +14,32 @@ const usingMock = (provider) => ({ OPENAI_BASE_URL: provider.url, WEFT_MODEL: "m
 export const signIn = (page, server) => page.goto(`${server.url}/?token=${TOKEN}`);
 
 export const test = base.extend({
-  provider: [
+  /**
+   * The tests of one file share a server and a provider. Timing decides which files a worker gets, so
+   * a pair that outlived its file would make each run see other chats, rules and settings.
+   */
+  sharedInFile: [
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
     async ({}, use) => {
-      const provider = await startProvider();
-      await use(provider);
-      provider.close();
+      let shared = null;
+      const end = async () => {
+        await shared?.server.stop();
+        shared?.provider.close();
+      };
+      await use(async (file) => {
+        if (shared?.file === file) return shared;
+        await end();
+        const provider = await startProvider();
+        const server = await Server.start({ ...(await freshInstallation()), ...usingMock(provider) });
+        shared = { file, provider, server };
+        return shared;
+      });
+      await end();
     },
     { scope: "worker" },
   ],
-  server: [
-    async ({ provider }, use) => {
-      const server = await Server.start({ ...(await freshInstallation()), ...usingMock(provider) });
-      await use(server);
-      await server.stop();
-    },
-    { scope: "worker" },
-  ],
+  provider: async ({ sharedInFile }, use, { file }) => use((await sharedInFile(file)).provider),
+  server: async ({ sharedInFile }, use, { file }) => use((await sharedInFile(file)).server),
   strictProvider: [
     async ({ provider }, use) => {
       provider.forget();
