@@ -1,5 +1,6 @@
 import type { LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
+import { onFirstClick } from "../ui/first-click";
 
 export function Row({
   icon: Icon,
@@ -16,8 +17,7 @@ export function Row({
     <li>
       <button
         type="button"
-        // A double click's second half would land on a row of the next folder.
-        onClick={({ detail: clicks }) => clicks < 2 && onClick()}
+        onClick={onFirstClick(onClick)}
         className="flex h-9 w-full items-center gap-2.5 rounded-lg px-2 text-left text-sm -outline-offset-2 hover:bg-tint touch:h-11"
       >
         <Icon size={15} className="shrink-0 text-muted" />

@@ -9,6 +9,7 @@ import { formatDate } from "@/lib/view/format";
 import { Item, List, Section } from "../settings/section";
 import { Button } from "../ui/button";
 import { FormDialog } from "../ui/dialog";
+import { onFirstClick } from "../ui/first-click";
 import { ErrorText } from "../ui/states";
 import { useFetched } from "../ui/use-fetched";
 import { RoleField } from "./person-dialog";
@@ -49,9 +50,9 @@ export function InvitesSection(): ReactNode {
             detail={`Until ${formatDate(invite.expires_at)}`}
           >
             <Button
-              onClick={({ detail }) =>
-                detail < 2 && attempt(api("DELETE", url`/api/invites/${invite.id}`).then(reload))
-              }
+              onClick={onFirstClick(() =>
+                attempt(api("DELETE", url`/api/invites/${invite.id}`).then(reload)),
+              )}
             >
               Revoke
             </Button>

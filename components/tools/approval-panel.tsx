@@ -9,6 +9,7 @@ import type { Answer } from "@/lib/protocol/requests";
 import { projectName } from "@/lib/view/chat-groups";
 import { Button } from "../ui/button";
 import { Input } from "../ui/fields";
+import { onFirstClick } from "../ui/first-click";
 import { keepFocus } from "../ui/focus";
 import { Menu } from "../ui/menu";
 import { ErrorText } from "../ui/states";
@@ -123,7 +124,7 @@ function DecisionPanel({ sessionId, request, heading, shortcuts = false }: Appro
             variant="primary"
             {...held}
             className={inert}
-            onClick={({ detail }) => detail < 2 && allow()}
+            onClick={onFirstClick(() => allow())}
             {...(shortcuts && shortcutProps("Y"))}
           >
             Approve

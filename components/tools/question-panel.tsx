@@ -6,6 +6,7 @@ import type { Answer } from "@/lib/protocol/requests";
 import { argumentsOf } from "@/lib/view/text";
 import { Button } from "../ui/button";
 import { Input, isEnter } from "../ui/fields";
+import { onFirstClick } from "../ui/first-click";
 import { keepFocus } from "../ui/focus";
 import { ErrorText } from "../ui/states";
 import { useAction } from "../ui/use-action";
@@ -51,7 +52,7 @@ export function QuestionPanel({ sessionId, request: { tool_call }, heading }: Qu
               key={answer}
               {...held}
               className={`h-auto! min-h-8 max-w-full whitespace-normal! py-1 text-left wrap-anywhere touch:min-h-11 ${held.className}`}
-              onClick={({ detail }) => detail < 2 && send({ decision: "allow", answer })}
+              onClick={onFirstClick(() => send({ decision: "allow", answer }))}
             >
               {answer}
             </Button>
