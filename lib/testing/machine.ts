@@ -17,11 +17,25 @@ export async function listenOnLoopback(server: Server): Promise<number> {
   return typeof address === "object" && address ? address.port : 0;
 }
 
+const PORTS_FOR_EACH_WORKER = 500;
+const WORKER = Number(process.env.TEST_PARALLEL_INDEX ?? process.env.VITEST_POOL_ID ?? 0);
+// A run's workers have one parent, whose id mostly keeps them off the ports of another run.
+const FIRST_PORT = 20_000 + ((process.ppid + WORKER) % 24) * PORTS_FOR_EACH_WORKER;
+let portsTried = randomInt(PORTS_FOR_EACH_WORKER);
+
+/**
+ * A port that stays free while a server starts or restarts on it: each worker has ports of its own,
+ * below those that the system hands out.
+ */
 export async function freePort(): Promise<number> {
-  const server = createServer();
-  const port = await listenOnLoopback(server);
-  await once(server.close(), "close");
-  return port;
+  for (let left = PORTS_FOR_EACH_WORKER; left > 0; left--) {
+    const port = FIRST_PORT + (portsTried++ % PORTS_FOR_EACH_WORKER);
+    const server = createServer().listen(port, "127.0.0.1");
+    if (!(await once(server, "listening").catch(() => false))) continue;
+    await once(server.close(), "close");
+    return port;
+  }
+  throw new Error(`No port from ${FIRST_PORT} on is free.`);
 }
 
 export function findProgram(name: string, alsoIn: string[] = []): string | undefined {
