@@ -10,7 +10,7 @@ const HOST =
   /^[\w.-]+\.(com|org|net|io|dev|app|ai|co|edu|gov|local|internal|test|example|lan|de|uk|cn)(:\d+)?(\/|$)/i;
 /** Routers' names such as `[id]` and `(app)`, and words without case, count only as a whole part of a path. */
 const PATH_AND_LINE =
-  /(?<![\w\p{LC}./@:-])((?:(?:[\w\p{LC}\p{M}.@~/-]|(?<=^|\/)(?:\+|(?:[[(]+[\w.-]+[\])]+|[\p{Lo}ー]+)(?=[./]))){1,200}\.[a-z]\w{0,9}|[\w./-]*(?:(?:Make|Docker|Container|Gem|Rake|Just|Jenkins|Vagrant|Proc|Caddy|Brew|Pip|Pod)file|LICEN[CS]E|README|CHANGELOG|CODEOWNERS)|\.(?:env|\w+(?:ignore|rc))):\d{1,7}(?:[:–-]\d+)*)(?![\w/]|\.\d)/iu;
+  /(?<![\w\p{LC}./@:-])((?:(?:[\w\p{LC}\p{M}.@~/-]|(?<=^|\/)(?:\+|(?:[[(]+[\w.-]+[\])]+|[\p{Lo}ー]+)(?=[./]))){1,200}\.[a-zA-Z]\w{0,9}|[\w./-]*(?:(?:[Mm]ake|[Dd]ocker|[Jj]ust|Container|Gem|Rake|Jenkins|Vagrant|Proc|Caddy|Brew|Pip|Pod)file|(?:LICEN[CS]E|COPYING|NOTICE|README|CHANGELOG|CODEOWNERS)(?:-[A-Z]{1,9})?)|\.(?:env|\w+(?:ignore|rc))):\d{1,7}(?:[:–-]\d+)*)(?![\w/]|\.\d)/u;
 
 /** The address, if it is one on the web that is safe to follow. */
 export function safeHref(href: string): string | undefined {

@@ -174,10 +174,20 @@ test.each([
 
 test("path:line is a link, but a host's port and a time are not", () => {
   const text =
-    "见lib/a.ts:12。 (b.test.js:3:4), Makefile:2, LICENSE:1, ci/Jenkinsfile:40. Not profile:2, example.com:8080, 127.0.0.1:3000, localhost:80 or 12:30.";
+    "见lib/a.ts:12。 (b.test.js:3:4), Makefile:2, LICENSE:1, ci/Jenkinsfile:40, LICENSE-MIT:3, COPYING:1, GNUmakefile:5, A.PY:6. Not profile:2, driverLicense:12345, license:2024-01-01, my-readme:1, example.com:8080, 127.0.0.1:3000, localhost:80 or 12:30.";
   expect(
     splitAtPlaces(text)
       .filter(({ isPlace }) => isPlace)
       .map((piece) => piece.text),
-  ).toEqual(["lib/a.ts:12", "b.test.js:3:4", "Makefile:2", "LICENSE:1", "ci/Jenkinsfile:40"]);
+  ).toEqual([
+    "lib/a.ts:12",
+    "b.test.js:3:4",
+    "Makefile:2",
+    "LICENSE:1",
+    "ci/Jenkinsfile:40",
+    "LICENSE-MIT:3",
+    "COPYING:1",
+    "GNUmakefile:5",
+    "A.PY:6",
+  ]);
 });
