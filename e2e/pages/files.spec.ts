@@ -29,7 +29,8 @@ test("a reply shows the workspace's pictures and diagrams, and its links open fi
   const chat = await api.chat();
   writeFiles(chat.workspace, {
     "out/my chart.svg": SVG,
-    "bare.svg": '<svg width="40" height="20"><text>Größe</text></svg>',
+    "bare.svg": `<!-- An <svg> icon --><svg width="40" height="20"><text id="a">Größe</text>
+      <use xlink:href="#a"/>${SVG}${"<g/>".repeat(70_000)}</svg>`,
     "out/data.csv": '\ufeffname;n\r\n"a;b";2\r\n',
     "out/notes.md": "# Notes\n\n![inner](my%20chart.svg) [data](./data.csv)",
     "src/deep/long.js": "const a = 1;\n".repeat(400),

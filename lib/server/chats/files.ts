@@ -12,10 +12,10 @@ import type { Workspace } from "@/lib/tools/files/workspace";
 import { decode } from "@/lib/tools/text/encoding";
 import type { Services } from "../services";
 import { downloadHeaders, streamOf } from "./downloads";
+import { withNamespaces } from "./svg";
 
 export const MAX_ENTRIES = 2000;
 const PREVIEW_BYTES = 256 * 1024;
-const SVG_NAMESPACE = "http://www.w3.org/2000/svg";
 
 type Opened = NonNullable<Awaited<ReturnType<Workspace["openFile"]>>> & { start: Buffer };
 
@@ -72,20 +72,15 @@ export class Files {
 
   /** SVG too. In an `img` none of it runs, and opened by itself it is saved. */
   async image(workspace: Workspace, path: string): Promise<Response> {
-    const { file, stats, start } = await this.open(workspace, path);
+    const { file, start } = await this.open(workspace, path);
     const type = imageTypeOf(start) ?? mime.getType(path);
     if (!type?.startsWith("image/")) {
       await file.close();
       throw new Refused(415, "not_an_image", `${path} isn't an image.`);
     }
-    const headers = downloadHeaders(basename(path), type);
-    // Models write SVG as it stands inside HTML, without the namespace that an `img` needs.
-    if (type === "image/svg+xml" && stats.size === start.length && !start.includes(SVG_NAMESPACE)) {
-      await file.close();
-      const named = start.toString("latin1").replace(/<svg(?=[\s>])/, `<svg xmlns="${SVG_NAMESPACE}"`);
-      return new Response(new Uint8Array(Buffer.from(named, "latin1")), { headers });
-    }
-    return new Response(streamOf(file.createReadStream({ start: 0 })), { headers });
+    const content = file.createReadStream({ start: start.length });
+    content.unshift(type === "image/svg+xml" ? withNamespaces(start) : start);
+    return new Response(streamOf(content), { headers: downloadHeaders(basename(path), type) });
   }
 
   private async open(workspace: Workspace, path: string): Promise<Opened> {
