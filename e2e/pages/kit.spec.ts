@@ -96,7 +96,14 @@ test("a job that Regenerate leaves behind still shows, and can be stopped", asyn
   await ui.button("Jobs").click();
   await expect(page.getByRole("list", { name: "Jobs" })).toContainText(/in another version.*listening/s);
   await ui.button("Stop job").click();
-  await expect(page.getByRole("tabpanel")).toContainText("No jobs");
   await expect(mark).toBeHidden();
-  expect((await chat.ok("GET", "/jobs")).jobs).toMatchObject([{ state: "ended" }]);
+  const { jobs } = await chat.ok("GET", "/jobs");
+  expect(jobs).toMatchObject([{ state: "ended" }]);
+  await expect(page.getByRole("tabpanel")).toContainText(jobs[0].ending);
+  await page.reload();
+  await expect(page.getByRole("tabpanel")).toContainText("No jobs");
+
+  await chat.run(provider.script("Later", [serve], ["Serving again"]));
+  await page.getByRole("link", { name: "another version" }).click();
+  await expect(ui.conversation).toContainText("Serving again");
 });

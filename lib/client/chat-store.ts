@@ -1,7 +1,7 @@
 import { createStore, type StoreApi } from "zustand";
 import type { NamedUser } from "@/lib/protocol/messages";
 import type { SessionChanges } from "@/lib/protocol/requests";
-import type { ChatAccess, SessionDetail, VersionedPrompt } from "@/lib/protocol/resources";
+import type { ChatAccess, SessionDetail, SessionInfo, VersionedPrompt } from "@/lib/protocol/resources";
 import type { FilePlace } from "@/lib/view/markdown/links";
 import { EMPTY_VIEW } from "@/lib/view/reducer";
 import { lastUndoableTask, typedPrompts } from "@/lib/view/selectors";
@@ -46,6 +46,11 @@ function withMembers(set: ReadonlySet<string>, ids: string[], areMembers: boolea
   return new Set(areMembers ? [...set, ...ids] : [...set].filter((id) => !ids.includes(id)));
 }
 
+function versionsWithJobs(listed: SessionInfo[] | undefined, familyId: string): string {
+  const row = listed?.find(({ family_id }) => family_id === familyId);
+  return row ? [...row.versions_with_jobs, ...(row.running_jobs > 0 ? [row.id] : [])].sort().join() : "";
+}
+
 /** One open chat. */
 export class Chat {
   readonly store: StoreApi<ChatState>;
@@ -88,10 +93,17 @@ export class Chat {
       const others = this.store.getState().session?.versions_with_jobs;
       if (id === null || id === this.id || others?.includes(id)) refresh();
     });
+    // Only the list tells of the first job of another version.
+    const stopFollowingList = useApp.subscribe((now, before) => {
+      const family = this.store.getState().session?.family_id;
+      if (family && versionsWithJobs(now.sessions, family) !== versionsWithJobs(before.sessions, family))
+        refresh();
+    });
     const unwatch = connect().watch(this.sync);
     refresh();
     return () => {
       stopListening();
+      stopFollowingList();
       unwatch();
       this.sync.reset();
     };
