@@ -77,13 +77,24 @@ export function useArming(request: string): Arming {
 /** Where an element is, if a person can see it. */
 function placeOf(element: HTMLElement | null): Place | undefined {
   const scroller = element?.closest(".overflow-y-auto") ?? document.documentElement;
-  if (!element || document.hidden) return undefined;
+  if (!element || document.hidden || isCovered(element)) return undefined;
   const [own, frame] = [element.getBoundingClientRect(), scroller.getBoundingClientRect()];
   const shown = Math.min(own.bottom, frame.bottom, innerHeight) - Math.max(own.top, frame.top, 0);
   const { scrollTop, scrollHeight } = scroller;
   return shown >= SLACK_PX
     ? { onScreen: own.top, showsStart: own.top >= frame.top - SLACK_PX, scrollTop, scrollHeight }
     : undefined;
+}
+
+/** Whether it lies behind a dialog, a list of suggestions, or a menu other than its own. */
+function isCovered(element: HTMLElement): boolean {
+  if (element.closest("[aria-hidden=true]")) return true;
+  if (element.querySelector("[aria-haspopup][aria-expanded=true]")) return false;
+  const own = element.getBoundingClientRect();
+  return [...document.querySelectorAll("[role=menu], [role=listbox]")].some((popup) => {
+    const { top, right, bottom, left } = popup.getBoundingClientRect();
+    return top < own.bottom && bottom > own.top && left < own.right && right > own.left;
+  });
 }
 
 /** A person who scrolls follows the card with their eyes. A page that changes moves it unawares. */
