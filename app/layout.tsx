@@ -4,6 +4,7 @@ import "./globals.css";
 import type { Viewport } from "next";
 import { cookies, headers } from "next/headers";
 import type { ReactNode } from "react";
+import { DoubleClickGuard } from "@/components/ui/double-click-guard";
 import { PERSON_HEADER } from "@/lib/protocol/choices";
 
 export const viewport: Viewport = { interactiveWidget: "resizes-content" };
@@ -12,7 +13,10 @@ export default async function RootLayout({ children }: { children: ReactNode }):
   const theme = (await cookies()).get("weft_theme")?.value;
   return (
     <html lang="en" data-theme={theme} data-person={(await headers()).get(PERSON_HEADER)}>
-      <body className="bg-page font-sans text-[15px] text-ink antialiased">{children}</body>
+      <body className="bg-page font-sans text-[15px] text-ink antialiased">
+        <DoubleClickGuard />
+        {children}
+      </body>
     </html>
   );
 }

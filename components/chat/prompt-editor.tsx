@@ -5,7 +5,6 @@ import type { PromptBlock } from "@/lib/view/types";
 import { Button, IconButton } from "../ui/button";
 import { confirmDiscard } from "../ui/confirm";
 import { isComposing, sendsText, Textarea } from "../ui/fields";
-import { onFirstClick } from "../ui/first-click";
 import { keepFocus } from "../ui/focus";
 import { ErrorText } from "../ui/states";
 import { useAction } from "../ui/use-action";
@@ -39,7 +38,7 @@ export function PromptEditor({ block, onCancel }: { block: PromptBlock; onCancel
             <IconButton
               icon={X}
               label={`Remove ${attachment.name}`}
-              onClick={onFirstClick(() => setKept(kept.filter((other) => other !== attachment)))}
+              onClick={() => setKept(kept.filter((other) => other !== attachment))}
             />
           </li>
         ))}

@@ -63,6 +63,7 @@ export function VersionSwitch({ promptId }: { promptId: string }): ReactNode {
     <IconButton
       icon={icon}
       label={label}
+      data-repeatable
       disabled={!ids[index + by]}
       onClick={() => router.push(`/chat/${ids[index + by]}`)}
     />

@@ -4,7 +4,6 @@ import { attempt, isOwnPrompt, takeBack } from "@/lib/client/actions";
 import { headOf } from "@/lib/common/text";
 import type { WaitingPrompt } from "@/lib/protocol/resources";
 import { IconButton } from "../ui/button";
-import { onFirstClick } from "../ui/first-click";
 import { useChat, useChatState } from "./chat-context";
 import { useOthersName } from "./use-access";
 
@@ -40,11 +39,7 @@ function Waiting({ prompt }: { prompt: WaitingPrompt }): ReactNode {
         {prompt.input.map((part) => (part.type === "text" ? headOf(part.text, 300) : part.name)).join(" · ")}
       </span>
       {mayTakeBack && (
-        <IconButton
-          icon={Undo2}
-          label="Take back"
-          onClick={onFirstClick(() => attempt(takeBack(id, [prompt])))}
-        />
+        <IconButton icon={Undo2} label="Take back" onClick={() => attempt(takeBack(id, [prompt]))} />
       )}
     </li>
   );

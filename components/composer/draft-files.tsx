@@ -3,7 +3,6 @@ import type { ReactNode } from "react";
 import { changeDraft, type DraftFile } from "@/lib/client/drafts";
 import { formatBytes } from "@/lib/view/format";
 import { IconButton } from "../ui/button";
-import { onFirstClick } from "../ui/first-click";
 
 export function DraftFiles({ draftKey, files }: { draftKey: string; files: DraftFile[] }): ReactNode {
   if (files.length === 0) return null;
@@ -23,7 +22,7 @@ export function DraftFiles({ draftKey, files }: { draftKey: string; files: Draft
           )}
           <span className="truncate">{file.name}</span>
           <span className="shrink-0 text-muted text-xs">{formatBytes(file.size)}</span>
-          <IconButton icon={X} label={`Remove ${file.name}`} onClick={onFirstClick(() => remove(file))} />
+          <IconButton icon={X} label={`Remove ${file.name}`} onClick={() => remove(file)} />
         </li>
       ))}
     </ul>

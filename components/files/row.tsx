@@ -1,6 +1,5 @@
 import type { LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
-import { onFirstClick } from "../ui/first-click";
 
 export function Row({
   icon: Icon,
@@ -17,7 +16,7 @@ export function Row({
     <li>
       <button
         type="button"
-        onClick={onFirstClick(onClick)}
+        onClick={onClick}
         className="flex h-9 w-full items-center gap-2.5 rounded-lg px-2 text-left text-sm -outline-offset-2 hover:bg-tint touch:h-11"
       >
         <Icon size={15} className="shrink-0 text-muted" />

@@ -9,7 +9,6 @@ import { formatDate } from "@/lib/view/format";
 import { Item, List, Section } from "../settings/section";
 import { Button } from "../ui/button";
 import { FormDialog } from "../ui/dialog";
-import { onFirstClick } from "../ui/first-click";
 import { ErrorText } from "../ui/states";
 import { useFetched } from "../ui/use-fetched";
 import { RoleField } from "./person-dialog";
@@ -49,11 +48,7 @@ export function InvitesSection(): ReactNode {
             title={invite.role === "admin" ? "For an admin" : "For a member"}
             detail={`Until ${formatDate(invite.expires_at)}`}
           >
-            <Button
-              onClick={onFirstClick(() =>
-                attempt(api("DELETE", url`/api/invites/${invite.id}`).then(reload)),
-              )}
-            >
+            <Button onClick={() => attempt(api("DELETE", url`/api/invites/${invite.id}`).then(reload))}>
               Revoke
             </Button>
           </Item>

@@ -8,7 +8,6 @@ import { Item, Section } from "../settings/section";
 import { Button, IconButton } from "../ui/button";
 import { Dialog } from "../ui/dialog";
 import { Select } from "../ui/fields";
-import { onFirstClick } from "../ui/first-click";
 import { ErrorText, Loading } from "../ui/states";
 import { useAction } from "../ui/use-action";
 import { useFetched } from "../ui/use-fetched";
@@ -75,7 +74,7 @@ function OfOtherVersions({ shares, onRevoke }: SharesProps): ReactNode {
             title={<bdi>{share.user?.name ?? "Read-only link"}</bdi>}
             detail={`Since ${formatDate(share.created_at)}`}
           >
-            <Button onClick={onFirstClick(() => onRevoke(share))}>Revoke</Button>
+            <Button onClick={() => onRevoke(share)}>Revoke</Button>
           </Item>
         ))}
       </ul>
@@ -139,7 +138,7 @@ function WithColleagues({
                   <IconButton
                     icon={X}
                     label={`Stop sharing with ${user.name}`}
-                    onClick={onFirstClick(() => onRevoke(share))}
+                    onClick={() => onRevoke(share)}
                   />
                 </div>
               </Item>
@@ -195,11 +194,11 @@ function ByLink({
       <ul className="divide-y rounded-xl border empty:hidden">
         {links.map((link) => (
           <Item key={link.id} title="Read-only link" detail={`The chat as of ${formatDate(link.created_at)}`}>
-            <Button onClick={onFirstClick(() => onRevoke(link))}>Revoke</Button>
+            <Button onClick={() => onRevoke(link)}>Revoke</Button>
           </Item>
         ))}
       </ul>
-      <Button aria-disabled={busy} onClick={onFirstClick(() => onShare({}))}>
+      <Button aria-disabled={busy} onClick={() => onShare({})}>
         <Link2 size={15} /> Create a link
       </Button>
     </Section>

@@ -5,7 +5,6 @@ import { useApp } from "@/lib/client/app-store";
 import type { Rule } from "@/lib/protocol/resources";
 import { RuleText } from "../tools/rule-text";
 import { Button } from "../ui/button";
-import { onFirstClick } from "../ui/first-click";
 import { ErrorText } from "../ui/states";
 import { useFetched } from "../ui/use-fetched";
 import { Item, List, Section } from "./section";
@@ -30,9 +29,7 @@ export function RulesSection(): ReactNode {
                   : "In all chats"
             }
           >
-            <Button
-              onClick={onFirstClick(() => attempt(api("DELETE", url`/api/rules/${rule.id}`).then(reload)))}
-            >
+            <Button onClick={() => attempt(api("DELETE", url`/api/rules/${rule.id}`).then(reload))}>
               Revoke
             </Button>
           </Item>

@@ -9,7 +9,6 @@ import type { Answer } from "@/lib/protocol/requests";
 import { projectName } from "@/lib/view/chat-groups";
 import { Button } from "../ui/button";
 import { Input } from "../ui/fields";
-import { onFirstClick } from "../ui/first-click";
 import { keepFocus } from "../ui/focus";
 import { Menu } from "../ui/menu";
 import { ErrorText } from "../ui/states";
@@ -124,7 +123,7 @@ function DecisionPanel({ sessionId, request, heading, shortcuts = false }: Appro
             variant="primary"
             {...held}
             className={inert}
-            onClick={onFirstClick(() => allow())}
+            onClick={() => allow()}
             {...(shortcuts && shortcutProps("Y"))}
           >
             Approve

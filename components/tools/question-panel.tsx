@@ -6,7 +6,6 @@ import type { Answer } from "@/lib/protocol/requests";
 import { argumentsOf } from "@/lib/view/text";
 import { Button } from "../ui/button";
 import { Input, isEnter } from "../ui/fields";
-import { onFirstClick } from "../ui/first-click";
 import { keepFocus } from "../ui/focus";
 import { ErrorText } from "../ui/states";
 import { useAction } from "../ui/use-action";
@@ -52,7 +51,7 @@ export function QuestionPanel({ sessionId, request: { tool_call }, heading }: Qu
               key={answer}
               {...held}
               className={`h-auto! min-h-8 max-w-full whitespace-normal! py-1 text-left wrap-anywhere touch:min-h-11 ${held.className}`}
-              onClick={onFirstClick(() => send({ decision: "allow", answer }))}
+              onClick={() => send({ decision: "allow", answer })}
             >
               {answer}
             </Button>

@@ -1,15 +1,21 @@
+import { writeFiles } from "@/lib/testing/tool-rig";
 import { expect, never, test } from "../support/fixtures";
-import { exec } from "../support/undo";
+import { exec, write } from "../support/undo";
 
 const NAMES = ["a.txt", "b.txt", "c.txt"];
+
+/** The first or second click of a series, where the pointer is. */
+async function click(page, clickCount) {
+  await page.mouse.down({ clickCount });
+  await page.mouse.up({ clickCount });
+}
 
 /** Double-clicks the middle one of three buttons, slowly enough for a neighbour to take its place. */
 async function expectOnlyOneGoes(page, buttons) {
   await expect(buttons).toHaveCount(3);
   await buttons.nth(1).hover();
   for (const clickCount of [1, 2]) {
-    await page.mouse.down({ clickCount });
-    await page.mouse.up({ clickCount });
+    await click(page, clickCount);
     await expect(buttons).toHaveCount(2);
   }
   // Nothing signals a removal that doesn't happen.
@@ -52,4 +58,58 @@ test("a double click revokes one rule", async ({ ui, api, provider, page }) => {
   }
   await page.getByRole("link", { name: "Settings" }).click();
   await expectOnlyOneGoes(page, ui.button("Revoke"));
+});
+
+test("the second click doesn't confirm the dialog that the first one opened", async ({ ui, api, page }) => {
+  const chat = await api.chat();
+  await chat.run("Keep me");
+  await ui.open(chat);
+  await ui.choose("More", "Delete");
+  await ui.button("Delete").hover();
+  await click(page, 2);
+  await ui.button("Cancel").click();
+  await page.reload();
+  await expect(ui.conversation).toContainText("Keep me");
+});
+
+test("quick clicks still fold a card and step through versions", async ({ ui, api, provider, page }) => {
+  const chat = await api.chat({ approval_mode: "allow-all" });
+  await chat.run(provider.script("Step", [exec("echo x")], ["One"], ["Two"]));
+  await ui.open(chat);
+  await ui.button("Regenerate").last().click();
+  await expect(ui.conversation).toContainText("Two");
+  await ui.button("Previous version").hover();
+  await click(page, 2);
+  await expect(ui.conversation).toContainText("One");
+  const fold = ui.cards.locator("[aria-expanded]").first();
+  await fold.hover();
+  for (const clickCount of [1, 2, 3]) {
+    await click(page, clickCount);
+    await expect(fold).toHaveAttribute("aria-expanded", String(clickCount !== 2));
+  }
+});
+
+test("a card that a list, a menu or a dialog covers has to be seen anew", async ({
+  ui,
+  api,
+  provider,
+  page,
+}) => {
+  const chat = await api.chat();
+  writeFiles(chat.workspace, Object.fromEntries([..."bcdefg"].map((name) => [name, ""])));
+  await chat.send(provider.script("Cover", ["A line.\n\n".repeat(30), write("a.txt", "x")]));
+  await ui.open(chat);
+  const auto = page.getByText("Switch to Auto", { exact: true });
+  for (const cover of [
+    () => ui.box.fill("@"),
+    () => page.getByRole("button", { name: /^Model/ }).click(),
+    () => ui.choose("More", "Delete"),
+  ]) {
+    await expect(auto).not.toHaveClass(/pointer-events-none/);
+    await cover();
+    await expect(auto).toHaveClass(/pointer-events-none/);
+    await page.keyboard.press("Escape");
+  }
+  await ui.button("Approve").click();
+  await chat.idle();
 });

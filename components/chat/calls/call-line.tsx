@@ -9,7 +9,6 @@ import { StateLabel } from "../../tools/call-state";
 import { resultOf, subjectOf, toolIcon, verbOf } from "../../tools/labels";
 import { Revealed } from "../../tools/revealed";
 import { Elapsed } from "../../ui/elapsed";
-import { onFirstClick } from "../../ui/first-click";
 import { LineCounts } from "../changes/counts";
 import { useChat } from "../chat-context";
 import { useMayWork } from "../use-access";
@@ -102,7 +101,7 @@ function EndButton({ call: { tool_call_id, child } }: { call: CallPart }): React
       type="button"
       aria-label={label}
       title={`${label}. The task goes on.`}
-      onClick={onFirstClick(() => attempt(api("POST", url`/api/sessions/${id}/abort`, { tool_call_id })))}
+      onClick={() => attempt(api("POST", url`/api/sessions/${id}/abort`, { tool_call_id }))}
       className="relative -mr-1.5 grid size-7 shrink-0 place-items-center rounded-lg text-muted hover:text-danger touch:size-11"
     >
       <CircleStop size={14} />

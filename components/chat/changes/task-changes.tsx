@@ -7,7 +7,6 @@ import { isRefused } from "@/lib/protocol/errors";
 import { plural } from "@/lib/view/format";
 import { standingUndos } from "@/lib/view/selectors";
 import { Button } from "../../ui/button";
-import { onFirstClick } from "../../ui/first-click";
 import { useAction } from "../../ui/use-action";
 import { useFetched } from "../../ui/use-fetched";
 import { useChat, useChatState } from "../chat-context";
@@ -78,7 +77,7 @@ export function RedoButton({ undoId }: { undoId: string }): ReactNode {
     });
   return (
     <>
-      <Button disabled={busy || !isIdle} onClick={onFirstClick(() => run(() => attempt(redo())))}>
+      <Button disabled={busy || !isIdle} onClick={() => run(() => attempt(redo()))}>
         Redo
       </Button>
       {isAsking && <RedoDialog undoId={undoId} onClose={() => setAsking(false)} />}
