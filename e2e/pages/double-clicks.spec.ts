@@ -4,22 +4,16 @@ import { exec, write } from "../support/undo";
 
 const NAMES = ["a.txt", "b.txt", "c.txt"];
 
-/** The first or second click of a series, where the pointer is. */
-async function click(page, clickCount) {
-  await page.mouse.down({ clickCount });
-  await page.mouse.up({ clickCount });
-}
-
 /** Double-clicks the middle one of three buttons, slowly enough for a neighbour to take its place. */
-async function expectOnlyOneGoes(page, buttons) {
+async function expectOnlyOneGoes(ui, buttons) {
   await expect(buttons).toHaveCount(3);
   await buttons.nth(1).hover();
   for (const clickCount of [1, 2]) {
-    await click(page, clickCount);
+    await ui.nthClick(clickCount);
     await expect(buttons).toHaveCount(2);
   }
   // Nothing signals a removal that doesn't happen.
-  await page.waitForTimeout(500);
+  await ui.page.waitForTimeout(500);
   await expect(buttons).toHaveCount(2);
 }
 
@@ -27,25 +21,25 @@ test("a double click removes one attachment from a draft", async ({ ui, api, pag
   await ui.open(await api.chat());
   const files = NAMES.map((name) => ({ name, mimeType: "text/plain", buffer: Buffer.from("x") }));
   await page.locator("[type=file]").setInputFiles(files);
-  await expectOnlyOneGoes(page, ui.button(/^Remove /));
+  await expectOnlyOneGoes(ui, ui.button(/^Remove /));
 });
 
-test("a double click removes one attachment from an edited prompt", async ({ ui, api, page }) => {
+test("a double click removes one attachment from an edited prompt", async ({ ui, api }) => {
   const chat = await api.chat();
   const files = NAMES.map((name) => ({ type: "attachment", name, data: "eA==" }));
   await chat.ok("POST", "/tasks", { input: [...files, { type: "text", text: "Here" }] });
   await chat.idle();
   await ui.open(chat);
   await ui.button("Edit").click();
-  await expectOnlyOneGoes(page, ui.button(/^Remove /));
+  await expectOnlyOneGoes(ui, ui.button(/^Remove /));
 });
 
-test("a double click takes back one prompt", async ({ ui, api, provider, page }) => {
+test("a double click takes back one prompt", async ({ ui, api, provider }) => {
   const chat = await api.chat();
   await chat.send(provider.script("Hold", [never()]));
   for (const name of NAMES) await chat.send(name, { when_busy: "queue" });
   await ui.open(chat);
-  await expectOnlyOneGoes(page, ui.button("Take back"));
+  await expectOnlyOneGoes(ui, ui.button("Take back"));
   await expect(ui.box).toHaveValue("b.txt");
 });
 
@@ -57,7 +51,7 @@ test("a double click revokes one rule", async ({ ui, api, provider, page }) => {
     await chat.idle();
   }
   await page.getByRole("link", { name: "Settings" }).click();
-  await expectOnlyOneGoes(page, ui.button("Revoke"));
+  await expectOnlyOneGoes(ui, ui.button("Revoke"));
 });
 
 test("the second click doesn't confirm the dialog that the first one opened", async ({ ui, api, page }) => {
@@ -66,25 +60,25 @@ test("the second click doesn't confirm the dialog that the first one opened", as
   await ui.open(chat);
   await ui.choose("More", "Delete");
   await ui.button("Delete").hover();
-  await click(page, 2);
+  await ui.nthClick(2);
   await ui.button("Cancel").click();
   await page.reload();
   await expect(ui.conversation).toContainText("Keep me");
 });
 
-test("quick clicks still fold a card and step through versions", async ({ ui, api, provider, page }) => {
+test("quick clicks still fold a card and step through versions", async ({ ui, api, provider }) => {
   const chat = await api.chat({ approval_mode: "allow-all" });
   await chat.run(provider.script("Step", [exec("echo x")], ["One"], ["Two"]));
   await ui.open(chat);
   await ui.button("Regenerate").last().click();
   await expect(ui.conversation).toContainText("Two");
   await ui.button("Previous version").hover();
-  await click(page, 2);
+  await ui.nthClick(2);
   await expect(ui.conversation).toContainText("One");
   const fold = ui.cards.locator("[aria-expanded]").first();
   await fold.hover();
   for (const clickCount of [1, 2, 3]) {
-    await click(page, clickCount);
+    await ui.nthClick(clickCount);
     await expect(fold).toHaveAttribute("aria-expanded", String(clickCount !== 2));
   }
 });

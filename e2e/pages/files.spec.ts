@@ -182,8 +182,7 @@ test("a double click enters one folder, and a picture that can't be drawn says s
   const panel = page.getByRole("tabpanel");
   await ui.button("out", panel).hover();
   for (const clickCount of [1, 2]) {
-    await page.mouse.down({ clickCount });
-    await page.mouse.up({ clickCount });
+    await ui.nthClick(clickCount);
     await expect(ui.button("inner", panel)).toBeVisible();
   }
   await panel.getByRole("button", { name: "bad.svg" }).click();

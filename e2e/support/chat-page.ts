@@ -29,6 +29,12 @@ export class ChatPage {
     await this.page.getByRole("menu").getByText(item, { exact: true }).click();
   }
 
+  /** The first, second or a later click of a series, where the pointer is. */
+  async nthClick(clickCount) {
+    await this.page.mouse.down({ clickCount });
+    await this.page.mouse.up({ clickCount });
+  }
+
   /** The conversation's text, without the seconds that tick while a call runs. */
   shown = () =>
     this.conversation.evaluate((conversation) => {
