@@ -70,7 +70,13 @@ export const users = pgTable(
 /** They outlast a restore, so `user_id` may name no one. */
 export const signIns = pgTable(
   "sign_ins",
-  { hash: text().primaryKey(), user_id: uuid().notNull().default(OWNER_ID), created_at: time() },
+  {
+    hash: text().primaryKey(),
+    user_id: uuid().notNull().default(OWNER_ID),
+    /** The hash of the second secret that a browser must show with the cookie. A program's sign-in has none. */
+    binding_hash: text(),
+    created_at: time(),
+  },
   (table) => [index("sign_ins_by_user").on(table.user_id)],
 );
 
@@ -393,6 +399,8 @@ export const checkpoints = pgTable(
     /** For the kind `file`. */
     path: text(),
     is_open: boolean().notNull(),
+    /** A call ran without asking only because this checkpoint can bring back what it changed. */
+    was_unasked: boolean().notNull().default(false),
     /** What was there before. The last one stays after it is closed, so that the next scan reads only what is new. */
     tree: text(),
     /** What changed. A closed checkpoint without one has expired. */
@@ -429,7 +437,7 @@ export const rules = pgTable("rules", {
   workspace: text(),
   tool: text().notNull(),
   command_prefix: text(),
-  further_arguments: text().$type<FurtherArguments>().notNull().default("any"),
+  further_arguments: text().$type<FurtherArguments>().notNull().default("harmless"),
   workdir: text().notNull().default("."),
   network: boolean().notNull(),
   host: text(),

@@ -3,7 +3,7 @@ import type { RuleScope } from "@/lib/protocol/events";
 import { CODE, Revealed } from "./revealed";
 
 export function RuleText({ rule }: { rule: RuleScope }): ReactNode {
-  const { tool, command_prefix, network, further_arguments = "any", workdir = "." } = rule;
+  const { tool, command_prefix, network, further_arguments = "harmless", workdir = "." } = rule;
   const code = (text: string): ReactNode => (
     <code className={`rounded bg-tint px-1 py-0.5 text-ink ${CODE}`}>
       <Revealed text={text} />
@@ -14,7 +14,8 @@ export function RuleText({ rule }: { rule: RuleScope }): ReactNode {
   return (
     <span>
       {further_arguments === "none" ? "exactly" : "single commands that start with"} {code(command_prefix)}
-      {further_arguments !== "harmless" && workdir !== "." && <> in {code(workdir)}</>}
+      {further_arguments === "harmless" && " and add only harmless arguments"}
+      {further_arguments === "none" && workdir !== "." && <> in {code(workdir)}</>}
       {network && ", with the network"}
     </span>
   );

@@ -68,6 +68,7 @@ const OF_CALLS = [
   "not_a_file",
   "file_too_large",
   "file_changed",
+  "file_unread",
   "read_only",
   "binary_file",
   "wrong_encoding",

@@ -35,9 +35,9 @@ export const ruleScope = z.object({
   command_prefix: string.nullable(),
   network: z.boolean(),
   further_arguments: z
-    .enum(["any", "harmless", "none"])
+    .enum(["harmless", "none"])
     .optional()
-    .describe("What may follow the prefix; `any` unless given"),
+    .describe("What may follow the prefix; `harmless` unless given"),
   workdir: string
     .optional()
     .describe("The folder that the command may run in. `harmless` rules hold in all."),
@@ -56,6 +56,7 @@ const reasonToAsk = z
       "full_access",
       "no_checkpoint",
       "background",
+      "not_covered",
     ]),
     message: string,
   })

@@ -18,6 +18,7 @@ export const LIMITS = {
   commandsInServer: 64,
   jobsInChat: 4,
   jobsInServer: 64,
+  jobsOfPerson: 16,
   listedJobs: 20,
   jobMs: 8 * 60 * 60_000,
   jobOutputBytes: 1024 * 1024,

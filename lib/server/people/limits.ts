@@ -1,6 +1,3 @@
-import type { Db } from "@/db/connection";
-import { Refused } from "@/lib/protocol/errors";
-import { readSpending } from "@/lib/store/people/spending";
 import type { Person } from "@/lib/store/people/users";
 import { isInside, type Workspace } from "@/lib/tools/files/workspace";
 import type { Sandbox } from "@/lib/tools/sandbox/sandbox";
@@ -30,16 +27,4 @@ export function confined(
   const isWeftsOwn = workspace.secrets.some((secret) => isInside(workspace.root, secret));
   const folders = isMade ? [workspace.root] : isWeftsOwn ? [] : confinement.folders;
   return workspace.within({ folders, confine: sandbox.confineReader.bind(sandbox) });
-}
-
-/** Why someone can start no task, if their budget is spent. */
-export async function budgetRefusal(
-  db: Db,
-  { id, name, monthly_budget }: Person,
-): Promise<Refused | undefined> {
-  if (monthly_budget === null) return undefined;
-  const cost = (await readSpending(db, id)).get(id)?.cost ?? 0;
-  if (cost < monthly_budget) return undefined;
-  const message = `${name}'s monthly budget of $${monthly_budget} is spent, so no new task starts. An admin can raise it, and it starts anew on the first of the month.`;
-  return new Refused(402, "budget_spent", message);
 }

@@ -16,7 +16,7 @@ import { type OpenEnds, openEnds } from "@/lib/store/log/read";
 import { ownMessage, readTraceTail } from "@/lib/store/log/traces";
 import { notGranted, type Workspace } from "@/lib/tools/files/workspace";
 import type { Entry, MessageEntry } from "@/lib/trace/entries";
-import { budgetRefusal } from "../people/limits";
+import { budgetRefusal } from "../people/budgets";
 import { Channel } from "./channel";
 import { restoreFiles } from "./restore-files";
 import { type ModelParts, taskModel } from "./task-model";

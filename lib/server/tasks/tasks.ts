@@ -10,7 +10,7 @@ import type { Person } from "@/lib/store/people/users";
 import { readSession } from "@/lib/store/sessions/sessions";
 import type { Workspace } from "@/lib/tools/files/workspace";
 import type { Visit } from "../people/access";
-import { budgetRefusal } from "../people/limits";
+import { requireBudget } from "../people/budgets";
 import type { Services } from "../services";
 import type { Configuration } from "../settings/configuration";
 import { sweepSoon } from "../storage/maintenance";
@@ -35,7 +35,7 @@ export class Tasks {
     const { db, instanceId, signals } = this.services;
     const rootId = chat.id;
     const input = readInput(rootId, task.input, { id: person.id, name: person.name });
-    await this.requireBudget(person);
+    await this.requireBudget(person, chat.id);
     const id = task.id ?? crypto.randomUUID();
     // A chat's private loopback exists only where its jobs run.
     const owner = (signals.hasOthers && (await holderOfJobs(db, rootId))) || instanceId;
@@ -65,7 +65,7 @@ export class Tasks {
   }
 
   async compact({ person, chat }: Visit): Promise<void> {
-    await this.requireBudget(person);
+    await this.requireBudget(person, chat.id);
     await this.begin(await beginCompaction(this.services.db, chat.id, this.services.instanceId));
   }
 
@@ -92,9 +92,8 @@ export class Tasks {
     return prompt;
   }
 
-  private async requireBudget(person: Person): Promise<void> {
-    const refusal = await budgetRefusal(this.services.db, person);
-    if (refusal) throw refusal;
+  private requireBudget(person: Person, rootId: string): Promise<void> {
+    return requireBudget({ services: this.services, configuration: this.configuration }, person, rootId);
   }
 
   private begin(changed: Changed): Promise<void> {

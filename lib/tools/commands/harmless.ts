@@ -20,6 +20,12 @@ const FAMILIES: Family[] = [
       /^(ls|cat|head|tail|wc|grep|pwd|echo|which|stat|du|df|diff|uname|cut|tr|nl|basename|dirname|true)$/,
     takes: anything,
   },
+  {
+    prefix: /^find$/,
+    takes: operandsAnd(
+      /^-(i?name|i?path|i?regex|type|(max|min)depth|size|[acm](time|min)|newer|empty|not|a|and|o|or|prune|print0?|\d+[a-zA-Z]?)$/,
+    ),
+  },
   { prefix: /^git (status|blame|ls-files|rev-parse)$/, takes: anything },
   { prefix: /^git (log|diff|show)$/, takes: (argument) => !/^--(ou|ext|textc)/.test(argument) },
   {

@@ -83,11 +83,18 @@ test("an exact rule holds only in its own folder", () => {
   ]);
 });
 
-test("a rule that 0.1.0 stored still covers any further arguments", () => {
-  expect([
-    covers([released("git push")], "git push --force"),
-    covers([released("git push")], "git pull"),
-  ]).toEqual([true, false]);
+test.each([
+  ["find src", "find src", true],
+  ["find src", "find src -type f -name '*.ts' -mtime -2", true],
+  ["find src", "find src -delete", false],
+  ["find src", "find src -exec rm x ';'", false],
+  ["find src", "find src -fprint a.ts", false],
+  ["find src", "find lib", false],
+  ["git push", "git push", true],
+  ["git push", "git push --force", false],
+  ["ls src", "ls src -la", true],
+])("whether the prefix %j that 0.1.0 stored covers %j is %s", (prefix, cmd, isCovered) => {
+  expect(covers([released(prefix)], cmd)).toBe(isCovered);
 });
 
 test("a rule never covers network that it didn't name, and doesn't beat deny-all", () => {

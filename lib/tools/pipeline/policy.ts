@@ -76,10 +76,8 @@ function covers(rule: RuleScope, { words, workdir, readsPipe }: SimpleCommand, n
     return false;
   if (readsPipe && words.some((word) => RUNS_INPUT.test(unquote(word))) && !harmlessPrefixLength(words))
     return false;
-  if (rule.further_arguments === "harmless") return harmlessPrefixLength(words) === prefix.length;
-  return (
-    workdir === (rule.workdir ?? ".") && (rule.further_arguments !== "none" || words.length === prefix.length)
-  );
+  if (rule.further_arguments !== "none" && harmlessPrefixLength(words)) return true;
+  return workdir === (rule.workdir ?? ".") && words.length === prefix.length;
 }
 
 function hostOf(call: ToolCall): string {
