@@ -1,7 +1,9 @@
 // Runs PGlite off the main thread and speaks the PostgreSQL wire protocol over the message port.
 // It stays unbundled, so that PGlite finds its own WebAssembly files.
+import { fsyncSync } from "node:fs";
 import { parentPort, workerData } from "node:worker_threads";
 import { PGlite } from "@electric-sql/pglite";
+import { NodeFS } from "@electric-sql/pglite/nodefs";
 
 const TERMINATE = "X".charCodeAt(0);
 
@@ -11,10 +13,27 @@ const SETTINGS = [
   "shared_buffers=16MB",
   "min_wal_size=32MB",
   "max_wal_size=192MB",
+  "fsync=on",
+  // Emscripten's `fdatasync` does nothing.
+  "wal_sync_method=fsync",
   ...Object.entries(workerData.planner).map((setting) => setting.join("=")),
 ];
 
-const database = await PGlite.create(workerData.folder, {
+/** Emscripten's file system for Node has no `fsync`, and reports success for one all the same. */
+class SyncingFS extends NodeFS {
+  /** @type {NodeFS["init"]} */
+  async init(pg, options) {
+    const { emscriptenOpts } = await super.init(pg, options);
+    emscriptenOpts.preRun?.push(({ NODEFS }) => {
+      NODEFS.stream_ops.fsync = (/** @type {{ nfd: number }} */ { nfd }) =>
+        NODEFS.tryFSOperation(() => fsyncSync(nfd) ?? 0);
+    });
+    return { emscriptenOpts };
+  }
+}
+
+const database = await PGlite.create({
+  fs: new SyncingFS(workerData.folder),
   startParams: [...PGlite.defaultStartParams, ...SETTINGS.flatMap((setting) => ["-c", setting])],
 });
 let unread = Buffer.alloc(0);

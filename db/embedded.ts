@@ -1,10 +1,11 @@
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { Duplex } from "node:stream";
 import { setFlagsFromString } from "node:v8";
 import { Worker } from "node:worker_threads";
+import { flush, flushFileSystem } from "@/lib/common/durable";
 import { DB_FOLDER } from "./location";
 import { PLANNER_SETTINGS } from "./planner";
 
@@ -16,7 +17,7 @@ export class EmbeddedServer {
 
   private constructor(private readonly folder: string) {}
 
-  /** A new database is made beside its place and moved in, so a kill never leaves half of one. */
+  /** A new database is made beside its place and moved in, so neither a kill nor a power cut leaves half of one. */
   static async open(folder: string): Promise<EmbeddedServer> {
     // By default V8 also optimises the WebAssembly that runs only at the start, which costs seconds of CPU.
     setFlagsFromString("--wasm-tiering-budget=100000000");
@@ -25,7 +26,9 @@ export class EmbeddedServer {
       await rm(draft.folder, { recursive: true, force: true });
       await draft.running();
       await draft.close();
+      await flushFileSystem(draft.folder);
       await rename(draft.folder, folder);
+      await flush(dirname(folder));
     }
     const server = new EmbeddedServer(folder);
     await server.running();

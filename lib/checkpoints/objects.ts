@@ -1,21 +1,8 @@
-import { execFileSync } from "node:child_process";
 import { createHash, randomUUID } from "node:crypto";
-import {
-  closeSync,
-  existsSync,
-  fsyncSync,
-  mkdirSync,
-  openSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { flushFileSystemSync, flushSync, makePrivateFolder, SYNCED_ONE_BY_ONE } from "@/lib/common/durable";
 import type { ChangeRecord, Tree } from "./versions";
-
-/** With more files than this, syncing their whole file system once is quicker than syncing each. */
-const SYNCED_ONE_BY_ONE = 32;
 
 export const DRAFTS = "drafts";
 
@@ -47,7 +34,7 @@ export class Objects {
     const hash = hashOf(bytes);
     if (this.has(hash)) return hash;
     const draft = join(this.folder, DRAFTS, randomUUID());
-    if (this.drafts.size === 0) mkdirSync(dirname(draft), { recursive: true, mode: 0o700 });
+    if (this.drafts.size === 0) makePrivateFolder(dirname(draft));
     try {
       writeFileSync(draft, bytes, { mode: 0o600 });
     } catch (error) {
@@ -104,17 +91,7 @@ export class Objects {
   }
 
   private sync(paths: string[]): void {
-    if (paths.length > SYNCED_ONE_BY_ONE && process.platform === "linux")
-      execFileSync("sync", ["-f", this.folder]);
-    else for (const path of paths) syncPath(path);
-  }
-}
-
-function syncPath(path: string): void {
-  const descriptor = openSync(path, "r");
-  try {
-    fsyncSync(descriptor);
-  } finally {
-    closeSync(descriptor);
+    if (paths.length > SYNCED_ONE_BY_ONE) flushFileSystemSync(this.folder);
+    else for (const path of paths) flushSync(path);
   }
 }

@@ -1,9 +1,10 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, linkSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import { z } from "zod";
+import { flushSync, makePrivateFolder } from "@/lib/common/durable";
 import { describeError, errorCode, unquoted } from "@/lib/common/text";
 import { invalid } from "@/lib/protocol/errors";
 import { decode, withLineFeeds } from "@/lib/tools/text/encoding";
@@ -152,7 +153,7 @@ export function readEnvFile(path: string): Variables {
 
 export function ensureDataDir({ WEFT_DATA_DIR }: Config): void {
   try {
-    mkdirSync(WEFT_DATA_DIR, { recursive: true, mode: 0o700 });
+    makePrivateFolder(WEFT_DATA_DIR);
   } catch (error) {
     throw invalid(
       `The data folder ${WEFT_DATA_DIR} can't be made (${errorCode(error)}): set WEFT_DATA_DIR to a folder that you can write to.`,
@@ -173,6 +174,7 @@ export function storedSecret(config: Config, name: "token" | "secret"): string {
     } finally {
       rmSync(draft);
     }
+    flushSync(config.WEFT_DATA_DIR);
   }
   const secret = readFileSync(path, "utf8").trim();
   if (!secret) throw invalid(`${path} is empty: delete it, and Weft makes a new one.`);

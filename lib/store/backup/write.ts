@@ -6,6 +6,7 @@ import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import type { Connection } from "@/db/connection";
 import { storedVersion } from "@/db/migrate";
+import { flush } from "@/lib/common/durable";
 import { errorCode } from "@/lib/common/text";
 import { invalid } from "@/lib/protocol/errors";
 import { FORMAT, TABLES } from "./file";
@@ -35,17 +36,12 @@ export async function writeBackup(connection: Connection, file: string): Promise
       return snapshot.chats;
     });
     await rename(draft, file);
-    await syncFolder(dirname(file));
+    await flush(dirname(file));
     return chats;
   } catch (error) {
     await rm(draft, { force: true }).catch(() => {});
     throw invalid(`The backup couldn't be written to ${file} (${errorCode(error)}).`);
   }
-}
-
-async function syncFolder(path: string): Promise<void> {
-  const folder = await open(path);
-  await folder.sync().finally(() => folder.close());
 }
 
 async function* linesOf({ lines }: Snapshot, schema: number): AsyncGenerator<unknown[]> {
