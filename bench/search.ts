@@ -32,7 +32,7 @@ export async function search({ database }: Stage): Promise<void> {
   const context = {
     chat: Object(),
     workspace: await Workspace.open(root, []),
-    sandbox: await Sandbox.detect({ enabled: false, homes: "", readable: [] }),
+    sandbox: await Sandbox.detect({ enabled: false, homes: "", scratches: "", readable: [] }),
     signal: new AbortController().signal,
   };
   const [ours, theirs]: [number[], number[]] = [[], []];

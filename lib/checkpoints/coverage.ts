@@ -17,7 +17,9 @@ const REBUILT = new Set([
   ".pytest_cache",
   ".ruff_cache",
 ]);
-const IN_EVERY_VENV = /^(bin|scripts|lib|lib64|include|share|etc|man|pyvenv\.cfg|\.gitignore|\.lock)$/i;
+/** What venv, virtualenv, uv, conda and the packages in them put at an environment's top. */
+const IN_ENVIRONMENTS =
+  /^(bin|sbin|scripts|lib|lib64|libexec|include|share|etc|man|ssl|var|pkgs|shell|condabin|conda-meta|compiler_compat|\w+-conda\w*-linux-gnu|pyvenv\.cfg|CACHEDIR\.TAG|\.gitignore|\.lock|\.DS_Store)$/i;
 
 export function hasRebuiltName(name: string): boolean {
   return REBUILT.has(name);
@@ -26,9 +28,15 @@ export function hasRebuiltName(name: string): boolean {
 /** `python -m venv .` marks a folder of real work too. */
 export function isMarkedRebuilt(name: string, names: string[]): boolean {
   if (names.includes(".git")) return false;
-  if (names.includes("pyvenv.cfg"))
-    return /env/i.test(name) || names.every((other) => IN_EVERY_VENV.test(other) || other === "CACHEDIR.TAG");
+  if (names.includes("pyvenv.cfg")) return /env/i.test(name) || ownWorkAmong(name, names).length === 0;
   return names.includes("CACHEDIR.TAG") || names.includes("conda-meta");
+}
+
+/** The entries of a rebuilt folder that no build makes, as far as their names tell. */
+export function ownWorkAmong(name: string, names: string[]): string[] {
+  if (name === "__pycache__") return names.filter((other) => !/\.(py[co]|nb[ic])\b/.test(other));
+  const isEnvironment = names.includes("pyvenv.cfg") || names.includes("conda-meta");
+  return names.filter((other) => other === ".git" || (isEnvironment && !IN_ENVIRONMENTS.test(other)));
 }
 
 /** Some file systems ignore case. */
@@ -42,6 +50,9 @@ const REASONS: Record<GapCode, string> = {
   too_large: `It is over ${LIMITS.checkpointFileBytes / 2 ** 20} MB.`,
   unreadable: "The server can't read it.",
   special: "It is a socket, a pipe or a device.",
+  only_copy:
+    "It may be the only copy of something that the task removed and that wasn't saved, so it stays as it is.",
+  in_use: "A running program has it open, and wouldn't see it go back. Close that program first.",
   private: "It is Weft's own.",
   no_room: "There was no room to save it, on the disk or within WEFT_CHECKPOINT_MB.",
   workspace_too_large: `The workspace holds over ${formatCount(LIMITS.checkpointFiles)} files or ${LIMITS.checkpointBytes / 2 ** 30} GB, so commands get no checkpoints.`,

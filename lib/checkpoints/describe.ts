@@ -22,7 +22,8 @@ export function listed<T extends Change>(changes: T[]): T[] {
 export function describer(objects: Objects): (change: Change) => FileChange {
   const deadline = performance.now() + EXACT_MS;
   return ({ path, before, after }) => {
-    const type = (after?.type === "unsaved" ? before : (after ?? before))?.type;
+    const subject = after?.type === "unsaved" ? before : (after ?? before);
+    const type = subject?.type === "moved" && subject.isFolder ? "folder" : subject?.type;
     const status = !before ? "added" : after ? "modified" : "deleted";
     const count = (): typeof NO_LINES => {
       const [old, fresh] = [textOf(objects, before), textOf(objects, after)];

@@ -5,8 +5,8 @@ import type { GapCode } from "@/lib/protocol/changes";
 import { LIMITS } from "@/lib/protocol/limits";
 import { isInGit } from "./coverage";
 import { hashOf } from "./objects";
-import { ancestorsOf, below, inFolderSync, nameOf, onDisk, parentOf, withOpen } from "./paths";
-import type { Entry, Tree } from "./versions";
+import { ancestorsOf, below, inFolderSync, nameOf, namesIn, onDisk, parentOf, withOpen } from "./paths";
+import type { Entry, Moved, Tree, Unsaved } from "./versions";
 
 /** How files' contents are taken in. */
 export interface Reader {
@@ -17,6 +17,8 @@ export interface Reader {
 
 export const WITHOUT_SAVING: Reader = { maxBytes: LIMITS.checkpointFileBytes, keep: hashOf };
 
+const NO_READING: Reader = { maxBytes: -1, keep: () => undefined };
+
 function stampOf({ ino, size, ctimeMs }: Stats): string {
   return `${ino} ${size} ${ctimeMs}`;
 }
@@ -26,8 +28,19 @@ function isSettled({ ctimeMs }: Stats): boolean {
   return Date.now() - ctimeMs > (ctimeMs % 1000 === 0 ? 2000 : 50);
 }
 
-export function unsaved(why: GapCode, stamp = ""): Entry {
-  return { type: "unsaved", why, stamp };
+/** Inodes are used again, so the time of birth goes with one. */
+export function identityOf({ ino, birthtimeMs }: Stats): string {
+  return `${ino}-${birthtimeMs}`;
+}
+
+export function unsaved(why: GapCode, stats?: Stats): Unsaved {
+  if (!stats) return { type: "unsaved", why, stamp: "" };
+  return { type: "unsaved", why, stamp: stats.isDirectory() ? "" : stampOf(stats), id: identityOf(stats) };
+}
+
+/** The size that is part of an unsaved file's stamp. */
+export function sizeOf({ stamp }: Unsaved): number {
+  return Number(stamp.split(" ")[1] ?? 0);
 }
 
 /** `undefined` if nothing is there, and an entry if that can't be told. */
@@ -44,7 +57,7 @@ export function entryAt(path: string, stats: Stats, reader: Reader): Entry | nul
   if (stats.isDirectory()) return { type: "folder", mode: stats.mode & 0o7777 };
   if (!stats.isFile() && !stats.isSymbolicLink()) return unsaved("special");
   if (stats.size > reader.maxBytes)
-    return unsaved(stats.size > LIMITS.checkpointFileBytes ? "too_large" : "no_room", stampOf(stats));
+    return unsaved(stats.size > LIMITS.checkpointFileBytes ? "too_large" : "no_room", stats);
   let read: { now: Stats; seen: Entry["seen"]; bytes: Buffer };
   try {
     if (stats.isSymbolicLink()) return { type: "link", target: targetOf(path) };
@@ -57,17 +70,18 @@ export function entryAt(path: string, stats: Stats, reader: Reader): Entry | nul
       };
     });
   } catch (error) {
-    return errorCode(error) === "ENOENT" ? null : unsaved("unreadable", stampOf(stats));
+    return errorCode(error) === "ENOENT" ? null : unsaved("unreadable", stats);
   }
   const { now, seen, bytes } = read;
   const hash = reader.keep(bytes);
-  if (!hash) return unsaved("no_room", stampOf(now));
+  if (!hash) return unsaved("no_room", now);
   return {
     type: "file",
     mode: now.mode & 0o7777,
     size: bytes.length,
     hash,
     owner: [now.uid, now.gid],
+    ...(now.nlink > 1 && { linked: { inode: now.ino, names: now.nlink } }),
     seen,
   };
 }
@@ -78,18 +92,56 @@ function targetOf(link: string): string {
   );
 }
 
-/** The paths and the folders above them. What lies behind a link isn't in the workspace, so it counts as absent. */
-export function lookAt(root: string, paths: Iterable<string>, reader: Reader): Tree {
+/** A name as a file system sees it that ignores case, and whether an accent is composed. */
+export function folded(path: string): string {
+  return path.normalize().toLowerCase();
+}
+
+/** Those of the paths, and of the folders above them, that differ from another only in what `folded` drops. */
+export function lookalikesAmong(paths: string[]): Set<string> {
+  const groups = new Map<string, string[]>();
+  for (const path of new Set(paths.flatMap((each) => [...ancestorsOf(each), each])))
+    groups.set(folded(path), [...(groups.get(folded(path)) ?? []), path]);
+  // What lies in two such folders is told apart with them.
+  const isOwn = (path: string, group: string[]): boolean =>
+    group.some((other) => other !== path && parentOf(other) === parentOf(path));
+  return new Set([...groups.values()].flatMap((group) => group.filter((path) => isOwn(path, group))));
+}
+
+/**
+ * The paths and the folders above them. What lies behind a link isn't in the workspace, so it counts as absent.
+ * So does one of the `lookalikes` that is found only under the other's name.
+ */
+export function lookAt(
+  root: string,
+  paths: string[],
+  reader: Reader,
+  lookalikes: Set<string> = lookalikesAmong(paths),
+): Tree {
   const tree: Tree = new Map();
+  const isMisspelt = (path: string): boolean =>
+    lookalikes.has(path) && !namesIn(below(root, parentOf(path))).includes(basename(path));
   const look = (path: string): Entry | null => {
     const parent = path.includes("/") ? tree.get(parentOf(path)) : undefined;
-    if (isInGit(path)) return unsaved("git");
     if (parent?.type === "unsaved" && !parent.stamp) return parent;
     if (parent !== undefined && parent?.type !== "folder") return null;
     const stats = statOf(below(root, path));
-    return !stats || "type" in stats ? (stats ?? null) : entryAt(below(root, path), stats, reader);
+    if (!stats || "type" in stats) return stats ?? null;
+    if (isInGit(path)) return unsaved("git");
+    return isMisspelt(path) ? null : entryAt(below(root, path), stats, reader);
   };
   for (const path of paths)
     for (const each of [...ancestorsOf(path), path]) if (!tree.has(each)) tree.set(each, look(each));
   return tree;
+}
+
+/** What stands at a path as a `Moved`, whatever it is and holds. */
+export function movableAt(root: string, path: string, lookalikes: Set<string>): Moved | undefined {
+  const folder = parentOf(path);
+  if (folder && lookAt(root, [folder], NO_READING, lookalikes).get(folder)?.type !== "folder")
+    return undefined;
+  const stats = statOf(below(root, path));
+  if (!stats || "type" in stats) return undefined;
+  if (lookalikes.has(path) && !namesIn(below(root, folder)).includes(basename(path))) return undefined;
+  return { type: "moved", id: identityOf(stats), isFolder: stats.isDirectory() };
 }

@@ -1,5 +1,6 @@
 import type { NetChange } from "./history";
-import { lookAt, type Reader, WITHOUT_SAVING } from "./look";
+import { lookAt, lookalikesAmong, type Reader, WITHOUT_SAVING } from "./look";
+import { partnersOf, withPresentMoves } from "./moves";
 import { ancestorsOf, below, namesIn } from "./paths";
 import { type Change, isSame, type Version } from "./versions";
 
@@ -17,11 +18,13 @@ export interface Plan {
 
 const NEW_FOLDER: Version = { type: "folder", mode: 0o755 };
 
-/** The changes at or below the paths, and those that made or removed the folders above. */
+/** The changes at or below the paths, the other ends of their moves, and those that made or removed the folders above. */
 export function narrowed(changes: NetChange[], paths: string[]): NetChange[] {
   const chosen = new Set(paths.map((path) => path.toWellFormed()));
   const isChosen = ({ path }: Change): boolean =>
     [...ancestorsOf(path), path].some((each) => chosen.has(each.toWellFormed()));
+  for (const { path } of changes.filter(isChosen).flatMap((change) => partnersOf(change, changes)))
+    chosen.add(path.toWellFormed());
   const above = new Set(changes.filter(isChosen).flatMap(({ path }) => ancestorsOf(path)));
   const madeOrRemoved = ({ before, after }: Change): boolean =>
     before ? before.type === "folder" && after?.type !== "folder" : true;
@@ -30,14 +33,12 @@ export function narrowed(changes: NetChange[], paths: string[]): NetChange[] {
 
 /** What it takes to reverse the changes in the workspace as it is now. It writes nothing. */
 export function planReversal(root: string, changes: NetChange[]): Plan {
-  const now = lookAt(
-    root,
-    changes.map(({ path }) => path),
-    WITHOUT_SAVING,
-  );
+  const paths = changes.map(({ path }) => path);
+  const lookalikes = lookalikesAmong(paths);
+  const now = lookAt(root, paths, WITHOUT_SAVING, lookalikes);
   const steps = new Map<string, Step>();
-  const settled = new Set(changes.map(({ path }) => path));
-  for (const { path, before, after, isShared } of changes) {
+  const settled = new Set(paths);
+  for (const { path, before, after, isShared } of withPresentMoves(root, changes, now, lookalikes)) {
     const current = now.get(path) ?? null;
     if (!isSame(current, before))
       steps.set(path, {
@@ -54,7 +55,7 @@ export function planReversal(root: string, changes: NetChange[]): Plan {
   )) {
     const current = now.get(folder) ?? null;
     const planned = steps.get(folder);
-    if ((planned ? planned.after : current)?.type === "folder") continue;
+    if (isFolder(planned ? planned.after : current)) continue;
     settled.delete(folder);
     if (current?.type === "folder") steps.delete(folder);
     else steps.set(folder, { path: folder, before: current, after: NEW_FOLDER, conflict: current !== null });
@@ -74,6 +75,10 @@ export function planReversal(root: string, changes: NetChange[]): Plan {
   return { steps: [...steps.values()], settled: [...settled] };
 }
 
+function isFolder(version: Version): boolean {
+  return version?.type === "folder" || (version?.type === "moved" && version.isFolder);
+}
+
 function childrenOf(root: string, folder: string): string[] {
   return namesIn(below(root, folder)).map((name) => below(folder, name));
 }
@@ -91,10 +96,12 @@ function removeAll(root: string, paths: string[], steps: Map<string, Step>): voi
 export function withSavedContents(root: string, steps: Step[], reader: Reader): Step[] {
   const now = lookAt(
     root,
-    steps.map(({ path }) => path),
+    steps.flatMap(({ path, before }) => (before?.type === "moved" ? [] : path)),
     reader,
+    lookalikesAmong(steps.map(({ path }) => path)),
   );
   return steps.map((step) => {
+    if (step.before?.type === "moved") return step;
     const before = now.get(step.path) ?? null;
     const hasChanged = step.before?.type !== "unsaved" && !isSame(before, step.before);
     return { ...step, before, conflict: step.conflict || hasChanged };

@@ -1,5 +1,6 @@
-import { existsSync, realpathSync } from "node:fs";
+import { constants, existsSync, fsyncSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
+import { flushFileSystemSync, SYNCED_ONE_BY_ONE } from "@/lib/common/durable";
 import { errorCode, headOf } from "@/lib/common/text";
 import type { GapCode } from "@/lib/protocol/changes";
 import { LIMITS } from "@/lib/protocol/limits";
@@ -11,9 +12,10 @@ import { describer, hunksOf, listed } from "./describe";
 import { netOf } from "./history";
 import { lookAt, type Reader, statOf } from "./look";
 import { hashOf, type Objects } from "./objects";
-import { below } from "./paths";
+import { below, parentOf, withOpen } from "./paths";
 import { type Place, treeOf, type Walk, walk } from "./scan";
-import { type Change, isSame, type Tree } from "./versions";
+import { withoutUploads } from "./uploads";
+import { type Change, type ChangeRecord, isSame, type Tree } from "./versions";
 
 // The work before and after a call.
 
@@ -42,7 +44,11 @@ function readerOf(objects: Objects, { path, capBytes }: Scope): Reader {
 
 function obstacleOfFile(scope: Scope, tree: Tree): GapCode | undefined {
   const entry = tree.get(scope.path ?? "");
-  return isInGit(scope.root) ? "git" : entry?.type === "unsaved" ? entry.why : undefined;
+  return isInGit(below(scope.root, scope.path ?? ""))
+    ? "git"
+    : entry?.type === "unsaved"
+      ? entry.why
+      : undefined;
 }
 
 function walkWithin(scope: Scope, known: Tree | undefined): Walk | GapCode {
@@ -99,12 +105,22 @@ export function saveBefore(
   };
 }
 
+/** Also the files with a name outside the workspace: a write to one of them reaches that far. */
 function unsavedIn(tree: Tree): string[] {
   const unsaved: string[] = [];
-  for (const [path, entry] of tree)
+  const linked = new Map<number, { paths: string[]; names: number }>();
+  for (const [path, entry] of tree) {
     if (entry?.type === "unsaved" && !["rebuilt", "special", "private"].includes(entry.why))
       unsaved.push(path);
-  return unsaved;
+    if (entry?.type === "unsaved") unsaved.push(...(entry.shared ?? []).map((name) => below(path, name)));
+    if (entry?.type !== "file" || !entry.linked) continue;
+    const { inode, names } = entry.linked;
+    linked.set(inode, { names, paths: [...(linked.get(inode)?.paths ?? []), path] });
+  }
+  return [
+    ...unsaved,
+    ...[...linked.values()].flatMap(({ paths, names }) => (paths.length < names ? paths : [])),
+  ];
 }
 
 interface Closing extends Scope {
@@ -135,8 +151,10 @@ export function saveAfter(objects: Objects, scope: Closing): { record?: string; 
   const walked = scope.path ? undefined : walk(scope, before);
   const after = walked
     ? treeOf(scope.root, walked, before, reader)
-    : lookAt(scope.root, before.keys(), reader);
+    : lookAt(scope.root, [...before.keys()], reader);
   const record = compare(before, after);
+  if (walked) record.changes = withoutUploads(objects, scope.root, record.changes);
+  flushChanged(scope.root, record);
   const tooLarge = { path: ".", why: "workspace_too_large", changed: true } as const;
   if (walked?.isOverLimit) record.gaps.unshift(tooLarge);
   const { diedAt } = scope;
@@ -147,6 +165,29 @@ export function saveAfter(objects: Objects, scope: Closing): { record?: string; 
       ? { obstacle: tooLarge.why, record: objects.putRecord({ changes: [], gaps: [tooLarge] }) }
       : { tree: after === before ? scope.tree : objects.putTree(after), unsaved: unsavedIn(after) };
   return { record: objects.putRecord(record), next: scope.reopens ? next() : undefined };
+}
+
+/** The log is about to say that the call is done, so a power cut must not take what it wrote. */
+function flushChanged(root: string, { changes, gaps }: ChangeRecord): void {
+  const files = [
+    ...changes.flatMap(({ path, after }) =>
+      after?.type === "file" || after?.type === "unsaved" ? path : [],
+    ),
+    ...gaps.flatMap(({ path, changed }) => (changed ? path : [])),
+  ];
+  const paths = new Set([...files, ...[...files, ...changes.map(({ path }) => path)].map(parentOf)]);
+  const isMany = paths.size > SYNCED_ONE_BY_ONE;
+  for (const path of isMany ? [""] : paths) {
+    try {
+      if (isMany) flushFileSystemSync(root);
+      else
+        withOpen(below(root, path), constants.O_RDONLY | constants.O_NONBLOCK, (descriptor) =>
+          fsyncSync(descriptor),
+        );
+    } catch {
+      // It is gone or can't be opened, and the call's result stands all the same.
+    }
+  }
 }
 
 function changedAt(root: string, { path, after }: Change): number {

@@ -6,7 +6,9 @@ import { reversed } from "./compare";
 import { gapOf } from "./coverage";
 import { describer, listed, unifiedDiff } from "./describe";
 import { History, isCall, type Link, type NetChange, netOf } from "./history";
+import { filesInUse, outdatedJournals } from "./in-use";
 import { hashOf, type Objects } from "./objects";
+import { possibleOnlyCopies } from "./only-copies";
 import { narrowed, planReversal, type Step, withSavedContents } from "./plan";
 import { applyChanges } from "./restore";
 
@@ -95,7 +97,10 @@ export interface Prepared extends Pick<Restored, "changes" | "total" | "not_cove
   /** The tasks that it takes changes of back. */
   taskIds?: string[];
   /** Why it can't be done, and the paths that are the cause. */
-  refusal?: { code: "expired" | "unknown_path" | "conflict" | "blocked" | "later_undo"; paths: string[] };
+  refusal?: {
+    code: "expired" | "unknown_path" | "conflict" | "blocked" | "in_use" | "journal_applied" | "later_undo";
+    paths: string[];
+  };
   /** What to apply. There is none for a dry run, or if there is nothing to do. */
   record?: string;
 }
@@ -119,7 +124,22 @@ export function prepare(objects: Objects, reversal: Reversal): Prepared {
   const overtaken = "redo" in reversal ? takenBackAgain(history, reversal.redo, all) : [];
   if (overtaken.length > 0) return refuse("later_undo", overtaken);
 
-  const plan = planReversal(root, paths ? narrowed(all, paths) : all);
+  const wanted = paths ? narrowed(all, paths) : all;
+  const from = "undoFrom" in reversal ? reversal.undoFrom : Number.POSITIVE_INFINITY;
+  const onlyCopies = possibleOnlyCopies(history, from, all);
+  // Whoever names such a file gets a conflict, and can then force it.
+  const kept = wanted.filter(({ path }) => onlyCopies.has(path) && !paths?.includes(path));
+  const keptPaths = new Set(kept.map(({ path }) => path));
+  const plan = planReversal(
+    root,
+    wanted.flatMap((change) =>
+      keptPaths.has(change.path)
+        ? []
+        : { ...change, isShared: change.isShared || onlyCopies.has(change.path) },
+    ),
+  );
+  const inUse = filesInUse(root, plan.steps);
+  if (!dryRun && inUse.length > 0) return refuse("in_use", inUse);
   const pathsOf = (steps: Step[]): string[] => steps.map(({ path }) => path);
   const isRefused = !dryRun && !force && plan.steps.some(({ conflict }) => conflict);
   // What it overwrites must stay saved beside what it brings back, or it couldn't be redone.
@@ -132,6 +152,8 @@ export function prepare(objects: Objects, reversal: Reversal): Prepared {
   const blocked = steps.filter(({ before }) => before?.type === "unsaved");
   if (!dryRun && !force && conflicts.length > 0) return refuse("conflict", pathsOf(conflicts));
   if (!dryRun && blocked.length > 0) return refuse("blocked", pathsOf(blocked));
+  const journals = dryRun ? [] : outdatedJournals(root, steps);
+  if (journals.length > 0) return refuse("journal_applied", journals);
 
   const shown = [...new Set([...listed(steps), ...conflicts])];
   const describe = describer(objects);
@@ -145,7 +167,6 @@ export function prepare(objects: Objects, reversal: Reversal): Prepared {
     gaps: [],
     cancels: plan.settled,
   };
-  const from = "undoFrom" in reversal ? reversal.undoFrom : Number.POSITIVE_INFINITY;
   const settled = new Set(plan.settled);
   const cancelled = history.changes.filter(
     ({ link, path, undoneBy }) => link.position >= from && !undoneBy && settled.has(path),
@@ -153,9 +174,13 @@ export function prepare(objects: Objects, reversal: Reversal): Prepared {
   return {
     changes,
     total: shown.length,
-    not_covered: history
-      .gapsOf(history.links.filter((link) => link.position >= from && isCall(link)))
-      .filter(({ changed }) => changed),
+    not_covered: [
+      ...inUse.map((path) => gapOf(path, "in_use", true)),
+      ...history
+        .gapsOf(history.links.filter((link) => link.position >= from && isCall(link)))
+        .filter(({ changed }) => changed),
+      ...listed(kept).map(({ path }) => gapOf(path, "only_copy", true)),
+    ].slice(0, LIMITS.listedGaps),
     taskIds: [...new Set(cancelled.map(({ link }) => link.task_id))],
     record: isNeeded ? objects.putRecord(record) : undefined,
   };

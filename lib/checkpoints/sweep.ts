@@ -2,10 +2,14 @@ import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { netOf } from "./history";
 import { DRAFTS, type Objects } from "./objects";
+import { UPLOAD_NOTES } from "./uploads";
 import type { Version } from "./versions";
 
-/** A younger draft may be in use. */
-const DRAFT_LIFE_MS = 60 * 60_000;
+/** A younger draft may be in use, and a younger note of an upload may be needed by a call that a crash cut off. */
+const LIFE_MS = new Map([
+  [DRAFTS, 60 * 60_000],
+  [UPLOAD_NOTES, 30 * 24 * 60 * 60_000],
+]);
 
 /** Trees and records that are kept or dropped together. */
 export interface Holding {
@@ -50,14 +54,14 @@ export function sweep(objects: Objects, holding: Holding): number {
   const needed = new Map(objectsOf(objects, holding));
   let bytes = 0;
   for (const folder of existsSync(objects.folder) ? readdirSync(objects.folder) : []) {
-    for (const name of /^[\da-f]{2}$/.test(folder) || folder === DRAFTS
+    for (const name of /^[\da-f]{2}$/.test(folder) || LIFE_MS.has(folder)
       ? readdirSync(join(objects.folder, folder))
       : []) {
       const path = join(objects.folder, folder, name);
       const size = needed.get(folder + name);
       const isInUse =
-        folder === DRAFTS &&
-        Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) < DRAFT_LIFE_MS;
+        LIFE_MS.has(folder) &&
+        Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) < (LIFE_MS.get(folder) ?? 0);
       if (size !== undefined) bytes += size;
       else if (!isInUse) rmSync(path, { force: true });
     }

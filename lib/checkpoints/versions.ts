@@ -2,11 +2,37 @@ import type { GapCode } from "@/lib/protocol/changes";
 
 /** What lies at a path. `null` is nothing, which `unsaved` never counts as. */
 export type Version =
-  | { type: "file"; mode: number; size: number; hash: string; owner: [uid: number, gid: number] }
-  | { type: "link"; target: string }
-  | { type: "folder"; mode: number }
-  | { type: "unsaved"; why: GapCode; stamp: string }
-  | null;
+  FileVersion | { type: "link"; target: string } | { type: "folder"; mode: number } | Unsaved | Moved | null;
+
+export interface FileVersion {
+  type: "file";
+  mode: number;
+  size: number;
+  hash: string;
+  owner: [uid: number, gid: number];
+  /** If it has more names than this one. */
+  linked?: { inode: number; names: number };
+}
+
+export interface Unsaved {
+  type: "unsaved";
+  why: GapCode;
+  /** It changes with a file's contents. For a folder it is empty. */
+  stamp: string;
+  /** It stays the same when the file or folder is moved. */
+  id?: string;
+  /** How many entries a rebuilt folder has, so that a loss inside it shows. */
+  entries?: number;
+  /** The paths in a rebuilt folder that are hard links into a package manager's store. */
+  shared?: string[];
+}
+
+/** Something unsaved that a call moved. It is the `before` of one change and the `after` of another, and can be moved back. */
+export interface Moved {
+  type: "moved";
+  id: string;
+  isFolder: boolean;
+}
 
 /** While a file keeps its size and is still as it was `seen`, it needn't be read again. */
 export type Entry = NonNullable<Version> & { seen?: [inode: number, ctimeMs: number] };
@@ -25,8 +51,8 @@ export interface Change {
 /** What a checkpoint found, or what an undo does. */
 export interface ChangeRecord {
   changes: Change[];
-  /** What wasn't saved. One that `changed` did so for good. */
-  gaps: { path: string; why: GapCode; changed?: true }[];
+  /** What wasn't saved. One that `changed` did so for good, and one that only `grew` or appeared has lost no contents. */
+  gaps: { path: string; why: GapCode; changed?: true; grew?: true }[];
   /** For an undo: the paths whose changes it takes back. */
   cancels?: string[];
 }
@@ -36,5 +62,6 @@ export function isSame(a: Version, b: Version): boolean {
   if (a?.type === "link") return b?.type === "link" && a.target === b.target;
   if (a?.type === "folder") return b?.type === "folder" && a.mode === b.mode;
   if (a?.type === "unsaved") return b?.type === "unsaved" && a.stamp === b.stamp;
+  if (a?.type === "moved") return b?.type === "moved" && a.id === b.id;
   return b === null;
 }

@@ -30,6 +30,8 @@ const gapCode = z.enum([
   "workspace_too_large",
   "home_folder",
   "expired",
+  "only_copy",
+  "in_use",
 ]);
 const gap = z
   .object({

@@ -56,7 +56,6 @@ const reasonToAsk = z
       "full_access",
       "no_checkpoint",
       "background",
-      "not_covered",
     ]),
     message: string,
   })

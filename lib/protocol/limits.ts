@@ -29,6 +29,9 @@ export const LIMITS = {
   waitingPromptBytes: 16 * 1024 * 1024,
   sentImages: 20,
   sentImageBytes: 12 * 1024 * 1024,
+  scratchBytes: 1024 * 1024 * 1024,
+  /** On a small disk it is a tenth of the whole. */
+  reservedDiskBytes: 512 * 1024 * 1024,
   checkpointFileBytes: 50 * 1024 * 1024,
   checkpointFiles: 100_000,
   checkpointBytes: 2 * 1024 * 1024 * 1024,

@@ -19,7 +19,7 @@ const fidelity = z
   .describe("What a provider needs back. Only the adapter that wrote it reads it.");
 const fileHashes = z
   .record(string, string)
-  .describe("The hash of each file as a session last saw it, by its path");
+  .describe("By its path, the hash of each file as a session last saw it, and which of its lines");
 const model = { provider: string, model_id: string, effort: effort.nullable() };
 const retry = z.object({ attempt: z.int(), max_attempts: z.int(), delay_ms: z.int() });
 

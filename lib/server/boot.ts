@@ -3,6 +3,7 @@ import { ImageCache } from "@/lib/providers/image-cache";
 import { routeThroughProxy } from "@/lib/providers/proxy";
 import { Signals } from "@/lib/store/instances/signals";
 import { GroupCommit } from "@/lib/store/log/group-commit";
+import { Disk } from "@/lib/tools/commands/disk";
 import { CommandSlots } from "@/lib/tools/pipeline/command-slots";
 import { ownSkillsFolder } from "@/lib/tools/project/skills";
 import { Sandbox } from "@/lib/tools/sandbox/sandbox";
@@ -34,6 +35,7 @@ import { backUp, restore, serveBackupCommands } from "./storage/backups";
 import { checkHealth } from "./storage/health";
 import { maintain } from "./storage/maintenance";
 import { openStorage, openVault, type Storage } from "./storage/open";
+import { scratchFolder } from "./storage/workspaces";
 import { Hub } from "./streams/hub";
 import { Streams } from "./streams/streams";
 import { Approvals } from "./tasks/approvals";
@@ -44,16 +46,19 @@ import { Tasks } from "./tasks/tasks";
 /** Opens the database, puts the parts together, and takes up the tasks that were left unfinished. */
 export async function boot(config: Config): Promise<Runtime> {
   routeThroughProxy(config);
+  const disk = new Disk(config.WEFT_DATA_DIR);
+  // The database needs room to recover.
+  await disk.balance().catch(() => {});
   const storage = await openStorage(config);
   try {
-    return await compose(config, storage);
+    return await compose(config, storage, disk);
   } catch (error) {
     await storage.close();
     throw error;
   }
 }
 
-async function compose(config: Config, storage: Storage): Promise<Runtime> {
+async function compose(config: Config, storage: Storage, disk: Disk): Promise<Runtime> {
   const { connection } = storage;
   const { vault, installationId } = await openVault(config, connection);
   const instanceId = crypto.randomUUID();
@@ -61,6 +66,7 @@ async function compose(config: Config, storage: Storage): Promise<Runtime> {
   const sandbox = await Sandbox.detect({
     enabled: config.WEFT_SANDBOX === "auto",
     homes: join(config.WEFT_DATA_DIR, "homes"),
+    scratches: scratchFolder(config),
     readable: config.WEFT_SANDBOX_READ,
     skills: ownSkillsFolder(config.WEFT_DATA_DIR),
   });
@@ -73,6 +79,7 @@ async function compose(config: Config, storage: Storage): Promise<Runtime> {
     signals,
     vault,
     sandbox,
+    disk,
     logger,
     storageWarning: storage.warning,
   };
@@ -105,6 +112,7 @@ async function compose(config: Config, storage: Storage): Promise<Runtime> {
   await jobs.start(closed.signal);
   void hub.poll(closed.signal);
   void maintain(services, closed.signal);
+  void disk.maintain(closed.signal);
   void checkpoints.maintain(closed.signal);
   void search.maintain();
   if (storage.lock) {

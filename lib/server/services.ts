@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import type { Connection, Db } from "@/db/connection";
 import type { Signals } from "@/lib/store/instances/signals";
+import type { Disk } from "@/lib/tools/commands/disk";
 import type { Sandbox } from "@/lib/tools/sandbox/sandbox";
 import type { Config } from "./config/config";
 import type { Vault } from "./storage/vault";
@@ -14,6 +15,7 @@ export interface Services {
   signals: Signals;
   vault: Vault;
   sandbox: Sandbox;
+  disk: Disk;
   logger: Logger;
   /** What was found wrong with the database at the start. */
   storageWarning?: string;

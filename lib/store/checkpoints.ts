@@ -1,7 +1,7 @@
 import { and, desc, eq, getTableColumns, isNotNull, type SQL, sql } from "drizzle-orm";
 import { alias } from "drizzle-orm/pg-core";
 import type { Db } from "@/db/connection";
-import { checkpointStore, checkpoints, logs } from "@/db/schema";
+import { checkpointStore, checkpoints, logs, sessions } from "@/db/schema";
 
 export type CheckpointRow = typeof checkpoints.$inferSelect;
 export type CheckpointKey = Pick<CheckpointRow, "root_id" | "id">;
@@ -26,6 +26,13 @@ export async function addCheckpoint(db: Db, row: NewCheckpoint): Promise<number>
     })
     .returning({ position: checkpoints.position });
   return added?.position ?? 0;
+}
+
+export async function markOpenUnasked(db: Db, rootId: string): Promise<void> {
+  await db
+    .update(checkpoints)
+    .set({ was_unasked: true })
+    .where(and(eq(checkpoints.root_id, rootId), sql`is_open`));
 }
 
 export async function noteAlive(db: Db, key: CheckpointKey): Promise<void> {
@@ -131,18 +138,25 @@ export async function lastTreeOf(db: Db, workspace: string): Promise<string | un
 /** Gives a fork the checkpoints of the messages that it has. An undo's message has the undo's own id. */
 export async function copyCheckpoints(db: Db, sourceId: string, id: string): Promise<void> {
   await db.execute(sql`
-    insert into checkpoints (root_id, position, id, after_message, task_id, kind, refers_to, workspace, is_open, record, overlapping, began_at, ended_at)
-    select ${id}, position, id, after_message, task_id, kind, refers_to, workspace, false, record, overlapping, began_at, ended_at
+    insert into checkpoints (root_id, position, id, after_message, task_id, kind, refers_to, workspace, is_open, was_unasked, record, overlapping, began_at, ended_at)
+    select ${id}, position, id, after_message, task_id, kind, refers_to, workspace, false, was_unasked, record, overlapping, began_at, ended_at
     from checkpoints where root_id = ${sourceId} and not is_open
       and case when kind in ('undo', 'redo') then id::text else after_message end in (select message_id from entries where root_id = ${id})`);
 }
 
-/** Every checkpoint that holds something in the store, newest first. */
-export function holdingCheckpoints(db: Db): Promise<(CheckpointRow & { isBusy: boolean })[]> {
+export type HoldingRow = CheckpointRow & { isBusy: boolean; user_id: string };
+
+/** Every checkpoint that holds something in the store, newest first, with its chat's owner. */
+export function holdingCheckpoints(db: Db): Promise<HoldingRow[]> {
   return db
-    .select({ ...getTableColumns(checkpoints), isBusy: sql<boolean>`${logs.state} <> 'idle'` })
+    .select({
+      ...getTableColumns(checkpoints),
+      isBusy: sql<boolean>`${logs.state} <> 'idle'`,
+      user_id: sessions.user_id,
+    })
     .from(checkpoints)
     .innerJoin(logs, eq(logs.root_id, checkpoints.root_id))
+    .innerJoin(sessions, eq(sessions.id, checkpoints.root_id))
     .where(sql`tree is not null or record is not null`)
     .orderBy(desc(checkpoints.began_at));
 }
@@ -153,6 +167,11 @@ export async function dropFromCheckpoints(db: Db, column: "tree" | "record", ids
 }
 
 const IS_SWEEPING = sql<boolean>`exists (select from instances where id = sweeper and expires_at > now())`;
+
+/** The store's size, which counts what no checkpoint holds any more until the next sweep. */
+export async function storedBytes(db: Db): Promise<number> {
+  return (await db.select({ bytes: checkpointStore.bytes }).from(checkpointStore))[0]?.bytes ?? 0;
+}
 
 /** How often a sweep has begun or ended, or `undefined` during one. */
 export async function sweepCount(db: Db): Promise<number | undefined> {

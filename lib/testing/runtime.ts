@@ -3,25 +3,48 @@ import { onTestFinished } from "vitest";
 import { OWNER_ID } from "@/lib/protocol/choices";
 import { boot } from "@/lib/server/boot";
 import { loadConfig } from "@/lib/server/config/config";
+import { insertUser, readUser } from "@/lib/store/people/users";
 import { freshInstallation } from "./databases";
 import { scratchFolder } from "./machine";
 import { startProvider } from "./mock-provider";
 
-/** The server's runtime in this process, without Next.js, until the test ends. */
-export async function bootWithProvider() {
+/** The server's runtime in this process, without Next.js. `close` ends it. */
+export async function startRuntime(more = {}) {
   const provider = await startProvider();
-  const variables = { ...(await freshInstallation()), OPENAI_BASE_URL: provider.url, WEFT_MODEL: "m" };
+  const variables = {
+    ...(await freshInstallation()),
+    OPENAI_BASE_URL: provider.url,
+    WEFT_MODEL: "m",
+    WEFT_LOG_LEVEL: "warn",
+    ...more,
+  };
   const weft = await boot(loadConfig(variables, join(scratchFolder(), ".env")));
-  onTestFinished(() => weft.close().then(provider.close));
-  return { weft, provider };
+  return { weft, provider, close: () => weft.close().then(provider.close) };
 }
 
-/** What the routes do for the owner, by a chat's id. */
-export function asOwner(weft) {
-  const person = { id: OWNER_ID, name: "Owner", role: "admin", monthly_budget: null };
+/** The same, until the test ends. */
+export async function bootWithProvider(more = {}) {
+  const running = await startRuntime(more);
+  onTestFinished(running.close);
+  return running;
+}
+
+export const OWNER = { id: OWNER_ID, name: "Owner", role: "admin", monthly_budget: null };
+
+export const asOwner = (weft) => asPerson(weft, OWNER);
+
+/** Makes an account with these limits, and returns what the routes do for it. */
+export async function enrol(weft, name, limits = {}) {
+  const { id } = await insertUser(weft.services.db, { name, role: "member", ...limits });
+  return asPerson(weft, await readUser(weft.services.db, id));
+}
+
+/** What the routes do for a person in their own chats, by a chat's id. */
+function asPerson(weft, person) {
   const visit = (id) => weft.access.admit(person, id, "chat_owner");
   const place = async (id) => ({ id, workspace: await weft.access.workspaceOf(await visit(id)) });
   return {
+    person,
     create: async (wanted) => (await weft.chats.create(person, wanted)).session,
     read: (id) => weft.chats.read(id, "own"),
     update: (id, changes) => weft.chats.update(id, changes),

@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createMessage } from "@/lib/protocol/messages";
+import { Disk } from "@/lib/tools/commands/disk";
 import { Workspace } from "@/lib/tools/files/workspace";
 import { CommandSlots } from "@/lib/tools/pipeline/command-slots";
 import { ToolPipeline } from "@/lib/tools/pipeline/pipeline";
@@ -30,12 +31,19 @@ export async function toolRig(
   writeFiles(root, { "deep/data/secret": "hush", ".env": "KEY=hush", ...files });
   let request: unknown;
   const workspace = await Workspace.open(root, [join(root, "deep/data"), join(root, ".env")]);
-  const sandbox = await Sandbox.detect({ enabled: sandboxed, homes: scratchFolder(), readable });
+  const sandbox = await Sandbox.detect({
+    enabled: sandboxed,
+    homes: scratchFolder(),
+    scratches: scratchFolder(),
+    readable,
+  });
   const environment = new ToolPipeline({
     workspace: () => workspace,
     sandbox,
     chat: {
       id: crypto.randomUUID(),
+      familyId: crypto.randomUUID(),
+      disk: new Disk(root),
       dataFolder: join(root, "deep/data"),
       fetchAllow,
       storeImage: async ({ name, mime_type, data }) => ({ name, mime_type, size: data.length }),

@@ -3,22 +3,17 @@ import { basename, relative } from "node:path";
 import { z } from "zod";
 import { CodedError } from "@/lib/engine/coded-error";
 import { LIMITS } from "@/lib/protocol/limits";
+import { DiskWatch } from "./commands/disk-watch";
 import { runProcess } from "./commands/process";
 import { throughTerminal } from "./commands/terminal";
 import type { Workspace } from "./files/workspace";
 import { startJob } from "./jobs";
 import { didYouMean } from "./near-miss";
+import type { Hint } from "./sandbox/hints";
 import type { Command } from "./sandbox/sandbox";
 import { defineTool, type ToolContext, type ToolRun } from "./tool";
 
 export const EXEC_COMMAND = "exec_command";
-
-const REFUSED_WRITE = /Read-only file system|Device or resource busy|EROFS|EBUSY/i;
-const HINTS = {
-  read: '[With access "read", the workspace is read-only. To change files, use "write", or "full" to change .git too.]',
-  write:
-    '[.git and the files that no checkpoint covers are read-only for this command. To change them, as a commit does, call it with access "full", which asks the user.]',
-};
 
 export const execCommand = defineTool({
   name: EXEC_COMMAND,
@@ -88,6 +83,7 @@ export const execCommand = defineTool({
       network,
       restriction,
       chatId: chat.id,
+      familyId: chat.familyId,
       member: context.confinement?.member,
     } as const;
     return yield* background
@@ -96,32 +92,46 @@ export const execCommand = defineTool({
   },
 });
 
-async function* runCommand(command: Command, { workspace, sandbox, signal }: ToolContext): ToolRun {
-  const { folder, restriction } = command;
+async function* runCommand(command: Command, { workspace, sandbox, chat, signal }: ToolContext): ToolRun {
   const launch = await sandbox.prepare(command, workspace);
   const { unguarded } = launch;
-  const output = throughTerminal(
-    runProcess(launch, folder, unguarded ? AbortSignal.any([signal, unguarded]) : signal),
-  );
-  let wasRefused = false;
-  let next = await output.next();
-  for (; !next.done; next = await output.next()) {
-    wasRefused ||= REFUSED_WRITE.test(next.value);
-    yield next.value;
+  const watch = await DiskWatch.begin(chat.disk, launch.own).catch(async (error: unknown) => {
+    await launch.afterExit?.();
+    throw error;
+  });
+  const signs = new Set<Hint>();
+  let ending: number | string;
+  let excess: string | undefined;
+  try {
+    const output = throughTerminal(
+      runProcess(
+        { ...launch, onStart: (pid) => watch.follow(pid) },
+        command.folder,
+        AbortSignal.any([signal, watch.signal, ...(unguarded ? [unguarded] : [])]),
+      ),
+    );
+    let next = await output.next();
+    for (; !next.done; next = await output.next()) {
+      for (const hint of launch.hints) if (hint.sign.test(next.value)) signs.add(hint);
+      yield next.value;
+    }
+    ending = next.value;
+  } finally {
+    excess = await watch.end();
   }
-  const ending = next.value;
-  const hint =
-    wasRefused && restriction && sandbox.active
-      ? [HINTS[restriction === "everything" ? "read" : "write"]]
-      : [];
-  if (ending === 0) return { status: "completed", note: hint[0] };
+
+  const hints = launch.hints.filter((hint) => signs.has(hint) && (ending !== 0 || !hint.needsFailure));
+  const notes = [...hints.map(({ text }) => text), ...(await launch.notes())];
+  const noteWith = (...last: string[]): string => [...notes, ...last].map((note) => `[${note}]`).join("\n");
+  if (excess) return { status: "failed", code: "disk_full", note: noteWith(excess) };
+  if (ending === 0) return { status: "completed", note: noteWith() || undefined };
   if (unguarded?.aborted)
     throw new CodedError(
       "sandbox_lost",
       "[Ended, because the repository's config was changed meanwhile, and the sandbox could no longer protect it. Call it again.]",
     );
-  const last = typeof ending === "number" ? `[exit code ${ending}]` : `[ended by ${ending}]`;
-  return { status: "failed", code: "exit_status", note: [...hint, last].join("\n") };
+  const last = typeof ending === "number" ? `exit code ${ending}` : `ended by ${ending}`;
+  return { status: "failed", code: "exit_status", note: noteWith(last) };
 }
 
 async function folderOf(workspace: Workspace, workdir: string | undefined): Promise<string> {

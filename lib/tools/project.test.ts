@@ -110,13 +110,14 @@ test.runIf(await hasSandbox())(
     const root = writeFiles(scratchFolder(), { "data/secret": "hush", "data/skills/a/run.sh": "echo ran" });
     const sandbox = await Sandbox.detect({
       enabled: true,
+      scratches: scratchFolder(),
       homes: scratchFolder(),
       readable: [],
       skills: join(root, "data/skills"),
     });
     const cmd = "sh data/skills/a/run.sh; ls data; touch data/skills/a/new || echo refused";
     const launch = await sandbox.prepare(
-      { cmd, folder: root, network: false, chatId: "chat" },
+      { cmd, folder: root, network: false, familyId: "chat", chatId: "chat" },
       await Workspace.open(root, [join(root, "data")]),
     );
     const [program, ...args] = launch.argv;

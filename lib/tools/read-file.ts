@@ -1,7 +1,10 @@
 import { basename } from "node:path";
 import { z } from "zod";
+import { errorCode } from "@/lib/common/text";
 import { isPdf, readDocument } from "./documents/read-document";
 import { noSuchFile, readBytes } from "./files/read";
+import type { Lines } from "./files/seen";
+import { readTemporary } from "./files/temporary";
 import { showImage, storeIfImage } from "./show-image";
 import { runTextJob } from "./text/run-job";
 import { defineTool, fileEncoding, filePath, type ToolRun } from "./tool";
@@ -21,21 +24,26 @@ export const readFile = defineTool({
   traits: ["read_only", "files"],
   async *run({ file_path, offset, limit = DEFAULT_LINES, encoding }, context): ToolRun {
     const { workspace, files, signal } = context;
-    const content = await readBytes(workspace, file_path);
+    const temporary = await readTemporary(file_path, context);
+    const content = temporary ?? (await readBytes(workspace, file_path));
     if (!content) throw await noSuchFile(workspace, file_path);
-    const first = offset || 1;
-    // Even if the file turns out to be binary: a refused write must not lead to the same refusal again.
-    await files?.noteRead(await workspace.resolve(file_path), content.bytes, {
-      isExcerpt: first > 1 || limit < DEFAULT_LINES,
-    });
     const { bytes } = content;
+    const noteRead = async (lines?: Lines): Promise<void> =>
+      temporary ? undefined : files?.noteRead(await workspace.resolve(file_path), bytes, lines);
+
     const image = encoding ? undefined : await storeIfImage(basename(file_path), bytes, context);
+    const request = { file_path, first: offset || 1, limit, encoding };
+    const isDocument = isPdf(bytes) || (/\.pdf$/i.test(file_path) && !encoding);
+    if (image || isDocument) await noteRead();
     if (image) return yield* showImage(image);
-    const request = { file_path, first, limit, encoding };
-    const { text, note } =
-      isPdf(bytes) || (/\.pdf$/i.test(file_path) && !encoding)
-        ? await readDocument(bytes, { type: "pdf", ...request }, signal)
-        : await runTextJob("page", bytes, request, signal);
+    const { text, note, lines } = isDocument
+      ? await readDocument(bytes, { type: "pdf", ...request }, signal)
+      : await runTextJob("page", bytes, request, signal).catch(async (error: unknown) => {
+          // There is no more to see of it, so a write that was refused must not be refused again.
+          if (errorCode(error) === "binary_file") await noteRead();
+          throw error;
+        });
+    if (lines) await noteRead(lines);
     yield text;
     return { status: "completed", note };
   },

@@ -33,7 +33,7 @@ export async function buildSystemPrompt(
     findSkills(dataFolder, workspace, "model"),
   ]);
   const sandboxed =
-    " Commands run in a sandbox: only the workspace and a home folder for caches are writable and last, and there is no network unless the call asks for it. Those without it share a private localhost.";
+    " Commands run in a sandbox: only the workspace, /tmp and ~ are writable. The last two are the sandbox's own, and the user doesn't see them. There is no network unless the call asks for it. Those without it share a private localhost.";
   const offered = skills.flatMap(({ name, description, problem }) =>
     problem ? [] : `- ${name}: ${description}`,
   );
@@ -42,7 +42,7 @@ export async function buildSystemPrompt(
     base,
     `The workspace is ${workspace.root}, on ${process.platform}.${sandbox.active ? sandboxed : ""}`,
     repository &&
-      `It is part of the git repository ${repository}, whose other files commands can read but not change. So don't switch branches, merge or rebase.`,
+      `It is part of the git repository ${repository}, whose other files commands can read but not change. So git refuses a switch, stash, merge or rebase that would change them.`,
     ...new Set(tools.map(({ instructions }) => instructions)),
     offered.length > 0 &&
       `When a task fits one of these skills, load it with use_skill first:\n${offered.join("\n")}`,

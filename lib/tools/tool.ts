@@ -3,6 +3,7 @@ import { describeIssues } from "@/lib/common/validation";
 import type { ToolResult } from "@/lib/engine/ports";
 import type { Preview } from "@/lib/protocol/events";
 import type { NamedUser, ToolDefinition, ToolImage } from "@/lib/protocol/messages";
+import type { Disk } from "./commands/disk";
 import type { SessionFiles } from "./files/seen";
 import type { Workspace } from "./files/workspace";
 import type { JobControl } from "./job-control";
@@ -12,7 +13,10 @@ import { isKnownEncoding } from "./text/encoding";
 /** What tools reach of their chat and its server. */
 export interface Chat {
   id: string;
+  /** The same for all versions of a chat. */
+  familyId: string;
   dataFolder: string;
+  disk: Disk;
   /** The `host:port` that may be fetched though they aren't public. */
   fetchAllow: string[];
   jobs: JobControl;
@@ -33,6 +37,8 @@ export interface ToolContext {
   workspace: Workspace;
   sandbox: Sandbox;
   signal: AbortSignal;
+  /** A preview is made without. */
+  callId?: string;
   /** While a call runs for a member. */
   confinement?: Confinement;
   /** What the calling session has seen of files. A preview is made without. */

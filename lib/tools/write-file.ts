@@ -7,7 +7,7 @@ import { defineTool, fileEncoding, filePath, type ToolRun } from "./tool";
 export const writeFile = defineTool({
   name: "write_file",
   description:
-    "Creates a file in the workspace, or replaces one whole, which keeps its encoding and line endings. To change part of a file, use edit_file.",
+    "Creates a file in the workspace, or replaces one that you have read whole, which keeps its encoding and line endings. To change part of a file, use edit_file.",
   schema: z.object({ file_path: filePath, content: z.string(), encoding: fileEncoding }),
   traits: ["files"],
   preview: (write, context) => previewChange({ type: "write", ...write }, context),

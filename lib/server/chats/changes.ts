@@ -190,7 +190,7 @@ export class Changes {
     if (!outcome)
       throw new Refused(503, "handed_over", "The server is stopping. The next one to start completes this.");
     if (outcome.error) throw new Refused(409, "restore_failed", outcome.error);
-    await this.store.keepWithinCap();
+    await this.store.keepWithinCap(root_id);
     return {
       undo_id: id,
       changes: changes.filter(({ path }) => !outcome.skipped?.includes(path)),
@@ -209,6 +209,8 @@ function refusalOf({ code, paths }: NonNullable<Prepared["refusal"]>): Refused {
     unknown_path: `This chat didn't change ${named}.`,
     conflict: `Someone else changed ${named} too, so nothing was written. With force, their changes are overwritten.`,
     blocked: `Weft can't save what is at ${named} now, so nothing was written. Make it readable or move it away, and try again with force.`,
+    in_use: `A running program has ${named} open, so nothing was written. Close that program, and try again.`,
+    journal_applied: `SQLite has since moved the changes in ${named} into its database, where no undo can take them back. Nothing was written.`,
     later_undo: `A later undo took ${named} further back. Redo that one first.`,
   };
   return new Refused(code === "unknown_path" ? 400 : 409, code, messages[code], { paths });

@@ -1,4 +1,4 @@
-import { mkdir, rm, rmdir } from "node:fs/promises";
+import { mkdir, rmdir } from "node:fs/promises";
 import { invalid } from "@/lib/protocol/errors";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { Fork, NewSession, SessionChanges } from "@/lib/protocol/requests";
@@ -16,8 +16,16 @@ import type { Person } from "@/lib/store/people/users";
 import { forkSession } from "@/lib/store/sessions/fork";
 import { type ListedSession, type ListRequest, listSessions } from "@/lib/store/sessions/list";
 import { audiencesOf, readerOf } from "@/lib/store/sessions/readers";
-import { deleteSession, insertSession, isWorkspaceInUse, readSession } from "@/lib/store/sessions/sessions";
+import {
+  deleteSession,
+  insertSession,
+  isWorkspaceInUse,
+  readSession,
+  type SessionRow,
+} from "@/lib/store/sessions/sessions";
 import { familyOf, versionedPrompts } from "@/lib/store/sessions/versions";
+import { FULL_BELOW } from "@/lib/tools/commands/disk";
+import { removeTree } from "@/lib/tools/sandbox/scratch";
 import type { CheckpointStore } from "../checkpoints/store";
 import type { Jobs } from "../jobs/jobs";
 import type { Access } from "../people/access";
@@ -123,11 +131,15 @@ export class Chats {
     return versionedPrompts(this.services.db, await readSession(this.services.db, id));
   }
 
-  /** All versions go together. With a workspace's last chat goes its sandbox's home, and the workspace too if Weft made it. */
+  /** All versions go together. */
   async delete(id: string): Promise<void> {
-    const { db, config, signals, sandbox, logger } = this.services;
+    const { db, disk, signals } = this.services;
     const session = await readSession(db, id);
-    for (const version of await familyOf(db, session)) {
+    const family = await familyOf(db, session);
+    // On a full disk, the database can store the deletion only once the files have made room.
+    await disk.balance().catch(() => {});
+    if ((await disk.room()).free < FULL_BELOW) await this.removeFiles(session, family);
+    for (const version of family) {
       const audience = await audiencesOf(db, [version.id]);
       await deleteSession(db, version.id);
       await this.supervisor.wakeOwner(version.id);
@@ -136,16 +148,29 @@ export class Chats {
       for (const { user_id } of audience) signals.send("unlisted", `${version.id}.${user_id}`);
     }
     sweepSoon(this.services);
+    const removed = await this.removeFiles(session, family);
+    if (removed) await deleteRulesIn(db, removed);
     await this.checkpoints.sweep();
-    if (await isWorkspaceInUse(db, session)) return;
+  }
+
+  /**
+   * A chat's `/tmp` goes with it. With a workspace's last chat goes its sandbox's home, and the workspace too
+   * if Weft made it, whose path is then returned.
+   */
+  private async removeFiles(session: SessionRow, family: { id: string }[]): Promise<string | undefined> {
+    const { db, config, sandbox, logger } = this.services;
+    const apartFrom = family.map(({ id }) => id);
     try {
+      await sandbox.scratchOf(session.family_id ?? session.id).remove();
+      if (await isWorkspaceInUse(db, session, apartFrom)) return undefined;
       const { root } = await openWorkspace(config, session);
       await sandbox.removeHome(root);
-      if (session.workspace) return;
-      await rm(workspacePath(config, session), { recursive: true, force: true, maxRetries: 3 });
-      await deleteRulesIn(db, root);
+      if (session.workspace) return undefined;
+      await removeTree(workspacePath(config, session));
+      return root;
     } catch (error) {
-      logger.warn({ session_id: id, error }, "removing a workspace failed");
+      logger.warn({ session_id: session.id, error }, "removing a chat's files failed");
+      return undefined;
     }
   }
 

@@ -11,6 +11,7 @@ import {
   closeCheckpoint,
   deleteOpenCheckpoint,
   lastTreeOf,
+  markOpenUnasked,
   noteAlive,
   openCheckpoints,
 } from "@/lib/store/checkpoints";
@@ -46,10 +47,21 @@ export interface Opened extends Subject {
 /** Opens and closes one chat's checkpoints: each step is a job in a thread, and then a row that holds its objects. */
 export class Ledger {
   private wasJustSurveyed = false;
+  private hasUnaskedCalls = false;
+  /** How much of the store the task may take, as of its last survey or checkpoint. */
+  private room: number | undefined;
 
   constructor(private readonly parts: LedgerParts) {}
 
+  /** From now on the task's checkpoints may hold the only copy of what went unasked. */
+  async markUnasked(): Promise<void> {
+    const { db, rootId } = this.parts;
+    if (!this.hasUnaskedCalls) await this.retrying(() => markOpenUnasked(db, rootId));
+    this.hasUnaskedCalls = true;
+  }
+
   async survey(path: string | undefined, signal: AbortSignal): Promise<Gap | undefined> {
+    await this.findRoom();
     const previous = await this.retrying(() => this.previousTree(path));
     const { result } = await this.parts.store.threads.run(
       "survey",
@@ -62,6 +74,7 @@ export class Ledger {
 
   async open(subject: Subject, signal: AbortSignal): Promise<Opened> {
     const { store } = this.parts;
+    if (!this.wasJustSurveyed) await this.findRoom();
     const scope = { ...this.scopeOf(subject.path), wasJustSurveyed: this.wasJustSurveyed };
     this.wasJustSurveyed = false;
     const beganAt = new Date();
@@ -141,7 +154,7 @@ export class Ledger {
       const links = await checkpointsOf(db, rootId, taskId());
       result.task_changes = (await store.threads.run("total", { root, links, taskId: taskId() })).result;
     }
-    await store.keepWithinCap();
+    await store.keepWithinCap(rootId);
     return result;
   }
 
@@ -156,6 +169,7 @@ export class Ledger {
       refers_to: within,
       workspace: workspace.root,
       path,
+      was_unasked: this.hasUnaskedCalls,
       ...(before.obstacle ? { is_open: false, record: before.record } : { is_open: true, tree: before.tree }),
       began_at,
       ended_at: new Date(),
@@ -169,7 +183,11 @@ export class Ledger {
 
   private scopeOf(path: string | undefined): Scope {
     const { workspace, store } = this.parts;
-    return { root: workspace.root, hidden: workspace.hidden, path, capBytes: store.capBytes };
+    return { root: workspace.root, hidden: workspace.hidden, path, capBytes: this.room ?? store.capBytes };
+  }
+
+  private async findRoom(): Promise<void> {
+    this.room = await this.retrying(() => this.parts.store.roomFor(this.parts.rootId));
   }
 
   private retrying<T>(work: () => Promise<T>): Promise<T> {

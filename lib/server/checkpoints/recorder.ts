@@ -31,8 +31,13 @@ export class Recorder implements Checkpoints {
     return this.turns.hold("", () => this.ledger.survey(path, signal));
   }
 
-  async begin(path: string | undefined, signal: AbortSignal): Promise<Checkpoint> {
+  async begin(
+    path: string | undefined,
+    signal: AbortSignal,
+    { isUnasked }: { isUnasked: boolean },
+  ): Promise<Checkpoint> {
     const askedAt = performance.now();
+    if (isUnasked) await this.ledger.markUnasked();
     await this.recover();
     if (!path) return this.turns.hold("", () => this.beginScanned(askedAt, signal));
     const release = await this.turns.acquire("");

@@ -4,6 +4,7 @@ import type { Db } from "@/db/connection";
 import type { Holding } from "@/lib/checkpoints/sweep";
 import { Threads } from "@/lib/checkpoints/threads";
 import { KeyedLock } from "@/lib/common/keyed-lock";
+import { LIMITS } from "@/lib/protocol/limits";
 import {
   beginSweep,
   type CheckpointRow,
@@ -11,11 +12,14 @@ import {
   endSweep,
   growStore,
   holdingCheckpoints,
+  storedBytes,
   sweepCount,
 } from "@/lib/store/checkpoints";
 import { renewInstance } from "@/lib/store/instances/leases";
+import { readSession } from "@/lib/store/sessions/sessions";
 import type { Services } from "../services";
 import { checkpointFolder } from "../storage/workspaces";
+import { pinnedTasks, savedTasks } from "./pins";
 
 const POLL_MS = 50;
 const SWEEP_EVERY_MS = 60 * 60_000;
@@ -59,12 +63,25 @@ export class CheckpointStore {
     while (await sleep(SWEEP_EVERY_MS, true, { signal: closed }).catch(() => false)) await this.sweep();
   }
 
-  async keepWithinCap(): Promise<void> {
-    if (this.bytes > this.capBytes) await this.sweep();
+  /** How many bytes a chat's checkpoint can have, if all expires that may for its sake. */
+  async roomFor(rootId: string): Promise<number> {
+    const { db } = this.services;
+    const unused = this.capBytes - (await storedBytes(db));
+    // No workspace and its changes need more than this, so it doesn't matter what is pinned.
+    if (unused >= 2 * LIMITS.checkpointBytes) return unused;
+    const pinned = pinnedTasks(savedTasks(await holdingCheckpoints(db)), await readSession(db, rootId));
+    if (pinned.length === 0) return this.capBytes;
+    const { result } = await this.threads.run("runningSizes", [holdingOf([], pinned.flat())]);
+    return Math.max(0, this.capBytes - (result[0] ?? 0));
   }
 
-  /** Deletes what no checkpoint holds, and the oldest tasks' files if that isn't enough. It never rejects. */
-  async sweep(): Promise<void> {
+  /** After a chat has saved something. */
+  async keepWithinCap(rootId: string): Promise<void> {
+    if (this.bytes > this.capBytes) await this.sweep(rootId);
+  }
+
+  /** Deletes what no checkpoint holds, and if that isn't enough, the oldest tasks' files that aren't pinned. It never rejects. */
+  async sweep(forRootId?: string): Promise<void> {
     const { db, config, instanceId, logger } = this.services;
     if (!existsSync(checkpointFolder(config))) return;
     const work = async (): Promise<void> => {
@@ -74,7 +91,7 @@ export class CheckpointStore {
       let bytes: number | undefined;
       try {
         bytes = await this.deleteUnheld();
-        if (bytes > this.capBytes) bytes = await this.deleteUnheld(await this.expireOldest());
+        if (bytes > this.capBytes) bytes = await this.deleteUnheld(await this.expireOldest(forRootId));
         this.bytes = bytes;
       } finally {
         await endSweep(db, instanceId, bytes);
@@ -94,34 +111,32 @@ export class CheckpointStore {
   }
 
   /**
-   * What running tasks need is kept first, then tasks from the newest on. An idle chat's tree only saves time,
-   * so it comes last. The newest task never expires: if it doesn't fit, its rows are returned to be trimmed.
+   * What running tasks need and what is pinned is kept first, then tasks from the newest on. An idle chat's tree only
+   * saves time, so it comes last. The newest task never expires: if it doesn't fit, its rows are returned to be trimmed.
    */
-  private async expireOldest(): Promise<CheckpointRow[]> {
+  private async expireOldest(forRootId: string | undefined): Promise<CheckpointRow[]> {
     const { db, signals } = this.services;
     const rows = await holdingCheckpoints(db);
-    const tasks = new Map<string, CheckpointRow[]>();
-    for (const row of rows.filter(({ record }) => record)) {
-      const key = row.kind === "undo" || row.kind === "redo" ? row.id : `${row.root_id} ${row.task_id}`;
-      tasks.set(key, [...(tasks.get(key) ?? []), row]);
-    }
+    const tasks = savedTasks(rows);
+    const pinned = pinnedTasks(tasks, forRootId ? await readSession(db, forRootId) : undefined).flat();
     const idleTrees = rows.filter(({ tree, isBusy }) => tree && !isBusy);
     const { result: sizes } = await this.threads.run("runningSizes", [
       holdingOf(
         rows.filter(({ isBusy }) => isBusy),
-        rows.filter(({ is_open }) => is_open),
+        [...rows.filter(({ is_open }) => is_open), ...pinned],
       ),
-      ...[...tasks.values()].map((task) => holdingOf([], task)),
+      ...tasks.map((task) => holdingOf([], task)),
       ...idleTrees.map((row) => holdingOf([row], [])),
     ]);
     const isOver = (index: number): boolean =>
       (sizes[index + 1] ?? 0) > this.capBytes * (index === 0 ? 1 : KEPT_SHARE);
-    const [newest = [], ...older] = tasks.values();
+    const [newest = [], ...older] = tasks;
+    const staying = new Set([...newest, ...pinned].map(({ id }) => id));
     // A fork's copies share their ids.
     const expired = older
       .filter((_, index) => isOver(index + 1))
       .flat()
-      .filter(({ id }) => !newest.some((other) => other.id === id));
+      .filter(({ id }) => !staying.has(id));
     await dropFromCheckpoints(
       db,
       "record",
@@ -130,7 +145,7 @@ export class CheckpointStore {
     await dropFromCheckpoints(
       db,
       "tree",
-      idleTrees.filter((_, index) => isOver(tasks.size + index)).map(({ id }) => id),
+      idleTrees.filter((_, index) => isOver(tasks.length + index)).map(({ id }) => id),
     );
     for (const rootId of new Set(expired.map(({ root_id }) => root_id))) signals.send("session", rootId);
     return isOver(0) ? newest : [];

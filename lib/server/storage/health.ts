@@ -1,20 +1,17 @@
-import { statfs } from "node:fs/promises";
 import { Refused } from "@/lib/protocol/errors";
 import { renewInstance } from "@/lib/store/instances/leases";
 import type { GroupCommit } from "@/lib/store/log/group-commit";
+import { FULL_BELOW } from "@/lib/tools/commands/disk";
 import type { Services } from "../services";
 
-/** One more file of PostgreSQL's write-ahead log. */
-const NEEDED_BYTES = 16 * 2 ** 20;
-
 /** Throws unless a prompt could be stored now. It writes, because a database with a full disk still reads. */
-export async function checkHealth({ config, db, instanceId }: Services, writer: GroupCommit): Promise<void> {
-  const { bavail, bsize } = await statfs(config.WEFT_DATA_DIR);
-  if (bavail * bsize < NEEDED_BYTES)
+export async function checkHealth({ disk, db, instanceId }: Services, writer: GroupCommit): Promise<void> {
+  await disk.balance().catch(() => {});
+  if ((await disk.room()).free < FULL_BELOW)
     throw new Refused(
       503,
       "disk_full",
-      `The disk of the data folder has less than ${NEEDED_BYTES / 2 ** 20} MB free.`,
+      `The disk of the data folder has less than ${FULL_BELOW / 2 ** 20} MB free.`,
     );
   await renewInstance(db, instanceId);
   if (writer.isStalled)

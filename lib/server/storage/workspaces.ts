@@ -18,6 +18,16 @@ export function checkpointFolder({ WEFT_DATA_DIR }: Pick<Config, "WEFT_DATA_DIR"
   return join(WEFT_DATA_DIR, "workspaces", ".checkpoints");
 }
 
+/** Holds each chat's `/tmp`. It too lies where every instance sees it. */
+export function scratchFolder({ WEFT_DATA_DIR }: Pick<Config, "WEFT_DATA_DIR">): string {
+  return join(WEFT_DATA_DIR, "workspaces", ".tmp");
+}
+
+/** What lies beside the workspaces that Weft made, and is no workspace. */
+function privateFolders(WEFT_DATA_DIR: string): string[] {
+  return [checkpointFolder({ WEFT_DATA_DIR }), scratchFolder({ WEFT_DATA_DIR })];
+}
+
 const secretsOf = new WeakMap<Config, string[]>();
 
 export async function openWorkspace(config: Config, session: Located): Promise<Workspace> {
@@ -26,12 +36,9 @@ export async function openWorkspace(config: Config, session: Located): Promise<W
     await realLocation(config.envFile),
   ];
   secretsOf.set(config, secrets);
-  // The data folder hides the checkpoints from every workspace but one that lies between the two.
-  const store = checkpointFolder({ WEFT_DATA_DIR: secrets[0] ?? "" });
-  return Workspace.open(
-    workspacePath(config, session),
-    session.workspace === dirname(store) ? [...secrets, store] : secrets,
-  );
+  // The data folder hides these from every workspace but one that lies between the two.
+  const between = privateFolders(secrets[0] ?? "").filter((folder) => session.workspace === dirname(folder));
+  return Workspace.open(workspacePath(config, session), [...secrets, ...between]);
 }
 
 function invalidWorkspace(typed: string, why: string): Refused {
@@ -53,7 +60,7 @@ export async function chosenFolder(config: Config, typed: string): Promise<strin
   if (!(await stat(real)).isDirectory()) throw refuse("isn't a folder");
   const dataDir = await realpath(config.WEFT_DATA_DIR);
   const isPrivate = isInside(real, dataDir) && !isInside(real, join(dataDir, "workspaces"));
-  if (isPrivate || isInside(real, checkpointFolder({ WEFT_DATA_DIR: dataDir })))
+  if (isPrivate || privateFolders(dataDir).some((folder) => isInside(real, folder)))
     throw refuse("is part of Weft's own data folder");
   return real;
 }

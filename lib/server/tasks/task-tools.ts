@@ -81,6 +81,8 @@ export async function taskTools(parts: ToolParts, task: Task): Promise<ToolPipel
     sandbox: services.sandbox,
     chat: {
       id: session.id,
+      familyId: session.family_id ?? session.id,
+      disk: services.disk,
       dataFolder: services.config.WEFT_DATA_DIR,
       fetchAllow: services.config.WEFT_FETCH_ALLOW,
       jobs: jobControl(services.db, parts.jobs, {

@@ -14,7 +14,7 @@ import { requireBudget } from "../people/budgets";
 import type { Services } from "../services";
 import type { Configuration } from "../settings/configuration";
 import { sweepSoon } from "../storage/maintenance";
-import { openWorkspace } from "../storage/workspaces";
+import { checkpointFolder, openWorkspace } from "../storage/workspaces";
 import { type Input, readInput } from "./input";
 import type { Supervisor } from "./supervisor";
 import { titleAfterPrompt } from "./titles";
@@ -115,7 +115,10 @@ export class Tasks {
       const message = `${session.model_id} doesn't take images. Remove the image, or choose a model that does.`;
       throw new Refused(400, "images_not_supported", message);
     }
-    return storeUploads(connection, workspace, uploads, { isPersons: !!session.workspace });
+    return storeUploads(connection, workspace, uploads, {
+      isPersons: !!session.workspace,
+      checkpointStore: checkpointFolder(this.services.config),
+    });
   }
 
   /** For a prompt that will never run. */

@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
-import { rm, rmdir } from "node:fs/promises";
+import { rm, rmdir, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { Connection } from "@/db/connection";
+import { noteUpload } from "@/lib/checkpoints/uploads";
+import { flush } from "@/lib/common/durable";
 import { Refused } from "@/lib/protocol/errors";
 import type { Attachment, PromptPayload } from "@/lib/protocol/messages";
 import { type StoredFile, storeContents } from "@/lib/store/sessions/attachments";
-import { writeAtomically } from "@/lib/tools/files/change";
-import { inFolder } from "@/lib/tools/files/folders";
+import { inFolder, makeFolder } from "@/lib/tools/files/folders";
 import type { Workspace } from "@/lib/tools/files/workspace";
 
 export interface Upload {
@@ -22,19 +23,29 @@ export async function storeUploads(
   connection: Connection,
   workspace: Workspace,
   uploads: Upload[],
-  { isPersons }: { isPersons: boolean },
+  { isPersons, checkpointStore }: { isPersons: boolean; checkpointStore: string },
 ): Promise<StoredFile[]> {
   const beside = isPersons || existsSync(join(workspace.root, ".git")) ? Object.entries(IGNORE_FILES) : [];
-  const write = async (path: string, data: Buffer): Promise<unknown> =>
-    writeAtomically(await workspace.resolve(path), data);
+  const write = async (path: string, data: Buffer): Promise<void> => {
+    const folder = await workspace.resolve(dirname(path));
+    const contents: [string, Buffer | string][] = [...beside, [basename(path), data]];
+    await noteUpload(
+      checkpointStore,
+      folder,
+      contents.map(([name]) => name),
+    );
+    await makeFolder(folder);
+    await inFolder(folder, async (pinned) => {
+      for (const [name, bytes] of contents)
+        await writeFile(join(pinned, name), bytes, { flag: "wx", flush: true });
+      await flush(pinned);
+    });
+  };
   const files: StoredFile[] = [];
   for (const { attachment, data } of uploads) {
     const { attachment_id: id, name, mime_type, path } = attachment;
     try {
-      if (path) {
-        for (const [own, text] of beside) await write(join(dirname(path), own), Buffer.from(text));
-        await write(path, data);
-      }
+      if (path) await write(path, data);
     } catch {
       throw new Refused(409, "workspace_unwritable", `${name} can't be written to ${path} in the workspace.`);
     }

@@ -20,6 +20,7 @@ const {
   max_cost,
   workspace,
   workspace_id,
+  family_id,
 } = sessions;
 const SESSION = {
   id,
@@ -34,6 +35,7 @@ const SESSION = {
   max_cost,
   workspace,
   workspace_id,
+  family_id,
 };
 
 export type TaskSession = Pick<typeof sessions.$inferSelect, keyof typeof SESSION>;

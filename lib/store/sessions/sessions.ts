@@ -1,4 +1,4 @@
-import { and, eq, getTableColumns, ne, or, sql } from "drizzle-orm";
+import { and, eq, getTableColumns, ne, notInArray, or, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
 import { prepared } from "@/db/prepared";
 import { type Digest, logs, looseLogs, sessions } from "@/db/schema";
@@ -144,10 +144,14 @@ export async function isMadeForOthers(db: Db, userId: string, workspaceId?: stri
   return (await db.$count(sessions, and(ne(sessions.user_id, userId), isIt))) > 0;
 }
 
-/** Whether any chat works in a session's folder: as its fork, or because a person chose it. */
-export async function isWorkspaceInUse(db: Db, { workspace, workspace_id }: SessionRow): Promise<boolean> {
+/** Whether any other chat works in a session's folder: as its fork, or because a person chose it. */
+export async function isWorkspaceInUse(
+  db: Db,
+  { workspace, workspace_id }: SessionRow,
+  apartFrom: string[],
+): Promise<boolean> {
   const same = workspace
     ? eq(sessions.workspace, workspace)
     : or(eq(sessions.workspace_id, workspace_id), sql`strpos(${sessions.workspace}, ${workspace_id}) > 0`);
-  return (await db.$count(sessions, same)) > 0;
+  return (await db.$count(sessions, and(same, notInArray(sessions.id, apartFrom)))) > 0;
 }

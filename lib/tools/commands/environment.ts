@@ -3,6 +3,9 @@ import { delimiter, isAbsolute } from "node:path";
 const PASSED_ON =
   /^(HOME|USER|LOGNAME|LANG|LANGUAGE|LC_\w+|TZ|JAVA_HOME|GOROOT|PYENV_ROOT|PYENV_VERSION|RUSTUP_HOME|SSL_CERT_(FILE|DIR))$/;
 const WITH_OWN_NAME = /^GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL)$/;
+/** Which registries the person's package managers use. */
+const REGISTRIES =
+  /^(npm_config_(@[\w-]+:)?registry|yarn_(npm_)?registry(_server)?|pip_((extra_)?index_url|trusted_host)|uv_(default_index|(extra_)?index(_url)?)|go(proxy|private|noproxy|nosumdb|sumdb)|cargo_registries_\w+_index)$/i;
 /** These point into the person's own home folder. */
 const WITH_OWN_HOME = /^(XDG_(CONFIG|DATA|CACHE)_HOME|GIT_CONFIG_GLOBAL|CARGO_HOME|GOPATH)$/;
 
@@ -22,21 +25,31 @@ export function proxyVariables(): Record<string, string> {
   );
 }
 
+/** Takes the user and password out of each web address, and the token that conda keeps in its path. */
+export function withoutAddressSecrets(text: string): string {
+  return text.replace(/(https?:\/\/)[^/\s"'<]*@/g, "$1").replace(/(https?:\/\/[^/\s]+)\/t\/[^/\s]+/g, "$1");
+}
+
 /** An allow-list, so that no key or database address reaches a command. */
 export function commandEnvironment({
   network,
   ownHome,
-  ownName = true,
+  isOwn = true,
 }: {
   network: boolean;
   ownHome: boolean;
-  ownName?: boolean;
+  /** False for a member, who gets nothing that belongs to the person who runs the server. */
+  isOwn?: boolean;
 }): NodeJS.ProcessEnv {
   const inherited = { ...process.env };
-  const allowed = [PASSED_ON, ...(ownHome ? [WITH_OWN_HOME] : []), ...(ownName ? [WITH_OWN_NAME] : [])];
+  const allowed = [PASSED_ON, ...(ownHome ? [WITH_OWN_HOME] : []), ...(isOwn ? [WITH_OWN_NAME] : [])];
   for (const name of Object.keys(inherited))
     if (!allowed.some((names) => names.test(name))) delete inherited[name];
+  const registries = Object.entries(process.env).flatMap(([name, value = ""]) =>
+    isOwn && REGISTRIES.test(name) ? [[name, withoutAddressSecrets(value)]] : [],
+  );
   return {
+    ...Object.fromEntries(registries),
     ...(network && proxyVariables()),
     LANG: "C.UTF-8",
     ...inherited,

@@ -9,6 +9,7 @@ export interface Launch {
   env: NodeJS.ProcessEnv;
   /** Open files, which the program gets from descriptor 3 on. */
   descriptors?: number[];
+  onStart?(pid: number): void;
   /** Called once the program has exited or has failed to start, whether or not anyone still reads it. */
   afterExit?(): Promise<void>;
   /** Aborts if the sandbox stops protecting something, so that the program must end. */
@@ -34,7 +35,7 @@ const starts = new KeyedLock();
 
 /** Yields a program's output and returns its exit code or signal. Nothing it starts outlives it. */
 export async function* runProcess(
-  { argv, env, descriptors = [], afterExit }: Launch,
+  { argv, env, descriptors = [], onStart, afterExit }: Launch,
   cwd: string,
   signal: AbortSignal,
 ): AsyncGenerator<string, number | string> {
@@ -60,6 +61,7 @@ export async function* runProcess(
       stdio: ["ignore", "pipe", "ignore", ...descriptors],
     });
     if (child.pid) watchdog.stdin.write(`${child.pid}\n`);
+    if (child.pid) onStart?.(child.pid);
     await once(child, "spawn");
     exit = new Promise<number | string>((resolve) => {
       child.once("exit", async (code, killedBy) => {

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { open, rename, rm } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { KeyedLock } from "@/lib/common/keyed-lock";
@@ -10,7 +9,7 @@ import { UTF_8 } from "../text/encoding";
 import type { Change, Changed } from "../text/jobs";
 import { runTextJob } from "../text/run-job";
 import type { ToolContext } from "../tool";
-import { inFolder, makeFolder } from "./folders";
+import { DRAFT_PREFIX, inFolder, makeFolder } from "./folders";
 import { type FileContent, noSuchFile, readBytes } from "./read";
 import type { Workspace } from "./workspace";
 
@@ -33,7 +32,7 @@ export async function previewChange(change: Change, { workspace, signal }: ToolC
 
 export async function applyChange(
   change: Change,
-  { workspace, shown, files, signal }: ToolContext,
+  { workspace, shown, files, signal, callId }: ToolContext,
 ): Promise<Changed & { unchanged: boolean }> {
   const real = await workspace.resolve(change.file_path);
   const isWhole = change.type === "write";
@@ -47,15 +46,22 @@ export async function applyChange(
     const current = await readWritable(workspace, change);
     if (shown?.type === "diff" && shown.base !== (await fingerprint(real, current)))
       throw outdated("preview_outdated", "after the user was shown the diff");
-    if (current && (await files?.isStale(real, current.bytes, { excerptCounts: !isWhole })))
-      throw outdated("file_changed", "since you last read it");
+    const known = current && (await files?.knowledgeOf(real, current.bytes));
+    if (known === "stale") throw outdated("file_changed", "since you last read it");
     const next = await runTextJob("change", current?.bytes, change, signal);
     if (shown?.type === "problem")
       throw outdated("preview_outdated", "after the user was told that this call would fail");
     const unchanged = current?.bytes.equals(next.bytes) ?? false;
+    if (isWhole && known && known !== "whole" && current.bytes.length > 0 && !unchanged)
+      throw new CodedError(
+        "file_unread",
+        known === "none"
+          ? `${change.file_path} exists, and you haven't read it, so nothing was written. Read it with read_file first.`
+          : `You haven't read all of ${change.file_path} as it is now, so nothing was written. Read it again to its end first, or use edit_file.`,
+      );
     signal.throwIfAborted();
-    if (!unchanged) await writeAtomically(real, next.bytes, current);
-    await files?.noteWrite(real, current?.bytes, next.bytes);
+    if (!unchanged) await writeAtomically(real, next.bytes, current, callId ?? crypto.randomUUID());
+    await files?.noteWrite(real, current?.bytes, next.bytes, { isWhole });
     return { ...next, unchanged };
   } finally {
     release();
@@ -76,10 +82,24 @@ async function readWritable(
   );
 }
 
-export async function writeAtomically(real: string, bytes: Buffer, replaced?: FileContent): Promise<void> {
+/** What a call's new file is named until it is whole. Recovery knows the call, and so finds one that a crash left. */
+function draftNameOf(callId: string): string {
+  return `${DRAFT_PREFIX}${callId}`;
+}
+
+export async function removeDraft(folder: string, callId: string): Promise<void> {
+  await inFolder(folder, (pinned) => rm(join(pinned, draftNameOf(callId)), { force: true }));
+}
+
+export async function writeAtomically(
+  real: string,
+  bytes: Buffer,
+  replaced: FileContent | undefined,
+  callId: string,
+): Promise<void> {
   await makeFolder(dirname(real));
   await inFolder(dirname(real), async (folder) => {
-    const draft = join(folder, `.weft-${randomUUID()}`);
+    const draft = join(folder, draftNameOf(callId));
     const file = await open(draft, "wx", replaced ? 0o600 : 0o666);
     try {
       await file.writeFile(bytes);

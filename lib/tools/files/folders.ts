@@ -8,6 +8,9 @@ import { Refused } from "@/lib/protocol/errors";
 
 export const HAS_PROC = existsSync("/proc/self/fd");
 
+/** Begins the name of a file that Weft is still writing in a workspace. */
+export const DRAFT_PREFIX = ".weft-";
+
 /** Gives `work` a name for a folder that no link can redirect. */
 export async function inFolder<T>(real: string, work: (pinned: string) => Promise<T>): Promise<T> {
   if (!HAS_PROC) return work(real);

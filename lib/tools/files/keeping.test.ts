@@ -1,4 +1,4 @@
-import { appendFileSync, chmodSync, lstatSync, readFileSync, symlinkSync } from "node:fs";
+import { appendFileSync, chmodSync, existsSync, lstatSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import iconv from "iconv-lite";
 import { expect, test } from "vitest";
@@ -46,6 +46,7 @@ test.each([
   ["UTF-16 with a BOM", (text) => Buffer.from(`\ufeff${text}`, "utf16le")],
 ])("a write over %s keeps that form, and its diff is the whole change", async (_, saved) => {
   const rig = await toolRig({ f: saved("a\nb\nc\n") });
+  await rig.run("read_file", { file_path: "f" });
   const { diff } = await rig.show("write_file", write("a\nB\nc\n"));
   expect(diff.match(/^[+-]\w/gm)).toEqual(["-b", "+B"]);
   await rig.run("write_file", write("a\nB\nc\n"));
@@ -63,6 +64,7 @@ test("a read-only file stays, and a link's card names its target", async () => {
   expect(bytesIn(rig).toString()).toBe("a");
 
   symlinkSync("sub/real", join(rig.root, "link"));
+  await rig.run("read_file", { file_path: "link" });
   expect((await rig.show("write_file", write("b", { file_path: "link" }))).target).toBe("sub/real");
   await rig.run("write_file", write("b", { file_path: "link" }));
   expect([
@@ -123,4 +125,31 @@ test("search shows context, keeps JavaScript's patterns, and honours ignore file
     "12(?!\\s)",
   ])
     expect(await search({ pattern })).toBe("f:2: foofoo 12\n");
+});
+
+test("a file is replaced only by a model that has seen all of it as it is", async () => {
+  const text = Array.from({ length: 2500 }, (_, line) => `line ${line}\n`).join("");
+  const rig = await toolRig({ f: text, empty: "" });
+  const read = (more) => rig.run("read_file", { file_path: "f", ...more });
+  const refused = async () => expect((await rig.run("write_file", write("gone"))).output).toMatch(/Read it/);
+  await refused();
+  await rig.run("edit_file", edit("line 7\n", "seven\n"));
+  await refused();
+  await read();
+  await refused();
+  await read({ offset: 2400 });
+  await refused();
+  await read({ offset: 2001, limit: 400 });
+  await rig.run("edit_file", edit("seven", "line 7"));
+  expect((await rig.run("write_file", write("whole\n"))).status).toBe("completed");
+
+  const command = rig.run("exec_command", {
+    cmd: "touch started; until grep -q mine f; do sleep 0.01; done",
+  });
+  await expect.poll(() => existsSync(join(rig.root, "started"))).toBe(true);
+  appendFileSync(join(rig.root, "f"), "mine\n");
+  await command;
+  await refused();
+  expect(bytesIn(rig).toString()).toBe("whole\nmine\n");
+  expect((await rig.run("write_file", write("x", { file_path: "empty" }))).status).toBe("completed");
 });

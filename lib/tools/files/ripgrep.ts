@@ -5,6 +5,7 @@ import { dirname, join, relative } from "node:path";
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { rgPath } from "@vscode/ripgrep";
+import { globalIgnoreFile } from "../git/personal-settings";
 import type { Workspace } from "./workspace";
 
 /**
@@ -79,9 +80,14 @@ function asPcre({ source, ignoreCase }: RegExp): string {
   return `(?aD)(?aW)${ignoreCase ? "(?i)" : ""}${translated}`;
 }
 
-/** Ignore files above the workspace count up to its repository's root, unless they would hide all of it. */
+/** Ignore files above the workspace count up to its repository's root, and so does the person's global one, unless they would hide all of it. */
 async function ignoreOptions(workspace: Workspace, signal: AbortSignal): Promise<string[]> {
-  const options = isInRepository(workspace, workspace.root) ? [] : ["--no-require-git"];
+  // ripgrep's own reading of git's settings follows no includes.
+  const personal = workspace.isConfined ? undefined : await globalIgnoreFile(workspace.root);
+  const options = [
+    ...(isInRepository(workspace, workspace.root) ? [] : ["--no-require-git"]),
+    ...(personal && existsSync(personal) ? [`--ignore-file=${personal}`] : []),
+  ];
   const child = start(workspace, [...options, "--files", "--quiet"], signal);
   const [code] = await once(child, "exit");
   return code === 0 ? options : ["--no-require-git", "--no-ignore-parent"];

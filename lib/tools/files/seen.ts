@@ -19,14 +19,16 @@ export class OwnChanges {
   private readonly history = new Map<string, string[]>();
   private readonly hashed = new Map<string, { stamp: string; hash: string }>();
 
-  /** The hashes of files that someone else changed, and of which only an excerpt was read since. */
-  readonly excerpted = new Map<string, string>();
+  /** What each session's calls saw. Its Trace has that only once their outputs are stored, which the next call doesn't wait for. */
+  private readonly recent = new WeakMap<SeenFiles, Map<string, string>>();
 
   constructor(private readonly workspace: Workspace) {}
 
   forSession(seen: SeenFiles): SessionFiles {
     for (const path of seen.keys()) if (!this.history.has(path)) this.history.set(path, []);
-    return new SessionFiles(this, this.workspace, seen);
+    const recent = this.recent.get(seen) ?? new Map<string, string>();
+    this.recent.set(seen, recent);
+    return new SessionFiles(this, this.workspace, seen, recent);
   }
 
   record(path: string, before: string | undefined, after: string): void {
@@ -69,6 +71,32 @@ export class OwnChanges {
   }
 }
 
+/** The lines of a file that a page showed whole, from 1. */
+export interface Lines {
+  first: number;
+  last: number;
+  total: number;
+}
+
+/** A stored sighting is a file's hash, and after a space `all` or the ranges of lines that the model knows, such as `1-20,40-60`. */
+const ALL = "all";
+
+function withLines(known: string, { first, last, total }: Lines): string {
+  if (known === ALL) return ALL;
+  const ranges = [...known.matchAll(/(\d+)-(\d+)/g)].map(([, from, to]) => ({
+    from: Number(from),
+    to: Number(to),
+  }));
+  const merged: typeof ranges = [];
+  for (const range of [...ranges, { from: first, to: last }].sort((a, b) => a.from - b.from)) {
+    const before = merged.at(-1);
+    if (before && range.from <= before.to + 1) before.to = Math.max(before.to, range.to);
+    else if (range.from <= range.to) merged.push(range);
+  }
+  const text = merged.map(({ from, to }) => `${from}-${to}`).join();
+  return text === `1-${total}` ? ALL : text;
+}
+
 /** What one session has seen of files, for the length of one call. */
 export class SessionFiles {
   private readonly fresh = new Map<string, string>();
@@ -76,40 +104,67 @@ export class SessionFiles {
   constructor(
     private readonly changes: OwnChanges,
     private readonly workspace: Workspace,
-    private readonly seen: SeenFiles,
+    private readonly stored: SeenFiles,
+    private readonly recent: Map<string, string>,
   ) {}
 
-  /** An excerpt may well miss what someone else has changed, so it doesn't count as having seen the file. */
-  async noteRead(real: string, bytes: Buffer, { isExcerpt }: { isExcerpt: boolean }): Promise<void> {
-    if (isExcerpt && (await this.isStale(real, bytes, { excerptCounts: false })))
-      this.changes.excerpted.set(real, await hashOf(bytes));
-    else await this.noteWrite(real, bytes, bytes);
+  /** Without `lines`, the model has seen all that there is to see, as of a picture. */
+  async noteRead(real: string, bytes: Buffer, lines?: Lines): Promise<void> {
+    const [path, hash] = [this.pathOf(real), await hashOf(bytes)];
+    this.changes.record(path, hash, hash);
+    this.note(path, hash, lines ? withLines(this.partKnown(path, hash), lines) : ALL);
   }
 
-  async noteWrite(real: string, before: Buffer | undefined, after: Buffer): Promise<void> {
-    const path = relative(this.workspace.root, real);
-    const hash = await hashOf(after);
-    this.changes.record(path, before === after ? hash : before && (await hashOf(before)), hash);
-    this.fresh.set(path, hash);
-  }
-
-  /** Whether someone else has changed a file since the session saw it. */
-  async isStale(
+  async noteWrite(
     real: string,
-    bytes: Buffer,
-    { excerptCounts }: { excerptCounts: boolean },
-  ): Promise<boolean> {
-    const path = relative(this.workspace.root, real);
-    const seen = this.seen.get(path);
-    if (seen === undefined) return false;
-    const known = [seen, this.changes.follow(path, seen), excerptCounts && this.changes.excerpted.get(real)];
-    return !known.includes(await hashOf(bytes));
+    before: Buffer | undefined,
+    after: Buffer,
+    { isWhole }: { isWhole: boolean },
+  ): Promise<void> {
+    const [path, hash] = [this.pathOf(real), await hashOf(after)];
+    const old = before && (await hashOf(before));
+    this.changes.record(path, old, hash);
+    this.note(path, hash, isWhole || (old && this.partKnown(path, old) === ALL) ? ALL : "");
+  }
+
+  /**
+   * How the session knows a file's present bytes. What changed while a command ran counts as `part`:
+   * the command may have done it, or the person.
+   */
+  async knowledgeOf(real: string, bytes: Buffer): Promise<"none" | "stale" | "part" | "whole"> {
+    const [path, hash] = [this.pathOf(real), await hashOf(bytes)];
+    const seen = this.sightingOf(path)?.hash;
+    if (seen === undefined) return "none";
+    if (this.partKnown(path, hash) === ALL) return "whole";
+    return [seen, this.changes.follow(path, seen)].includes(hash) ? "part" : "stale";
   }
 
   /** What to store with the call's output. */
   updates(): FileHashes | undefined {
-    const followed = [...this.seen].map(([path, hash]) => [path, this.changes.follow(path, hash)] as const);
-    const updates = [...followed.filter(([path, hash]) => hash !== this.seen.get(path)), ...this.fresh];
+    const followed = [...this.stored.keys()].flatMap((path): [string, string][] => {
+      const hash = this.sightingOf(path)?.hash ?? "";
+      const now = this.changes.follow(path, hash);
+      return now === hash || now === this.stored.get(path) ? [] : [[path, now]];
+    });
+    const updates = [...followed, ...this.fresh];
     return updates.length > 0 ? Object.fromEntries(updates) : undefined;
+  }
+
+  private note(path: string, hash: string, part: string): void {
+    for (const map of [this.fresh, this.recent]) map.set(path, `${hash} ${part}`.trim());
+  }
+
+  private partKnown(path: string, hash: string): string {
+    const sighting = this.sightingOf(path);
+    return sighting?.hash === hash ? sighting.part : "";
+  }
+
+  private sightingOf(path: string): { hash: string; part: string } | undefined {
+    const [hash, part = ""] = (this.recent.get(path) ?? this.stored.get(path))?.split(" ") ?? [];
+    return hash ? { hash, part } : undefined;
+  }
+
+  private pathOf(real: string): string {
+    return relative(this.workspace.root, real);
   }
 }

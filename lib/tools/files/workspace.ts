@@ -84,6 +84,11 @@ export class Workspace {
     return this.grant?.confine(program, args, this) ?? { program, args, descriptors: [], close: () => {} };
   }
 
+  /** It is open for a member. */
+  get isConfined(): boolean {
+    return this.grant !== undefined;
+  }
+
   isGranted(realPath: string): boolean {
     return this.grant?.folders.some((folder) => isInside(realPath, folder)) ?? true;
   }

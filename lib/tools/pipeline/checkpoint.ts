@@ -21,8 +21,8 @@ export interface Checkpoint {
 /** `path` is the one file that a call changes. Without it, the call may change anything. */
 export interface Checkpoints {
   obstacle(path: string | undefined, signal: AbortSignal): Promise<Gap | undefined>;
-  /** Resolves once all that the call could change is saved for good. */
-  begin(path: string | undefined, signal: AbortSignal): Promise<Checkpoint>;
+  /** Resolves once all that the call could change is saved for good. `isUnasked`: it runs only because of that. */
+  begin(path: string | undefined, signal: AbortSignal, options: { isUnasked: boolean }): Promise<Checkpoint>;
   /** What calls changed that a crash cut off. */
   recover(): Promise<CallChanges>;
 }
@@ -59,7 +59,9 @@ export class CheckpointStep {
     let checkpoint: Checkpoint | undefined;
     let result: ToolResult;
     try {
-      checkpoint = await this.checkpoints.begin(reach.path, context.signal).catch(refuse);
+      checkpoint = await this.checkpoints
+        .begin(reach.path, context.signal, { isUnasked: context.mustBeUndoable ?? false })
+        .catch(refuse);
       if (context.mustBeUndoable && checkpoint.obstacle)
         throw new CodedError(
           "not_undoable",

@@ -1,3 +1,4 @@
+import { dirname, join } from "node:path";
 import type { Caller, Environment, Problem, SeenFiles } from "@/lib/engine/ports";
 import type { Preview } from "@/lib/protocol/events";
 import type {
@@ -9,6 +10,7 @@ import type {
   Verdict,
 } from "@/lib/protocol/messages";
 import { BUILT_IN_TOOLS } from "../built-in";
+import { removeDraft } from "../files/change";
 import { OwnChanges } from "../files/seen";
 import type { Workspace } from "../files/workspace";
 import { annotatePrompts } from "../project/annotate";
@@ -124,6 +126,7 @@ export class ToolPipeline implements Environment {
         sandbox,
         chat,
         signal,
+        callId: call.tool_call_id,
         files,
         knownInstructions: instructions,
         answer,
@@ -137,8 +140,12 @@ export class ToolPipeline implements Environment {
   async afterInterruption(call: ToolCall, cause: "stop" | "crash"): Promise<CallChanges | undefined> {
     if (cause === "stop") return this.checkpoint.changesOf(call);
     const { workspace, sandbox, checkpoints } = this.parts;
-    const find = async (): Promise<CallChanges | undefined> =>
-      (await reachOf(call, { workspace: workspace(), sandbox })) && checkpoints.recover();
+    const find = async (): Promise<CallChanges | undefined> => {
+      const reach = await reachOf(call, { workspace: workspace(), sandbox });
+      if (reach?.path)
+        await removeDraft(dirname(join(workspace().root, reach.path)), call.tool_call_id).catch(() => {});
+      return reach && checkpoints.recover();
+    };
     return find().catch(() => undefined);
   }
 

@@ -25,7 +25,7 @@ export class Loopbacks {
   private readonly networks = new Map<string, Network>();
 
   /** The same launch, which shares the chat's network where it would share the host's. */
-  async moveInto(chatId: string, launch: Launch): Promise<Launch> {
+  async moveInto<T extends Launch>(chatId: string, launch: T): Promise<T> {
     const { argv, leave } = await this.enter(chatId).catch(async (error: unknown) => {
       await launch.afterExit?.();
       throw error;

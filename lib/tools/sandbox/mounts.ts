@@ -7,7 +7,6 @@ export type Mount = { at: string } & (
   | { kind: "writable" | "read-only" | "link"; from: string }
   /** What is open in the sandbox's process under that number. */
   | { kind: "open"; descriptor: number; isWritable: boolean }
-  | { kind: "memory"; bytes: number }
   | { kind: "empty" | "proc" | "dev" }
 );
 
@@ -31,18 +30,15 @@ export function hide(secret: string, root: string, mounts: Mount[]): Mount[] {
 }
 
 /** bubblewrap's arguments. Outer folders come first, since a mount covers whatever was mounted below it before. */
-export function mountArguments(mounts: Mount[], canLimitSize: boolean): string[] {
+export function mountArguments(mounts: Mount[]): string[] {
   const ordered = mounts.toSorted((a, b) => a.at.length - b.at.length);
-  // These are made of memory too, so nothing may be written there.
+  // These are made of memory, so nothing may be written there.
   const sealed = ordered.filter(({ kind }) => kind === "empty" || kind === "dev").map(({ at }) => at);
   if (!ordered.some(({ at }) => at === "/")) sealed.push("/");
-  return [
-    ...ordered.flatMap((mount) => argumentsOf(mount, canLimitSize)),
-    ...sealed.flatMap((at) => ["--remount-ro", at]),
-  ];
+  return [...ordered.flatMap(argumentsOf), ...sealed.flatMap((at) => ["--remount-ro", at])];
 }
 
-function argumentsOf(mount: Mount, canLimitSize: boolean): string[] {
+function argumentsOf(mount: Mount): string[] {
   switch (mount.kind) {
     case "writable":
       return ["--bind", mount.from, mount.at];
@@ -52,8 +48,6 @@ function argumentsOf(mount: Mount, canLimitSize: boolean): string[] {
       return [mount.isWritable ? "--bind-fd" : "--ro-bind-fd", String(mount.descriptor), mount.at];
     case "link":
       return ["--symlink", mount.from, mount.at];
-    case "memory":
-      return [...(canLimitSize ? ["--size", String(mount.bytes)] : []), "--tmpfs", mount.at];
     case "empty":
       return ["--tmpfs", mount.at];
     default:

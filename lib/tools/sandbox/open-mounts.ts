@@ -17,6 +17,11 @@ export class OpenMounts {
     return { kind: "open", at, descriptor: 2 + this.descriptors.length, isWritable };
   }
 
+  /** Opens a file of Weft's own for bubblewrap to read, and returns its number there. */
+  pass(path: string): number {
+    return 2 + this.descriptors.push(openSync(path, "r"));
+  }
+
   /** The same mount, if it shows a path of the host in its own place. */
   replace(mount: Mount): Mount {
     const isBind = (mount.kind === "writable" || mount.kind === "read-only") && mount.from === mount.at;

@@ -53,7 +53,7 @@ export async function branchOf(workspace: Workspace): Promise<string | undefined
 }
 
 /** A command can put a link there at any time, or a pipe, whose read would never end. */
-function readSmallFile(path: string): Promise<string | undefined> {
+export function readSmallFile(path: string): Promise<string | undefined> {
   return inFolder(dirname(path), async (pinned) => {
     const file = await open(join(pinned, basename(path)), O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
     try {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { listenOnLoopback, scratchFolder } from "@/lib/testing/machine";
 import { hasSandbox, shell, writeFiles } from "@/lib/testing/tool-rig";
-import { explainFailure } from "./sandbox";
+import { explainFailure } from "./machine";
 import { resolverMounts } from "./system";
 
 const isAvailable = await hasSandbox();
@@ -159,13 +159,12 @@ describe.runIf(isAvailable)("the sandbox on real projects", () => {
     expect((await (await shell(true))("linked")).output).toBe("ran");
   });
 
-  test("further paths are read-only, and memory that takes files is bounded", async () => {
+  test("further paths are read-only, and so is all that is made of memory", async () => {
     const data = writeFiles(scratchFolder(), { a: "shown" });
     const exec = await shell(true, { readable: [data] });
     expect((await exec(`cat ${data}/a; touch ${data}/b /x /dev/x`)).output).toMatch(
       /^shown(.*Read-only.*\n){3}/,
     );
-    expect((await exec("df --output=size -m /tmp /dev/shm")).output).toMatch(/ 1024\n +256\n/);
   });
 });
 

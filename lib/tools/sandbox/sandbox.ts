@@ -1,25 +1,22 @@
-import { execFile } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
-import { readdir, realpath } from "node:fs/promises";
-import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { promisify } from "node:util";
-import { describeError, errorCode } from "@/lib/common/text";
 import type { NamedUser } from "@/lib/protocol/messages";
 import { commandEnvironment } from "../commands/environment";
 import type { Launch } from "../commands/process";
 import { isInside, type Reader, type Workspace } from "../files/workspace";
+import { GivenFiles } from "./given-files";
+import { commandNotes, type Hint, hintsFor, homeNote } from "./hints";
 import { SandboxHome } from "./home";
-import { Loopbacks } from "./loopback";
+import { findLandmarks } from "./landmarks";
+import { ISOLATION, inspectMachine, type Machine, SHELL } from "./machine";
 import { hide, type Mount, mountArguments, readOnly, writable } from "./mounts";
 import { OpenMounts } from "./open-mounts";
+import { lockOtherWorktrees } from "./other-worktrees";
 import { protect } from "./protect";
 import { findRepository, openRepository, readOnlyRepository } from "./repository";
-import { resolverMounts, systemMounts } from "./system";
-import { foldersOnPath, outermost, pythonFolders } from "./toolchains";
+import { Scratch } from "./scratch";
+import { socketFilter } from "./socket-filter";
+import { surroundingsOf } from "./surroundings";
 
-const SHELL = existsSync("/bin/bash") ? "/bin/bash" : "/bin/sh";
-const ISOLATION = ["--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session"];
 /** A descriptor that the server inherited would reach past the sandbox. Only bash can close those above 9. */
 const CLOSE_INHERITED =
   SHELL === "/bin/bash"
@@ -30,13 +27,15 @@ const CLOSE_INHERITED =
         "sh",
       ]
     : [];
-const GIT_CONFIG = "/tmp/.weft-gitconfig";
-const APPARMOR_SWITCH = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
+/** A file's times come from a clock that lags by up to a tick. */
+const TICK_MS = 10;
 
 export interface SandboxOptions {
   enabled: boolean;
   /** Where the workspaces' home folders are kept. */
   homes: string;
+  /** Where the chats' `/tmp` folders are kept. */
+  scratches: string;
   /** Further paths that commands may read, except those of members. */
   readable: string[];
   /** The folder of the person's own skills, which commands may read too. */
@@ -44,55 +43,43 @@ export interface SandboxOptions {
 }
 
 export interface Command {
-  /** A chat's commands share a loopback. */
+  /** The commands of a chat's version share a loopback. */
   chatId: string;
+  /** The commands of all its versions share a `/tmp`. */
+  familyId: string;
   cmd: string;
   folder: string;
   network: boolean;
-  /** What is read-only in the workspace. With either, so is a repository outside it. */
+  /** What is read-only in the workspace. With either, so is a repository outside it, and no running program can be reached. */
   restriction?: "everything" | string[];
   /** It runs for a member, so it gets nothing that is the server's person's own. */
   member?: NamedUser;
 }
 
-interface Machine {
-  system: Mount[];
-  onPath: string[];
-  /** bubblewrap has `--size` from version 0.7. */
-  canLimitSize: boolean;
-  /** It has `--bind-fd` from 0.10, and in the distributions' updates of older versions. */
-  canBindOpen: boolean;
-  /** Where `nsenter` is missing or refused, each command has a loopback to itself. */
-  loopbacks?: Loopbacks;
+export interface Prepared extends Launch {
+  hints: Hint[];
+  /** What the model must know about what the command did, once it has ended. */
+  notes(): Promise<string[]>;
+  /** On the host: the folders that stand for its home and its `/tmp`. */
+  own?: { home: string; scratch: string };
 }
 
 /** Runs commands in bubblewrap, or, where that can't work, as they are. */
 export class Sandbox {
+  private readonly given: GivenFiles;
+
   private constructor(
     private readonly options: SandboxOptions,
     private readonly machine: Machine | undefined,
     /** Why commands aren't sandboxed. */
     readonly problem?: string,
-  ) {}
+  ) {
+    this.given = new GivenFiles(join(options.homes, "given"));
+  }
 
   static async detect(options: SandboxOptions): Promise<Sandbox> {
-    if (!options.enabled) return new Sandbox(options, undefined, "WEFT_SANDBOX is off");
-    if (process.platform !== "linux") return new Sandbox(options, undefined, "bubblewrap needs Linux");
-    const bwrap = (args: string[]): Promise<{ stdout: string }> =>
-      promisify(execFile)("bwrap", args, { timeout: 5000 });
-    try {
-      const help = (await bwrap(["--help"])).stdout;
-      const [canLimitSize, canBindOpen] = [help.includes("--size"), help.includes("--bind-fd")];
-      const system = systemMounts();
-      const trial = [...mountArguments(system, canLimitSize), SHELL, "-c", "true"];
-      await bwrap([...ISOLATION, ...trial]);
-      const loopbacks = await workingLoopbacks(["bwrap", ...ISOLATION, "--share-net", ...trial]);
-      return new Sandbox(options, { system, onPath: foldersOnPath(), canLimitSize, canBindOpen, loopbacks });
-    } catch (error) {
-      const isRestricted =
-        existsSync(APPARMOR_SWITCH) && readFileSync(APPARMOR_SWITCH, "utf8").trim() === "1";
-      return new Sandbox(options, undefined, explainFailure(error, isRestricted));
-    }
+    const found = options.enabled ? await inspectMachine() : "WEFT_SANDBOX is off";
+    return typeof found === "string" ? new Sandbox(options, undefined, found) : new Sandbox(options, found);
   }
 
   get active(): boolean {
@@ -112,34 +99,46 @@ export class Sandbox {
     return top === workspace.root ? undefined : top;
   }
 
-  async prepare(command: Command, workspace: Workspace): Promise<Launch> {
-    const { cmd, folder, network, restriction, chatId, member } = command;
+  async prepare(command: Command, workspace: Workspace): Promise<Prepared> {
+    const { cmd, folder, network, restriction, member } = command;
     const shell = [SHELL, "-c", "--", cmd];
-    const { machine } = this;
+    const { machine, given, options } = this;
     if (member && this.cannotConfine) throw new Error("A member's command can't run without the sandbox.");
-    if (!machine) return { argv: shell, env: commandEnvironment({ network: true, ownHome: true }) };
+    if (!machine) {
+      const env = commandEnvironment({ network: true, ownHome: true });
+      return { argv: shell, env, hints: [], notes: async () => [] };
+    }
 
     const { root } = workspace;
-    const HOME = homedir() === "/" ? "/home/weft" : homedir();
     const repository = await findRepository(workspace);
-    const skills = await realEntries(this.options.skills);
-    const home = new SandboxHome(this.options.homes, root, member);
-    // A member could point a virtual environment at someone else's Python.
-    const python = await pythonFolders(workspace, member ? [] : [root, folder]);
-    const readable = [...outermost([...machine.onPath, ...python]), ...(member ? [] : this.options.readable)];
-    const outside = [
-      ...machine.system,
-      writable(HOME, home.folder),
-      ...[...readable, ...skills].map((path) => readOnly(path)),
-      ...(network ? resolverMounts() : []),
-      readOnly(GIT_CONFIG, home.gitConfig),
-    ].filter(({ at, kind }) => !isInside(at, root) || kind === "proc" || kind === "dev");
-    await home.prepare(HOME, [
-      ...outside,
-      writable(root),
-      ...(repository ? [writable(repository.commonDir)] : []),
-    ]);
-    await home.passOnGitIdentity(repository?.gitDir);
+    const top = repository?.top ?? root;
+    const home = new SandboxHome(options.homes, root, member);
+    const scratch = this.scratchOf(command.familyId);
+    const landmarks = await findLandmarks(restriction ? top : root);
+    const gitFolders = [...landmarks.gitFolders, ...(repository ? [repository.commonDir] : [])].filter(
+      (path) => !isHidden(path, workspace),
+    );
+    const around = await surroundingsOf(
+      {
+        workspace,
+        folder,
+        network,
+        member,
+        enclosingTop: top === root || restriction ? undefined : top,
+        readOnlyGitFolders: restriction ? gitFolders : [],
+      },
+      { ...options, machine, given, home },
+    );
+    const isShown = (path: string): boolean =>
+      [top, ...gitFolders, ...around.shown].some((shown) => isInside(path, shown)) &&
+      !isHidden(path, workspace);
+    const covered = restriction ? landmarks.channels.filter(isShown) : [];
+    const worktrees = await lockOtherWorktrees(
+      { gitFolders, ownGitDir: repository?.gitDir },
+      workspace,
+      given,
+    );
+    const filter = restriction === "everything" ? socketFilter() : undefined;
 
     const git =
       repository &&
@@ -150,43 +149,60 @@ export class Sandbox {
       await git?.close?.();
     };
     try {
+      const seccomp = filter ? ["--seccomp", String(opened.pass(await given.put(filter)))] : [];
       const own = [
         ...(git?.mounts ?? []),
         writable(root),
         ...(Array.isArray(restriction) ? protect(root, restriction, opened, machine.canBindOpen) : []),
+        ...worktrees,
+        ...covered.map((path) => readOnly(path, "/dev/null")),
       ];
-      const mounts = withoutSecrets(workspace, [...outside, ...own], skills)
+      const temporary = (await scratch.prepare([...around.mounts, ...own])).filter(
+        ({ at }) => at.startsWith("/dev/") || !isInside(at, root),
+      );
+      const outside = [...temporary, ...around.mounts];
+      const mounts = withoutSecrets(workspace, [...outside, ...own], around.skills)
         .map((mount) =>
           restriction === "everything" && mount.kind === "writable" && isInside(mount.at, root)
-            ? readOnly(mount.at)
+            ? readOnly(mount.at, mount.from)
             : mount,
         )
         .map((mount) => (member && !outside.includes(mount) ? opened.replace(mount) : mount));
-      const launch: Launch = {
+      const startedAt = Date.now() - TICK_MS;
+      const launch: Prepared = {
         argv: [
           "bwrap",
           ...ISOLATION,
           ...(network || machine.loopbacks ? ["--share-net"] : []),
-          ...mountArguments(mounts, machine.canLimitSize),
+          ...mountArguments(mounts),
+          ...seccomp,
           "--chdir",
           folder,
           ...CLOSE_INHERITED,
           ...shell,
         ],
-        env: {
-          ...commandEnvironment({ network, ownHome: false, ownName: !member }),
-          HOME,
-          ...(!isInside(GIT_CONFIG, root) && { GIT_CONFIG_SYSTEM: GIT_CONFIG }),
-        },
-        descriptors: machine.canBindOpen ? opened.descriptors : [],
+        env: around.env,
+        descriptors: machine.canBindOpen || filter ? opened.descriptors : [],
         afterExit: close,
         unguarded: git?.unguarded,
+        hints: hintsFor({ cmd, root, restriction, hasCoveredChannels: covered.length > 0 }),
+        notes: async () => [
+          ...homeNote(await home.writtenSince(startedAt, cmd).catch(() => [])),
+          ...commandNotes(cmd, root),
+        ],
+        own: { home: home.folder, scratch: scratch.folder },
       };
-      return network || !machine.loopbacks ? launch : await machine.loopbacks.moveInto(chatId, launch);
+      return network || !machine.loopbacks
+        ? launch
+        : await machine.loopbacks.moveInto(command.chatId, launch);
     } catch (error) {
       await close();
       throw error;
     }
+  }
+
+  scratchOf(familyId: string): Scratch {
+    return new Scratch(this.options.scratches, familyId);
   }
 
   /** Lets a program of Weft's own read a member's folders and no other, whatever links their commands make meanwhile. */
@@ -202,12 +218,7 @@ export class Sandbox {
     const close = (): void => opened.close();
     try {
       const mounts = shown.map((mount) => (mount === folder ? opened.replace(mount) : mount));
-      const options = [
-        ...ISOLATION,
-        ...mountArguments(mounts, machine.canLimitSize),
-        "--chdir",
-        workspace.root,
-      ];
+      const options = [...ISOLATION, ...mountArguments(mounts), "--chdir", workspace.root];
       return {
         program: "bwrap",
         args: [...options, program, ...args],
@@ -234,31 +245,6 @@ function withoutSecrets({ root, secrets }: Workspace, mounts: Mount[], skills: s
   return [...shown, ...secrets.flatMap((secret) => hide(secret, root, shown))];
 }
 
-async function workingLoopbacks(trial: string[]): Promise<Loopbacks | undefined> {
-  const loopbacks = new Loopbacks();
-  try {
-    const {
-      argv: [program = "", ...args],
-      leave,
-    } = await loopbacks.enter("");
-    await promisify(execFile)(program, [...args, ...trial], { timeout: 5000 }).finally(leave);
-    return loopbacks;
-  } catch {
-    return undefined;
-  }
-}
-
-async function realEntries(folder: string | undefined): Promise<string[]> {
-  if (!folder || !existsSync(folder)) return [];
-  const names = await readdir(folder).catch(() => []);
-  return (await Promise.all(names.map((name) => realpath(join(folder, name)).catch(() => [])))).flat();
-}
-
-export function explainFailure(error: unknown, isRestrictedByAppArmor: boolean): string {
-  if (errorCode(error) === "ENOENT") return "bubblewrap isn't installed";
-  const said = /bwrap: (.*)/.exec(describeError(error))?.[1] ?? "it failed to start";
-  // These two are how bubblewrap fails under Ubuntu's restriction.
-  return isRestrictedByAppArmor || /RTM_NEWADDR|setting up uid map/.test(said)
-    ? `bubblewrap doesn't work here: ${said}. On Ubuntu 24.04, AppArmor blocks it: load its profile bwrap-userns-restrict, as "Ubuntu 24.04" in docs/tools.md shows`
-    : `bubblewrap doesn't work here: ${said}`;
+function isHidden(path: string, { root, secrets }: Workspace): boolean {
+  return secrets.some((secret) => isInside(path, secret) && !isInside(root, secret));
 }

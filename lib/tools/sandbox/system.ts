@@ -15,8 +15,6 @@ export const SYSTEM = [
   "/nix/store",
   "/run/systemd/resolve",
 ];
-const TMP_BYTES = 2 ** 30;
-const SHARED_MEMORY_BYTES = 2 ** 28;
 
 export function systemMounts(): Mount[] {
   const folders = SYSTEM.filter((path) => existsSync(path)).map(
@@ -28,8 +26,6 @@ export function systemMounts(): Mount[] {
     ...privateFiles("/etc", 3).map(mask),
     { kind: "proc", at: "/proc" },
     { kind: "dev", at: "/dev" },
-    { kind: "memory", at: "/dev/shm", bytes: SHARED_MEMORY_BYTES },
-    { kind: "memory", at: "/tmp", bytes: TMP_BYTES },
   ];
 }
 

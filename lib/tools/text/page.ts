@@ -1,6 +1,7 @@
 import { keepEnds } from "@/lib/common/text";
 import { CodedError } from "@/lib/engine/coded-error";
 import { LIMITS } from "@/lib/protocol/limits";
+import type { Lines } from "../files/seen";
 import { encodingNote, requireText, withLineFeeds } from "./encoding";
 
 export const PAGE_CHARS = LIMITS.toolOutputChars - 1000;
@@ -15,6 +16,7 @@ export interface PageRequest {
 export interface Page {
   text: string;
   note: string;
+  lines?: Lines;
 }
 
 export function pageOf(bytes: Buffer, { file_path, first, limit, encoding: given }: PageRequest): Page {
@@ -40,5 +42,9 @@ export function pageOf(bytes: Buffer, { file_path, first, limit, encoding: given
       : last < lines.length &&
         `[Lines ${first} to ${last} of ${lines.length}. Go on with offset ${last + 1}.]`,
   ];
-  return { text: keepEnds(page, PAGE_CHARS), note: notes.filter(Boolean).join("\n") };
+  return {
+    text: keepEnds(page, PAGE_CHARS),
+    note: notes.filter(Boolean).join("\n"),
+    lines: { first, last: page.length > PAGE_CHARS ? last - 1 : last, total: lines.length },
+  };
 }

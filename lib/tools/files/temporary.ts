@@ -1,0 +1,27 @@
+import { isAbsolute, relative, resolve } from "node:path";
+import { errorCode } from "@/lib/common/text";
+import { CodedError } from "@/lib/engine/coded-error";
+import { TMP } from "../sandbox/scratch";
+import type { ToolContext } from "../tool";
+import { type FileContent, readBytes } from "./read";
+import { isInside, realLocation, Workspace } from "./workspace";
+
+/** Reads a file that the chat's sandboxed commands see in `/tmp`. `undefined` if the path means something else. */
+export async function readTemporary(
+  path: string,
+  { workspace, sandbox, chat }: ToolContext,
+): Promise<FileContent | undefined> {
+  if (!sandbox.active || !isAbsolute(path) || !isInside(resolve(path), TMP)) return undefined;
+  if (workspace.allows(await realLocation(path).catch(() => path)) || isInside(path, workspace.root))
+    return undefined;
+  const tmp = await Workspace.open(sandbox.scratchOf(chat.familyId).tmp, []);
+  const content = await readBytes(tmp, relative(TMP, path)).catch((error: unknown) => {
+    if (errorCode(error) !== "outside_workspace") throw error;
+    throw new CodedError("outside_workspace", `${path} is a link that leads outside the workspace and /tmp.`);
+  });
+  if (content) return content;
+  throw new CodedError(
+    "not_found",
+    `There is no file ${path} in this chat's own /tmp, and the user's lies outside the workspace.`,
+  );
+}

@@ -1,0 +1,87 @@
+import { homedir } from "node:os";
+
+// The kernel refuses in a few bare words. These tell the model what the sandbox had to do with it.
+
+export interface Hint {
+  /** What a command prints when it runs into this. */
+  sign: RegExp;
+  text: string;
+  /** The sign is too common to mean anything in the output of a command that succeeded. */
+  needsFailure?: true;
+}
+
+const REFUSED_WRITE = /Read-only file system|Device or resource busy|EROFS|EBUSY/i;
+
+const READ_ONLY: Hint = {
+  sign: REFUSED_WRITE,
+  text: 'With access "read", the workspace is read-only. To change files, use "write", or "full" to change .git too.',
+};
+const PROTECTED: Hint = {
+  sign: REFUSED_WRITE,
+  text: '.git, the files that no checkpoint covers and those with a hard link elsewhere are read-only for this command. To change them, as a commit does, call it with access "full", which asks the user.',
+};
+const OUTSIDE: Hint = {
+  sign: REFUSED_WRITE,
+  text: "Outside the workspace, the sandbox can write only to its own /tmp and ~, but for the settings there. ~ is the sandbox's home, not the user's. Ask them to make any other change.",
+};
+const UNSEEN: Hint = {
+  sign: /No such file|Not a directory|ENOENT/,
+  text: "The sandbox doesn't show the user's files outside the workspace, and ~ is the sandbox's home, not theirs.",
+  needsFailure: true,
+};
+const NO_SOCKETS: Hint = {
+  sign: /Address family not supported|EAFNOSUPPORT/i,
+  text: 'With access "read", a command can use no Unix socket. For a socket of its own use "write", and for a running program\'s use "full", which asks the user.',
+};
+const COVERED_CHANNEL: Hint = {
+  sign: /Connection refused|ECONNREFUSED|ENOTSOCK|Permission denied|EACCES|(not|n't|failed to) connect/i,
+  text: 'A command that runs unasked can\'t reach the sockets and pipes of running programs. To use one, call it with access "full", which asks the user.',
+};
+const NO_SIGNING: Hint = {
+  sign: /failed to sign|failed to write commit object|unable to sign|user\.signingkey/,
+  text: "The user signs their commits, and the sandbox has no key, so nothing was committed or tagged. Ask them to do it, or whether it may go unsigned.",
+};
+const NO_CREDENTIALS: Hint = {
+  sign: /\bE40[13]\b|401 (Unauthorized|Client Error)|could not read Username|Permission denied \(publickey/,
+  text: "The sandbox has the user's registries and git settings, but none of their tokens or keys. Ask them to run this.",
+  needsFailure: true,
+};
+
+interface Situation {
+  cmd: string;
+  root: string;
+  restriction: "everything" | string[] | undefined;
+  hasCoveredChannels: boolean;
+}
+
+export function hintsFor({ cmd, root, restriction, hasCoveredChannels }: Situation): Hint[] {
+  const rest = cmd.replaceAll(root, "");
+  const looksOutside =
+    /(^|[\s=:"'(])(~|\.\.)(\/|\s|$)|\$\{?HOME/.test(rest) || rest.includes(`${homedir()}/`);
+  return [
+    ...(restriction === "everything" ? [READ_ONLY, NO_SOCKETS] : restriction ? [PROTECTED] : []),
+    ...(hasCoveredChannels ? [COVERED_CHANNEL] : []),
+    OUTSIDE,
+    ...(looksOutside ? [UNSEEN] : []),
+    NO_SIGNING,
+    NO_CREDENTIALS,
+  ];
+}
+
+export function homeNote(written: string[]): string[] {
+  if (written.length === 0) return [];
+  return [
+    `This wrote ${written.join(", ")} in the sandbox's home, which is not the user's home folder. They can't see it there, so keep what they need in the workspace.`,
+  ];
+}
+
+/** What a command can do without a word from any program. */
+export function commandNotes(cmd: string, root: string): string[] {
+  return [
+    /--no-(gpg-)?sign\b|gpgsign[= ]+["']?(false|no|off|0)/i.test(cmd) &&
+      "This switched signing off. Tell the user that what it made is unsigned.",
+    /^\/tmp\/[^/]+$/.test(root) &&
+      /\.\.\//.test(cmd) &&
+      "The folder above the workspace is the sandbox's own /tmp here, not the user's.",
+  ].filter((note) => note !== false);
+}

@@ -1,0 +1,63 @@
+import { execFile } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { promisify } from "node:util";
+import { describeError, errorCode } from "@/lib/common/text";
+import { Loopbacks } from "./loopback";
+import { type Mount, mountArguments } from "./mounts";
+import { systemMounts } from "./system";
+import { foldersOnPath } from "./toolchains";
+
+export const SHELL = existsSync("/bin/bash") ? "/bin/bash" : "/bin/sh";
+export const ISOLATION = ["--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session"];
+const APPARMOR_SWITCH = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
+
+/** What this machine gives a sandbox. */
+export interface Machine {
+  system: Mount[];
+  onPath: string[];
+  /** bubblewrap has `--bind-fd` from 0.10, and in the distributions' updates of older versions. */
+  canBindOpen: boolean;
+  /** Where `nsenter` is missing or refused, each command has a loopback to itself. */
+  loopbacks?: Loopbacks;
+}
+
+/** Tries bubblewrap out. If it doesn't work, the result says why. */
+export async function inspectMachine(): Promise<Machine | string> {
+  if (process.platform !== "linux") return "bubblewrap needs Linux";
+  const bwrap = (args: string[]): Promise<{ stdout: string }> =>
+    promisify(execFile)("bwrap", args, { timeout: 5000 });
+  try {
+    const canBindOpen = (await bwrap(["--help"])).stdout.includes("--bind-fd");
+    const system = systemMounts();
+    const trial = [...mountArguments(system), SHELL, "-c", "true"];
+    await bwrap([...ISOLATION, ...trial]);
+    const loopbacks = await workingLoopbacks(["bwrap", ...ISOLATION, "--share-net", ...trial]);
+    return { system, onPath: foldersOnPath(), canBindOpen, loopbacks };
+  } catch (error) {
+    const isRestricted = existsSync(APPARMOR_SWITCH) && readFileSync(APPARMOR_SWITCH, "utf8").trim() === "1";
+    return explainFailure(error, isRestricted);
+  }
+}
+
+async function workingLoopbacks(trial: string[]): Promise<Loopbacks | undefined> {
+  const loopbacks = new Loopbacks();
+  try {
+    const {
+      argv: [program = "", ...args],
+      leave,
+    } = await loopbacks.enter("");
+    await promisify(execFile)(program, [...args, ...trial], { timeout: 5000 }).finally(leave);
+    return loopbacks;
+  } catch {
+    return undefined;
+  }
+}
+
+export function explainFailure(error: unknown, isRestrictedByAppArmor: boolean): string {
+  if (errorCode(error) === "ENOENT") return "bubblewrap isn't installed";
+  const said = /bwrap: (.*)/.exec(describeError(error))?.[1] ?? "it failed to start";
+  // These two are how bubblewrap fails under Ubuntu's restriction.
+  return isRestrictedByAppArmor || /RTM_NEWADDR|setting up uid map/.test(said)
+    ? `bubblewrap doesn't work here: ${said}. On Ubuntu 24.04, AppArmor blocks it: load its profile bwrap-userns-restrict, as "Ubuntu 24.04" in docs/tools.md shows`
+    : `bubblewrap doesn't work here: ${said}`;
+}
