@@ -36,7 +36,10 @@ try {
   /** @param {string | RegExp} name */
   const button = (name) => page.getByRole("button", { name, disabled: false });
   await page.goto(link);
-  await page.request.patch(new URL("/api/settings", link).href, { data: { default_approval_mode: "auto" } });
+  await page.request.patch(new URL("/api/settings", link).href, {
+    headers: { authorization: `Bearer ${new URL(link).searchParams.get("token")}` },
+    data: { default_approval_mode: "auto" },
+  });
   await page.reload();
   await button("Watch it think").click();
   await button("Regenerate").waitFor();

@@ -73,7 +73,7 @@ export const signIns = pgTable(
   {
     hash: text().primaryKey(),
     user_id: uuid().notNull().default(OWNER_ID),
-    /** The hash of the second secret that a browser must show with the cookie. A program's sign-in has none. */
+    /** The hashes of the second secret that a page must show with the cookie, and of its download key. A program's sign-in has none. */
     binding_hash: text(),
     created_at: time(),
   },

@@ -3,7 +3,6 @@ import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { attempt, forkSession } from "@/lib/client/actions";
 import { useApp } from "@/lib/client/app-store";
-import { draftOf } from "@/lib/client/drafts";
 import { ellipsize } from "@/lib/common/text";
 import { formatTotals } from "@/lib/view/format";
 import { promptsBehind, taskEndingAt, taskUpTo, textOf, totalsOf } from "@/lib/view/selectors";
@@ -41,7 +40,7 @@ function Buttons({ block }: { block: Block }): ReactNode {
     const prompts = (): PromptBlock[] => promptsBehind(blocks(), block.id, isWhole());
     while (prompts().length === 0 && !isWhole()) await chat.loadOlder();
     const [first] = prompts();
-    if (first) await version.begin(first.id, await draftOf(prompts().flatMap(({ input }) => input)));
+    if (first) await version.begin(first.id, { resend: prompts().flatMap(({ messageIds }) => messageIds) });
   }
   async function forkAfter(): Promise<void> {
     const before = blocks()[blocks().findIndex(({ id }) => id === block.id) + 1]?.id;

@@ -58,6 +58,7 @@ export function ChatComposer({
           findFiles={(typed) => url`/api/sessions/${chat.id}/files/find?q=${typed}`}
           skillsAt={url`/api/sessions/${chat.id}/skills`}
           earlierPrompt={(back) => chat.earlierPrompt(back)}
+          watchArrivals={chat.watchArrivals}
           onStop={isBusy ? () => attempt(stopTask(chat.id)) : undefined}
           onSend={(draft, { id }, when_busy) => {
             onSending();

@@ -6,14 +6,7 @@ import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { sendPrompt } from "@/lib/client/actions";
 import { api, url } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
-import {
-  changeDraft,
-  type Draft,
-  EMPTY_DRAFT,
-  prependToDraft,
-  sendOnce,
-  useDrafts,
-} from "@/lib/client/drafts";
+import { changeDraft, type Draft, EMPTY_DRAFT, openDraft, prependToDraft } from "@/lib/client/drafts";
 import {
   chooseForNewChat,
   restoreChoices,
@@ -21,6 +14,7 @@ import {
   startChat,
   useNewChat,
 } from "@/lib/client/new-chat";
+import { sendOnce } from "@/lib/client/sending";
 import { STARTERS } from "@/lib/common/demo-prompts";
 import { DEMO_PROVIDER } from "@/lib/protocol/choices";
 import type { History } from "@/lib/protocol/events";
@@ -66,7 +60,7 @@ export function NewChatPage(): ReactNode {
   useOfferedActions(actions);
 
   function goTo(id: string): void {
-    prependToDraft(id, useDrafts.getState()[DRAFT_KEY] ?? EMPTY_DRAFT);
+    prependToDraft(id, openDraft(DRAFT_KEY));
     changeDraft(DRAFT_KEY, () => EMPTY_DRAFT);
     setStartedId(id);
     router.push(`/chat/${id}`);

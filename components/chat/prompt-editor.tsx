@@ -1,7 +1,19 @@
 import { X } from "lucide-react";
-import { type ReactNode, useState } from "react";
-import { draftOf, promptText } from "@/lib/client/drafts";
+import { type DragEvent, type ReactNode, useEffect, useState } from "react";
+import {
+  attachFile,
+  changeDraft,
+  draftOf,
+  EMPTY_DRAFT,
+  inputOf,
+  openDraft,
+  promptText,
+  useDrafts,
+} from "@/lib/client/drafts";
+import { describeError } from "@/lib/common/text";
 import type { PromptBlock } from "@/lib/view/types";
+import { DraftFiles } from "../composer/draft-files";
+import { takePastedFiles } from "../composer/use-file-drop";
 import { Button, IconButton } from "../ui/button";
 import { confirmDiscard } from "../ui/confirm";
 import { isComposing, sendsText, Textarea } from "../ui/fields";
@@ -13,21 +25,43 @@ import { useNewVersion } from "./versions";
 
 export function PromptEditor({ block, onCancel }: { block: PromptBlock; onCancel(): void }): ReactNode {
   const original = promptText(block.input);
-  const [text = original, setText] = useKeptText(`edit:${block.id}`);
-  const version = useNewVersion(() => setText(undefined));
+  const draftKey = `edit:${block.id}`;
+  const [text = original, setText] = useKeptText(draftKey);
+  const { files } = useDrafts((drafts) => drafts[draftKey]) ?? EMPTY_DRAFT;
+  const version = useNewVersion(discard);
   const [kept, setKept] = useState(block.input.filter((part) => part.type === "attachment"));
   const { run, busy, error } = useAction();
+  const [fileError, setFileError] = useState<string>();
+  useEffect(() => void openDraft(draftKey), [draftKey]);
   const submit = (): Promise<void> =>
-    run(async () => version.begin(block.id, { ...(await draftOf(kept)), text }));
-  const isEmpty = !text.trim() && kept.length === 0;
-  async function cancel(): Promise<void> {
-    if (text !== original && !(await confirmDiscard())) return;
+    run(async () =>
+      version.begin(block.id, {
+        input: inputOf({ text, files: [...(await draftOf(kept)).files, ...files] }),
+      }),
+    );
+  const isEmpty = !text.trim() && kept.length + files.length === 0;
+  function discard(): void {
     setText(undefined);
+    changeDraft(draftKey, () => EMPTY_DRAFT);
+  }
+  async function cancel(): Promise<void> {
+    if ((text !== original || files.length > 0) && !(await confirmDiscard())) return;
+    discard();
     keepFocus();
     onCancel();
   }
+  async function attach(added: File[]): Promise<void> {
+    setFileError(undefined);
+    for (const file of added)
+      await attachFile(draftKey, file).catch((failure: unknown) => setFileError(describeError(failure)));
+  }
+  function takeDrag(event: DragEvent): void {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    if (event.type === "drop") void attach([...event.dataTransfer.files]);
+  }
   return (
-    <div className="w-full space-y-2">
+    <fieldset className="w-full min-w-0 space-y-2" onDragOver={takeDrag} onDrop={takeDrag}>
       <ul aria-label="Attachments" className="flex flex-wrap justify-end gap-2 empty:hidden">
         {kept.map((attachment) => (
           <li
@@ -43,7 +77,9 @@ export function PromptEditor({ block, onCancel }: { block: PromptBlock; onCancel
           </li>
         ))}
       </ul>
+      <DraftFiles draftKey={draftKey} files={files} className="justify-end" />
       <Textarea
+        onPaste={(event) => takePastedFiles(event, attach)}
         aria-label="Edited prompt"
         autoFocus
         rows={3}
@@ -58,7 +94,7 @@ export function PromptEditor({ block, onCancel }: { block: PromptBlock; onCancel
         }}
         className="field-sizing-content max-h-80 min-h-20"
       />
-      <ErrorText>{error}</ErrorText>
+      <ErrorText>{fileError ?? error}</ErrorText>
       <div className="flex flex-wrap items-center justify-end gap-2">
         <span className="mr-auto text-muted text-xs">This makes a new version, and keeps the old one.</span>
         <Button onClick={cancel}>Cancel</Button>
@@ -67,6 +103,6 @@ export function PromptEditor({ block, onCancel }: { block: PromptBlock; onCancel
         </Button>
       </div>
       {version.dialog}
-    </div>
+    </fieldset>
   );
 }

@@ -1,5 +1,6 @@
 import { FileText, Pencil } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { downloadUrl } from "@/lib/client/binding";
 import { promptText } from "@/lib/client/drafts";
 import type { Attachment } from "@/lib/protocol/messages";
 import { formatBytes } from "@/lib/view/format";
@@ -71,7 +72,7 @@ function Attached({ attachment: { url, name, size, path } }: { attachment: Attac
   const isOutOfReach = useIsLink() && path;
   return (
     <a
-      href={isOutOfReach ? undefined : url}
+      href={isOutOfReach ? undefined : downloadUrl(url)}
       target="_blank"
       rel="noreferrer"
       title={path ?? name}
@@ -83,7 +84,7 @@ function Attached({ attachment: { url, name, size, path } }: { attachment: Attac
           <span className="shrink-0 font-normal text-muted">{formatBytes(size)}</span>
         </>
       ) : (
-        <img src={url} alt={name} className="size-32 rounded-xl border object-cover" />
+        <img src={downloadUrl(url)} alt={name} className="size-32 rounded-xl border object-cover" />
       )}
     </a>
   );

@@ -15,6 +15,7 @@ import { useStore } from "zustand";
 import { attempt } from "@/lib/client/actions";
 import { api } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
+import { downloadUrl } from "@/lib/client/binding";
 import type { Chat } from "@/lib/client/chat-store";
 import type { SessionChanges } from "@/lib/protocol/requests";
 import { settingActions } from "../composer/choices";
@@ -90,6 +91,6 @@ export function useChatActions(chat: Chat): PageAction[] {
 }
 
 /** Going to the address instead would make some browsers drop the stream. */
-function download(href: string): void {
-  Object.assign(document.createElement("a"), { href, download: "" }).click();
+function download(path: string): void {
+  Object.assign(document.createElement("a"), { href: downloadUrl(path), download: "" }).click();
 }

@@ -1,48 +1,71 @@
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import { useRouter } from "next/navigation";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import { forkSession } from "@/lib/client/actions";
 import { api, url } from "@/lib/client/api";
-import type { Draft } from "@/lib/client/drafts";
+import { moveDraft } from "@/lib/client/drafts";
+import { randomId } from "@/lib/client/random-id";
 import type { Restored } from "@/lib/protocol/changes";
+import type { Fork } from "@/lib/protocol/requests";
 import { firstTaskFrom } from "@/lib/view/selectors";
 import { IconButton } from "../ui/button";
 import { UndoDialog } from "./changes/dialogs";
 import { useChat, useChatState } from "./chat-context";
 
+/** What a new version starts with: an edited prompt, or stored ones again. */
+type Opening = Pick<Fork, "input" | "resend">;
+
 interface NewVersion {
-  /** Goes back to before a prompt, and sends the draft there. */
-  begin(promptId: string, draft: Draft): Promise<void>;
+  /** Goes back to before a prompt, and starts a task there. */
+  begin(promptId: string, opening: Opening): Promise<void>;
   /** The question whether to put back the files of the version that is left. */
   dialog: ReactNode;
 }
 
-/** The log is append-only, so another version is a fork underneath. */
+/** The log is append-only, so another version is a fork underneath. Nothing is stopped until the person has agreed to go. */
 export function useNewVersion(onMade?: () => void): NewVersion {
   const chat = useChat();
   const router = useRouter();
   const [asking, setAsking] = useState<{ taskId: string; open(): Promise<void> }>();
+  /** A try whose reply was lost may have made the version, so the same opening keeps its id. */
+  const tried = useRef({ opening: "", id: "" });
 
-  async function begin(promptId: string, draft: Draft): Promise<void> {
-    await chat.stopAndWait();
+  async function begin(promptId: string, opening: Opening): Promise<void> {
+    const content = JSON.stringify([promptId, opening]);
+    if (tried.current.opening !== content) tried.current = { opening: content, id: randomId() };
     async function open(): Promise<void> {
-      router.push(`/chat/${await forkSession(chat.id, { before: promptId, as_version: true }, draft)}`);
+      const id = await forkSession(chat.id, {
+        before: promptId,
+        as_version: true,
+        id: tried.current.id,
+        ...opening,
+      });
+      await moveDraft(chat.id, id);
+      router.push(`/chat/${id}`);
       onMade?.();
     }
-    const taskId = firstTaskFrom(chat.store.getState().view.blocks, promptId);
-    // What can no longer be undone is no reason not to go on.
-    const later =
-      taskId &&
-      (await api<Restored>("POST", url`/api/sessions/${chat.id}/undo`, {
+    async function asksAboutFiles(): Promise<boolean> {
+      const taskId = firstTaskFrom(chat.store.getState().view.blocks, promptId);
+      if (!taskId) return false;
+      const preview = api<Restored>("POST", url`/api/sessions/${chat.id}/undo`, {
         task_id: taskId,
         dry_run: true,
-      }).catch(() => undefined));
-    if (later && later.total > 0) setAsking({ taskId, open });
-    else await open();
+      });
+      // What can no longer be undone is no reason not to go on.
+      const later = await preview.catch(() => undefined);
+      if (!later || (later.total === 0 && !later.unfinished)) return false;
+      setAsking({ taskId, open });
+      return true;
+    }
+    const wasBusy = chat.store.getState().view.state !== "idle";
+    if (await asksAboutFiles()) return;
+    await chat.stopAndWait();
+    if (!wasBusy || !(await asksAboutFiles())) await open();
   }
   const dialog = asking && (
     <UndoDialog
       taskId={asking.taskId}
+      onAgreed={() => chat.stopAndWait()}
       onDone={asking.open}
       onSkip={asking.open}
       onClose={() => setAsking(undefined)}
@@ -65,7 +88,7 @@ export function VersionSwitch({ promptId }: { promptId: string }): ReactNode {
       label={label}
       data-repeatable
       disabled={!ids[index + by]}
-      onClick={() => router.push(`/chat/${ids[index + by]}`)}
+      onClick={() => moveDraft(id, ids[index + by] ?? id).then(() => router.push(`/chat/${ids[index + by]}`))}
     />
   );
   return (

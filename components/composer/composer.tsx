@@ -1,15 +1,8 @@
 import { ArrowUp, ListEnd, Paperclip, Square } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useLayoutEffect, useRef, useState } from "react";
 import { flushSync } from "react-dom";
-import {
-  attachFile,
-  changeDraft,
-  type Draft,
-  EMPTY_DRAFT,
-  type Sending,
-  sendOnce,
-  useDrafts,
-} from "@/lib/client/drafts";
+import { attachFile, changeDraft, type Draft, EMPTY_DRAFT, openDraft, useDrafts } from "@/lib/client/drafts";
+import { confirmIfArrived, type Sending, sendOnce } from "@/lib/client/sending";
 import { describeError } from "@/lib/common/text";
 import type { WhenBusy } from "@/lib/protocol/resources";
 import type { PageAction } from "../shell/page-actions";
@@ -20,7 +13,7 @@ import { onDemand } from "../ui/on-demand";
 import { ErrorText } from "../ui/states";
 import { useAction } from "../ui/use-action";
 import { DraftFiles } from "./draft-files";
-import { useFileDrop } from "./use-file-drop";
+import { takePastedFiles, useFileDrop } from "./use-file-drop";
 import { type EarlierPrompt, useRecall } from "./use-recall";
 
 const Suggestions = onDemand(() => import("./suggestions").then((module) => module.Suggestions));
@@ -34,6 +27,8 @@ interface ComposerProps<Sent> {
   onSend(draft: Draft, sending: Sending, whenBusy: WhenBusy): Promise<Sent>;
   /** Called once the draft holds only what was typed meanwhile. */
   onSent?(result: Sent): void;
+  /** Calls back now, and whenever the chat may have further prompts, until the returned function is called. */
+  watchArrivals?(listener: (hasArrived: (id: string) => boolean) => void): () => void;
   /** Given while a task runs. */
   onStop?(): void;
   suggestsBelow?: boolean;
@@ -56,7 +51,14 @@ export function Composer<Sent>(props: ComposerProps<Sent>): ReactNode {
   const typing = { text: draft.text, caret, actions, findFiles, skillsAt, replace };
   const recall = useRecall(props.earlierPrompt, replace);
 
-  useEffect(() => changeDraft(draftKey, (saved) => saved), [draftKey]);
+  useEffect(() => void openDraft(draftKey), [draftKey]);
+  const { watchArrivals } = props;
+  // A prompt that shows in the chat has arrived, whatever became of the reply to it.
+  useEffect(
+    () =>
+      busy ? undefined : watchArrivals?.((hasArrived) => confirmIfArrived(draftKey, hasArrived) && clear()),
+    [busy, watchArrivals, draftKey, clear],
+  );
   // Before the first paint, so that no key is lost when a new chat's page gives way to the chat's.
   useLayoutEffect(() => {
     if (!isReady || !box.current || !matchMedia("(pointer: fine)").matches) return;
@@ -89,15 +91,10 @@ export function Composer<Sent>(props: ComposerProps<Sent>): ReactNode {
       await attachFile(draftKey, file).catch((failure: unknown) => setFileError(describeError(failure)));
   }
 
-  /** The text leaves the box only once the server has it; what was typed meanwhile stays. */
   async function send(whenBusy: WhenBusy): Promise<void> {
     setFileError(undefined);
     if (draft.text.startsWith("/") && (await import("./commands")).runCommand(typing)) return;
     const result = await sendOnce(draftKey, draft, (sending) => props.onSend(draft, sending, whenBusy));
-    changeDraft(draftKey, ({ text, files }) => ({
-      text: text.startsWith(draft.text) ? text.slice(draft.text.length) : text,
-      files: files.filter((file) => !draft.files.includes(file)),
-    }));
     props.onSent?.(result);
   }
 
@@ -137,13 +134,7 @@ export function Composer<Sent>(props: ComposerProps<Sent>): ReactNode {
           onChange={({ target }) => type(target.value, target.selectionStart)}
           onSelect={({ currentTarget }) => setCaret(currentTarget.selectionStart)}
           onKeyDown={onKeyDown}
-          onPaste={(event) => {
-            // Office programs put a picture of copied text beside the text.
-            const { files, types } = event.clipboardData;
-            if (files.length === 0 || (types.includes("text/plain") && types.includes("text/html"))) return;
-            event.preventDefault();
-            void attach([...files]);
-          }}
+          onPaste={(event) => takePastedFiles(event, attach)}
           className="field-sizing-content block max-h-[40dvh] min-h-12 w-full resize-none px-4 pt-3.5 pb-1 leading-relaxed outline-none placeholder:truncate touch:text-base"
         />
         <div className="flex items-center gap-0.5 p-2 touch:p-1">
@@ -165,6 +156,7 @@ export function Composer<Sent>(props: ComposerProps<Sent>): ReactNode {
               label="Queue for after this task"
               disabled={busy}
               onClick={() => submit("queue")}
+              className="disabled:pointer-events-none"
             />
           )}
           {/* Each button keeps its place, so that the second half of a double click can't land on another. */}
@@ -186,7 +178,7 @@ export function Composer<Sent>(props: ComposerProps<Sent>): ReactNode {
             variant="primary"
             disabled={isEmpty || busy}
             onClick={() => submit("steer")}
-            className="ml-1"
+            className="ml-1 disabled:pointer-events-none"
           />
         </div>
       </div>

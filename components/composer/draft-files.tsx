@@ -1,15 +1,24 @@
 import { FileText, X } from "lucide-react";
 import type { ReactNode } from "react";
-import { changeDraft, type DraftFile } from "@/lib/client/drafts";
+import type { DraftFile } from "@/lib/client/draft-storage";
+import { changeDraft } from "@/lib/client/drafts";
 import { formatBytes } from "@/lib/view/format";
 import { IconButton } from "../ui/button";
 
-export function DraftFiles({ draftKey, files }: { draftKey: string; files: DraftFile[] }): ReactNode {
+export function DraftFiles({
+  draftKey,
+  files,
+  className = "px-3 pt-3",
+}: {
+  draftKey: string;
+  files: DraftFile[];
+  className?: string;
+}): ReactNode {
   if (files.length === 0) return null;
   const remove = (file: DraftFile): void =>
     changeDraft(draftKey, (now) => ({ ...now, files: now.files.filter((other) => other !== file) }));
   return (
-    <ul aria-label="Attachments" className="flex max-h-32 flex-wrap gap-2 overflow-y-auto px-3 pt-3">
+    <ul aria-label="Attachments" className={`flex max-h-32 flex-wrap gap-2 overflow-y-auto ${className}`}>
       {files.map((file) => (
         <li
           key={file.key}

@@ -1,5 +1,6 @@
 import { createContext, type ReactNode, use, useId, useState } from "react";
 import { url } from "@/lib/client/api";
+import { downloadUrl } from "@/lib/client/binding";
 import { type FilePlace, placeOf } from "@/lib/view/markdown/links";
 import { onDemand } from "../ui/on-demand";
 
@@ -60,7 +61,9 @@ export function FileImage({
   if (isMissing) return <MissingPicture alt={alt} path={place.path} onRetry={() => setMissing(false)} />;
   const image = (
     <img
-      src={url`/api/sessions/${links.sessionId}/files/image?path=${place.path}&v=${version + failures}`}
+      src={downloadUrl(
+        url`/api/sessions/${links.sessionId}/files/image?path=${place.path}&v=${version + failures}`,
+      )}
       alt={alt || place.path}
       onError={() => {
         setFailures(failures + 1);

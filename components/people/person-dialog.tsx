@@ -80,7 +80,7 @@ export function PersonDialog({ user: current, onSave, onClose }: PersonDialogPro
           </label>
         </>
       )}
-      <Field label="Monthly budget" hint="US dollars. Once it is spent, no new task starts.">
+      <Field label="Monthly budget" hint="US dollars. Once it is spent, their tasks stop.">
         {(control) => (
           <Input
             {...control}

@@ -1,13 +1,14 @@
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useEffectEvent } from "react";
 import { api } from "@/lib/client/api";
 import { type AppState, useApp } from "@/lib/client/app-store";
 import type { SettingsInfo } from "@/lib/protocol/resources";
 import { CostField, NOT_AN_AMOUNT, parseCostLimit } from "../tools/cost-field";
 import { useAction } from "../ui/use-action";
+import { useKeptText } from "../ui/use-kept-text";
 
-/** It is saved when the field is left. */
+/** The limit is saved when its field or its page is left. What isn't an amount stays in the field, and says so. */
 export function DefaultCost({ setup }: { setup: NonNullable<AppState["setup"]> }): ReactNode {
-  const [typed, setTyped] = useState<string>();
+  const [typed, setTyped] = useKeptText("default-cost");
   const { run, error } = useAction();
   async function save(): Promise<void> {
     if (typed === undefined) return;
@@ -17,6 +18,10 @@ export function DefaultCost({ setup }: { setup: NonNullable<AppState["setup"]> }
     useApp.setState({ setup: { ...setup, max_cost_warning: undefined, ...info } });
     setTyped(undefined);
   }
+  const saveOnLeaving = useEffectEvent(() => void save().catch(() => {}));
+  useEffect(() => () => saveOnLeaving(), []);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: only what an earlier visit left is checked at once
+  useEffect(() => void run(save), []);
   return (
     <CostField
       label="Cost limit for a task, in new chats"

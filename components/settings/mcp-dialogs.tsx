@@ -93,7 +93,8 @@ function AddDialog({ title, read, known, onSave, onClose, children }: AddDialogP
           onClose={() => setReplacing(undefined)}
         >
           <p className="text-sm">
-            What is stored under that name is lost, secrets included. To keep them, edit the server instead.
+            What is stored under that name is lost, with its secrets and the rules that always allow its
+            tools. To keep them, edit the server instead.
           </p>
         </FormDialog>
       )}

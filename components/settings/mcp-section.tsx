@@ -111,13 +111,7 @@ function Server({ server, onChanged }: { server: McpServerInfo; onChanged(): voi
           </span>
         </div>
       )}
-      {showsTools && (
-        <McpTools
-          server={name}
-          tools={listed_tools}
-          onChange={(disabled_tools) => change({ disabled_tools })}
-        />
-      )}
+      {showsTools && <McpTools server={name} tools={listed_tools} onChange={(tools) => change({ tools })} />}
       {dialog === "edit" && <EditServerDialog server={server} onSave={change} onClose={close} />}
       {dialog === "remove" && (
         <FormDialog

@@ -1,4 +1,4 @@
-import { type ReactNode, useRef, useState } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
 import { attempt } from "@/lib/client/actions";
 import type { McpToolInfo } from "@/lib/protocol/resources";
 import { Switch } from "../ui/fields";
@@ -6,24 +6,28 @@ import { Switch } from "../ui/fields";
 interface McpToolsProps {
   server: string;
   tools: McpToolInfo[];
-  onChange(disabled: string[]): Promise<void>;
+  onChange(switched: Record<string, boolean>): Promise<void>;
 }
 
 export function McpTools({ server, tools, onChange }: McpToolsProps): ReactNode {
-  // Switches are flipped faster than the server answers, so each change builds on those before it.
+  // A switch moves at once, and shows the server's state again when the next list arrives.
   const [flipped, setFlipped] = useState(new Map<string, boolean>());
   const saving = useRef(Promise.resolve());
+  const unsaved = useRef(0);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a new list is what it waits for
+  useEffect(() => {
+    if (unsaved.current === 0) setFlipped(new Map());
+  }, [tools]);
   function flip(name: string, isOn: boolean): void {
-    const now = new Map(flipped).set(name, isOn);
-    setFlipped(now);
-    const disabled = tools
-      .filter((tool) => !tool.problem && !(now.get(tool.name) ?? tool.enabled))
-      .map((tool) => tool.name);
+    setFlipped(new Map(flipped).set(name, isOn));
+    unsaved.current++;
     const save = (): Promise<void> =>
-      onChange(disabled).catch((error: unknown) => {
-        setFlipped(new Map());
-        throw error;
-      });
+      onChange({ [name]: isOn })
+        .catch((error: unknown) => {
+          setFlipped(new Map());
+          throw error;
+        })
+        .finally(() => unsaved.current--);
     saving.current = attempt(saving.current.then(save));
   }
   return (

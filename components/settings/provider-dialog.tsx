@@ -183,11 +183,13 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
       <Field
         label="API key"
         hint={
-          provider?.has_key
-            ? "Leave it empty to keep the stored key."
-            : needsKey
-              ? undefined
-              : "Local servers usually need none."
+          provider?.locked
+            ? "The stored key is locked, and works again once Weft has the secret that sealed it. Leave this empty to keep it."
+            : provider?.has_key
+              ? "Leave it empty to keep the stored key."
+              : needsKey
+                ? undefined
+                : "Local servers usually need none."
         }
       >
         {(control) => (

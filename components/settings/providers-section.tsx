@@ -34,7 +34,7 @@ export function ProvidersSection({
           <Item
             key={provider.name}
             title={provider.name}
-            detail={`${provider.base_url} · ${plural(provider.models.length, "model")} · ${provider.has_key ? "key set" : "no key"}`}
+            detail={`${provider.base_url} · ${plural(provider.models.length, "model")} · ${provider.locked ? "key locked: another secret sealed it" : provider.has_key ? "key set" : "no key"}`}
           >
             {provider.source === "environment" ? (
               <Badge>From the environment</Badge>

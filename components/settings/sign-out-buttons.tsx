@@ -1,19 +1,16 @@
 import type { ReactNode } from "react";
 import { attempt } from "@/lib/client/actions";
-import { api } from "@/lib/client/api";
+import { signOut } from "@/lib/client/sign-out";
 import { Button } from "../ui/button";
-
-function signOut(everywhere: boolean): Promise<void> {
-  return attempt(api("POST", "/api/sign-out", { everywhere }).then(() => location.assign("/")));
-}
 
 export function SignOutButtons(): ReactNode {
   return (
-    <div className="flex gap-2">
-      <Button onClick={() => signOut(false)}>Sign out</Button>
-      <Button variant="quiet" onClick={() => signOut(true)}>
+    <div className="flex flex-wrap items-center gap-2">
+      <Button onClick={() => attempt(signOut(false))}>Sign out</Button>
+      <Button variant="quiet" onClick={() => attempt(signOut(true))}>
         Sign out everywhere
       </Button>
+      <p className="basis-full text-muted text-xs">This deletes your unsent drafts from this browser.</p>
     </div>
   );
 }

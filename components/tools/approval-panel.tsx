@@ -72,7 +72,11 @@ function DecisionPanel({ sessionId, request, heading, shortcuts = false }: Appro
   function switchToAuto(): void {
     if (busy || !arming.claim("pointer")) return;
     keepFocus();
-    void run(() => api("PATCH", url`/api/sessions/${sessionId}`, { approval_mode: "auto" }));
+    void run(async () => {
+      // The new mode would allow the call without what was typed for it.
+      if (reason.trim()) await send({ decision: "allow" });
+      await api("PATCH", url`/api/sessions/${sessionId}`, { approval_mode: "auto" });
+    });
   }
   const arming = useArming(JSON.stringify(preview));
   // Unlike `disabled`, this lets a button keep the focus while it waits.
@@ -81,12 +85,17 @@ function DecisionPanel({ sessionId, request, heading, shortcuts = false }: Appro
   async function answer(given: Answer, by: "pointer" | "key" = "pointer"): Promise<void> {
     if (busy || !arming.claim(by)) return;
     keepFocus();
-    return run(() =>
-      answerApproval(sessionId, tool_call.payload.tool_call_id, given).then(() => setReason(undefined)),
-    );
+    return run(() => send(given));
+  }
+  async function send(given: Answer): Promise<void> {
+    await answerApproval(sessionId, tool_call.payload.tool_call_id, {
+      ...given,
+      reason: reason.trim() || undefined,
+    });
+    setReason(undefined);
   }
   const allow = (remember?: Answer["remember"]): Promise<void> => answer({ decision: "allow", remember });
-  const deny = (): Promise<void> => answer({ decision: "deny", reason: reason.trim() || undefined });
+  const deny = (): Promise<void> => answer({ decision: "deny" });
   const reaches = [
     { label: "In this chat", run: () => allow("session") },
     ...(workspace
@@ -132,7 +141,7 @@ function DecisionPanel({ sessionId, request, heading, shortcuts = false }: Appro
             Deny
           </Button>
           <Input
-            aria-label="Reason for a denial"
+            aria-label="Reason for a denial or an approval"
             placeholder="Reason"
             maxLength={10_000}
             value={reason}

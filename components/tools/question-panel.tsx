@@ -32,8 +32,12 @@ export function QuestionPanel({ sessionId, request: { tool_call }, heading }: Qu
   function send(given: Answer, by: "pointer" | "key" = "pointer"): void {
     if (busy || !arming.claim(by)) return;
     keepFocus();
+    // What was typed goes along with an option or a skip too.
+    const reason = given.answer === typed ? undefined : typed.trim() || undefined;
     void run(() =>
-      answerApproval(sessionId, tool_call.payload.tool_call_id, given).then(() => setTyped(undefined)),
+      answerApproval(sessionId, tool_call.payload.tool_call_id, { ...given, reason }).then(() =>
+        setTyped(undefined),
+      ),
     );
   }
   const own: Answer = { decision: "allow", answer: typed };

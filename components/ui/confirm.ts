@@ -26,12 +26,26 @@ export function confirmDiscard(): Promise<boolean> {
   return confirm({ title: "Discard what you typed?", text: "It isn't saved.", action: "Discard" });
 }
 
-/** Has the browser ask before a reload or a closed tab takes what was typed. */
+/** Asks before a reload, a closed tab or Back takes what was typed. */
 export function useLeaveWarning(isUnsaved: boolean): void {
   useEffect(() => {
     if (!isUnsaved) return undefined;
-    const warn = (event: Event): void => event.preventDefault();
-    window.addEventListener("beforeunload", warn);
-    return () => window.removeEventListener("beforeunload", warn);
+    const listening = new AbortController();
+    const { signal } = listening;
+    // Back can't be refused, so it gets a second entry for this page to leave first.
+    const addEntry = (): void => history.pushState({ ...history.state, isGuard: true }, "");
+    async function onBack(): Promise<void> {
+      addEntry();
+      if (!(await confirmDiscard()) || signal.aborted) return;
+      listening.abort();
+      history.go(history.length > 2 ? -2 : -1);
+    }
+    addEntry();
+    window.addEventListener("popstate", onBack, { signal });
+    window.addEventListener("beforeunload", (event) => event.preventDefault(), { signal });
+    return () => {
+      if (!signal.aborted && history.state?.isGuard) history.back();
+      listening.abort();
+    };
   }, [isUnsaved]);
 }

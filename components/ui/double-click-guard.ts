@@ -15,8 +15,17 @@ export function DoubleClickGuard(): null {
       event.preventDefault();
       event.stopImmediatePropagation();
     }
-    window.addEventListener("click", drop, { capture: true });
-    return () => window.removeEventListener("click", drop, { capture: true });
+    // A button may have moved the focus, as Send does to the composer, and the second press would take it away again.
+    let wasOnButton = false;
+    function isSecondPress({ detail, target }: MouseEvent): boolean {
+      if (detail < 2) wasOnButton = target instanceof Element && target.closest("button") !== null;
+      return detail >= 2 && wasOnButton;
+    }
+    const listening = new AbortController();
+    const options = { capture: true, signal: listening.signal };
+    window.addEventListener("click", drop, options);
+    window.addEventListener("mousedown", (event) => isSecondPress(event) && event.preventDefault(), options);
+    return () => listening.abort();
   }, []);
   return null;
 }

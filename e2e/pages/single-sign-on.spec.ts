@@ -34,7 +34,8 @@ test("single sign-on admits the invited and verified domains, and knows people b
     await page.getByLabel("Subject").fill(subject);
     await page.getByRole("button", { name: "Go on" }).click();
     await page.waitForURL(`${url}/**`);
-    return (await (await page.request.get(`${url}/api/me`)).json()).user;
+    const headers = { "x-weft-binding": await page.evaluate(() => localStorage.getItem("weft-binding")) };
+    return (await (await page.request.get(`${url}/api/me`, { headers })).json()).user;
   }
   const alert = page.getByRole("main").getByRole("alert");
 

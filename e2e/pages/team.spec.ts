@@ -3,7 +3,7 @@ import { call, gate } from "@/lib/testing/mock-provider";
 import { Api } from "../support/api-client";
 import { ChatPage } from "../support/chat-page";
 import { expect, never, signIn } from "../support/fixtures";
-import { join, PASSWORD, share, test as withOwner } from "../support/people";
+import { cookieOf, join, PASSWORD, share, stranger, test as withOwner } from "../support/people";
 import { checkScreen, SIZES } from "../support/screens";
 
 const test = withOwner.extend({
@@ -18,7 +18,10 @@ const test = withOwner.extend({
         reducedMotion: "reduce",
       });
       contexts.push(context);
-      const [name, value] = person?.auth.cookie?.split("=") ?? [];
+      // A cookie that a page has used works for that page alone, so each browser gets its own.
+      const form = person?.user && { name: person.user.name, password: PASSWORD };
+      const signedIn = form && (await stranger(owner).call("POST", "/api/sign-in", form));
+      const [name, value] = signedIn ? cookieOf(signedIn).cookie.split("=") : [];
       if (name) await context.addCookies([{ name, value, url: owner.url }]);
       const page = await context.newPage();
       page.on("pageerror", (error) => errors.push(error.message));

@@ -5,7 +5,7 @@ import type { Answer, Fork, NewTask } from "@/lib/protocol/requests";
 import type { SessionDetail, WaitingPrompt } from "@/lib/protocol/resources";
 import { api, url } from "./api";
 import { clearProblem, useApp } from "./app-store";
-import { changeDraft, type Draft, draftOf, inputOf, prependToDraft } from "./drafts";
+import { type Draft, draftOf, inputOf, prependToDraft } from "./drafts";
 import { personId } from "./person";
 
 /** Runs an action whose failure has no better place than the page's notice, where it stays until the next. */
@@ -28,6 +28,9 @@ export async function answerApproval(sessionId: string, toolCallId: string, answ
   await api("POST", url`/api/sessions/${sessionId}/approvals/${toolCallId}`, answer).catch(
     (error: unknown) => {
       if (!isRefused(error) || error.code !== "already_decided") throw error;
+      // These words can no longer go with the call.
+      const text = answer.reason ?? answer.answer;
+      if (text) prependToDraft(sessionId, { text, files: [] });
     },
   );
 }
@@ -62,15 +65,7 @@ export async function takeBack(sessionId: string, prompts: WaitingPrompt[]): Pro
   }
 }
 
-/** Forks a chat, sends the draft there if there is one, and returns the fork's id. */
-export async function forkSession(sessionId: string, fork: Fork, draft?: Draft): Promise<string> {
-  const { id } = (await api<SessionDetail>("POST", url`/api/sessions/${sessionId}/fork`, fork)).session;
-  if (!draft) return id;
-  await attempt(
-    sendPrompt(id, draft).catch((error: unknown) => {
-      changeDraft(id, () => draft);
-      throw error;
-    }),
-  );
-  return id;
+/** Returns the fork's id. */
+export async function forkSession(sessionId: string, fork: Fork): Promise<string> {
+  return (await api<SessionDetail>("POST", url`/api/sessions/${sessionId}/fork`, fork)).session.id;
 }

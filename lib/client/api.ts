@@ -1,4 +1,5 @@
 import { Refused } from "@/lib/protocol/errors";
+import { bindingHeaders } from "./binding";
 
 /** Calls Weft's API. A failure is a `Refused` whose message can be shown as it is. */
 export async function api<T = undefined>(method: string, path: string, body?: unknown): Promise<T> {
@@ -7,9 +8,8 @@ export async function api<T = undefined>(method: string, path: string, body?: un
 }
 
 export async function send(method: string, path: string, body?: unknown): Promise<Response> {
-  const init =
-    body === undefined ? {} : { headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(path, { method, ...init }).catch(() => {
+  const headers = { ...bindingHeaders(), ...(body !== undefined && { "content-type": "application/json" }) };
+  const response = await fetch(path, { method, headers, body: JSON.stringify(body) }).catch(() => {
     throw new Refused(0, "unreachable", "The server can't be reached.");
   });
   if (response.ok) return response;
@@ -27,11 +27,4 @@ export function url(parts: TemplateStringsArray, ...values: (string | number)[])
     { raw: parts },
     ...values.map((value) => encodeURIComponent(String(value).toWellFormed())),
   );
-}
-
-/** Not `crypto.randomUUID`, which pages served over plain HTTP don't have. */
-export function randomId(): string {
-  return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) =>
-    byte.toString(16).padStart(2, "0"),
-  ).join("");
 }

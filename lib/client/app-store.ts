@@ -24,6 +24,7 @@ export interface AppState {
   setup?: { providers: ProviderInfo[]; presets: PresetInfo[] } & SettingsInfo;
   me?: OwnAccount;
   hasOlderSessions: boolean;
+  isSigningOut?: boolean;
   /** That of the open chat, whose row in the list may be another of its versions. */
   openFamily?: string;
   /** The last failure of an action that has no place of its own to show it. */
@@ -91,6 +92,9 @@ export function connect(): Connection {
   connection = new Connection({
     onStatus(online): void {
       if (useApp.getState().online !== online) useApp.setState({ online, problem: undefined });
+    },
+    onSignedOut(): void {
+      if (!useApp.getState().isSigningOut) location.reload();
     },
     onChange(sessionId): void {
       refreshLists();

@@ -135,6 +135,23 @@ export class Chat {
     return this.findLoading(({ blocks }) => typedPrompts(blocks)[back]);
   }
 
+  /** Tells now, and after each change of the prompts, which ids the server is known to have. */
+  readonly watchArrivals = (listener: (hasArrived: (id: string) => boolean) => void): (() => void) => {
+    const tell = ({ view, waiting_prompts = [] }: ChatState): void =>
+      listener(
+        (id) =>
+          waiting_prompts.some((prompt) => prompt.id === id) ||
+          view.blocks.some(
+            (block) =>
+              block.type === "prompt" && block.input.some((part) => (part.steer_id ?? part.task_id) === id),
+          ),
+      );
+    tell(this.store.getState());
+    return this.store.subscribe((now, before) => {
+      if (now.view.held !== before.view.held || now.waiting_prompts !== before.waiting_prompts) tell(now);
+    });
+  };
+
   /** Prompts that were waiting stay in the chat, to be sent again or taken back. */
   async stopAndWait(): Promise<void> {
     while (await api("POST", `${this.path}/abort`)) await new Promise((again) => setTimeout(again, 150));

@@ -1,6 +1,6 @@
 import { deferred } from "@/lib/common/deferred";
-import { randomId } from "./api";
 import { ownKey } from "./person";
+import { randomId } from "./random-id";
 import { type Delivery, type ReaderNews, StreamReader } from "./stream-reader";
 
 // Browsers allow six connections to a host over HTTP/1.1, so the tabs share one. The tab that
@@ -24,6 +24,7 @@ export interface Watcher {
 
 export interface ConnectionListener {
   onStatus(online: boolean): void;
+  onSignedOut(): void;
   onChange(sessionId: string | null): void;
 }
 
@@ -112,7 +113,7 @@ export class Connection {
     else this.lastNews = performance.now();
     if (message.type === "new_leader") for (const key of this.watchers.keys()) this.announce(key);
     if (message.type === "down") this.listener.onStatus(false);
-    if (message.type === "signed_out") location.reload();
+    if (message.type === "signed_out") this.listener.onSignedOut();
     if (message.type !== "events") return;
     this.listener.onStatus(true);
     for (const event of message.events) {

@@ -1,21 +1,20 @@
-import { createStore, del, get, set } from "idb-keyval";
 import { create } from "zustand";
-import { parseObject } from "@/lib/common/json";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { PromptPayload } from "@/lib/protocol/messages";
 import type { NewTask } from "@/lib/protocol/requests";
-import { randomId, send } from "./api";
-import { ownKey } from "./person";
-import { recall, remember } from "./preferences";
-
-export interface DraftFile {
-  key: string;
-  name: string;
-  type: string;
-  size: number;
-  /** A `data:` URL. */
-  data: string;
-}
+import { send } from "./api";
+import {
+  type DraftFile,
+  emptySlot,
+  hasFiles,
+  ownSlot,
+  readFiles,
+  readText,
+  slotToStartFrom,
+  writeFiles,
+  writeText,
+} from "./draft-storage";
+import { randomId } from "./random-id";
 
 export interface Draft {
   text: string;
@@ -24,30 +23,63 @@ export interface Draft {
 
 export const EMPTY_DRAFT: Draft = { text: "", files: [] };
 
-/** What is typed but not sent, by chat. The text is kept in local storage, and the files in IndexedDB. */
+/** What is typed in this tab but not sent, by chat. */
 export const useDrafts = create<Record<string, Draft | undefined>>(() => ({}));
 
-const fileStore = createStore("weft", "draft-files");
+/** The slot that each draft came from, until it is changed here. `loaded` resolves once its files are in. */
+const origins = new Map<string, { slot: string; loaded: Promise<void> }>();
+
+/** A chat's draft, read from storage if this page doesn't have it yet. */
+export function openDraft(chatKey: string): Draft {
+  const known = useDrafts.getState()[chatKey];
+  if (known) return known;
+  const slot = slotToStartFrom(chatKey);
+  const draft = { text: readText(slot), files: [] };
+  const loaded = readFiles(slot).then((files) => {
+    const now = openDraft(chatKey);
+    if (files.length > 0) useDrafts.setState({ [chatKey]: { ...now, files: [...files, ...now.files] } });
+  });
+  origins.set(chatKey, { slot, loaded });
+  useDrafts.setState({ [chatKey]: draft });
+  return draft;
+}
+
+/** Resolves to the draft once its stored files are in it. */
+export async function wholeDraft(chatKey: string): Promise<Draft> {
+  openDraft(chatKey);
+  await origins.get(chatKey)?.loaded;
+  return openDraft(chatKey);
+}
 
 export function changeDraft(chatKey: string, change: (draft: Draft) => Draft): void {
-  const known = useDrafts.getState()[chatKey];
-  const before = known ?? { text: recall(`draft:${chatKey}`), files: [] };
+  const before = openDraft(chatKey);
   const draft = change(before);
   useDrafts.setState({ [chatKey]: draft });
-  if (draft.text !== before.text) remember(`draft:${chatKey}`, draft.text);
-  // Storage may be full or switched off, and the page must work all the same.
-  if (!known && draft !== EMPTY_DRAFT) restoreFiles(chatKey).catch(() => {});
-  if (draft.files !== before.files) keepFiles(chatKey, draft.files).catch(() => {});
+  writeText(chatKey, draft.text);
+  if (draft.files !== before.files) void writeFiles(ownSlot(chatKey), draft.files);
+  const origin = origins.get(chatKey);
+  origins.delete(chatKey);
+  void origin?.loaded
+    .then(() => writeFiles(ownSlot(chatKey), openDraft(chatKey).files))
+    .then(() => emptySlot(origin.slot));
 }
 
-async function keepFiles(chatKey: string, files: DraftFile[]): Promise<void> {
-  const key = ownKey(chatKey);
-  await (files.length > 0 ? set(key, files, fileStore) : del(key, fileStore));
-}
+// Another tab has taken over a draft that this one still shows, so this one stores it again.
+globalThis.addEventListener?.("storage", ({ key, newValue }) => {
+  if (newValue !== null) return;
+  for (const [chatKey, { text, files } = EMPTY_DRAFT] of Object.entries(useDrafts.getState())) {
+    const slot = origins.get(chatKey)?.slot ?? ownSlot(chatKey);
+    const isMissing = (text && !readText(slot)) || (files.length > 0 && !hasFiles(slot));
+    if (key?.endsWith(`:${slot}`) && isMissing) changeDraft(chatKey, () => ({ text, files: [...files] }));
+  }
+});
 
-async function restoreFiles(chatKey: string): Promise<void> {
-  const kept = await get<DraftFile[]>(ownKey(chatKey), fileStore);
-  if (kept) changeDraft(chatKey, (now) => ({ ...now, files: [...kept, ...now.files] }));
+/** Moves all that one chat's composer holds into another's. */
+export async function moveDraft(from: string, to: string): Promise<void> {
+  const draft = await wholeDraft(from);
+  if (!draft.text && draft.files.length === 0) return;
+  prependToDraft(to, draft);
+  changeDraft(from, () => EMPTY_DRAFT);
 }
 
 /** Puts something ahead of what a chat's composer holds. */
@@ -58,33 +90,10 @@ export function prependToDraft(chatKey: string, first: Draft): void {
   }));
 }
 
-export interface Sending {
-  id: string;
-  /** The same draft was sent before, and may have arrived. */
-  isRetry: boolean;
-}
-
-/** Sends a draft under the id that it had the last time, if no reply came then. That holds across a reload. */
-export async function sendOnce<T>(
-  chatKey: string,
-  draft: Draft,
-  deliver: (sending: Sending) => Promise<T>,
-): Promise<T> {
-  const key = `unconfirmed:${chatKey}`;
-  const content = [...draft.files.map((file) => file.key), draft.text.trim()].join();
-  const last = parseObject(recall(key));
-  const isRetry = last?.content === content;
-  const id = isRetry ? String(last.id) : randomId();
-  remember(key, JSON.stringify({ id, content }));
-  const result = await deliver({ id, isRetry });
-  remember(key, "");
-  return result;
-}
-
 /** Refuses a file now that the server would refuse when the message is sent. */
 export async function attachFile(chatKey: string, file: File): Promise<void> {
   const read = await readFile(file, file.name);
-  const { files } = useDrafts.getState()[chatKey] ?? EMPTY_DRAFT;
+  const { files } = openDraft(chatKey);
   const bytes = files.reduce((sum, { size }) => sum + size, read.size);
   if (bytes > LIMITS.attachmentBytesInPrompt || files.length + 1 >= LIMITS.promptParts)
     throw new Error(

@@ -2,17 +2,20 @@ import { create } from "zustand";
 import { parseObject } from "@/lib/common/json";
 import type { History } from "@/lib/protocol/events";
 import type { NewSession } from "@/lib/protocol/requests";
-import type { SessionDetail } from "@/lib/protocol/resources";
+import type { ApprovalMode, SessionDetail } from "@/lib/protocol/resources";
 import { sendPrompt } from "./actions";
 import { api, url } from "./api";
 import { type AppState, useApp } from "./app-store";
-import type { Draft, Sending } from "./drafts";
+import type { Draft } from "./drafts";
 import { recall, remember } from "./preferences";
+import type { Sending } from "./sending";
 
 const KEY = "new-chat";
 
-/** `pickedOver` is the default model at the time when another was picked. */
-type Choices = NewSession & { pickedOver?: string };
+/** `pickedOver` is the default model at the time when another was picked, and `modeOver` the default mode likewise. */
+type Choices = NewSession & { pickedOver?: string; modeOver?: ApprovalMode };
+
+const STRICTEST_FIRST: ApprovalMode[] = ["deny-all", "always-ask", "ask-writes", "auto", "allow-all"];
 
 /** The choices belong to the draft: it must not come back after a reload under looser ones. */
 export const useNewChat = create<Choices>(() => ({}));
@@ -23,15 +26,23 @@ export function restoreChoices(): void {
 
 export function chooseForNewChat(changes: NewSession): void {
   const picksModel = "model_id" in changes || "effort" in changes;
-  const pickedOver = JSON.stringify(useApp.getState().setup?.effective_model);
+  const { setup } = useApp.getState();
   const stored: Choices = parseObject(recall(KEY)) ?? useNewChat.getState();
-  const choices = { ...standingChoices(stored, useApp.getState().setup), pickedOver: stored.pickedOver };
-  useNewChat.setState({ ...choices, ...changes, ...(picksModel && { pickedOver }) }, true);
+  const pickedOver = picksModel ? JSON.stringify(setup?.effective_model) : stored.pickedOver;
+  const modeOver = changes.approval_mode ? setup?.settings.default_approval_mode : stored.modeOver;
+  useNewChat.setState({ ...standingChoices(stored, setup), ...changes, pickedOver, modeOver }, true);
   remember(KEY, JSON.stringify(useNewChat.getState()));
 }
 
-/** A picked model lapses when it is removed, or when the default changes after it. */
-export function standingChoices({ pickedOver, ...choices }: Choices, setup: AppState["setup"]): NewSession {
+/** A picked model lapses when it is removed, or when the default changes after it. So does a mode, if the new default is stricter. */
+export function standingChoices(
+  { pickedOver, modeOver, approval_mode, ...rest }: Choices,
+  setup: AppState["setup"],
+): NewSession {
+  const byDefault = setup?.settings.default_approval_mode;
+  const rank = (mode: ApprovalMode | undefined): number => (mode ? STRICTEST_FIRST.indexOf(mode) : 0);
+  const modeStands = !setup || modeOver === byDefault || rank(approval_mode) <= rank(byDefault);
+  const choices = { ...rest, ...(approval_mode && modeStands && { approval_mode }) };
   const { provider, model_id, effort: _, ...others } = choices;
   const isOffered = setup?.providers.some(
     ({ name, models }) => name === provider && models.some(({ id }) => id === model_id),

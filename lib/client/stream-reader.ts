@@ -1,5 +1,6 @@
 import { createParser } from "eventsource-parser";
 import type { SharedEvent } from "@/lib/protocol/events";
+import { bindingHeaders } from "./binding";
 
 const RETRY_MS = 700;
 const DEAD_AFTER_MS = 8000;
@@ -68,7 +69,11 @@ export class StreamReader {
   private async read(signal: AbortSignal, heard: () => void): Promise<void> {
     const watches = [...this.watches];
     const list = watches.map(([, { sessionId, cursor }]) => `${sessionId}:${cursor ?? ""}`).join(",");
-    const response = await fetch(`/api/events?watch=${list}`, { signal, cache: "no-store" });
+    const response = await fetch(`/api/events?watch=${list}`, {
+      signal,
+      headers: bindingHeaders(),
+      cache: "no-store",
+    });
     if (response.status === 401) this.tell({ type: "signed_out" });
     if (!response.ok || !response.body) return;
 

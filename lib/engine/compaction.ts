@@ -63,6 +63,8 @@ export async function compact(
         reply.push(...messages.filter((message) => !isPartial(message)));
       },
     );
+    const used = end.used && session.usagePayload(end.used, model, began);
+    const spent = end.type !== "finish" && used && { spent: used };
     if (end.type === "fault" && end.fault.kind === "overflow" && ++overflows < MAX_REQUESTS) {
       budget = estimateContext(context) / 3;
       continue;
@@ -70,13 +72,19 @@ export async function compact(
     if (end.type === "fault" && end.fault.kind === "timeout") {
       retry = nextRetry({ ...end.fault, retries: end.fault.retries ?? MAX_REQUESTS - 1 }, retry);
       if (retry) {
-        session.say({ type: "compaction_retry", error: end.fault.message, code: end.fault.code, retry });
+        session.say({
+          type: "compaction_retry",
+          error: end.fault.message,
+          code: end.fault.code,
+          retry,
+          ...spent,
+        });
         await ports.clock.sleep(retry.delay_ms, signal);
         continue;
       }
     }
-    const usage = end.type === "finish" ? [session.usagePayload(end, model, began)] : [];
-    const result = { ...judge(end, reply), ...(shortened && { shortened }) };
+    const usage = used && !spent ? [used] : [];
+    const result = { ...judge(end, reply), ...spent, ...(shortened && { shortened }) };
     const { seenFiles, todos, sent } = session.state;
     if (result.summary && todos?.some(({ status }) => status !== "done")) result.todos = todos;
     if (result.summary && sent) result.sent = sent;

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { consume } from "@/lib/common/abort";
 import { parseObject } from "@/lib/common/json";
 import { describeError, headOf } from "@/lib/common/text";
+import type { Code } from "@/lib/protocol/codes";
 import { LIMITS } from "@/lib/protocol/limits";
 import {
   createMessage,
@@ -23,17 +24,19 @@ import { ReplySize, tooLarge } from "./reply-size";
 import { Segment } from "./segment";
 import { BROKEN_CALL, CALL_AS_TEXT, feedbackOn, hasCallAsText } from "./unread-calls";
 
+export interface Used {
+  usage: Usage;
+  estimated: boolean;
+}
+
+/** A reply that didn't finish has `used` if the provider is likely to bill it. */
 export type ReplyEnd =
-  | {
-      type: "finish";
-      reason: FinishReason;
-      usage: Usage;
-      estimated: boolean;
-      late?: LateFidelity;
-      feedback?: string;
-    }
-  | { type: "fault"; fault: Fault }
-  | { type: "stopped" };
+  | { type: "finish"; reason: FinishReason; used: Used; late?: LateFidelity; feedback?: string }
+  | { type: "fault"; fault: Fault; used?: Used }
+  | { type: "stopped"; used?: Used };
+
+/** After these, the model may well have worked on a request of which nothing came back. */
+const AFTER_ACCEPTANCE: Code[] = ["silent", "reply_cut_short", "unreadable_reply"];
 
 interface ReplyPorts {
   llm: Pick<Llm, "streamGenerate">;
@@ -65,6 +68,7 @@ export async function readReply(
 ): Promise<ReplyEnd> {
   const reply = new Reply(ports, request, emit);
   const connection = new AbortController();
+  const isSent = !signal.aborted;
   let last: LlmEvent | undefined;
   try {
     const events = ports.llm.streamGenerate(request, connection.signal)[Symbol.asyncIterator]();
@@ -83,14 +87,18 @@ export async function readReply(
   if (last?.type === "finish") return reply.finish(last.reason, last.usage);
   if (!last && signal.aborted) {
     reply.cut("aborted");
-    return { type: "stopped" };
+    return { type: "stopped", used: isSent ? reply.used() : undefined };
   }
   const fault: Fault =
     last?.type === "fault"
       ? last.fault
       : { kind: "malformed", code: "reply_cut_short", message: "The reply was cut short." };
   reply.cut(statusOf(fault));
-  return { type: "fault", fault };
+  return {
+    type: "fault",
+    fault,
+    used: reply.hasBegun || AFTER_ACCEPTANCE.includes(fault.code) ? reply.used() : undefined,
+  };
 }
 
 class Reply {
@@ -139,13 +147,14 @@ class Reply {
     const wroteCall = hasCallAsText(
       this.written("text").trim() || (hasCalls ? "" : this.written("thinking")),
     );
-    if (!hasCalls && !wasCutOff && this.brokenCalls.length > 0) return { type: "fault", fault: BROKEN_CALL };
-    if (!hasCalls && plain && wroteCall) return { type: "fault", fault: CALL_AS_TEXT };
+    const used = this.used(reported);
+    if (!hasCalls && !wasCutOff && this.brokenCalls.length > 0)
+      return { type: "fault", fault: BROKEN_CALL, used };
+    if (!hasCalls && plain && wroteCall) return { type: "fault", fault: CALL_AS_TEXT, used };
     return {
       type: "finish",
       reason: plain ? (hasCalls ? "tool_calls" : "stop") : reason,
-      usage: reported ?? this.estimateUsage(),
-      estimated: !reported,
+      used,
       late: this.late,
       feedback: feedbackOn({
         broken: this.brokenCalls,
@@ -154,6 +163,14 @@ class Reply {
         wroteAsText: wroteCall,
       }),
     };
+  }
+
+  get hasBegun(): boolean {
+    return this.blocks.size > 0;
+  }
+
+  used(reported?: Usage): Used {
+    return reported ? { usage: reported, estimated: false } : estimateUsed(this.request, this.written());
   }
 
   cut(status: Status): void {
@@ -262,12 +279,11 @@ class Reply {
       this.late.messages = { ...messages, [id]: { ...messages?.[id], ...fidelity } };
     }
   }
+}
 
-  private estimateUsage(): Usage {
-    const { request } = this;
-    const input = estimatePreamble(request) + estimateContext(request.context);
-    return usageOf({ input, output: estimateTokens(this.written()) });
-  }
+export function estimateUsed(request: LlmRequest, written: string): Used {
+  const input = estimatePreamble(request) + estimateContext(request.context);
+  return { usage: usageOf({ input, output: estimateTokens(written) }), estimated: true };
 }
 
 function startPayload(start: BlockStart): PartialPayload {

@@ -1,13 +1,12 @@
-import type { Usage } from "@/lib/protocol/messages";
+import type { TokenUsage } from "@/lib/protocol/messages";
 import { createMessage, type OmniMessage, type Payload, type SessionMeta } from "@/lib/protocol/messages";
-import type { Prices } from "@/lib/protocol/resources";
-import { addUsage } from "@/lib/protocol/usage";
+import { addUsage, costOf } from "@/lib/protocol/usage";
 import type { ContextItem } from "@/lib/trace/context";
 import { entryOf, forwarded, type MessageEntry } from "@/lib/trace/entries";
 import { advance, isRepeatedNotice, type SessionState, stateOf } from "@/lib/trace/state";
 import type { MergeQueue } from "./merge-queue";
 import type { LlmRequest, Model, Ports, RunOptions } from "./ports";
-import type { ReplyEnd } from "./reply";
+import type { Used } from "./reply";
 import { Segment } from "./segment";
 
 /** What a root and all its subagents share for the length of a run. */
@@ -80,24 +79,15 @@ export class Session {
     return { session_id: this.id, model, system_prompt, tools, context };
   }
 
-  usagePayload(end: Extract<ReplyEnd, { type: "finish" }>, model: Model, began: number): Payload {
+  usagePayload({ usage, estimated }: Used, model: Model, began: number): TokenUsage {
     return {
       type: "token_usage",
-      request: end.usage,
-      session: addUsage(this.state.usage, end.usage),
-      ...(end.estimated && { estimated: true }),
-      ...(model.prices && { cost: costOf(end.usage, model.prices) }),
+      request: usage,
+      session: addUsage(this.state.usage, usage),
+      ...(estimated && { estimated: true }),
+      ...(model.prices && { cost: costOf(usage, model.prices) }),
       duration_ms: this.tree.ports.clock.now() - began,
       context_window: model.context_window,
     };
   }
-}
-
-function costOf(usage: Usage, prices: Prices): number {
-  const perMillion =
-    usage.input * prices.input +
-    usage.output * prices.output +
-    usage.cache_read * (prices.cache_read ?? prices.input) +
-    usage.cache_write * (prices.cache_write ?? prices.input);
-  return perMillion / 1e6;
 }

@@ -7,10 +7,12 @@ import {
   noticeText,
   type OmniMessage,
   type SessionMeta,
+  type Text,
 } from "@/lib/protocol/messages";
 import { hasOpenTurn, nextStep, type Step } from "@/lib/trace/plan";
 import { CodedError } from "./coded-error";
 import { closeCrashedCompaction, compact } from "./compaction";
+import { Paused } from "./paused";
 import type { Session } from "./session";
 import { Turn } from "./turn";
 
@@ -34,7 +36,7 @@ export async function runTask(session: Session, prompts: OmniMessage[], signal: 
   while (state.task) {
     await session.stored();
     if (signal.aborted) {
-      if (!state.task.outcome) session.say(abortFor(signal, options.stoppedBy?.()));
+      if (!state.task.outcome) session.say(endingFor(signal, options.stoppedBy?.()));
       return;
     }
     const steers = plan().type === "give_up" ? [] : await takeSteers(session);
@@ -108,7 +110,8 @@ async function takeSteers({ origin, state: { task }, tree }: Session): Promise<O
   );
 }
 
-function abortFor({ reason }: AbortSignal, user: NamedUser | undefined): Abort {
+function endingFor({ reason }: AbortSignal, user: NamedUser | undefined): Abort | Text {
+  if (reason instanceof Paused) return noticeText({ notice: reason.notice, text: reason.text });
   if (reason instanceof CodedError)
     return { type: "abort", reason: reason.message, cause: "failure", code: reason.code };
   return {

@@ -6,13 +6,16 @@ import {
   type OmniMessage,
   type RequestEnd,
   type Retry,
+  type TokenUsage,
   type ToolCall,
 } from "@/lib/protocol/messages";
+import { contentOf } from "@/lib/protocol/segments";
+import type { Attempt } from "@/lib/trace/context";
 import { contextOf, type Task } from "@/lib/trace/state";
 import { ApprovalGate, type Refusal } from "./approvals";
 import type { Fault, ToolResult } from "./ports";
 import { Producers } from "./producers";
-import { readReply, statusOf } from "./reply";
+import { estimateUsed, readReply, statusOf } from "./reply";
 import { nextRetry } from "./retry";
 import type { Session } from "./session";
 import { RUN_SUBAGENT, runSubagent, type SubagentResult } from "./subagent";
@@ -112,8 +115,10 @@ export class Turn {
 
     const began = ports.clock.now();
     const end = await readReply(ports, request, this.signal, (messages) => this.recordAndAdmit(messages));
+    const spent = end.type !== "finish" &&
+      end.used && { spent: session.usagePayload(end.used, model, began) };
     if (end.type === "finish") {
-      session.say(session.usagePayload(end, model, began), {
+      session.say(session.usagePayload(end.used, model, began), {
         type: "request_end",
         status: "completed",
         finish_reason: end.reason,
@@ -121,7 +126,7 @@ export class Turn {
         ...(end.late && { fidelity: end.late }),
       });
     } else if (end.type === "fault") {
-      session.say(endAfterFault(end.fault, task.lastRetry));
+      session.say({ ...endAfterFault(end.fault, task.lastRetry), ...spent });
       this.gate.close(REQUEST_FAILED);
     } else {
       session.say({
@@ -129,6 +134,7 @@ export class Turn {
         status: "aborted",
         error: "The reply was stopped.",
         code: "stopped",
+        ...spent,
       });
     }
   }
@@ -141,7 +147,7 @@ export class Turn {
     for (const segment of leftOpen) {
       if (segment.head.type !== "partial_tool_call_output") this.session.record(segment.close("timeout"));
     }
-    if (!attempt.end) session.say(INTERRUPTED);
+    if (!attempt.end) session.say({ ...INTERRUPTED, spent: this.estimateCutOff(attempt) });
     if (attempt.end?.status !== "completed") this.gate.close(REQUEST_FAILED);
     else if (this.signal.aborted) this.gate.close(STOPPED);
 
@@ -165,6 +171,18 @@ export class Turn {
         });
       }
     }
+  }
+
+  private estimateCutOff({ parts }: Attempt): TokenUsage {
+    const { session } = this;
+    const { llm, clock } = session.tree.ports;
+    const model = llm.currentModel();
+    const written = parts.map(({ payload }) => contentOf(payload)).join("");
+    return session.usagePayload(
+      estimateUsed(session.request(model, session.state.context), written),
+      model,
+      clock.now(),
+    );
   }
 
   private openOutput(call: ToolCall): ToolOutput {

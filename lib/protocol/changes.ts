@@ -57,6 +57,10 @@ export const review = z.object({
 export const restored = z.object({
   undo_id: string.nullable().describe("Null for a dry run, and if there was nothing to undo"),
   not_covered: z.array(gap).describe("What those tasks changed and the undo can't put back"),
+  unfinished: z
+    .literal(true)
+    .optional()
+    .describe("In a dry run: a call is running, whose changes aren't listed yet"),
   ...changeList,
 });
 

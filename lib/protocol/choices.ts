@@ -5,7 +5,7 @@ export const APIS = ["openai-chat", "openai-responses", "anthropic"] as const;
 export const EFFORTS = ["none", "low", "medium", "high"] as const;
 
 /** Notices that end a task, which a prompt can then continue. */
-export const PAUSES = ["max_turns", "max_cost", "repeated_failure", "no_answer"] as const;
+export const PAUSES = ["max_turns", "max_cost", "repeated_failure", "no_answer", "restored"] as const;
 /** Notices about a request, which goes on all the same. */
 export const WARNINGS = ["small_window", "effort_dropped", "image_left_out", "tools_left_out"] as const;
 
@@ -49,3 +49,9 @@ export const NO_OUTPUT = "[no output]";
 
 /** Where workspace pages are served to a sandboxed frame. */
 export const PREVIEW_PATH = "/preview/";
+
+/** A page sends this secret with the cookie, since a browser gives the cookie to every port of a host. */
+export const BINDING_HEADER = "x-weft-binding";
+/** A picture or a download can send no header, so its address carries the secret's first half, which opens nothing else. */
+export const DOWNLOAD_KEY = "key";
+export const downloadKeyOf = (binding: string): string => binding.slice(0, 32);

@@ -42,6 +42,7 @@ const OF_TASKS = [
   "too_many_crashes",
   "account_disabled",
   "budget_spent",
+  "model_unpriced",
   "folder_not_granted",
 ] as const;
 

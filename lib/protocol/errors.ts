@@ -6,8 +6,8 @@ export class Refused extends Error {
     readonly status: number,
     readonly code: string,
     message: string,
-    /** Further fields of the error in the reply. */
-    readonly details?: { paths?: string[]; retry_after?: number },
+    /** `paths` is a further field of the error in the reply, and the others are its headers. */
+    readonly details?: { paths?: string[]; retry_after?: number; set_cookie?: string },
   ) {
     super(message);
   }

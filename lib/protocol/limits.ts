@@ -15,10 +15,11 @@ export const LIMITS = {
   /** OpenAI refuses a request with more. */
   tools: 128,
   commandsInChat: 32,
+  commandsOfMember: 32,
   commandsInServer: 64,
   jobsInChat: 4,
   jobsInServer: 64,
-  jobsOfPerson: 16,
+  jobsOfMember: 16,
   listedJobs: 20,
   jobMs: 8 * 60 * 60_000,
   jobOutputBytes: 1024 * 1024,

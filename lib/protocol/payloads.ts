@@ -178,6 +178,19 @@ const lateFidelity = z
   .object({ reply: fidelity.optional(), messages: z.record(string, fidelity).optional() })
   .describe("Of the reply as a whole, and of messages that had closed before theirs arrived");
 
+const tokenUsage = payload("token_usage", {
+  request: usage,
+  session: usage,
+  estimated: flag,
+  cost: z.number().optional().describe("US dollars for this request, where the model's prices are known"),
+  duration_ms: z.number(),
+  context_window: z.int(),
+});
+
+const spent = tokenUsage
+  .optional()
+  .describe("What a request took that was stopped or failed, and so has no `token_usage` of its own");
+
 const requestEnd = payload("request_end", {
   status,
   error: string.optional(),
@@ -192,6 +205,7 @@ const requestEnd = payload("request_end", {
     .optional()
     .describe("What the model is told about calls of this reply that couldn't be read"),
   fidelity: lateFidelity.optional(),
+  spent,
 });
 
 const approvalDecision = payload("approval_decision", {
@@ -204,22 +218,13 @@ const approvalDecision = payload("approval_decision", {
   code,
 });
 
-const tokenUsage = payload("token_usage", {
-  request: usage,
-  session: usage,
-  estimated: flag,
-  cost: z.number().optional().describe("US dollars for this request, where the model's prices are known"),
-  duration_ms: z.number(),
-  context_window: z.int(),
-});
-
 const reason = z.enum(["context", "manual"]);
 const shortening = z.object({
   length: z.int().describe("The characters kept of each tool output"),
   dropped: z.int().describe("How many of the oldest items after the first were left out"),
 });
 const compactionBegin = payload("compaction_begin", { reason, ...model });
-const compactionRetry = payload("compaction_retry", { error: string, code, retry });
+const compactionRetry = payload("compaction_retry", { error: string, code, retry, spent });
 const compactionEnd = payload("compaction_end", {
   reason,
   status,
@@ -232,6 +237,7 @@ const compactionEnd = payload("compaction_end", {
   todos: z.array(todo).optional().describe("The unfinished checklist, which goes with the summary"),
   sent: sent.optional(),
   file_hashes: fileHashes.optional(),
+  spent,
 });
 
 const subagent = payload("subagent", { session_id: string, tool_call_id: string });

@@ -139,14 +139,26 @@ export const abort = z.strictObject({
   tool_call_id: label.optional().describe("Stop only this call or subagent. The task goes on."),
 });
 
-export const fork = z.strictObject({
-  before: label.optional().describe("A root message's id; without it, all is copied"),
-  as_version: z
-    .boolean()
-    .optional()
-    .describe("The copy is another version of the same chat, and shares its row in lists"),
-  title: sessionSettings.title,
-});
+export const fork = z
+  .strictObject({
+    before: label.optional().describe("A root message's id; without it, all is copied"),
+    as_version: z
+      .boolean()
+      .optional()
+      .describe("The copy is another version of the same chat, and shares its row in lists"),
+    title: sessionSettings.title,
+    id: newTask.shape.id.describe("The same id twice is one copy, with one task"),
+    input: newTask.shape.input
+      .optional()
+      .describe("A prompt that the copy starts with. If it is refused, no copy is made."),
+    resend: z
+      .array(label)
+      .min(1)
+      .max(LIMITS.promptParts)
+      .optional()
+      .describe("The ids of prompt messages that the copy starts with again, each as its sender's"),
+  })
+  .refine(({ input, resend }) => !input || !resend, "give input or resend, not both");
 
 const reversal = {
   force: z.boolean().optional().describe("Overwrite what others have changed"),

@@ -121,6 +121,9 @@ export const providerInfo = z
     models: z.array(modelInfo),
     resolved_models: z.array(resolvedModel),
     has_key: z.boolean(),
+    locked: z
+      .boolean()
+      .describe("Its key or headers are kept, but another secret sealed them, so they can't be used"),
     header_names: strings.describe("The names of its custom headers. Their values are never sent back."),
     source: z.enum(["settings", "environment", "built-in"]),
   })
@@ -160,7 +163,11 @@ export const settingsInfo = z.object({
   default_system_prompt: string,
   max_cost_warning: string.optional().describe("Why `max_cost` can't hold for the default model"),
   sandboxed: z.boolean(),
-  warning: string.optional().describe("What was found wrong with the database at the start"),
+  warning: string
+    .optional()
+    .describe(
+      "For admins: what was found wrong with the database at the start, and the models that budgets can't count",
+    ),
 });
 
 export const rule = ruleScope.extend({

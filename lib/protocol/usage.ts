@@ -1,5 +1,6 @@
 import type { Totals } from "./events";
-import type { TokenUsage, Usage } from "./messages";
+import type { Payload, TokenUsage, Usage } from "./messages";
+import type { Prices } from "./resources";
 
 export const NO_USAGE: Usage = { input: 0, output: 0, cache_read: 0, cache_write: 0, total: 0 };
 
@@ -15,6 +16,21 @@ export function addUsage(a: Usage, b: Usage): Usage {
     cache_read: a.cache_read + b.cache_read,
     cache_write: a.cache_write + b.cache_write,
   });
+}
+
+/** In US dollars. */
+export function costOf(usage: Usage, prices: Prices): number {
+  const perMillion =
+    usage.input * prices.input +
+    usage.output * prices.output +
+    usage.cache_read * (prices.cache_read ?? prices.input) +
+    usage.cache_write * (prices.cache_write ?? prices.input);
+  return perMillion / 1e6;
+}
+
+/** What a message says that a request took, whether or not that completed. */
+export function usageIn(payload: Payload): TokenUsage | undefined {
+  return payload.type === "token_usage" ? payload : "spent" in payload ? payload.spent : undefined;
 }
 
 export const NO_TOTALS: Totals = { usage: NO_USAGE, cost: 0, duration_ms: 0, estimated: false };

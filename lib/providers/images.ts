@@ -38,15 +38,35 @@ export async function loadNewest(ids: string[], load: ImageLoader): Promise<Map<
   return new Map(newest.slice(0, Math.max(1, ids.length - dropped)));
 }
 
-/** An image at a size and in a format that every provider takes. One that can't be read goes as it is. */
+/** How EXIF and XMP, which can hold a position, begin in each format. */
+const METADATA_MARKS = ["Exif\0", "eXIf", "EXIF", "ns.adobe.com/xap", "XMP ", "Raw profile type"];
+
+function hasMetadata(data: Buffer): boolean {
+  return METADATA_MARKS.some((mark) => data.includes(mark));
+}
+
+/** The same picture without what a camera notes in it. Of one that can't be read, only the first bytes are left. */
+export async function withoutMetadata(data: Buffer): Promise<Buffer> {
+  if (!hasMetadata(data)) return data;
+  const { default: sharp } = await import("sharp");
+  return sharp(data, { failOn: "none" })
+    .autoOrient()
+    .toBuffer()
+    .catch(() => data.subarray(0, 12));
+}
+
+/** An image at a size and in a format that every provider takes, without its metadata. One that can't be read is left for the provider to judge. */
 export async function imageForModel(data: Buffer, mime_type: string): Promise<WireImage> {
   const { default: sharp } = await import("sharp");
-  const unchanged = (): WireImage => ({ mime_type, base64: data.toString("base64") });
+  const asItIs = async (): Promise<WireImage> => ({
+    mime_type,
+    base64: (await withoutMetadata(data)).toString("base64"),
+  });
   try {
     const image = sharp(data, { failOn: "none" });
-    const { width, height, format, orientation = 1 } = await image.metadata();
-    const fits = Math.max(width, height) <= LONGEST_SIDE && data.length <= SMALL_BYTES && orientation === 1;
-    if (fits && (format === "png" || format === "jpeg")) return unchanged();
+    const { width, height, format } = await image.metadata();
+    const fits = Math.max(width, height) <= LONGEST_SIDE && data.length <= SMALL_BYTES;
+    if (fits && (format === "png" || format === "jpeg") && !hasMetadata(data)) return asItIs();
 
     const scaled = image
       .autoOrient()
@@ -57,6 +77,6 @@ export async function imageForModel(data: Buffer, mime_type: string): Promise<Wi
     const jpeg = await scaled.flatten({ background: "white" }).jpeg({ quality: 85 }).toBuffer();
     return { mime_type: "image/jpeg", base64: jpeg.toString("base64") };
   } catch {
-    return unchanged();
+    return asItIs();
   }
 }

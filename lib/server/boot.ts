@@ -10,6 +10,7 @@ import { Sandbox } from "@/lib/tools/sandbox/sandbox";
 import { Changes } from "./chats/changes";
 import { Chats } from "./chats/chats";
 import { Files } from "./chats/files";
+import { Forks } from "./chats/forks";
 import { Previews } from "./chats/previews";
 import { Projects } from "./chats/projects";
 import { Records } from "./chats/records";
@@ -106,6 +107,7 @@ async function compose(config: Config, storage: Storage, disk: Disk): Promise<Ru
   const address = new Address(config, installationId);
   const signIns = new SignIns(services, configuration, address, token);
   const access = new Access(services);
+  const tasks = new Tasks(services, configuration, supervisor);
 
   await signals.start();
   await new Heartbeat(services, supervisor, closed.signal).start();
@@ -132,6 +134,7 @@ async function compose(config: Config, storage: Storage, disk: Disk): Promise<Ru
     accounts: new Accounts(services, configuration),
     team: new Team(services, configuration),
     chats: new Chats(services, access, providers, supervisor, checkpoints, jobs),
+    forks: new Forks(services, access, tasks),
     shares: new Shares(services),
     changes: new Changes(services, checkpoints, supervisor),
     records: new Records(services, providers),
@@ -139,12 +142,12 @@ async function compose(config: Config, storage: Storage, disk: Disk): Promise<Ru
     previews: new Previews(services, access, token),
     projects: new Projects(services, access),
     search,
-    tasks: new Tasks(services, configuration, supervisor),
+    tasks,
     approvals: new Approvals(services, access, mcpServers, supervisor),
     jobs,
     streams: new Streams(services, hub, closed.signal),
     providers,
-    preferences: new Preferences(services, providers),
+    preferences: new Preferences(services, configuration),
     mcpServers,
     checkHealth: () => checkHealth(services, writer),
     async close(): Promise<void> {

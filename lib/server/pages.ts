@@ -23,7 +23,7 @@ export async function guardPage(request: NextRequest): Promise<Response> {
     if (token !== null && [token, tokenInLink(token)].some((candidate) => signIns.isOwnerToken(candidate)))
       return redirect({ "set-cookie": await signIns.signIn(request.headers, OWNER_ID) });
 
-    const person = await signIns.identify(request.headers);
+    const person = await signIns.identify(request.headers, { for: "page" });
     const policy = contentSecurityPolicy(address.checkHost(request.headers));
     const forwarded = new Headers(request.headers);
     forwarded.set("content-security-policy", policy);

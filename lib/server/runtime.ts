@@ -1,6 +1,7 @@
 import type { Changes } from "./chats/changes";
 import type { Chats } from "./chats/chats";
 import type { Files } from "./chats/files";
+import type { Forks } from "./chats/forks";
 import type { Previews } from "./chats/previews";
 import type { Projects } from "./chats/projects";
 import type { Records } from "./chats/records";
@@ -31,6 +32,7 @@ export interface Runtime {
   accounts: Accounts;
   team: Team;
   chats: Chats;
+  forks: Forks;
   shares: Shares;
   changes: Changes;
   records: Records;

@@ -337,7 +337,7 @@ describe.each(DATABASES)("the store on %s", (kind) => {
 
     for (const targetKind of DATABASES) {
       const target = await open(targetKind);
-      await restoreBackup(target, file);
+      await restoreBackup(target, file, { isNew: true });
       expect(await readHistory(target.db, id, {})).toBe(await readHistory(store.db, id, {}));
       const restored = await dump(target);
       expect(restored.map((rows) => rows.length)).toEqual((await dump(store)).map((rows) => rows.length));
@@ -350,7 +350,7 @@ describe.each(DATABASES)("the store on %s", (kind) => {
       };
       for (const [cause, bytes] of Object.entries(damaged)) {
         writeFileSync(`${file}.bad`, bytes);
-        await expect(restoreBackup(target, `${file}.bad`)).rejects.toThrow(cause);
+        await expect(restoreBackup(target, `${file}.bad`, { isNew: false })).rejects.toThrow(cause);
       }
       expect(await dump(target)).toEqual(restored);
       await target.close();

@@ -82,14 +82,19 @@ export function answerIn(reply: OmniMessage[]): string {
   return said.join("\n\n");
 }
 
-/** An output as the model reads it. */
-export function outputForModel(output: ToolCallOutput): ToolCallOutput {
+/** An output as the model reads it. A denial's reason is in its output already, and an approval's follows it. */
+export function outputForModel(
+  output: ToolCallOutput,
+  decision: ApprovalDecision | undefined,
+): ToolCallOutput {
   const { redrawn, instructions = [] } = output;
-  if (!redrawn && instructions.length === 0) return output;
+  const remark = decision?.decision === "allow" && decision.reason;
+  if (!redrawn && instructions.length === 0 && !remark) return output;
   const notes = instructions.map(
     ({ path, text }) =>
       `[instructions]\n${path} holds for its folder, before any instructions from above it:\n\n${text}\n[/instructions]`,
   );
+  if (remark) notes.push(`[The user allowed this call, and added: ${remark}]`);
   return { ...output, output: [redrawn ? lastStates(output.output) : output.output, ...notes].join("\n\n") };
 }
 

@@ -17,7 +17,7 @@ import {
   type ToolCallOutput,
   type Usage,
 } from "@/lib/protocol/messages";
-import { NO_USAGE } from "@/lib/protocol/usage";
+import { NO_USAGE, usageIn } from "@/lib/protocol/usage";
 import {
   type Attempt,
   answerIn,
@@ -118,6 +118,7 @@ export function isRepeatedNotice(state: SessionState, payload: Payload): boolean
 export function advance(state: SessionState, message: OmniMessage): void {
   const { payload } = message;
   if (isPartial(message) || (state.compaction && message.type === "model_msg")) return;
+  state.usage = usageIn(payload)?.session ?? state.usage;
   switch (payload.type) {
     case "session_meta":
       takeMeta(state, payload);
@@ -145,7 +146,7 @@ export function advance(state: SessionState, message: OmniMessage): void {
       updateCall(state, payload.tool_call_id, { childId: payload.session_id });
       break;
     case "tool_call_output":
-      takeOutput(state, outputForModel(payload));
+      takeOutput(state, outputForModel(payload, callWith(state, payload.tool_call_id)?.decision));
       break;
     case "request_begin":
       settle(state, "turn_retried");
@@ -154,7 +155,6 @@ export function advance(state: SessionState, message: OmniMessage): void {
       state.attempt = { begin: payload, parts: [], calls: [] };
       break;
     case "token_usage":
-      state.usage = payload.session;
       if (state.compaction) break;
       state.measured = { tokens: payload.request.total, items: state.context.length + 1 };
       for (const { output } of state.attempt?.calls ?? []) {
@@ -264,8 +264,12 @@ function noteSeen(seen: Map<string, string>, hashes: FileHashes = {}): void {
   }
 }
 
+function callWith(state: SessionState, id: string): Call | undefined {
+  return state.attempt?.calls.find(({ message }) => message.payload.tool_call_id === id);
+}
+
 function updateCall(state: SessionState, id: string, change: Partial<Call>): Call | undefined {
-  const call = state.attempt?.calls.find(({ message }) => message.payload.tool_call_id === id);
+  const call = callWith(state, id);
   return call && Object.assign(call, change);
 }
 

@@ -1,4 +1,5 @@
 import { type ParseError, parse } from "jsonc-parser";
+import { wordsOf } from "@/lib/common/command-line";
 import { isRecord } from "@/lib/common/json";
 import { unquoted } from "@/lib/common/text";
 
@@ -45,7 +46,7 @@ export function parseSecretLines(text: string): Record<string, string> {
 
 export function mcpTargetOf(typed: string): { url: string } | { command?: string; args: string[] } {
   if (/^\s*https?:\/\//i.test(typed)) return { url: typed.trim() };
-  const [command, ...args] = (typed.match(/"[^"]*"|'[^']*'|\S+/g) ?? []).map(unquoted);
+  const [command, ...args] = wordsOf(typed);
   return { command, args };
 }
 

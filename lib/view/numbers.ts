@@ -6,9 +6,12 @@ export function parseTokenCount(typed: string): number | undefined {
   return /^(\d+|\d{1,3}([,.\s_']\d{3})+)$/.test(text) ? Number(text.replace(/\D/g, "")) : undefined;
 }
 
-/** A price with an optional dollar sign, and a point or a comma before its decimals. `1,250` could be either. */
+/** A price with an optional dollar sign or word, and a point or a comma before its decimals. `1,250` could be either. */
 export function parsePrice(typed: string): number | undefined {
-  const text = typed.normalize("NFKC").replace(/[$\s]/g, "");
+  const text = typed
+    .normalize("NFKC")
+    .replace(/\s/g, "")
+    .replace(/^(us\$|usd|\$)|(\$|usd|(us)?dollars?)$/gi, "");
   if (/^[1-9]\d*,\d{3}$/.test(text)) return undefined;
   return /^(\d+[.,]?\d*|[.,]\d+)$/.test(text) ? Number(text.replace(",", ".")) : undefined;
 }

@@ -1,7 +1,7 @@
 import type { ApprovalRequest, History, StreamItem } from "@/lib/protocol/events";
 import { isMessage, isPartial, type OmniMessage } from "@/lib/protocol/messages";
 import { todosAfter } from "@/lib/protocol/todos";
-import { addToTotals, NO_TOTALS } from "@/lib/protocol/usage";
+import { addToTotals, NO_TOTALS, usageIn } from "@/lib/protocol/usage";
 import { addMessage } from "./blocks";
 import type { ChatView } from "./types";
 
@@ -26,7 +26,8 @@ export function reduce(view: ChatView, items: StreamItem[]): ChatView {
     const { id, payload } = message;
     if (view.held.has(id) || added.has(id) || payload.type === "session_meta") return;
     if (!isPartial(message)) added.add(id);
-    if (payload.type === "token_usage") totals = addToTotals(totals, payload);
+    const usage = usageIn(payload);
+    if (usage) totals = addToTotals(totals, usage);
     if (payload.type === "approval_decision") approvals = without(payload.tool_call_id);
     if (payload.type === "tool_call_output") lastOutputId = id;
     if (payload.type === "tool_call_output" && payload.task_changes)

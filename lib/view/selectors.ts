@@ -92,7 +92,9 @@ export function promptsBehind(blocks: Block[], id: string, isWhole: boolean): Pr
 /** Counts subagents and compactions too. */
 export function totalsOf(blocks: Block[], start: Totals = NO_TOTALS): Totals {
   return blocks.reduce((totals, block) => {
-    const own = "usage" in block && block.usage ? addToTotals(totals, block.usage) : totals;
+    const usage =
+      block.type === "turn" || block.type === "compaction" ? (block.usage ?? block.end?.spent) : undefined;
+    const own = usage ? addToTotals(totals, usage) : totals;
     return callsOf([block]).reduce((sum, call) => totalsOf(call.child?.blocks ?? [], sum), own);
   }, start);
 }

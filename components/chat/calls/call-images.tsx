@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { url } from "@/lib/client/api";
+import { downloadUrl } from "@/lib/client/binding";
 import type { ToolImage } from "@/lib/protocol/messages";
 import { useChat } from "../chat-context";
 
@@ -9,7 +10,7 @@ export function CallImages({ images }: { images: ToolImage[] }): ReactNode {
   return (
     <div className="flex flex-wrap gap-2 pt-0.5 pr-2 pb-2 pl-7.5">
       {images.map(({ attachment_id, name }) => {
-        const address = path + url`/attachments/${attachment_id}`;
+        const address = downloadUrl(path + url`/attachments/${attachment_id}`);
         return (
           <a
             key={attachment_id}

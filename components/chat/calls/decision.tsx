@@ -10,6 +10,11 @@ export function Decision({ verdict }: { verdict: Verdict }): ReactNode {
   return (
     <p className="px-3 py-2 text-muted text-xs">
       {done} by <bdi>{(verdict.by === "user" && name) || DECIDERS[verdict.by]}</bdi>
+      {verdict.decision === "allow" && verdict.reason && (
+        <>
+          : <bdi className="whitespace-pre-wrap wrap-anywhere">{verdict.reason}</bdi>
+        </>
+      )}
     </p>
   );
 }

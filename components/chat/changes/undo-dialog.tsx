@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useState } from "react";
 import { api, url } from "@/lib/client/api";
 import { describeError } from "@/lib/common/text";
-import type { Restored } from "@/lib/protocol/changes";
+import type { Gap, Restored } from "@/lib/protocol/changes";
 import { isRefused } from "@/lib/protocol/errors";
 import { plural } from "@/lib/view/format";
 import { Revealed } from "../../tools/revealed";
@@ -22,6 +22,8 @@ interface ReversalProps {
   verb: string;
   /** Offers to go on without it. */
   onSkip?(): Promise<void>;
+  /** Comes first, whichever way the person chooses to go on. */
+  onAgreed?(): Promise<void>;
   onDone?(): Promise<void>;
   onClose(): void;
 }
@@ -34,6 +36,7 @@ function ReversalDialog({
   text,
   verb,
   onSkip,
+  onAgreed,
   onDone,
   onClose,
 }: ReversalProps): ReactNode {
@@ -47,13 +50,20 @@ function ReversalDialog({
   // biome-ignore lint/correctness/useExhaustiveDependencies: a dialog is about one thing for as long as it is open
   useEffect(() => void look(), []);
 
-  const { changes = [], total = 0, not_covered = [] } = typeof preview === "object" ? preview : {};
+  const {
+    changes = [],
+    total = 0,
+    not_covered = [],
+    unfinished,
+  } = typeof preview === "object" ? preview : {};
   const conflicts = changes.filter(({ conflict }) => conflict);
   async function reverse(): Promise<void> {
     const force = conflicts.length > 0;
+    await onAgreed?.();
     // It does no more than the person has seen, whatever happened while they looked.
     const now = await api<Restored>("POST", path, { ...body, dry_run: true });
-    if (JSON.stringify(now) !== JSON.stringify(preview)) return setPreview(now);
+    if (JSON.stringify([now.changes, now.not_covered]) !== JSON.stringify([changes, not_covered]))
+      return setPreview(now);
     try {
       await api("POST", path, { ...body, force });
     } catch (failure) {
@@ -68,7 +78,11 @@ function ReversalDialog({
     <Dialog title={title} onClose={onClose}>
       <div className="space-y-3 text-sm">
         {!preview && <Loading what="what would change" />}
-        {typeof preview === "object" && <p>{total > 0 ? text : "The files are already as they were."}</p>}
+        {total > 0 && <p>{text}</p>}
+        {typeof preview === "object" && total === 0 && !unfinished && (
+          <p>{not_covered.length > 0 ? "Nothing can be put back." : "The files are already as they were."}</p>
+        )}
+        {unfinished && <p>A call is still running. Going on stops it, and then shows what it has changed.</p>}
         {total > 0 && (
           <Scrollable label="What will change" className="max-h-[40dvh] rounded-lg border">
             <ul className="divide-y">
@@ -85,18 +99,7 @@ function ReversalDialog({
             </ul>
           </Scrollable>
         )}
-        {not_covered.length > 0 && (
-          <p className="text-warn wrap-anywhere">
-            This can't put back what wasn't saved:{" "}
-            <Revealed
-              text={not_covered
-                .slice(0, 10)
-                .map((gap) => (gap.path === "." ? "the changes of some commands" : gap.path))
-                .join(", ")}
-            />
-            . If the task made a copy of it, keep that first.
-          </p>
-        )}
+        <NotCovered gaps={not_covered} />
         {conflicts.length > 0 && (
           <p className="text-warn">
             {plural(conflicts.length, "file")} also changed outside{" "}
@@ -109,7 +112,16 @@ function ReversalDialog({
         <div className="flex flex-wrap justify-end gap-2">
           <Button onClick={onClose}>Cancel</Button>
           {onSkip && (
-            <Button disabled={busy} onClick={() => run(() => onSkip().then(onClose))}>
+            <Button
+              disabled={busy}
+              onClick={() =>
+                run(async () => {
+                  await onAgreed?.();
+                  await onSkip();
+                  onClose();
+                })
+              }
+            >
               Keep the files
             </Button>
           )}
@@ -126,9 +138,32 @@ function ReversalDialog({
   );
 }
 
+const NOT_COVERED: Record<"only_copy" | "in_use" | "unsaved", string> = {
+  unsaved: "This can't put back what wasn't saved:",
+  only_copy: "These stay, since they may be the only copy of it:",
+  in_use: "First close the program that has these open:",
+};
+const NAMED = 10;
+
+function NotCovered({ gaps }: { gaps: Gap[] }): ReactNode {
+  return Object.entries(NOT_COVERED).map(([kind, text]) => {
+    const paths = gaps
+      .filter(({ code }) => (code in NOT_COVERED ? code : "unsaved") === kind)
+      .map(({ path }) => (path === "." ? "the changes of some commands" : path));
+    return (
+      paths.length > 0 && (
+        <p key={kind} className="text-warn wrap-anywhere">
+          {text} <Revealed text={paths.slice(0, NAMED).join(", ")} />
+          {paths.length > NAMED && " and more"}.
+        </p>
+      )
+    );
+  });
+}
+
 type UndoDialogProps = { taskId: string; paths?: string[] } & Pick<
   ReversalProps,
-  "onSkip" | "onDone" | "onClose"
+  "onSkip" | "onAgreed" | "onDone" | "onClose"
 >;
 
 export function UndoDialog({ taskId, paths, ...handlers }: UndoDialogProps): ReactNode {

@@ -1,6 +1,7 @@
 import { Download, FileText } from "lucide-react";
 import { type ReactNode, Suspense, useEffect, useState } from "react";
 import { url } from "@/lib/client/api";
+import { downloadUrl } from "@/lib/client/binding";
 import type { FilePreview, FoundFiles } from "@/lib/protocol/resources";
 import type { FilePlace } from "@/lib/view/markdown/links";
 import { DocumentView } from "../../files/document-view";
@@ -72,7 +73,7 @@ export function FileView({ place, heading }: { place: FilePlace; heading: ReactN
         )}
         {data && (
           <a
-            href={url`/api/sessions/${chat.id}/files/content?path=${path}`}
+            href={downloadUrl(url`/api/sessions/${chat.id}/files/content?path=${path}`)}
             download
             aria-label="Download"
             title="Download"
@@ -88,7 +89,9 @@ export function FileView({ place, heading }: { place: FilePlace; heading: ReactN
 }
 
 function Picture({ path }: { path: string }): ReactNode {
-  const address = url`/api/sessions/${useChat().id}/files/image?path=${path}&v=${useWorkspaceRevision()}`;
+  const address = downloadUrl(
+    url`/api/sessions/${useChat().id}/files/image?path=${path}&v=${useWorkspaceRevision()}`,
+  );
   const [failed, setFailed] = useState<string>();
   if (failed === address)
     return <Empty title="This picture can't be drawn" text="The file may be faulty or unfinished." />;

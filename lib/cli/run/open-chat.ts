@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
-import { APPROVAL_MODES } from "@/lib/protocol/choices";
+import { APPROVAL_MODES, DEMO_PROVIDER } from "@/lib/protocol/choices";
 import { invalid, isRefused } from "@/lib/protocol/errors";
 import type { SessionChanges } from "@/lib/protocol/requests";
-import type { ProviderInfo, SessionDetail } from "@/lib/protocol/resources";
+import type { ProviderInfo, SessionDetail, SettingsInfo } from "@/lib/protocol/resources";
 import { typedPath } from "../typed-path";
 import type { Client } from "./client";
 
@@ -40,6 +40,7 @@ function chatIdIn(typed: string): string | undefined {
 export async function openChat(client: Client, flags: ChatFlags): Promise<SessionDetail> {
   const settings = { ...settingsIn(flags), ...(flags.model && (await findModel(client, flags.model))) };
   if (flags.chat === undefined) {
+    if (!flags.model) await refuseDemo(client);
     const typed = flags.workspace ?? ".";
     const folder = typed.startsWith("~") ? typed : resolve(typedPath(typed));
     const workspace = flags["new-workspace"] ? undefined : folder;
@@ -55,9 +56,19 @@ export async function openChat(client: Client, flags: ChatFlags): Promise<Sessio
   // A new mode would hold at once, for a task that isn't this run's.
   const detail = await client.call<SessionDetail>("GET", path);
   if (detail.session.state !== "idle") throw invalid("That chat is busy. Wait for its task, or stop it.");
+  if (!flags.model && detail.session.provider === DEMO_PROVIDER) await refuseDemo(client);
   // A colleague who may work in a chat can't change it.
   const hasChanges = Object.values(settings).some((value) => value !== undefined);
   return hasChanges ? client.call("PATCH", path, settings) : detail;
+}
+
+/** The demo stands in while no model is set up, and its scripted answer would pass for work done. */
+async function refuseDemo(client: Client): Promise<void> {
+  const { effective_model, settings } = await client.call<SettingsInfo>("GET", "/settings");
+  if (effective_model.provider === DEMO_PROVIDER && settings.default_model?.provider !== DEMO_PROVIDER)
+    throw invalid(
+      "No model is set up, so nothing was run. Add one in Settings, or set ANTHROPIC_API_KEY or OPENAI_API_KEY. For the scripted demo, add --model demo.",
+    );
 }
 
 /** By its id, as `provider/id`, or by its provider's name alone. */

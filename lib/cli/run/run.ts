@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { describeError } from "@/lib/common/text";
-import { DEMO_PROVIDER } from "@/lib/protocol/choices";
 import { isRefused } from "@/lib/protocol/errors";
 import type { History } from "@/lib/protocol/events";
 import { isMessage } from "@/lib/protocol/messages";
@@ -45,10 +44,6 @@ async function drive(client: Client, text: string, flags: RunFlags): Promise<num
   const link = (): string => `${client.url}/chat/${session.id}`;
   tell(`${session.model_id} in ${session.workspace}\n${link()}`);
   if (warning) tell(warning);
-  if (session.provider === DEMO_PROVIDER && !flags.model)
-    tell(
-      "This is the scripted demo, which does no real work. Set up a model in Settings, or name one with --model.",
-    );
   if (flags.wait && client.server.signInHint) tell(client.server.signInHint);
 
   const { cursor } = await client.call<History>("GET", `${path}/messages?limit=1`);
@@ -57,7 +52,8 @@ async function drive(client: Client, text: string, flags: RunFlags): Promise<num
   const wasInterrupted = stopOnSignals(() => submitted.then(() => client.call("POST", `${path}/abort`)));
   await submitted.catch(async (error: unknown) => {
     // Or a scheduled run would add an empty chat each time.
-    const isNotStored = isRefused(error) && ["budget_spent", "prompt_too_long"].includes(error.code);
+    const isNotStored =
+      isRefused(error) && ["budget_spent", "model_unpriced", "prompt_too_long"].includes(error.code);
     if (isNotStored && flags.chat === undefined) await client.call("DELETE", path).catch(() => {});
     throw error;
   });

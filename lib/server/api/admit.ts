@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { DOWNLOAD_KEY } from "@/lib/protocol/choices";
 import { notFound } from "@/lib/protocol/errors";
 import type { Person } from "@/lib/store/people/users";
 import type { Workspace } from "@/lib/tools/files/workspace";
@@ -18,6 +19,8 @@ export interface Declaration<Who extends Audience = Audience, InWorkspace extend
   inWorkspace?: InWorkspace;
   /** The id may be a subagent's. */
   orSubagent?: true;
+  /** A page reaches it by a link or an `img`, which can send no header. */
+  isDownload?: true;
 }
 
 /** A handler gets only what its declaration has checked. */
@@ -31,14 +34,17 @@ const chatParams = z.object(session);
 
 /** The one gate before every operation. */
 export async function admit(
-  { access: audience, inWorkspace, orSubagent }: Declaration,
-  headers: Headers,
+  { access: audience, inWorkspace, orSubagent, isDownload }: Declaration,
+  { headers, url }: Request,
   params: unknown,
   { address, signIns, access }: Runtime,
 ): Promise<Partial<Visit & { workspace: Workspace }>> {
   address.check(headers);
   if (audience === "anyone") return {};
-  const person = await signIns.require(headers);
+  const person = await signIns.require(
+    headers,
+    isDownload ? { for: "download", key: new URL(url).searchParams.get(DOWNLOAD_KEY) } : { for: "api" },
+  );
   if (audience === "admins") access.requireAdmin(person);
   if (audience === "admins" || audience === "signed_in") return { person };
 

@@ -42,6 +42,7 @@ export const downloadFile = operation(
     params: session,
     query: { path },
     produces: "*/*",
+    isDownload: true,
   },
   ({ workspace, query }, { files }) => files.download(workspace, query.path),
 );
@@ -54,6 +55,7 @@ export const getAttachment = operation(
     summary: "Download an attachment",
     params: { ...session, attachment_id: uuid },
     produces: "*/*",
+    isDownload: true,
   },
   ({ params }, { files }) => files.attachment(params.id, params.attachment_id),
 );
@@ -63,13 +65,14 @@ export const getImage = operation(
     method: "GET",
     path: "/api/sessions/{id}/files/image",
     access: "viewers",
-    inWorkspace: true,
     summary: "Read a workspace image, SVG included, for an img element",
     params: session,
     query: { path },
     produces: "image/*",
+    isDownload: true,
   },
-  ({ workspace, query }, { files }) => files.image(workspace, query.path),
+  async ({ person, chat, query }, { access, files }) =>
+    files.image(await access.workspaceWithPicture({ person, chat }, query.path), query.path),
 );
 
 export const getPageAddress = operation(

@@ -65,7 +65,7 @@ export function operation<
 
   async function respond(request: Request, rawParams: unknown, weft: Runtime): Promise<Response> {
     // Before anything else is looked at, so that no other refusal tells what exists.
-    const admitted = await admit(spec, request.headers, rawParams, weft);
+    const admitted = await admit(spec, request, rawParams, weft);
     const params = paramsSchema.safeParse(rawParams ?? {});
     if (!params.success) throw notFound("resource");
     const query = querySchema.safeParse(Object.fromEntries(new URL(request.url).searchParams));
@@ -103,8 +103,11 @@ export function errorResponse(error: unknown, { services }: Runtime, route: stri
     message: string,
     details: Refused["details"] = {},
   ): Response => {
-    const { retry_after, ...more } = details;
-    const headers = retry_after ? { "retry-after": String(retry_after) } : undefined;
+    const { retry_after, set_cookie, ...more } = details;
+    const headers = {
+      ...(retry_after ? { "retry-after": String(retry_after) } : {}),
+      ...(set_cookie && { "set-cookie": set_cookie }),
+    };
     return Response.json({ error: { code, message, ...more } }, { status, headers });
   };
   if (isRefused(error)) return reply(error.status, error.code, error.message, error.details);

@@ -20,7 +20,7 @@ function openStream(
   return streams.open({
     ...what,
     signal: request.signal,
-    isStillSignedIn: async () => (await signIns.identify(request.headers)) !== undefined,
+    isStillSignedIn: async () => (await signIns.identify(request.headers, { for: "api" })) !== undefined,
   });
 }
 
@@ -117,6 +117,7 @@ export const exportSession = operation(
     params: session,
     query: { format: z.enum(["markdown", "jsonl"]).default("markdown") },
     produces: "*/*",
+    isDownload: true,
   },
   ({ person, chat, query }, { records }) => records.export({ person, chat }, query.format),
 );

@@ -91,13 +91,14 @@ export const forkSession = operation(
     method: "POST",
     path: "/api/sessions/{id}/fork",
     access: "chat_owner",
-    summary: "Copy a chat up to a message",
+    summary: "Copy a chat up to a message, and perhaps send a prompt there",
     params: session,
     body: fork,
     status: 201,
     reply: sessionDetail,
   },
-  ({ params, body }, { chats }) => chats.fork(params.id, body),
+  async ({ person, chat, body }, { chats, forks }) =>
+    chats.read(await forks.create({ person, chat }, body), "own"),
 );
 
 export const listVersions = operation(

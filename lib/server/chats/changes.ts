@@ -28,6 +28,7 @@ interface OpenChat {
   state: Root;
   root: string;
   links: Link[];
+  hasOpenCall: boolean;
 }
 
 const PATHS_IN_MESSAGE = 20;
@@ -113,7 +114,12 @@ export class Changes {
           taskId: () => "",
           givenUp: AbortSignal.timeout(WAIT_FOR_DATABASE_MS),
         }).closeLeftOpen(leftOpen);
-      return work({ state, root: workspace.root, links: await checkpointsOf(db, rootId) });
+      return work({
+        state,
+        root: workspace.root,
+        links: await checkpointsOf(db, rootId),
+        hasOpenCall: leftOpen.length > 0,
+      });
     });
   }
 
@@ -137,13 +143,14 @@ export class Changes {
   }
 
   private async reverse(
-    { state }: OpenChat,
+    { state, hasOpenCall }: OpenChat,
     reversal: Reversal,
     about: { task_id: string; undo_id?: string },
   ): Promise<Restored> {
     const { db, instanceId } = this.services;
     const { root_id } = state.log;
-    if (state.log.state !== "idle") throw taskInProgress("Stop it, or wait until it is idle.");
+    const isBusy = state.log.state !== "idle";
+    if (isBusy && !reversal.dryRun) throw taskInProgress("Stop it, or wait until it is idle.");
     const id = crypto.randomUUID();
     const [kind, refers_to] =
       "redo" in reversal ? (["redo", reversal.redo] as const) : (["undo", reversal.undoFrom] as const);
@@ -183,7 +190,14 @@ export class Changes {
         return prepared;
       },
     );
-    if (!begun) return { undo_id: null, changes, total, not_covered };
+    if (!begun)
+      return {
+        undo_id: null,
+        changes,
+        total,
+        not_covered,
+        ...(isBusy && hasOpenCall && { unfinished: true }),
+      };
 
     await this.supervisor.begin(begun, "ended");
     const outcome = await readUndo(db, root_id, { id, after: state.log.head });

@@ -1,7 +1,7 @@
 import { mkdir, rmdir } from "node:fs/promises";
 import { invalid } from "@/lib/protocol/errors";
 import { LIMITS } from "@/lib/protocol/limits";
-import type { Fork, NewSession, SessionChanges } from "@/lib/protocol/requests";
+import type { NewSession, SessionChanges } from "@/lib/protocol/requests";
 import type {
   ChatAccess,
   SessionDetail,
@@ -13,7 +13,6 @@ import { waitingPrompts } from "@/lib/store/commands/prompts";
 import { configure } from "@/lib/store/commands/tasks";
 import { deleteRulesIn } from "@/lib/store/configuration/rules";
 import type { Person } from "@/lib/store/people/users";
-import { forkSession } from "@/lib/store/sessions/fork";
 import { type ListedSession, type ListRequest, listSessions } from "@/lib/store/sessions/list";
 import { audiencesOf, readerOf } from "@/lib/store/sessions/readers";
 import {
@@ -37,7 +36,7 @@ import type { Supervisor } from "../tasks/supervisor";
 
 const PAGE_KEY = /^([01])\.(\d{1,14})\.([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/;
 
-/** Root sessions: listing, making, changing, forking and deleting them. */
+/** Root sessions: listing, making, changing and deleting them. */
 export class Chats {
   constructor(
     private readonly services: Services,
@@ -119,12 +118,6 @@ export class Chats {
     await configure(this.services.db, id, { ...changes, ...model });
     await this.supervisor.wakeOwner(id);
     return this.changed(id);
-  }
-
-  async fork(id: string, fork: Fork): Promise<SessionDetail> {
-    const forkId = await forkSession(this.services.connection, id, fork);
-    if (fork.as_version) this.services.signals.send("session", id);
-    return this.changed(forkId);
   }
 
   async versions(id: string): Promise<VersionedPrompt[]> {

@@ -39,7 +39,7 @@ export function toMarkdown(
       const output = outputs.get(payload.tool_call_id);
       const outcome = output && open.includes(output) ? "running" : (output?.stop_reason ?? "no result");
       add("Assistant", `**${payload.name}** (${outcome})\n\n${fenced(argumentsToRun(payload), "json")}`);
-      if (output) sections.push(fenced(outputForModel(output).output, "text"));
+      if (output) sections.push(fenced(outputForModel(output, undefined).output, "text"));
     } else if (payload.type === "request_end" && payload.retry)
       add("Assistant", `*Retried: ${payload.error}*`);
     else if (payload.type === "compaction_end" && payload.summary) add("Summary", payload.summary);

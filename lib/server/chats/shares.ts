@@ -4,6 +4,7 @@ import type { History } from "@/lib/protocol/events";
 import type { OmniMessage } from "@/lib/protocol/messages";
 import type { LinkedChat, NewShare, ShareInfo } from "@/lib/protocol/people";
 import { NO_TOTALS } from "@/lib/protocol/usage";
+import { withoutMetadata } from "@/lib/providers/images";
 import { returnPromptsOf } from "@/lib/store/commands/tasks";
 import { type PageRequest, readHistory } from "@/lib/store/log/history";
 import { readHead } from "@/lib/store/log/read";
@@ -13,6 +14,7 @@ import type { VisibleChat } from "@/lib/store/sessions/readers";
 import { readSession } from "@/lib/store/sessions/sessions";
 import { deleteShare, listShares, readLink, saveShare, showsAttachment } from "@/lib/store/sessions/shares";
 import { familyOf } from "@/lib/store/sessions/versions";
+import { withoutContext } from "@/lib/tools/text/diff";
 import { hashOfCode, hashOfSecret, newSecret } from "../people/secrets";
 import type { Services } from "../services";
 import { downloadHeaders } from "./downloads";
@@ -94,7 +96,9 @@ export class Shares {
     const { name, data } = await readAttachment(connection, link.root_id, attachmentId);
     const type = imageTypeOf(data);
     if (!type) throw notFound("attachment");
-    return new Response(new Uint8Array(data), { headers: downloadHeaders(name, type) });
+    return new Response(new Uint8Array(await withoutMetadata(data)), {
+      headers: downloadHeaders(name, type),
+    });
   }
 
   private async versionsOf(chat: VisibleChat): Promise<string[]> {
@@ -105,7 +109,10 @@ export class Shares {
 
 function forStrangers(message: OmniMessage, base: string): OmniMessage | [] {
   const { payload } = message;
-  if (payload.type === "session_meta") return [];
+  // What went wrong with an MCP server can quote its settings.
+  if (payload.type === "session_meta" || (payload.type === "text" && payload.notice === "tools_left_out"))
+    return [];
+  if (payload.type === "tool_call_output" && payload.diff) payload.diff = withoutContext(payload.diff);
   for (const field of NOT_SHOWN) Reflect.deleteProperty(payload, field);
   if (payload.type === "attachment") payload.url = `${base}/attachments/${payload.attachment_id}`;
   return message;

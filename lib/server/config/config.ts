@@ -2,12 +2,11 @@ import { randomBytes } from "node:crypto";
 import { existsSync, linkSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { parseEnv } from "node:util";
 import { z } from "zod";
 import { flushSync, makePrivateFolder } from "@/lib/common/durable";
 import { describeError, errorCode, unquoted } from "@/lib/common/text";
 import { invalid } from "@/lib/protocol/errors";
-import { decode, withLineFeeds } from "@/lib/tools/text/encoding";
+import { readVariables } from "@/lib/tools/text/env-file";
 
 export type Variables = Record<string, string | undefined>;
 
@@ -127,23 +126,7 @@ export function loadConfig(variables: Variables, envFile: string = resolve(".env
 
 export function readEnvFile(path: string): Variables {
   try {
-    const text = decode(readFileSync(path))?.text;
-    if (text === undefined) throw new Error("it isn't text");
-    // Node's parser takes a line without `=` for the start of the next name.
-    const lines = withLineFeeds(text)
-      .split("\n")
-      .filter((line) => /^\s*(export\s+)?\w+\s*=/.test(line));
-    return Object.assign(
-      {},
-      ...lines.map((line) =>
-        parseEnv(
-          line
-            .trim()
-            .replace(/^export\s+/, "")
-            .replace(/\s*=\s*/, "="),
-        ),
-      ),
-    );
+    return readVariables(path);
   } catch (error) {
     // A folder named .env is someone's Python environment.
     if (errorCode(error) === "ENOENT" || errorCode(error) === "EISDIR") return {};

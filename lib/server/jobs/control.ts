@@ -10,14 +10,19 @@ const POLL_MS = 150;
 interface Task {
   rootId: string;
   taskId(): string;
-  /** Those within whose limits it runs. */
+  /** The people whose limits hold for a job that the task starts now. */
   userIds(): string[];
+  memberId(): string | undefined;
   /** Lets the task learn of a job's end before an output reports it. */
   afterEnd(): Promise<void>;
 }
 
 /** A chat's jobs, as one task's tools reach them. */
-export function jobControl(db: Db, jobs: Jobs, { rootId, taskId, userIds, afterEnd }: Task): JobControl {
+export function jobControl(
+  db: Db,
+  jobs: Jobs,
+  { rootId, taskId, userIds, memberId, afterEnd }: Task,
+): JobControl {
   async function keyOf(id: string): Promise<{ root_id: string; id: string }> {
     const known = (await listJobs(db, rootId)).map((job) => job.id);
     if (known.includes(id)) return { root_id: rootId, id };
@@ -25,7 +30,8 @@ export function jobControl(db: Db, jobs: Jobs, { rootId, taskId, userIds, afterE
     throw new CodedError("not_found", `This chat has no job ${JSON.stringify(id)}. ${hint}`);
   }
   return {
-    start: (cmd, run) => jobs.launch(rootId, { task_id: taskId(), user_ids: userIds() }, cmd, run),
+    start: (cmd, run) =>
+      jobs.launch(rootId, { task_id: taskId(), user_ids: userIds(), memberId: memberId() }, cmd, run),
     stop: async (id) => jobs.stop(await keyOf(id)),
     async read(id, { ms, until }, signal) {
       const key = await keyOf(id);

@@ -23,11 +23,20 @@ const CHECK_MS = 3000;
 const STOP_WAIT_MS = 5000;
 const POLL_MS = 100;
 
+interface JobTask {
+  task_id: string;
+  user_ids: string[];
+  /** The member whose share of the jobs it takes. */
+  memberId: string | undefined;
+}
+
 const nameOf = ({ root_id, id }: JobKey): string => `${root_id} ${id}`;
 
 /** Background commands. Each runs on the instance that started it, and every instance reads and stops it through the database. */
 export class Jobs {
   private readonly running = new Map<string, RunningJob>();
+  /** One for each job that runs or is about to. */
+  private readonly places = new Set<{ memberId?: string }>();
   private readonly closed = new AbortController();
 
   constructor(private readonly services: Services) {}
@@ -42,20 +51,17 @@ export class Jobs {
     void this.keepChecking(closing);
   }
 
-  async launch(
-    rootId: string,
-    task: { task_id: string; user_ids: string[] },
-    cmd: string,
-    run: JobRun,
-  ): Promise<string> {
+  async launch(rootId: string, { memberId, ...task }: JobTask, cmd: string, run: JobRun): Promise<string> {
     const { db, instanceId, signals } = this.services;
-    if (this.running.size >= LIMITS.jobsInServer)
-      throw new CodedError(
-        "too_many_jobs",
-        `This server runs ${LIMITS.jobsInServer} jobs, which is its limit.`,
-      );
+    const place = this.takePlace(memberId);
     const key = { root_id: rootId, id: `job_${randomBytes(4).toString("hex")}` };
-    if (!(await insertJob(db, { ...key, ...task, command: { cmd }, owner: instanceId }))) {
+    let isStored = false;
+    try {
+      isStored = await insertJob(db, { ...key, ...task, command: { cmd }, owner: instanceId });
+    } finally {
+      if (!isStored) this.places.delete(place);
+    }
+    if (!isStored) {
       const others = (await listJobs(db, rootId)).flatMap(({ id, state }) => (state === "running" ? id : []));
       const message = `At most ${LIMITS.jobsInChat} jobs run in a chat. End one with stop_job: ${others.join(", ")}.`;
       throw new CodedError("too_many_jobs", message);
@@ -65,6 +71,7 @@ export class Jobs {
     signals.send("session", rootId);
     void job.ended.then(() => {
       this.running.delete(nameOf(key));
+      this.places.delete(place);
       this.announceEnd(key);
     });
     return key.id;
@@ -100,6 +107,25 @@ export class Jobs {
   async close(): Promise<void> {
     await this.stopAll([...this.running.values()], LOST);
     this.closed.abort();
+  }
+
+  private takePlace(memberId: string | undefined): { memberId?: string } {
+    if (this.places.size >= LIMITS.jobsInServer)
+      throw new CodedError(
+        "too_many_jobs",
+        `This server runs ${LIMITS.jobsInServer} jobs, which is its limit.`,
+      );
+    if (
+      memberId &&
+      [...this.places].filter((place) => place.memberId === memberId).length >= LIMITS.jobsOfMember
+    )
+      throw new CodedError(
+        "too_many_jobs",
+        `A member may run ${LIMITS.jobsOfMember} jobs at once, in all their chats. End one, here with stop_job or in another chat's Jobs tab.`,
+      );
+    const place = { memberId };
+    this.places.add(place);
+    return place;
   }
 
   private async obeyStops(): Promise<void> {

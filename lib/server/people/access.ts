@@ -1,11 +1,12 @@
 import { realpath } from "node:fs/promises";
-import { join, relative, sep } from "node:path";
+import { basename, join, relative, sep } from "node:path";
 import { notFound, Refused } from "@/lib/protocol/errors";
 import type { ChatAccess } from "@/lib/protocol/resources";
 import { rootOf } from "@/lib/store/log/traces";
 import type { Person } from "@/lib/store/people/users";
 import { type VisibleChat, visibleChat } from "@/lib/store/sessions/readers";
 import { isMadeForOthers } from "@/lib/store/sessions/sessions";
+import { showsPicture } from "@/lib/store/sessions/shares";
 import { isInside, notGranted, realLocation, type Workspace } from "@/lib/tools/files/workspace";
 import type { Services } from "../services";
 import { absolutePath, chosenFolder, openWorkspace } from "../storage/workspaces";
@@ -26,6 +27,15 @@ const ADMITTED: Record<ChatAudience, ChatAccess[]> = {
 export interface Visit {
   person: Person;
   chat: VisibleChat;
+}
+
+/** A share to view adds nothing to a person's folders, and one that Weft made is in nobody's but its chat's. */
+function mayOpenFiles({ chat }: Visit): boolean {
+  return chat.access !== "view" || chat.workspace !== null;
+}
+
+function filesNotShared(): Refused {
+  return new Refused(403, "view_only", "This chat is shared with you to view only, without its files.");
 }
 
 /** Decides who gets to which chat and which folder. */
@@ -52,8 +62,20 @@ export class Access {
       : new Refused(403, "owner_only", "Only the chat's owner may do this.");
   }
 
+  async workspaceOf(visit: Visit): Promise<Workspace> {
+    if (!mayOpenFiles(visit)) throw filesNotShared();
+    return this.open(visit);
+  }
+
+  /** Whoever may only view a chat still sees the pictures that its replies show. */
+  async workspaceWithPicture(visit: Visit, path: string): Promise<Workspace> {
+    if (!mayOpenFiles(visit) && !(await showsPicture(this.services.db, visit.chat.id, basename(path))))
+      throw filesNotShared();
+    return this.open(visit);
+  }
+
   /** The folder is checked as it was opened, so a link that is swapped in later leads nowhere. */
-  async workspaceOf({ person, chat }: Visit): Promise<Workspace> {
+  private async open({ person, chat }: Visit): Promise<Workspace> {
     const opened = await openWorkspace(this.services.config, chat);
     const workspace = confined(
       opened,

@@ -1,7 +1,13 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
-import { OWNER_ID } from "@/lib/protocol/choices";
-import { Refused } from "@/lib/protocol/errors";
-import { addSignIn, personOfSignIn, revokeSignIn, revokeSignInsOf } from "@/lib/store/people/sign-ins";
+import { BINDING_HEADER, downloadKeyOf, OWNER_ID } from "@/lib/protocol/choices";
+import { isRefused, Refused } from "@/lib/protocol/errors";
+import {
+  addSignIn,
+  bindSignIn,
+  readSignIn,
+  revokeSignIn,
+  revokeSignInsOf,
+} from "@/lib/store/people/sign-ins";
 import { personOfToken } from "@/lib/store/people/tokens";
 import type { Person } from "@/lib/store/people/users";
 import type { Services } from "../services";
@@ -15,7 +21,18 @@ export function accountDisabled(): Refused {
   return new Refused(401, "account_disabled", "This account is disabled. An admin can enable it again.");
 }
 
-/** Who a request is from: the owner's token, a personal token, or a cookie. */
+/** What a request has to show beside a cookie that a page has bound. A page's own HTML holds nothing private, and needs none. */
+export type Proof = { for: "page" | "api" } | { for: "download"; key: string | null };
+
+function bindingOf(headers: Headers): string | null {
+  const secret = headers.get(BINDING_HEADER);
+  return secret ? [secret, downloadKeyOf(secret)].map(hashOfSecret).join(" ") : null;
+}
+
+/**
+ * Who a request is from: the owner's token, a personal token, or a cookie. A browser also sends the cookie to
+ * other ports, such as a dev server's. So a page's first request binds it to a secret that only Weft's origin can read.
+ */
 export class SignIns {
   constructor(
     private readonly services: Services,
@@ -30,13 +47,16 @@ export class SignIns {
   }
 
   /** `undefined` for a stranger, and for someone who is disabled. */
-  async identify(headers: Headers): Promise<Person | undefined> {
-    const person = await this.holderOf(headers);
+  async identify(headers: Headers, proof: Proof): Promise<Person | undefined> {
+    const person = await this.holderOf(headers, proof).catch((error: unknown) => {
+      if (!isRefused(error)) throw error;
+      return undefined;
+    });
     return person?.disabled ? undefined : person;
   }
 
-  async require(headers: Headers): Promise<Person> {
-    const person = await this.holderOf(headers);
+  async require(headers: Headers, proof: Proof): Promise<Person> {
+    const person = await this.holderOf(headers, proof);
     if (person?.disabled) throw accountDisabled();
     if (person) return person;
     throw new Refused(
@@ -49,7 +69,11 @@ export class SignIns {
   /** Returns the Set-Cookie value of a new sign-in. */
   async signIn(headers: Headers, userId: string): Promise<string> {
     const value = newSecret();
-    await addSignIn(this.services.db, this.hashOf(value), userId);
+    await addSignIn(this.services.db, {
+      hash: this.hashOf(value),
+      user_id: userId,
+      binding_hash: bindingOf(headers),
+    });
     return this.address.cookie(headers, value, COOKIE_SECONDS);
   }
 
@@ -67,7 +91,7 @@ export class SignIns {
     return value && this.hashOf(value);
   }
 
-  private async holderOf(headers: Headers): Promise<Person | undefined> {
+  private async holderOf(headers: Headers, proof: Proof): Promise<Person | undefined> {
     const { db } = this.services;
     const bearer = /^Bearer\s+(.+)$/i.exec(headers.get("authorization") ?? "")?.[1];
     // The owner is always an admin and never disabled, so any snapshot will do.
@@ -75,7 +99,21 @@ export class SignIns {
       return this.configuration.latest.people.get(OWNER_ID);
     if (bearer !== undefined) return personOfToken(db, hashOfSecret(bearer.trim()));
     const hash = this.signInOf(headers);
-    return hash === undefined ? undefined : personOfSignIn(db, hash);
+    const signIn = hash && (await readSignIn(db, hash));
+    if (!signIn || proof.for === "page") return signIn ? signIn.person : undefined;
+
+    const shown = bindingOf(headers);
+    const binding = signIn.binding ?? (shown && (await bindSignIn(db, hash, shown)));
+    const hasKey = proof.for === "download" && proof.key && binding?.endsWith(` ${hashOfSecret(proof.key)}`);
+    if (binding === shown || hasKey) return signIn.person;
+    // A page that has lost its secret must sign in again, and would be let past the sign-in page with the cookie.
+    const details = shown ? { set_cookie: this.address.cookie(headers, "", 0) } : {};
+    throw new Refused(
+      401,
+      "unauthorized",
+      "This cookie works only from the page that signed in. A program signs in itself, or uses a token.",
+      details,
+    );
   }
 
   /** Keyed with the owner's token, so that a new token ends every sign-in. */

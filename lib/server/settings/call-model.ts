@@ -2,7 +2,7 @@ import { Readable } from "node:stream";
 import { systemClock } from "@/lib/engine/clock";
 import type { Fault, Llm, LlmEvent, LlmRequest } from "@/lib/engine/ports";
 import { readReply } from "@/lib/engine/reply";
-import type { OmniMessage } from "@/lib/protocol/messages";
+import type { OmniMessage, Usage } from "@/lib/protocol/messages";
 import type { ModelChoice } from "@/lib/protocol/resources";
 import { streamDemo } from "@/lib/providers/demo/model";
 import { type ImageLoader, imagesFor, loadNewest } from "@/lib/providers/images";
@@ -12,6 +12,13 @@ import { answerIn, userItem, withChangedPrefix } from "@/lib/trace/context";
 import type { Catalog } from "./catalog";
 
 const ASK_TIMEOUT_MS = 60_000;
+
+const LOCKED: Fault = {
+  kind: "permanent",
+  code: "bad_key",
+  message:
+    "This provider's key is locked, because another secret sealed it. Start Weft with that secret, or enter the key again in Settings.",
+};
 
 export type Preamble = Pick<LlmRequest, "system_prompt" | "tools">;
 
@@ -44,6 +51,8 @@ export function generate(
 ): AsyncIterable<LlmEvent> {
   if (!catalog.has(request.model))
     return Readable.from([{ type: "fault", fault: removal(catalog, request.model) } satisfies LlmEvent]);
+  if (catalog.find(request.model.provider)?.locked)
+    return Readable.from([{ type: "fault", fault: LOCKED } satisfies LlmEvent]);
   const endpoint = catalog.endpoint(request.model);
   return endpoint
     ? streamFrom(endpoint, toWire(catalog, request, loadImage), signal)
@@ -64,7 +73,7 @@ export async function askOnce(
   choice: ModelChoice,
   prompt: string,
   preamble: Preamble = { system_prompt: "", tools: [] },
-): Promise<{ text: string; notices: string[] } | { error: string }> {
+): Promise<({ text: string; notices: string[] } | { error: string }) & { usage?: Usage }> {
   const model = catalog.model({ ...choice, effort: null });
   const request = {
     session_id: crypto.randomUUID(),
@@ -80,14 +89,16 @@ export async function askOnce(
   const end = await readReply({ llm, clock: systemClock }, request, timeout, (messages) =>
     reply.push(...messages),
   );
-  if (end.type === "stopped") return { error: `No whole reply came within ${ASK_TIMEOUT_MS / 1000} s.` };
+  const usage = end.used?.usage;
+  if (end.type === "stopped")
+    return { error: `No whole reply came within ${ASK_TIMEOUT_MS / 1000} s.`, usage };
   if (end.type === "fault" && end.fault.kind === "overflow")
     return {
       error: `The context window is too small for the system prompt and the tools. ${end.fault.message}`,
     };
-  if (end.type === "fault") return { error: end.fault.message };
+  if (end.type === "fault") return { error: end.fault.message, usage };
   const notices = reply.flatMap(({ payload }) =>
     payload.type === "text" && payload.notice ? payload.text : [],
   );
-  return { text: end.reason === "refusal" ? "" : answerIn(reply), notices };
+  return { text: end.reason === "refusal" ? "" : answerIn(reply), notices, usage };
 }

@@ -1,3 +1,4 @@
+import { ellipsize } from "@/lib/common/text";
 import type { Model } from "@/lib/engine/ports";
 import { Refused } from "@/lib/protocol/errors";
 import type { Effort } from "@/lib/protocol/messages";
@@ -15,6 +16,8 @@ export interface Provider
   extends Pick<ProviderInfo, "name" | "api" | "base_url" | "preset" | "models" | "source"> {
   api_key?: string;
   headers?: Record<string, string>;
+  /** What another secret sealed, as it is stored. */
+  locked?: { sealed_key?: string; sealed_headers?: string };
 }
 
 export interface CatalogParts {
@@ -56,6 +59,22 @@ export class Catalog {
   costWarning(choice: ModelChoice, maxCost: number | null): string | undefined {
     if (!maxCost || !this.has(choice) || this.describe(choice).prices) return undefined;
     return `${choice.model_id} has no prices, so the limit on a task's cost has no effect. Enter its prices in Settings.`;
+  }
+
+  /** A hosted provider bills for it, and nobody has said how much. */
+  isUnpriced(choice: ModelChoice): boolean {
+    const provider = this.find(choice.provider);
+    const isHosted = provider && this.presetOf(provider, choice.model_id)?.needs_key;
+    return isHosted === true && this.has(choice) && !this.describe(choice).prices;
+  }
+
+  /** What an admin must know if anyone has a budget. */
+  get budgetWarning(): string | undefined {
+    const unpriced = this.providers.flatMap(({ name: provider, models }) =>
+      models.flatMap(({ id }) => (this.isUnpriced({ provider, model_id: id }) ? `${id} of ${provider}` : [])),
+    );
+    if (unpriced.length === 0) return undefined;
+    return `People with a budget can't use a model that has no prices. Enter them in Settings for: ${ellipsize(unpriced.join(", "), 300)}.`;
   }
 
   /** The demo is the default only while no real model is set up. */

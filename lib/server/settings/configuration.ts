@@ -9,7 +9,7 @@ import {
   type StoredConfiguration,
 } from "@/lib/store/configuration/snapshot";
 import type { Person } from "@/lib/store/people/users";
-import type { McpConfig } from "@/lib/tools/mcp/config";
+import { type McpConfig, withLeadingVariables } from "@/lib/tools/mcp/config";
 import type { Services } from "../services";
 import { Catalog, type Provider } from "./catalog";
 import { environmentProviders } from "./environment-providers";
@@ -67,16 +67,24 @@ export class Configuration {
   private unseal({ version, settings, providers, mcpServers, rules, people }: StoredConfiguration): Snapshot {
     const { vault, config } = this.services;
     const stored = providers.map(
-      ({ name, api, base_url, preset, models, sealed_key, sealed_headers }): Provider => ({
-        name,
-        api,
-        base_url,
-        preset,
-        models,
-        api_key: vault.unseal(sealed_key),
-        headers: JSON.parse(vault.unseal(sealed_headers) ?? "{}"),
-        source: "settings",
-      }),
+      ({ name, api, base_url, preset, models, sealed_key, sealed_headers }): Provider => {
+        const [api_key, headers] = [vault.unseal(sealed_key), vault.unseal(sealed_headers)];
+        const locked = {
+          ...(sealed_key && api_key === undefined && { sealed_key }),
+          ...(sealed_headers && headers === undefined && { sealed_headers }),
+        };
+        return {
+          name,
+          api,
+          base_url,
+          preset,
+          models,
+          api_key,
+          headers: JSON.parse(headers ?? "{}"),
+          ...(Object.keys(locked).length > 0 && { locked }),
+          source: "settings",
+        };
+      },
     );
     const unshadowed = this.fromEnvironment.filter(
       ({ name }) => !stored.some((other) => other.name === name),
@@ -93,7 +101,12 @@ export class Configuration {
       }),
       mcpServers: mcpServers.map(({ name, transport, target, sealed_config }) => {
         const json = vault.unseal(sealed_config);
-        return { name, transport, target, config: json && JSON.parse(json) };
+        return {
+          name,
+          transport,
+          target,
+          config: json ? withLeadingVariables<McpConfig>(JSON.parse(json)) : undefined,
+        };
       }),
     };
   }

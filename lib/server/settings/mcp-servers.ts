@@ -1,17 +1,27 @@
 import { basename } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { KeyedLock } from "@/lib/common/keyed-lock";
 import { storable } from "@/lib/common/search-terms";
-import { invalid, notFound, Refused } from "@/lib/protocol/errors";
+import { invalid, Refused } from "@/lib/protocol/errors";
 import type { McpServerInfo } from "@/lib/protocol/resources";
-import { deleteMcpServer, saveMcpServers } from "@/lib/store/configuration/settings";
+import { changeMcpServer, deleteMcpServer, saveMcpServers } from "@/lib/store/configuration/mcp-servers";
 import type { McpServerRow } from "@/lib/store/configuration/snapshot";
-import { isToolOn, type McpChanges, type McpConfig, secretsOf } from "@/lib/tools/mcp/config";
+import {
+  isToolOn,
+  type McpChanges,
+  type McpConfig,
+  secretsOf,
+  withLeadingVariables,
+} from "@/lib/tools/mcp/config";
 import { toolPrefix } from "@/lib/tools/mcp/names";
 import { McpPool } from "@/lib/tools/mcp/pool";
 import type { ExtraTools } from "@/lib/tools/pipeline/toolbox";
 import { readEnvFile } from "../config/config";
 import type { Services } from "../services";
 import type { Configuration, Snapshot } from "./configuration";
+
+const LOCKED =
+  "Its settings are locked, because another secret sealed them. Start Weft with that secret, or add it again.";
 
 export class McpServers {
   private readonly pool: McpPool;
@@ -49,10 +59,10 @@ export class McpServers {
       return {
         name,
         transport,
-        target,
+        target: config ? targetOf(config) : target,
         status: config ? (config.disabled ? "disabled" : status) : "failed",
         shared: config?.shared ?? false,
-        error: config ? error : "Its settings weren't restored. Add it again.",
+        error: config ? error : LOCKED,
         tools: listed.flatMap((entry) =>
           "tool" in entry && isOn(entry.name) ? entry.tool.definition.name : [],
         ),
@@ -80,20 +90,42 @@ export class McpServers {
 
   /** Adds or replaces servers, and connects to all that aren't connected. */
   async save(configs: Record<string, McpConfig>): Promise<McpServerInfo[]> {
+    const known = (await this.configuration.current()).mcpServers;
+    const isSame = (name: string, config: McpConfig): boolean =>
+      known.some(
+        (server) =>
+          server.name === name && isDeepStrictEqual(server.config, JSON.parse(JSON.stringify(config))),
+      );
     await saveMcpServers(
       this.services.db,
-      Object.entries(configs).map(([name, config]) => this.rowOf(name, config)),
+      Object.entries(configs).map(([name, config]) => ({
+        row: this.rowOf(name, config),
+        keepsRules: isSame(name, config),
+      })),
+      toolPrefix,
     );
     await this.changed("now");
     return this.list();
   }
 
   async update(name: string, changes: McpChanges): Promise<McpServerInfo[]> {
-    const stored = (await this.configuration.current()).mcpServers.find(
-      (other) => other.name === name,
-    )?.config;
-    if (!stored) throw notFound("MCP server");
-    await saveMcpServers(this.services.db, [this.rowOf(name, withChanges(stored, changes))]);
+    await changeMcpServer(
+      this.services.db,
+      name,
+      (sealed) => {
+        const json = this.services.vault.unseal(sealed);
+        if (!json) throw new Refused(409, "locked", LOCKED);
+        const stored = withLeadingVariables<McpConfig>(JSON.parse(json));
+        const next = withLeadingVariables(withChanges(stored, changes));
+        if (stored.command && !next.command)
+          throw invalid("command holds only variables: add the program after them.");
+        return {
+          row: this.rowOf(name, next),
+          keepsRules: isDeepStrictEqual(identityOf(stored), identityOf(next)),
+        };
+      },
+      toolPrefix,
+    );
     await this.changed();
     return this.list();
   }
@@ -132,14 +164,22 @@ export class McpServers {
   }
 
   private rowOf(name: string, config: McpConfig): McpServerRow {
-    const { command, url = "" } = config;
     return {
       name,
       sealed_config: this.services.vault.seal(JSON.stringify(config)),
-      transport: command ? "stdio" : "http",
-      target: storable(command ? basename(command.split(" ")[0] ?? "") : hostOf(url)),
+      transport: config.command ? "stdio" : "http",
+      target: storable(targetOf(config)),
     };
   }
+}
+
+function targetOf({ command, url = "" }: McpConfig): string {
+  return command ? basename(command.split(" ")[0] ?? "") : hostOf(url);
+}
+
+/** What makes it this server. A rule that a person gave for one server says nothing about the next under its name. */
+function identityOf({ command, args = [], cwd, url }: McpConfig): unknown[] {
+  return [command, args, cwd, url];
 }
 
 /** An address that holds a variable may not parse until that is filled in. */
@@ -148,7 +188,10 @@ function hostOf(url: string): string {
 }
 
 /** Stored headers are only ever sent to the server that they were entered for. */
-function withChanges(stored: McpConfig, { env, headers, disabled_tools, ...changes }: McpChanges): McpConfig {
+function withChanges(
+  stored: McpConfig,
+  { env, headers, disabled_tools, tools, ...changes }: McpChanges,
+): McpConfig {
   if (stored.command ? changes.url : changes.command)
     throw invalid("A server can't change between a command and a URL. Add it again instead.");
   const originOf = (url = ""): string => URL.parse(url)?.origin ?? url;
@@ -170,11 +213,19 @@ function withChanges(stored: McpConfig, { env, headers, disabled_tools, ...chang
           ),
         )
       : old;
-  return {
+  const changed = {
     ...stored,
     ...changes,
     env: merged(stored.env, env),
     headers: merged(stored.headers, headers),
     ...(disabled_tools && { disabledTools: disabled_tools, includeTools: undefined }),
+  };
+  if (!tools) return changed;
+  const switched = (isOn: boolean): string[] => Object.keys(tools).filter((tool) => tools[tool] === isOn);
+  const others = (list: string[] = []): string[] => list.filter((tool) => !Object.hasOwn(tools, tool));
+  return {
+    ...changed,
+    disabledTools: [...others(changed.disabledTools), ...switched(false)],
+    includeTools: changed.includeTools && [...others(changed.includeTools), ...switched(true)],
   };
 }

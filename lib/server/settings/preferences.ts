@@ -5,29 +5,34 @@ import { deleteRule, listRules } from "@/lib/store/configuration/rules";
 import { writeSettings } from "@/lib/store/configuration/settings";
 import { DEFAULT_SYSTEM_PROMPT } from "@/lib/tools/system-prompt";
 import type { Services } from "../services";
-import type { Providers } from "./providers";
+import type { Configuration } from "./configuration";
 
 /** The defaults for new chats, and the "always allow" rules. */
 export class Preferences {
   constructor(
     private readonly services: Services,
-    private readonly providers: Providers,
+    private readonly configuration: Configuration,
   ) {}
 
   async read(role: Role): Promise<SettingsInfo> {
-    const catalog = await this.providers.catalog();
+    const { catalog, people } = await this.configuration.current();
+    const hasBudgets = [...people.values()].some(({ monthly_budget }) => monthly_budget !== null);
     return {
       settings: catalog.settings,
       effective_model: catalog.defaultChoice(),
       default_system_prompt: DEFAULT_SYSTEM_PROMPT,
       max_cost_warning: catalog.costWarning(catalog.defaultChoice(), catalog.settings.max_cost),
       sandboxed: this.services.sandbox.active,
-      warning: role === "admin" ? this.services.storageWarning : undefined,
+      warning:
+        role === "admin"
+          ? [this.services.storageWarning, hasBudgets && catalog.budgetWarning].filter(Boolean).join(" ") ||
+            undefined
+          : undefined,
     };
   }
 
   async update(changes: SettingsChanges): Promise<SettingsInfo> {
-    if (changes.default_model) (await this.providers.catalog()).choose(changes.default_model);
+    if (changes.default_model) (await this.configuration.current()).catalog.choose(changes.default_model);
     await writeSettings(this.services.db, changes);
     this.services.signals.send("all");
     return this.read("admin");

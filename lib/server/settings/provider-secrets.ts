@@ -7,13 +7,20 @@ import type { Provider } from "./catalog";
 export function secretsAfter(
   change: ProviderProbe,
   known: Provider | undefined,
-): Pick<Provider, "api_key" | "headers"> {
+): Pick<Provider, "api_key" | "headers" | "locked"> {
   const given = Object.entries(change.headers ?? {});
   const isGiven = (name: string): boolean =>
     given.some(([other]) => other.toLowerCase() === name.toLowerCase());
   const kept = Object.entries(known?.headers ?? {}).filter(([name]) => !isGiven(name));
+  // Nobody can see which headers are locked, so they go once a new key or new headers are entered.
+  const { sealed_key, sealed_headers } = (change.api_key === undefined && known?.locked) || {};
+  const locked = {
+    ...(sealed_key && { sealed_key }),
+    ...(sealed_headers && given.length === 0 && { sealed_headers }),
+  };
+  const isLocked = Object.keys(locked).length > 0;
   const keptNames = [
-    ...(change.api_key === undefined && known?.api_key ? ["the key"] : []),
+    ...(isLocked || (change.api_key === undefined && known?.api_key) ? ["the key"] : []),
     ...kept.map(([name]) => name),
   ];
   const origin = new URL(normaliseBaseUrl(change.base_url, change.api)).origin;
@@ -25,6 +32,7 @@ export function secretsAfter(
     );
   return {
     api_key: change.api_key ?? known?.api_key,
+    ...(isLocked && { locked }),
     headers: Object.fromEntries([
       ...kept,
       ...given.flatMap(([name, value]) => (value === null ? [] : [[name, value]])),

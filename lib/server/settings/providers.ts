@@ -40,7 +40,7 @@ export class Providers {
     await unlessAborted(Promise.all(learning), AbortSignal.timeout(LEARN_MS));
     const providers = catalog.providers.map((provider) => infoOf(provider, catalog));
     if (role === "admin") return { providers, presets: PRESETS.map(({ quirks: _, ...info }) => info) };
-    const withheld = { base_url: "", preset: null, has_key: false, header_names: [] };
+    const withheld = { base_url: "", preset: null, has_key: false, locked: false, header_names: [] };
     return { providers: providers.map((provider) => ({ ...provider, ...withheld })), presets: [] };
   }
 
@@ -113,7 +113,7 @@ export class Providers {
     if (preset && !PRESETS.some(({ id }) => id === preset))
       throw invalid(`preset must be one of ${PRESETS.map(({ id }) => id).join(", ")}.`);
     const named = PRESETS.find(({ id }) => id === name.toLowerCase());
-    const { api_key, headers = {} } = secretsAfter(given, known);
+    const { api_key, headers = {}, locked } = secretsAfter(given, known);
     const { vault } = this.services;
     return {
       name,
@@ -123,6 +123,7 @@ export class Providers {
       preset: preset === undefined ? (named?.id ?? null) : preset,
       sealed_key: api_key ? vault.seal(api_key) : null,
       sealed_headers: Object.keys(headers).length > 0 ? vault.seal(JSON.stringify(headers)) : null,
+      ...locked,
     };
   }
 
@@ -135,13 +136,14 @@ export class Providers {
   }
 }
 
-function infoOf({ api_key, headers = {}, ...provider }: Provider, catalog: Catalog): ProviderInfo {
+function infoOf({ api_key, headers = {}, locked, ...provider }: Provider, catalog: Catalog): ProviderInfo {
   return {
     ...provider,
     resolved_models: provider.models.map(({ id }) =>
       catalog.describe({ provider: provider.name, model_id: id }),
     ),
     has_key: api_key !== undefined,
+    locked: locked !== undefined,
     header_names: Object.keys(headers),
   };
 }

@@ -10,6 +10,7 @@ import { describeError } from "@/lib/common/text";
 import { invalid } from "@/lib/protocol/errors";
 import { checkBackup } from "@/lib/store/backup/file";
 import { restoreBackup } from "@/lib/store/backup/restore";
+import type { Grants } from "@/lib/store/backup/revocations";
 import { isEmpty, writeBackup } from "@/lib/store/backup/write";
 import { sealedValues } from "@/lib/store/instances/installation";
 import type { Config } from "../config/config";
@@ -55,20 +56,40 @@ export async function restore(
     ? undefined
     : join(await backupFolder(config.WEFT_DATA_DIR), backupName("before-restore"));
   if (saved) await writeBackup(connection, saved);
-  const { chats, busy } = await restoreBackup(connection, file);
+  const { chats, busy, revoked, returned } = await restoreBackup(connection, file, { isNew: !saved });
   const locked = (await sealedValues(connection.db)).filter(
     ({ sealed }) => vault.unseal(sealed) === undefined,
   );
   const names = [...new Set(locked.map(({ name }) => name))];
   return [
     `Restored ${chats} ${chats === 1 ? "chat" : "chats"} from ${file}.`,
-    busy > 0 && `In ${busy} of them a task was running, which goes on as after a crash.`,
+    busy > 0 && `In ${busy} of them a task was running. It comes back paused, or waiting for its approval.`,
+    revoked > 0 &&
+      `${revoked} of its tokens, invites, shares, rules and accounts were revoked since, and stay so.`,
+    describeGrants(returned),
     saved && `What the database held before is in ${saved}.`,
     names.length > 0 &&
       `The backup was made with another secret, so the keys of ${names.join(", ")} were not restored to use. They are kept, sealed. To unlock them, stop Weft, put the other installation's secret into ${placeOfSecret(config)}, and start it again. Or enter them again in Settings.`,
   ]
     .filter(Boolean)
     .join("\n");
+}
+
+function describeGrants({ people, tokens, invites, shares, links }: Grants): string | false {
+  const counts = {
+    account: people,
+    token: tokens,
+    "open invite or reset link": invites,
+    share: shares,
+    "public link": links,
+  };
+  const named = Object.entries(counts).flatMap(([what, count]) =>
+    count > 0 ? `${count} ${count === 1 ? what : what.replace(/( or|$)/g, "s$1")}` : [],
+  );
+  return (
+    named.length > 0 &&
+    `These came back as they were at the time of the backup: ${named.join(", ")}. This database can't know which were revoked or disabled since, so check them.`
+  );
 }
 
 /** An empty database gets none, so that one wiped by mistake doesn't push out the good backups. */

@@ -23,7 +23,7 @@ export interface ChannelParts {
   configuration: Configuration;
   /** Aborts when the task is no longer this runner's. */
   leaseEnded: AbortSignal;
-  onStop(): void;
+  onStop(stop: CommandOf<"stop">["body"]): void;
   /** The commands and the configuration have been read. */
   onRead(): void;
   /** The root can't be read, or has another owner. */
@@ -147,7 +147,7 @@ export class Channel {
     if (root.log.epoch !== this.root.log.epoch) throw new LeaseLost("Another owner has taken this log.");
     await this.retrying(() => this.parts.configuration.catchUp(root.configuration));
     if (root.log.revision >= this.root.log.revision) this.root = root;
-    if (ofType(this.commands, "stop").length > 0) this.parts.onStop();
+    for (const { body } of ofType(this.commands, "stop")) this.parts.onStop(body);
     this.parts.onRead();
     for (const { key } of ofType(this.commands, "stop_call")) this.stopOfCall(key).abort();
     this.changed.resolve();

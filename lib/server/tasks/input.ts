@@ -8,13 +8,16 @@ import type { NewTask } from "@/lib/protocol/requests";
 import { attachmentUrl } from "@/lib/store/sessions/attachments";
 import { IGNORE_FILES, type Upload } from "./uploads";
 
+/** A part has a `sender` if that isn't whoever sends the prompt now. */
+export type SentPart = NewTask["input"][number] & { sender?: NamedUser };
+
 export interface Input {
   parts: PromptPayload[];
   uploads: Upload[];
 }
 
 /** Checks a prompt against the limits, and splits it into payloads and the files that they refer to. */
-export function readInput(rootId: string, parts: NewTask["input"], user: NamedUser): Input {
+export function readInput(rootId: string, parts: SentPart[], sender: NamedUser): Input {
   const text = parts.map((part) => (part.type === "text" ? part.text : "")).join("");
   if (isLongerThan(text, LIMITS.promptChars)) {
     throw new Refused(
@@ -24,13 +27,18 @@ export function readInput(rootId: string, parts: NewTask["input"], user: NamedUs
     );
   }
   const uploads: Upload[] = [];
-  const input = parts.flatMap((part): PromptPayload[] => {
+  const input = parts.flatMap((part, index): PromptPayload[] => {
+    const user = part.sender ?? sender;
+    // A prompt that isn't a steer begins a task, which would forget who spoke before it.
+    const steer = parts.slice(0, index).some((other) => other.sender?.id !== part.sender?.id) && {
+      steer: true as const,
+    };
     if (part.type === "text")
       return part.text.trim()
-        ? [{ type: "text", role: "user", text: part.text, user, stop_reason: "completed" }]
+        ? [{ type: "text", role: "user", text: part.text, user, ...steer, stop_reason: "completed" }]
         : [];
     const data = decodeAttachment(part.name, part.data);
-    const attachment = { ...describeAttachment(rootId, part.name, part.mime_type, data), user };
+    const attachment = { ...describeAttachment(rootId, part.name, part.mime_type, data), user, ...steer };
     uploads.push({ attachment, data });
     return [attachment];
   });

@@ -3,6 +3,7 @@ import { sharedAbortController } from "@/lib/common/abort";
 import { deferred } from "@/lib/common/deferred";
 import { systemClock } from "@/lib/engine/clock";
 import { CodedError } from "@/lib/engine/coded-error";
+import { Paused } from "@/lib/engine/paused";
 import type { Trace } from "@/lib/engine/ports";
 import { createEngine } from "@/lib/engine/run";
 import { isType, type OmniMessage } from "@/lib/protocol/messages";
@@ -16,7 +17,6 @@ import { type OpenEnds, openEnds } from "@/lib/store/log/read";
 import { ownMessage, readTraceTail } from "@/lib/store/log/traces";
 import { notGranted, type Workspace } from "@/lib/tools/files/workspace";
 import type { Entry, MessageEntry } from "@/lib/trace/entries";
-import { budgetRefusal } from "../people/budgets";
 import { Channel } from "./channel";
 import { restoreFiles } from "./restore-files";
 import { type ModelParts, taskModel } from "./task-model";
@@ -27,6 +27,11 @@ import { nameChat } from "./titles";
 export interface RunnerParts extends ModelParts, ToolParts {
   writer: GroupCommit;
 }
+
+const RESTORED = new Paused(
+  "restored",
+  "Paused, because this chat was restored from a backup made during its task. What came after may have happened already, so check before you go on.",
+);
 
 /** Runs one task under one lease: connects the engine to the log, the commands, the model and the tools. */
 export class Runner {
@@ -53,7 +58,7 @@ export class Runner {
         db: parts.services.db,
         configuration: parts.configuration,
         leaseEnded: this.leaseEnd.signal,
-        onStop: () => this.stop.abort(),
+        onStop: ({ afterRestore }) => this.stop.abort(afterRestore ? RESTORED : undefined),
         onRead: () => this.endIfNotPermitted(),
         onLost: () => this.abandon(),
       },
@@ -94,7 +99,6 @@ export class Runner {
     );
     this.limits = { people, workspace: await taskWorkspace(parts.services, channel, people) };
     this.endIfNotPermitted();
-    if (prompt.length > 0) await this.endIfBudgetIsSpent(people);
     const tools = await taskTools(parts, {
       ...this.limits,
       channel,
@@ -106,7 +110,7 @@ export class Runner {
     leaseEnded.throwIfAborted();
 
     const engine = createEngine(lease.root_id, {
-      llm: taskModel(parts, channel, leaseEnded),
+      llm: taskModel(parts, { channel, people, leaseEnded }),
       environment: tools,
       trace: this.traceOf(log, open),
       clock: systemClock,
@@ -139,14 +143,19 @@ export class Runner {
       // After the first reply, so that the two don't compete on a local model.
       if (!needsTitle || origin || payload.type !== "request_end" || payload.status !== "completed") continue;
       needsTitle = false;
-      void nameChat(parts.services, parts.configuration.latest.catalog, channel.session, prompt);
+      void nameChat(parts.services, parts.configuration.latest.catalog, channel.session, {
+        prompt,
+        starterId: people.starterId,
+      });
     }
   }
 
   /** Gives up the lease, or passes it to the next task. */
   finish(): Promise<Changed> {
     this.leaseEnd.signal.throwIfAborted();
-    return this.channel.finish(this.log?.position, { hasFailed: this.hasFailed });
+    return this.channel.finish(this.log?.position, {
+      hasFailed: this.hasFailed || this.stop.signal.reason === RESTORED,
+    });
   }
 
   /** Ends the task as a failure. */
@@ -175,12 +184,6 @@ export class Runner {
       );
     else if (!workspace.isGranted(workspace.root))
       this.giveUp(new CodedError("folder_not_granted", notGranted().message));
-  }
-
-  /** A prompt may have waited in the queue while the task before it spent the rest. */
-  private async endIfBudgetIsSpent({ all: [starter] }: TaskPeople): Promise<void> {
-    const refusal = starter && (await this.retrying(() => budgetRefusal(this.parts.services.db, starter)));
-    if (refusal) this.giveUp(new CodedError("budget_spent", refusal.message));
   }
 
   private traceOf(log: OwnedLog, open: OpenEnds): Trace {

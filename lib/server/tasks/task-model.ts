@@ -1,12 +1,15 @@
 import { untilAvailable } from "@/db/until-available";
-import type { Fault, Llm, LlmEvent } from "@/lib/engine/ports";
+import type { Fault, Llm, LlmEvent, LlmRequest } from "@/lib/engine/ports";
 import type { ImageCache } from "@/lib/providers/image-cache";
 import { type ImageLoader, imageForModel } from "@/lib/providers/images";
+import type { Person } from "@/lib/store/people/users";
 import { readAttachment } from "@/lib/store/sessions/attachments";
+import { budgetProblem } from "../people/budgets";
 import type { Services } from "../services";
 import { generate } from "../settings/call-model";
 import type { Configuration, Snapshot } from "../settings/configuration";
 import type { Channel } from "./channel";
+import type { TaskPeople } from "./task-people";
 
 export interface ModelParts {
   services: Services;
@@ -17,8 +20,7 @@ export interface ModelParts {
 /** The model of one task. It follows the chat's settings and the providers as they change. */
 export function taskModel(
   { services, configuration, images }: ModelParts,
-  channel: Channel,
-  leaseEnded: AbortSignal,
+  { channel, people, leaseEnded }: { channel: Channel; people: TaskPeople; leaseEnded: AbortSignal },
 ): Llm {
   const loadImage: ImageLoader = (id) =>
     images.get(id, async () => {
@@ -27,12 +29,33 @@ export function taskModel(
       const { data, mime_type } = await untilAvailable(read, leaseEnded);
       return imageForModel(data, mime_type);
     });
+
+  /** Other tasks spend from the same budget, so it is read before each request, a subagent's and a compaction's too. */
+  async function* withinBudget(
+    starter: Person,
+    request: LlmRequest,
+    signal: AbortSignal,
+  ): AsyncGenerator<LlmEvent> {
+    const { catalog } = configuration.latest;
+    const problem = await untilAvailable(
+      () => budgetProblem(services.db, catalog, starter, request.model),
+      signal,
+    );
+    if (problem) yield { type: "fault", fault: { kind: "permanent", ...problem } };
+    else yield* generate(catalog, request, signal, loadImage);
+  }
+
   return {
     learnModel: () => configuration.latest.catalog.learn(channel.session, { load: true }),
     currentModel: () => configuration.latest.catalog.model(channel.session),
     streamGenerate(request, signal): AsyncIterable<LlmEvent> {
       const { latest } = configuration;
-      return mapEvents(generate(latest.catalog, request, signal, loadImage), (event) => {
+      const starter = latest.people.get(people.starterId);
+      const events =
+        starter && starter.monthly_budget !== null
+          ? withinBudget(starter, request, signal)
+          : generate(latest.catalog, request, signal, loadImage);
+      return mapEvents(events, (event) => {
         if (event.type === "fault")
           return { ...event, fault: forTeam(event.fault, latest, request.model.provider) };
         // A model may be silent for long. Its call is decided by the mode and the rules of now, though no signal came meanwhile.

@@ -32,6 +32,11 @@ export class TaskPeople {
     return [...new Set([...(this.opening ?? this.log.speakers), this.ownerId])];
   }
 
+  /** The task's requests count against this person's budget. */
+  get starterId(): string {
+    return this.ids[0] ?? this.ownerId;
+  }
+
   get all(): Person[] {
     return this.ids.flatMap((id) => this.configuration.latest.people.get(id) ?? []);
   }

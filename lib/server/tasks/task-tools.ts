@@ -89,6 +89,7 @@ export async function taskTools(parts: ToolParts, task: Task): Promise<ToolPipel
         rootId: session.id,
         taskId,
         userIds: () => people.ids,
+        memberId: () => people.confinement?.member.id,
         afterEnd: () => task.channel.read(),
       }),
       storeImage: (image) => storeToolImage(services.connection, session.id, image),

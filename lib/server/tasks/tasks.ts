@@ -10,12 +10,12 @@ import type { Person } from "@/lib/store/people/users";
 import { readSession } from "@/lib/store/sessions/sessions";
 import type { Workspace } from "@/lib/tools/files/workspace";
 import type { Visit } from "../people/access";
-import { requireBudget } from "../people/budgets";
+import { budgetProblem } from "../people/budgets";
 import type { Services } from "../services";
 import type { Configuration } from "../settings/configuration";
 import { sweepSoon } from "../storage/maintenance";
 import { checkpointFolder, openWorkspace } from "../storage/workspaces";
-import { type Input, readInput } from "./input";
+import { type Input, readInput, type SentPart } from "./input";
 import type { Supervisor } from "./supervisor";
 import { titleAfterPrompt } from "./titles";
 import { removeUploads, storeUploads } from "./uploads";
@@ -31,7 +31,11 @@ export class Tasks {
     private readonly supervisor: Supervisor,
   ) {}
 
-  async submit({ person, chat }: Visit, workspace: Workspace, task: NewTask): Promise<SubmittedTask> {
+  async submit(
+    { person, chat }: Visit,
+    workspace: Workspace,
+    task: Omit<NewTask, "input"> & { input: SentPart[] },
+  ): Promise<SubmittedTask> {
     const { db, instanceId, signals } = this.services;
     const rootId = chat.id;
     const input = readInput(rootId, task.input, { id: person.id, name: person.name });
@@ -92,8 +96,17 @@ export class Tasks {
     return prompt;
   }
 
-  private requireBudget(person: Person, rootId: string): Promise<void> {
-    return requireBudget({ services: this.services, configuration: this.configuration }, person, rootId);
+  private async requireBudget(person: Person, rootId: string): Promise<void> {
+    if (person.monthly_budget === null) return;
+    const { db, logger } = this.services;
+    const [{ catalog }, session] = await Promise.all([this.configuration.current(), readSession(db, rootId)]);
+    const problem = await budgetProblem(db, catalog, person, session);
+    if (problem?.code === "model_unpriced")
+      logger.warn(
+        { provider: session.provider, model_id: session.model_id },
+        "a prompt was refused, because its sender has a budget and its model has no prices",
+      );
+    if (problem) throw new Refused(402, problem.code, problem.message);
   }
 
   private begin(changed: Changed): Promise<void> {

@@ -2,7 +2,9 @@ import { storable } from "@/lib/common/search-terms";
 import { ellipsize, headOf } from "@/lib/common/text";
 import { DEMO_PROVIDER } from "@/lib/protocol/choices";
 import type { OmniMessage, Payload } from "@/lib/protocol/messages";
+import { costOf } from "@/lib/protocol/usage";
 import type { TaskSession } from "@/lib/store/commands/read-root";
+import { addSpending } from "@/lib/store/people/spending";
 import { retitle } from "@/lib/store/sessions/sessions";
 import type { Services } from "../services";
 import { askOnce } from "../settings/call-model";
@@ -11,6 +13,12 @@ import type { Catalog } from "../settings/catalog";
 const TITLE_CHARS = 60;
 const TITLE_INSTRUCTION =
   "Write a title of at most six words for a chat that begins with the message below, in that message's language. Reply with the title alone.";
+
+interface FirstTask {
+  prompt: OmniMessage[];
+  /** Whom the title's request counts for. */
+  starterId: string;
+}
 
 function textOf(prompt: Payload[]): string {
   const texts = prompt.flatMap((part) => (part.type === "text" ? part.text : []));
@@ -41,28 +49,29 @@ export function nameChat(
   services: Services,
   catalog: Catalog,
   session: TaskSession,
-  prompt: OmniMessage[],
+  task: FirstTask,
 ): Promise<void> {
-  return askForTitle(
-    services,
-    catalog,
-    session,
-    prompt.map(({ payload }) => payload),
-  ).catch((error: unknown) => services.logger.warn({ error }, "naming a chat failed"));
+  return askForTitle(services, catalog, session, task).catch((error: unknown) =>
+    services.logger.warn({ error }, "naming a chat failed"),
+  );
 }
 
 async function askForTitle(
   { db, signals }: Services,
   catalog: Catalog,
   session: TaskSession,
-  prompt: Payload[],
+  { prompt: messages, starterId }: FirstTask,
 ): Promise<void> {
+  const prompt = messages.map(({ payload }) => payload);
   // If the first task failed, this prompt may be no more than "Try again".
   const opening = storable(firstWords(prompt)) === session.title ? textOf(prompt) : session.title;
   const reply =
     session.provider === DEMO_PROVIDER
       ? undefined
       : await askOnce(catalog, session, `${TITLE_INSTRUCTION}\n\n${opening}`);
+  const { prices } = catalog.describe(session);
+  if (reply?.usage && prices)
+    await addSpending(db, starterId, { cost: costOf(reply.usage, prices), tokens: reply.usage.total });
   const line = reply && "text" in reply ? (reply.text.trim().split("\n")[0] ?? "") : "";
   const title = line.replace(/^[\s#*"'“「]*(title:[\s*"'“]*)?|[\s*"'”」.。]+$/gi, "");
   const usable = title.length > 0 && title.length <= 2 * TITLE_CHARS;

@@ -2,22 +2,34 @@ import type { TransactionSql } from "postgres";
 import type { Connection } from "@/db/connection";
 import { prepareTransfer } from "./columns";
 import { TABLES } from "./file";
+import { holdTasks } from "./hold-tasks";
 import { loadBackup } from "./load";
+import { type Grants, keepRevoked, rememberRights, unwitnessedGrants } from "./revocations";
 
 export interface Restored {
   chats: number;
-  /** How many of them had a task running, which goes on. */
+  /** How many of them had a task running, which now waits for a person. */
   busy: number;
+  /** How many of the backup's grants were revoked since, and stay so. */
+  revoked: number;
+  returned: Grants;
 }
 
 /** Replaces the database's contents in one transaction. Running instances notice, and follow. */
-export function restoreBackup({ sql, exclusively }: Connection, file: string): Promise<Restored> {
+export function restoreBackup(
+  { sql, exclusively }: Connection,
+  file: string,
+  into: { isNew: boolean },
+): Promise<Restored> {
   const replace = async (tx: TransactionSql): Promise<Restored> => {
     await prepareTransfer(tx);
     await tx.unsafe(`lock table ${TABLES}`);
     await tx.unsafe("create temporary table former on commit drop as select root_id, head, epoch from logs");
+    await rememberRights(tx, into);
     await tx.unsafe(`truncate ${TABLES}, loose_logs, search_texts, jobs, job_output`);
     await loadBackup(tx, file);
+    const revoked = await keepRevoked(tx);
+    await holdTasks(tx);
     await tx`update configuration set version = version + 1`;
     await tx`update installation set awaits_secret = true`;
 
@@ -30,7 +42,7 @@ export function restoreBackup({ sql, exclusively }: Connection, file: string): P
 
     const [counted] = await tx<{ chats: number; busy: number }[]>`
       select count(*)::int as chats, (count(*) filter (where state <> 'idle'))::int as busy from logs`;
-    return { chats: 0, busy: 0, ...counted };
+    return { chats: 0, busy: 0, ...counted, revoked, returned: await unwitnessedGrants(tx) };
   };
   return exclusively(() => sql.begin(replace));
 }

@@ -30,7 +30,7 @@ export type Command = {
       };
     }
   | { type: "compact" }
-  | { type: "stop"; body: { user: NamedUser } }
+  | { type: "stop"; body: { user?: NamedUser; afterRestore?: true } }
   | { type: "stop_call" }
   /** Like a prompt, it waits for the next task if none is running. */
   | { type: "job_end"; body: JobEnd }

@@ -3,7 +3,7 @@ import type { ApprovalRequest, TaskState, Totals } from "@/lib/protocol/events";
 import { isPartial, type OmniMessage, type Todo } from "@/lib/protocol/messages";
 import { speakersAfter } from "@/lib/protocol/speakers";
 import { startsTask, todosAfter } from "@/lib/protocol/todos";
-import { addToTotals } from "@/lib/protocol/usage";
+import { addToTotals, usageIn } from "@/lib/protocol/usage";
 import type { Entry } from "@/lib/trace/entries";
 import type { CommandId } from "../commands/command";
 import type { Root } from "../commands/read-root";
@@ -136,9 +136,10 @@ export class OwnedLog implements Appender {
     this.todos = todosAfter(this.todos, message);
     this.speakers = speakersAfter(this.speakers, message);
     if (startsTask(message)) this.cost = 0;
-    if (payload.type !== "token_usage") return;
-    this.totals = addToTotals(this.totals, payload);
-    const { cost = 0, request } = payload;
+    const usage = usageIn(payload);
+    if (!usage) return;
+    this.totals = addToTotals(this.totals, usage);
+    const { cost = 0, request } = usage;
     this.cost += cost;
     this.spent.push({ user_id: this.speakers[0] ?? this.root.user_id, cost, tokens: request.total });
   }

@@ -2,7 +2,7 @@ import { and, eq, gt, inArray, type SQL, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
 import { prepared } from "@/db/prepared";
 import { entries } from "@/db/schema";
-import type { OmniMessage } from "@/lib/protocol/messages";
+import type { OmniMessage, PromptPayload } from "@/lib/protocol/messages";
 import { kindsSeenBy } from "@/lib/trace/entries";
 import { lastPosition } from "./last-position";
 import { STORED_ENTRY } from "./read";
@@ -99,4 +99,14 @@ export async function readTraceTail(db: Db, rootId: string, sessionId: string): 
   const last = rows[PAGE_ROWS - 1];
   if (last) for await (const page of tracePages(db, rootId, sessionId, last.seq)) tail.push(...page);
   return tail;
+}
+
+/** The root's prompt messages with these ids, in the log's order. */
+export async function promptsWithIds(db: Db, rootId: string, ids: string[]): Promise<PromptPayload[]> {
+  const rows = await db
+    .select({ body: entries.body })
+    .from(entries)
+    .where(and(eq(entries.root_id, rootId), eq(entries.kind, "prompt"), inArray(entries.message_id, ids)))
+    .orderBy(entries.seq);
+  return rows.map(({ body }) => JSON.parse(body).payload);
 }

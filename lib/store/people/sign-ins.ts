@@ -6,8 +6,12 @@ import { LIMITS } from "@/lib/protocol/limits";
 import { PERSON, type Person } from "./users";
 
 /** A person's oldest sign-ins make room. */
-export async function addSignIn(db: Db, hash: string, user_id: string): Promise<void> {
-  await db.insert(signIns).values({ hash, user_id });
+export async function addSignIn(
+  db: Db,
+  signIn: typeof signIns.$inferInsert & { user_id: string },
+): Promise<void> {
+  const { user_id } = signIn;
+  await db.insert(signIns).values(signIn);
   const oldest = db
     .select({ hash: signIns.hash })
     .from(signIns)
@@ -19,14 +23,27 @@ export async function addSignIn(db: Db, hash: string, user_id: string): Promise<
 
 const personWithSignIn = prepared((db) =>
   db
-    .select(PERSON)
+    .select({ person: PERSON, binding: signIns.binding_hash })
     .from(signIns)
     .innerJoin(users, eq(users.id, signIns.user_id))
     .where(eq(signIns.hash, sql.placeholder("hash"))),
 );
 
-export async function personOfSignIn(db: Db, hash: string): Promise<Person | undefined> {
+export async function readSignIn(
+  db: Db,
+  hash: string,
+): Promise<{ person: Person; binding: string | null } | undefined> {
   return (await personWithSignIn(db).execute({ hash }))[0];
+}
+
+/** The first binding stands. Returns the one that the sign-in has now. */
+export async function bindSignIn(db: Db, hash: string, binding: string): Promise<string | null | undefined> {
+  const [row] = await db
+    .update(signIns)
+    .set({ binding_hash: sql`coalesce(binding_hash, ${binding})` })
+    .where(eq(signIns.hash, hash))
+    .returning();
+  return row?.binding_hash;
 }
 
 export async function revokeSignIn(db: Db, hash: string): Promise<void> {

@@ -7,13 +7,13 @@ import type { Totals } from "@/lib/protocol/events";
 import { isPause, type OmniMessage, type Todo } from "@/lib/protocol/messages";
 import type { Fork } from "@/lib/protocol/requests";
 import { todosAfter } from "@/lib/protocol/todos";
-import { addToTotals, NO_TOTALS } from "@/lib/protocol/usage";
+import { addToTotals, NO_TOTALS, usageIn } from "@/lib/protocol/usage";
 import { isSeenBy } from "@/lib/trace/entries";
 import { copyCheckpoints } from "../checkpoints";
 import { readHead } from "../log/read";
 import { ENTRY_RECORD, type OwnedRoot, type Row, rowOf, type StoredEntry } from "../log/rows";
 import { attachmentUrl } from "./attachments";
-import { insertSession, readSession } from "./sessions";
+import { insertSession, readSession, sessionWithKey } from "./sessions";
 import { joinFamily } from "./versions";
 
 interface Copy {
@@ -27,7 +27,7 @@ interface Copy {
 export async function forkSession(
   connection: Connection,
   sourceId: string,
-  { before, as_version, title }: Fork,
+  { before, as_version, title, id: key }: Fork,
 ): Promise<string> {
   const db = connection.unprepared;
   const {
@@ -37,12 +37,15 @@ export async function forkSession(
     updated_at: _updated,
     ...source
   } = await readSession(db, sourceId);
+  const idempotency_key = key && `${sourceId} ${key}`;
+  const made = idempotency_key && (await sessionWithKey(db, source.user_id, idempotency_key));
+  if (made) return made;
   const end = await cutPoint(db, sourceId, before);
   const id = crypto.randomUUID();
   await db.insert(looseLogs).values({ root_id: id, expires_at: sql`now() + interval '1 hour'` });
   const copy = await copyEntries(connection, sourceId, { id, user_id: source.user_id }, end);
 
-  await db.transaction(async (tx) => {
+  return db.transaction(async (tx) => {
     // A deletion or a restore meanwhile may have taken entries away from either side.
     const original = await tx.execute(sql`select from sessions where id = ${sourceId} for key share`);
     const draft = await tx
@@ -53,14 +56,23 @@ export async function forkSession(
       ? await joinFamily(tx, sourceId, end)
       : { family_id: null, version_after: null, pinned: false };
     const named = title ? { title, title_source: "user" as const } : {};
-    await insertSession(tx, { ...source, ...place, ...named, id, forked_from: sourceId }, copy);
+    const stored = await insertSession(
+      tx,
+      { ...source, ...place, ...named, id, forked_from: sourceId, idempotency_key },
+      copy,
+    );
+    if (stored !== id) {
+      // The same request was quicker, so these entries are left to the sweep.
+      await tx.insert(looseLogs).values({ root_id: id, expires_at: new Date(0) });
+      return stored;
+    }
     await copyCheckpoints(tx, sourceId, id);
     await tx.execute(sql`
       insert into attachments (root_id, id, name, mime_type, hash)
       select ${id}, id, name, mime_type, hash from attachments
       where root_id = ${sourceId} and id = any(string_to_array(${copy.attachmentIds.join()}, ',')::uuid[])`);
+    return id;
   });
-  return id;
 }
 
 /** A cut inside a turn moves back to the turn's start, so that no call is copied without its output. */
@@ -123,7 +135,8 @@ async function copyEntries(
       // The files are shared, so an undo of a copied task holds for the copy too, however late it came.
       if (payload.type === "request_begin") taskIds.add(payload.task_id);
       if (payload.type === "undo" && Number(seq) >= end && !taskIds.has(payload.task_id)) continue;
-      if (payload.type === "token_usage") copy.totals = addToTotals(copy.totals, payload);
+      const usage = usageIn(payload);
+      if (usage) copy.totals = addToTotals(copy.totals, usage);
       if (payload.type === "attachment") copy.attachmentIds.push(payload.attachment_id);
       if (payload.type === "tool_call_output")
         copy.attachmentIds.push(...(payload.images ?? []).map(({ attachment_id }) => attachment_id));

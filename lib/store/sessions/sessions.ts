@@ -91,6 +91,11 @@ export async function readSession(db: Db, id: string): Promise<SessionRow> {
   return row;
 }
 
+export async function sessionWithKey(db: Db, userId: string, key: string): Promise<string | undefined> {
+  const where = and(eq(sessions.idempotency_key, key), eq(sessions.user_id, userId));
+  return (await db.select({ id: sessions.id }).from(sessions).where(where))[0]?.id;
+}
+
 export async function updateSession(
   db: Db,
   { id, user_id }: OwnedRoot,

@@ -84,3 +84,15 @@ export async function showsAttachment(db: Db, link: Link, attachmentId: string):
     .limit(1);
   return found.length > 0;
 }
+
+/** Whether one of the model's replies has a Markdown picture with that file name. */
+export async function showsPicture(db: Db, rootId: string, name: string): Promise<boolean> {
+  const replies = await db.execute<{ body: string }>(sql`
+    select body from entries where root_id = ${rootId} and type = 'text' and kind <> 'prompt' and strpos(body, '![') > 0`);
+  return replies.some(({ body }) => {
+    const targets = String(JSON.parse(body).payload.text).matchAll(/!\[[^\]]*\]\(([^)]*)/g);
+    return [...targets].some(([, target = ""]) =>
+      target.split(/[/<>?#]| "/).some((part) => [name, encodeURI(name)].includes(part)),
+    );
+  });
+}

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { wordsOf } from "@/lib/common/command-line";
 import { isRecord } from "@/lib/common/json";
 
 const line = z.string().regex(/^[^\0]*$/, "can't contain a NUL character");
@@ -49,12 +50,40 @@ function fromOtherClients(given: unknown): unknown {
   return Object.fromEntries(Object.entries(config).filter(([, field]) => field != null));
 }
 
+const ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)$/s;
+
+/**
+ * Takes `TOKEN=… node x.js` as a shell would. A program's name shows in Settings and in errors,
+ * and a variable's value never does.
+ */
+export function withLeadingVariables<Config extends Pick<McpConfig, "command" | "args" | "env">>(
+  config: Config,
+): Config {
+  const { command = "", args = [] } = config;
+  if (!/^((env|export)\s+)?[A-Za-z_]\w*=/.test([command, ...args].join(" "))) return config;
+  // With arguments beside it, `command` is one word, whose value may hold spaces.
+  const words = [
+    ...(args.length > 0 && ASSIGNMENT.test(command) && !/["']/.test(command) ? [command] : wordsOf(command)),
+    ...args,
+  ];
+  const variables: Record<string, string> = {};
+  for (let word = words[0]; word !== undefined; word = words[0]) {
+    const [, name, assigned = ""] = ASSIGNMENT.exec(word) ?? [];
+    if (name) variables[name] = words[0]?.endsWith(";") ? assigned.slice(0, -1) : assigned;
+    else if (!/^(env|export|&&|;)$/.test(word)) break;
+    words.shift();
+  }
+  return { ...config, command: words[0], args: words.slice(1), env: { ...config.env, ...variables } };
+}
+
 export const mcpConfig = z.preprocess(
   fromOtherClients,
-  fields.refine(
-    ({ command, url }) => command || url,
-    "needs a command (with args and env) or an http(s) url (with headers); both are missing or null",
-  ),
+  fields
+    .overwrite(withLeadingVariables)
+    .refine(
+      ({ command, url }) => command || url,
+      "needs a command (with args and env) or an http(s) url (with headers); both are missing or null",
+    ),
 );
 
 const changedValues = z
@@ -66,7 +95,11 @@ export const mcpChanges = z.strictObject({
   ...fields.pick({ command: true, args: true, cwd: true, url: true, disabled: true, shared: true }).shape,
   env: changedValues,
   headers: changedValues,
-  disabled_tools: z.array(z.string()).optional(),
+  disabled_tools: z.array(z.string()).optional().describe("All the tools that are off"),
+  tools: z
+    .record(z.string(), z.boolean())
+    .optional()
+    .describe("Switches these tools on or off, and leaves the others as they are"),
 });
 
 export type McpChanges = z.infer<typeof mcpChanges>;

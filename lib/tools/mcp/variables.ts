@@ -1,15 +1,18 @@
-import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { parseEnv } from "node:util";
+import { describeError, errorCode } from "@/lib/common/text";
+import { readVariables } from "../text/env-file";
 import type { McpConfig } from "./config";
 
 export type Variables = Record<string, string | undefined>;
 
 const REFERENCE = /\$\{(env:|input:)?([\w-]+?)(?::-([^}]*))?\}/g;
 
-function readVariables(file: string | undefined): Record<string, string> {
-  const variables = Object.entries(file ? parseEnv(readFileSync(file, "utf8")) : {});
-  return Object.fromEntries(variables.map(([name, value = ""]) => [name, value]));
+function readEnvFile(path: string | undefined): Record<string, string> {
+  try {
+    return path ? readVariables(path) : {};
+  } catch (error) {
+    throw new Error(`Its envFile ${path} can't be read (${errorCode(error) ?? describeError(error)}).`);
+  }
 }
 
 /** Fills in `${NAME}`, `${env:NAME}` and `${NAME:-default}`. Also gives the values used, which may be secret. */
@@ -45,7 +48,7 @@ export function withVariables(
         command: fillPath(command),
         args: args?.map((text) => fill(text, true)),
         cwd: fillPath(cwd),
-        env: { ...readVariables(fillPath(config.envFile)), ...fillValues(env) },
+        env: { ...readEnvFile(fillPath(config.envFile)), ...fillValues(env) },
       }
     : { url: url && fill(url), headers: fillValues(headers) };
   return { config: { ...config, ...filled }, used };

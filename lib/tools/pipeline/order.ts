@@ -9,7 +9,10 @@ import type { Output } from "./step";
 export class CallOrder {
   private readonly files = new KeyedLock();
 
-  constructor(private readonly slots: CommandSlots) {}
+  constructor(
+    private readonly slots: CommandSlots,
+    private readonly memberId: () => string | undefined,
+  ) {}
 
   async afterEarlierFileCalls(): Promise<void> {
     (await this.files.acquire(""))();
@@ -21,7 +24,7 @@ export class CallOrder {
     try {
       if (traits.includes("files")) release = await this.files.acquire("");
       else await this.afterEarlierFileCalls();
-      if (traits.includes("process")) release = await this.slots.acquire(this, signal);
+      if (traits.includes("process")) release = await this.slots.acquire(this, signal, this.memberId());
       signal.throwIfAborted();
       return yield* next();
     } finally {

@@ -55,7 +55,7 @@ export class ToolPipeline implements Environment {
   private described: Tool[];
 
   constructor(private readonly parts: PipelineParts) {
-    this.order = new CallOrder(parts.commandSlots);
+    this.order = new CallOrder(parts.commandSlots, () => parts.toolbox.confinement()?.member.id);
     this.changes = new OwnChanges(parts.workspace());
     this.described = parts.toolbox.list();
     this.checkpoint = new CheckpointStep(parts.checkpoints);

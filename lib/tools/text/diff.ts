@@ -77,3 +77,30 @@ function withoutSameEnds(
     skippedLines,
   };
 }
+
+/** The same hunks with only the lines that changed. */
+export function withoutContext(diff: string): string {
+  const hunks: { old: number; fresh: number; lines: string[] }[] = [];
+  let [old, fresh] = [0, 0];
+  let open: (typeof hunks)[number] | undefined;
+  for (const line of diff.split("\n")) {
+    const [, oldStart, oldCount, freshStart, freshCount] = /^@@ -(\d+)(,0)?\S* \+(\d+)(,0)?/.exec(line) ?? [];
+    // A side without lines names the line before it.
+    if (oldStart)
+      [old, fresh] = [Number(oldStart) + (oldCount ? 1 : 0), Number(freshStart) + (freshCount ? 1 : 0)];
+    if (!/^[-+\\]/.test(line)) open = undefined;
+    else if (open) open.lines.push(line);
+    else if (!line.startsWith("\\")) {
+      open = { old, fresh, lines: [line] };
+      hunks.push(open);
+    }
+    if (/^[- ]/.test(line)) old++;
+    if (/^[+ ]/.test(line)) fresh++;
+  }
+  return hunks
+    .flatMap(({ old: from, fresh: to, lines }) => {
+      const count = (sign: string): number => lines.filter((line) => line.startsWith(sign)).length;
+      return [`@@ -${range(from, count("-"))} +${range(to, count("+"))} @@`, ...lines];
+    })
+    .join("\n");
+}

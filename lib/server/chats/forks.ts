@@ -1,0 +1,64 @@
+import { OWNER_ID } from "@/lib/protocol/choices";
+import { notFound } from "@/lib/protocol/errors";
+import type { Fork } from "@/lib/protocol/requests";
+import { moveUndelivered } from "@/lib/store/commands/move-prompts";
+import { readRoot } from "@/lib/store/commands/read-root";
+import { promptsWithIds } from "@/lib/store/log/traces";
+import { readAttachment } from "@/lib/store/sessions/attachments";
+import { forkSession } from "@/lib/store/sessions/fork";
+import { deleteSession, readSession } from "@/lib/store/sessions/sessions";
+import type { Access, Visit } from "../people/access";
+import type { Services } from "../services";
+import type { SentPart } from "../tasks/input";
+import type { Tasks } from "../tasks/tasks";
+
+/** Copies of a chat: forks, and the versions that Edit and Regenerate make. */
+export class Forks {
+  constructor(
+    private readonly services: Services,
+    private readonly access: Access,
+    private readonly tasks: Tasks,
+  ) {}
+
+  /** Returns the copy's id. With a prompt, there is either a copy that has it, or none. */
+  async create(source: Visit, fork: Fork): Promise<string> {
+    const { connection, db, signals } = this.services;
+    const { person, chat } = source;
+    const input = fork.resend ? await this.sentBefore(chat.id, fork.resend) : fork.input;
+    const id = await forkSession(connection, chat.id, fork);
+    if (input) {
+      const visit = await this.access.admit(person, id, "chat_owner");
+      try {
+        await this.tasks.submit(visit, await this.access.workspaceOf(visit), { id: fork.id, input });
+      } catch (error) {
+        // An earlier try with the same id may have got through.
+        if (!(await readRoot(db, id, fork.id)).promptStatus) await deleteSession(db, id);
+        throw error;
+      }
+      if (fork.as_version) await moveUndelivered(db, chat.id, id, person.id);
+    }
+    if (fork.as_version) signals.send("session", chat.id);
+    signals.send("session", id);
+    return id;
+  }
+
+  /** The words stay their senders', so the task gets no more rights than it had the first time. */
+  private async sentBefore(rootId: string, messageIds: string[]): Promise<SentPart[]> {
+    const { connection, db } = this.services;
+    const prompts = await promptsWithIds(db, rootId, messageIds);
+    if (prompts.length < new Set(messageIds).size) throw notFound("prompt in this chat");
+    // A prompt that names nobody is from the time when there was only the owner.
+    const owner = { id: OWNER_ID, name: (await readSession(db, rootId)).owner_name };
+    const parts: SentPart[] = [];
+    for (const prompt of prompts) {
+      const sender = prompt.user ?? owner;
+      const last = parts.at(-1);
+      if (prompt.type === "attachment") {
+        const { name, mime_type, data } = await readAttachment(connection, rootId, prompt.attachment_id);
+        parts.push({ type: "attachment", name, mime_type, data: data.toString("base64"), sender });
+      } else if (last?.type === "text" && last.sender?.id === sender.id) last.text += `\n\n${prompt.text}`;
+      else parts.push({ type: "text", text: prompt.text, sender });
+    }
+    return parts;
+  }
+}
