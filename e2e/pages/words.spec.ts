@@ -232,7 +232,7 @@ test("the cookie that a dev server gets opens nothing, and a page that has lost 
   const chat = await api.chat();
   await chat.ok("POST", "/tasks", { input: [{ type: "attachment", name: "a.txt", data: btoa("attached") }] });
   await ui.open(chat);
-  const link = await page.getByRole("link", { name: /a\.txt/ }).getAttribute("href");
+  const link = await ui.conversation.getByRole("link").getAttribute("href");
   let cookie = "";
   const devServer = createServer((request, response) => {
     cookie = request.headers.cookie;
