@@ -51,6 +51,11 @@ async function beginUpgrade(tx: TransactionSql, version: number): Promise<() => 
   };
   const others = await temporaryTables();
   await run(migrations().slice(0, version));
+  // A migration may add rows, such as the owner's account, which the backup has too.
+  const filled = (await temporaryTables()).filter((name) =>
+    TABLES.some((table) => name === `pg_temp.${table}`),
+  );
+  await tx.unsafe(`truncate ${filled} cascade`);
 
   return async () => {
     await run(migrations().slice(version));
