@@ -17,6 +17,8 @@ export interface Declaration<Who extends Audience = Audience, InWorkspace extend
   access: Who;
   /** It reaches the chat's files, so a member must have been granted its folder. */
   inWorkspace?: InWorkspace;
+  /** It tells about the workspace, but gives no file's contents. So a share to view is enough. */
+  withoutContents?: true;
   /** The id may be a subagent's. */
   orSubagent?: true;
   /** A page reaches it by a link or an `img`, which can send no header. */
@@ -34,7 +36,7 @@ const chatParams = z.object(session);
 
 /** The one gate before every operation. */
 export async function admit(
-  { access: audience, inWorkspace, orSubagent, isDownload }: Declaration,
+  { access: audience, inWorkspace, withoutContents, orSubagent, isDownload }: Declaration,
   { headers, url }: Request,
   params: unknown,
   { address, signIns, access }: Runtime,
@@ -51,5 +53,6 @@ export async function admit(
   const id = chatParams.safeParse(params).data?.id;
   if (!id) throw notFound("session");
   const visit = await access.admit(person, id, audience, { orSubagent });
-  return inWorkspace ? { ...visit, workspace: await access.workspaceOf(visit) } : visit;
+  if (!inWorkspace) return visit;
+  return { ...visit, workspace: await (withoutContents ? access.open(visit) : access.workspaceOf(visit)) };
 }

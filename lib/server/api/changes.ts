@@ -9,6 +9,7 @@ export const listChanges = operation(
     path: "/api/sessions/{id}/changes",
     access: "viewers",
     inWorkspace: true,
+    withoutContents: true,
     summary: "List what a task, or the whole chat, changed in the workspace",
     params: session,
     query: { task_id: label.optional() },

@@ -75,7 +75,7 @@ export class Access {
   }
 
   /** The folder is checked as it was opened, so a link that is swapped in later leads nowhere. */
-  private async open({ person, chat }: Visit): Promise<Workspace> {
+  async open({ person, chat }: Visit): Promise<Workspace> {
     const opened = await openWorkspace(this.services.config, chat);
     const workspace = confined(
       opened,
