@@ -6,7 +6,9 @@ import { connect } from "./connection";
 const MB = 2 ** 20;
 
 test("the embedded database doesn't keep what it has answered", async () => {
-  const { sql, close } = await connect({ folder: join((await freshInstallation()).WEFT_DATA_DIR, "db") });
+  const { sql, close } = await connect({
+    folder: join((await freshInstallation("embedded")).WEFT_DATA_DIR, "db"),
+  });
   onTestFinished(close);
   async function memoryAfterReading(megabytes) {
     for (let read = 0; read < megabytes; read++) await sql`select repeat('x', ${MB})`;

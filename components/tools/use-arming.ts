@@ -6,6 +6,12 @@ const AFTER_ANSWER_MS = 1200;
 const LOOK_EVERY_MS = 100;
 const SLACK_PX = 12;
 
+declare global {
+  /** Browser tests set this to pass the waits sooner. */
+  var weftArmingSpeed: number | undefined;
+}
+const SPEED = globalThis.weftArmingSpeed ?? 1;
+
 let lastAnswerAt = 0;
 
 type Phase = "out_of_view" | "settling" | "armed";
@@ -45,7 +51,8 @@ export function useArming(request: string): Arming {
       const now = Date.now();
       steady = place && { place, since: steady && !wasPushed(steady.place, place) ? steady.since : now };
       if (!steady) return "out_of_view";
-      return now - steady.since >= IN_PLACE_MS && Math.abs(now - lastAnswerAt) >= AFTER_ANSWER_MS
+      return now - steady.since >= IN_PLACE_MS / SPEED &&
+        Math.abs(now - lastAnswerAt) >= AFTER_ANSWER_MS / SPEED
         ? "armed"
         : "settling";
     };

@@ -70,17 +70,18 @@ const ROUTES = {
     GET /sessions/{id}/attachments/{attachment_id}
     GET /sessions/{id}/project
     GET /sessions/{id}/skills
+    GET /sessions/{id}/changes
+    GET /sessions/{id}/jobs
+    GET /sessions/{id}/jobs/{job_id}`),
+  // The chat's workspace is one that Weft made, so its files are for those who work in it.
+  work: words(`
     GET /sessions/{id}/files
     GET /sessions/{id}/files/find
     GET /sessions/{id}/files/preview
     GET /sessions/{id}/files/content
     GET /sessions/{id}/files/image
     GET /sessions/{id}/files/page
-    GET /sessions/{id}/changes
     GET /sessions/{id}/changes/diff
-    GET /sessions/{id}/jobs
-    GET /sessions/{id}/jobs/{job_id}`),
-  work: words(`
     POST /sessions/{id}/tasks
     DELETE /sessions/{id}/tasks/{task_id}
     POST /sessions/{id}/approvals/{tool_call_id}

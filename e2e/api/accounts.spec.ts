@@ -87,8 +87,8 @@ test("a new password ends other sign-ins, a reset link works once, and the owner
   ).toBe(400);
 });
 
-test("a backup holds people, limits, tokens and shares, and no secret of theirs", async ({ startServer }) => {
-  const server = await startServer(await freshInstallation());
+test("a backup holds people, limits, tokens and shares, and no secret of theirs", async ({ spawnServer }) => {
+  const server = await spawnServer(await freshInstallation("embedded"));
   const folders = [scratchFolder()];
   const ada = await join(server.api, "Ada", { folders, network: true, monthly_budget: 5 });
   const [bo, chat, script] = [await join(server.api, "Bo"), await ada.chat(), await withToken(ada)];
@@ -109,7 +109,7 @@ test("a backup holds people, limits, tokens and shares, and no secret of theirs"
 
   const elsewhere = await freshInstallation(HAS_POSTGRES ? "PostgreSQL" : "embedded");
   expect(await weftCommand(["restore", file], elsewhere)).toMatchObject({ code: 0 });
-  const restored = await startServer(elsewhere);
+  const restored = await spawnServer(elsewhere);
   expect(await restored.api.ok("GET", "/api/users")).toEqual(users);
   const boAgain = new Api(restored.url, cookieOf(await signIn(restored, "Bo")));
   expect((await boAgain.ok("GET", chat.path)).session).toMatchObject({ access: "work", owner: ada.user });
@@ -124,9 +124,9 @@ test("a backup holds people, limits, tokens and shares, and no secret of theirs"
 test.describe("on two instances", () => {
   test.skip(lacks("PostgreSQL", HAS_POSTGRES), "They need PostgreSQL.");
 
-  async function pair(startServer) {
+  async function pair(spawnServer) {
     const variables = await freshInstallation("PostgreSQL");
-    return Promise.all([startServer(variables), startServer(variables)]);
+    return Promise.all([spawnServer(variables), spawnServer(variables)]);
   }
 
   test("wrong passwords add up to a 429 that is the same whether or not the name exists, and codes expire", async ({

@@ -90,9 +90,9 @@ test("a command that runs unasked can't touch what no checkpoint covers, in any 
   expect([kept(), readFileSync(join(root, "plain"), "utf8")]).toEqual([before, "x\n"]);
 });
 
-test("it asks about what can't be undone, and says why", async ({ startServer, provider }) => {
+test("it asks about what can't be undone, and says why", async ({ spawnServer, provider }) => {
   const home = folderWith("echo x > a");
-  const { api } = await startServer({ ...(await freshInstallation()), HOME: home });
+  const { api } = await spawnServer({ ...(await freshInstallation()), HOME: home });
   await api.ok("POST", "/api/mcp-servers", { mcpServers: { all: everythingOverStdio } });
   const chat = await api.chat({
     workspace: folderWith("git init -q; truncate -s 51M big; ln -s .git/config link"),
@@ -140,7 +140,7 @@ test("a command that only reads runs unasked by default and can't write; without
   ).toBe("ask-writes");
 });
 
-test("a full disk fails a call before it runs", async ({ startServer, provider }) => {
+test("a full disk fails a call before it runs", async ({ spawnServer, provider }) => {
   const installation = { ...(await freshInstallation()), WEFT_SANDBOX: "off" };
   const [small, bin] = [join(installation.WEFT_DATA_DIR, "workspaces"), join(scratchFolder(), "weft.cjs")];
   const args = [
@@ -159,7 +159,7 @@ test("a full disk fails a call before it runs", async ({ startServer, provider }
     bin,
     `require("node:child_process").spawnSync("bwrap", ${JSON.stringify(args)}, { stdio: "inherit" })`,
   );
-  const { api } = await startServer(installation, bin);
+  const { api } = await spawnServer(installation, bin);
   const root = folderWith("head -c 2M /dev/urandom > large");
   const chat = await api.chat({ workspace: root, approval_mode: "allow-all" });
   await runTask(chat, provider, [exec("rm large")], [write("large", "x")]);

@@ -1,16 +1,18 @@
-import { execFileSync } from "node:child_process";
-import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { execFile, execFileSync } from "node:child_process";
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { promisify } from "node:util";
 import { gunzipSync } from "node:zlib";
 import { DATABASES, freshInstallation } from "@/lib/testing/databases";
-import { freePort, scratchFolder } from "@/lib/testing/machine";
+import { freePort, IS_THOROUGH, scratchFolder } from "@/lib/testing/machine";
 import { call } from "@/lib/testing/mock-provider";
 import { TOKEN, weftCommand } from "@/lib/testing/server";
 import { expect, signIn, test } from "../support/fixtures";
 
 test("a taken port, a folder in use, an unreachable database and a bad flag each get one sentence", async ({
-  server,
+  startServer,
 }) => {
+  const server = await startServer(await freshInstallation("embedded"));
   const PORT = String(await freePort());
   const cases = [
     [[], { WEFT_DATA_DIR: scratchFolder(), PORT: server.variables.PORT }, /^Port \d+ is already in use: .*$/],
@@ -139,7 +141,7 @@ test("the API page's curl walk-through works as written", async ({ startServer }
   const { url } = await startServer(await freshInstallation());
   const walkThrough = /## A walk-through[\s\S]*?(?=\n## )/.exec(readFileSync("docs/api.md", "utf8"))[0];
   const script = [...walkThrough.matchAll(/```sh\n([\s\S]*?)```/g)].map(([, code]) => code).join("\n");
-  const output = execFileSync("bash", ["-eu", "-c", script], {
+  const { stdout: output } = await promisify(execFile)("bash", ["-eu", "-c", script], {
     env: { ...process.env, WEFT_URL: url, WEFT_TOKEN: TOKEN },
     encoding: "utf8",
     cwd: scratchFolder(),
@@ -151,22 +153,29 @@ test("the API page's curl walk-through works as written", async ({ startServer }
 });
 
 test("installed from its tarball, it runs a task with a tool call and serves the pages", async ({
-  startServer,
+  spawnServer,
   page,
 }) => {
   test.slow();
   const folder = scratchFolder();
   execFileSync("npm", ["pack", "--ignore-scripts", "--pack-destination", folder], { stdio: "pipe" });
   const [tarball] = readdirSync(folder);
-  writeFileSync(join(folder, "package.json"), "{}");
-  execFileSync("npm", ["install", "--ignore-scripts", "--prefer-offline", `./${tarball}`], {
-    cwd: folder,
-    stdio: "pipe",
-  });
-  const server = await startServer(
-    { WEFT_DATA_DIR: scratchFolder(), OPENAI_BASE_URL: "" },
-    join(folder, "node_modules/.bin/weft"),
-  );
+  const run = (program, ...args) => execFileSync(program, args, { cwd: folder, stdio: "pipe" });
+  let bin = join(folder, "node_modules/.bin/weft");
+  if (IS_THOROUGH) {
+    writeFileSync(join(folder, "package.json"), "{}");
+    run("npm", "install", "--ignore-scripts", "--prefer-offline", `./${tarball}`);
+  } else {
+    // The packed files run on the checkout's copies of the packages that they declare.
+    run("tar", "xf", tarball);
+    for (const name of Object.keys(JSON.parse(readFileSync("package.json", "utf8")).dependencies)) {
+      const link = join(folder, "node_modules", name);
+      mkdirSync(dirname(link), { recursive: true });
+      symlinkSync(resolve("node_modules", name), link);
+    }
+    bin = join(folder, "package/bin/weft.mjs");
+  }
+  const server = await spawnServer({ WEFT_DATA_DIR: scratchFolder(), OPENAI_BASE_URL: "" }, bin);
   await signIn(page, server);
   await page.getByRole("button", { name: "Decide on a tool call" }).click();
   await page.getByRole("button", { name: "Approve" }).click();

@@ -1,6 +1,7 @@
 import { DATABASES, freshInstallation } from "@/lib/testing/databases";
 import { markedSleep } from "@/lib/testing/machine";
 import { COMPACTION, call } from "@/lib/testing/mock-provider";
+import { SHORT_LEASE } from "@/lib/testing/server";
 import { checkEventIds, checkOrder } from "@/lib/trace/order-checker";
 import { payloads, poll } from "../support/api-client";
 import { expect, never, test } from "../support/fixtures";
@@ -15,12 +16,13 @@ async function babble(response) {
 
 for (const kind of DATABASES) {
   test(`kill -9 mid-text, mid-tool, mid-compaction and with a subagent's approval pending loses nothing, on ${kind}`, async ({
-    startServer,
+    spawnServer,
     provider,
   }) => {
     test.slow();
-    const server = await startServer({
+    const server = await spawnServer({
       ...(await freshInstallation(kind)),
+      ...SHORT_LEASE,
       WEFT_SANDBOX: kind === "embedded" ? "auto" : "off",
     });
     const chat = await server.api.chat();
@@ -86,10 +88,10 @@ for (const kind of DATABASES) {
 }
 
 test("SIGTERM and Ctrl-C end the server with streams open, and the next start carries on unasked", async ({
-  startServer,
+  spawnServer,
   provider,
 }) => {
-  const server = await startServer(await freshInstallation());
+  const server = await spawnServer(await freshInstallation("embedded"));
   const chat = await server.api.chat();
   await chat.send(provider.script("Terminate", ["One", never()], ["Two", never()], ["Finished."]));
   for (const [index, signal] of ["SIGTERM", "SIGINT"].entries()) {
@@ -107,8 +109,8 @@ test("SIGTERM and Ctrl-C end the server with streams open, and the next start ca
   ]);
 });
 
-test("the server works on when nobody reads its log any more", async ({ startServer, provider }) => {
-  const server = await startServer(await freshInstallation());
+test("the server works on when nobody reads its log any more", async ({ spawnServer, provider }) => {
+  const server = await spawnServer(await freshInstallation("embedded"));
   const chat = await server.api.chat();
   await chat.send(provider.script("Unread", ["Half", never()], ["Finished."]));
   await poll(async () => (await chat.history()).partials.length).toBe(2);
@@ -120,8 +122,8 @@ test("the server works on when nobody reads its log any more", async ({ startSer
   expect(payloads(await chat.idle(), "text").at(-1).text).toBe("Finished.");
 });
 
-test("a task that takes the server down again and again is given up", async ({ startServer, provider }) => {
-  const server = await startServer(await freshInstallation());
+test("a task that takes the server down again and again is given up", async ({ spawnServer, provider }) => {
+  const server = await spawnServer(await freshInstallation("embedded"));
   const chat = await server.api.chat();
   await chat.send(provider.script("Poison", ...Array(9).fill([never()])));
   for (const crashes of [1, 2, 3, 4, 5]) {

@@ -8,11 +8,11 @@ import { poll } from "../support/api-client";
 import { expect, never, signIn, test } from "../support/fixtures";
 
 test("an embedded database whose log was damaged says so and points to the backups, and one that was only killed doesn't", async ({
-  startServer,
+  spawnServer,
   provider,
   page,
 }) => {
-  const server = await startServer(await freshInstallation());
+  const server = await spawnServer(await freshInstallation("embedded"));
   const folder = join(server.variables.WEFT_DATA_DIR, "db");
   const warning = async () => (await server.api.ok("GET", "/api/settings")).warning;
   const busy = await server.api.chat();

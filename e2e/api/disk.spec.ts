@@ -10,7 +10,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { freshInstallation } from "@/lib/testing/databases";
-import { lacks, scratchFolder } from "@/lib/testing/machine";
+import { findProgram, lacks, scratchFolder } from "@/lib/testing/machine";
 import { call } from "@/lib/testing/mock-provider";
 import { hasSandbox } from "@/lib/testing/tool-rig";
 import { payloads, poll } from "../support/api-client";
@@ -19,17 +19,20 @@ import { exec, folderWith, runTask, shell, write } from "../support/undo";
 
 const canMount = process.getuid?.() === 0 && existsSync("/dev/loop-control");
 
+// Without these options, the journal would reach the disk by itself every few seconds.
+const EXT4 = { make: "mkfs.ext4 -q -m 0", options: "-o loop,commit=300,noauto_da_alloc" };
+const EXFAT = { make: "mkfs.exfat", options: "-t exfat-fuse -o loop" };
+
 const test = base.extend({
   /** Mounts the image of a small file system, which is made if it isn't there. */
   // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
   async mount({}, use) {
     test.skip(lacks("root and loop devices", canMount));
     const mounted = [];
-    await use((image) => {
-      if (!existsSync(image)) shell("/", `truncate -s 400M ${image}; mkfs.ext4 -q -m 0 ${image}`);
+    await use((image, { make, options } = EXT4) => {
+      if (!existsSync(image)) shell("/", `truncate -s 400M ${image}; ${make} ${image}`);
       mkdirSync(`${image}.mounted`);
-      // Without these, the journal would reach the disk by itself every few seconds.
-      execFileSync("mount", ["-o", "loop,commit=300,noauto_da_alloc", image, `${image}.mounted`]);
+      execFileSync("mount", [...options.split(" "), image, `${image}.mounted`], { stdio: "ignore" });
       return mounted[mounted.push(`${image}.mounted`) - 1];
     });
     for (const folder of mounted) execFileSync("umount", ["--lazy", folder]);
@@ -38,11 +41,12 @@ const test = base.extend({
 
 test("a power cut right after a task takes neither the task, nor its files, nor its undo, also in a new database", async ({
   mount,
+  spawnServer,
   startServer,
   provider,
 }) => {
   const image = join(scratchFolder(), "disk");
-  const server = await startServer({ WEFT_DATA_DIR: join(mount(image), "data") });
+  const server = await spawnServer({ WEFT_DATA_DIR: join(mount(image), "data") });
   const chat = await server.api.chat({ approval_mode: "allow-all" });
   await runTask(chat, provider, [write("a", "first")]);
   const task_id = await runTask(chat, provider, [exec("echo second > a; mkdir d; echo new > d/b")]);
@@ -100,11 +104,11 @@ test("a command that would fill the disk is stopped, and on a disk that is full 
   expect((await api.call("GET", "/api/health")).status).toBe(200);
 });
 
-test("a kill during a write leaves no draft in the project", async ({ startServer, provider }) => {
+test("a kill during a write leaves no draft in the project", async ({ spawnServer, provider }) => {
   const root = folderWith("true");
   const content = `${"x".repeat(99)}\n`.repeat(400_000);
   writeFileSync(join(root, "large"), `old\n${content}`);
-  const server = await startServer(await freshInstallation());
+  const server = await spawnServer(await freshInstallation("embedded"));
   const watcher = watch(root, (_, name) => name.startsWith(".weft-") && server.process.kill("SIGKILL"));
   const chat = await server.api.chat({ workspace: root, approval_mode: "allow-all" });
   await chat.send(
@@ -120,4 +124,25 @@ test("a kill during a write leaves no draft in the project", async ({ startServe
     ["large"],
     true,
   ]);
+});
+
+test("where names ignore case, a rename that changes only case is undone and redone with every file", async ({
+  mount,
+  api,
+  provider,
+}) => {
+  test.skip(lacks("exfat-fuse", findProgram("mount.exfat-fuse", ["/sbin"])));
+  const root = join(mount(join(scratchFolder(), "disk"), EXFAT), "project");
+  shell("/", `mkdir -p ${root}/components/ui; cd ${root}; echo a > components/ui/a; echo notes > notes.md`);
+  const contents = () => execFileSync("sh", ["-c", "grep -r . | sort"], { cwd: root, encoding: "utf8" });
+  const chat = await api.chat({ workspace: root, approval_mode: "allow-all" });
+  const renames = "mv components x; mv x Components; mv notes.md x; mv x NOTES.md; echo more >> NOTES.md";
+  const task_id = await runTask(chat, provider, [exec(renames)]);
+  const after = contents();
+  expect(after.split("\n").sort()).toEqual(["", "Components/ui/a:a", "NOTES.md:more", "NOTES.md:notes"]);
+
+  const { undo_id } = await chat.ok("POST", "/undo", { task_id });
+  expect(contents()).toBe("components/ui/a:a\nnotes.md:notes\n");
+  await chat.ok("POST", "/redo", { undo_id });
+  expect(contents()).toBe(after);
 });

@@ -167,10 +167,10 @@ test("every route refuses bad bodies and unknown ids with a 4xx that names the c
 });
 
 test("any string survives the whole way, and stays out of the server's log, as keys do", async ({
-  startServer,
+  spawnServer,
   provider,
 }) => {
-  const server = await startServer({
+  const server = await spawnServer({
     ...(await freshInstallation()),
     WEFT_LOG_LEVEL: "debug",
     OPENAI_API_KEY: "sk-private",

@@ -5,7 +5,7 @@ import { freshInstallation } from "@/lib/testing/databases";
 import { freePort, lacks, scratchFolder } from "@/lib/testing/machine";
 import { call, gate } from "@/lib/testing/mock-provider";
 import { Cluster, HAS_POSTGRES } from "@/lib/testing/postgres";
-import { weftCommand } from "@/lib/testing/server";
+import { SHORT_LEASE, weftCommand } from "@/lib/testing/server";
 import { checkEventIds, checkOrder } from "@/lib/trace/order-checker";
 import { payloads, poll } from "../support/api-client";
 import { ChatPage } from "../support/chat-page";
@@ -16,7 +16,10 @@ test.skip(lacks("PostgreSQL and nginx", HAS_POSTGRES && NGINX), "They need Postg
 
 /** Both start at once on an empty database, so they also migrate at the same moment. */
 async function pair(startServer, installation = undefined) {
-  const variables = installation ?? (await freshInstallation("PostgreSQL"));
+  const variables = {
+    ...(installation ?? (await freshInstallation("PostgreSQL", { migrated: false }))),
+    ...SHORT_LEASE,
+  };
   return Promise.all([startServer(variables), startServer(variables)]);
 }
 const texts = (messages) => payloads(messages, "text").map(({ text }) => text);
@@ -52,10 +55,10 @@ test("any instance serves any chat, races have one winner, and another secret is
 });
 
 test("a frozen owner is replaced, and when it wakes it can neither write nor start a tool", async ({
-  startServer,
+  spawnServer,
   provider,
 }) => {
-  const [a, b] = await pair(startServer);
+  const [a, b] = await pair(spawnServer);
   const here = await a.api.chat({ approval_mode: "allow-all" });
   const there = here.through(b.api);
   const [live, frozen] = [await there.watch(), gate()];
@@ -79,12 +82,12 @@ test("a frozen owner is replaced, and when it wakes it can neither write nor sta
 });
 
 test("while PostgreSQL is away nothing is shown and routes answer 503; then work goes on, also without LISTEN", async ({
-  startServer,
+  spawnServer,
   provider,
 }) => {
   const cluster = await Cluster.create();
   try {
-    const [a, b] = await pair(startServer, { DATABASE_URL: cluster.url, WEFT_DATA_DIR: scratchFolder() });
+    const [a, b] = await pair(spawnServer, { DATABASE_URL: cluster.url, WEFT_DATA_DIR: scratchFolder() });
     const here = await a.api.chat();
     const there = here.through(b.api);
     const [near, far, away] = [await here.watch(), await there.watch(), gate()];
@@ -145,12 +148,12 @@ test("a full disk halts the task, and it goes on when there is room", async ({ s
 });
 
 test("behind nginx, a browser's task outlives a killed owner and a rolling restart", async ({
-  startServer,
+  spawnServer,
   provider,
   page,
 }) => {
   test.slow();
-  const servers = await pair(startServer);
+  const servers = await pair(spawnServer);
   const nginx = await startNginx(servers);
   try {
     const chat = await servers[0].api.chat();
@@ -184,9 +187,9 @@ test("behind nginx, a browser's task outlives a killed owner and a rolling resta
 });
 
 test("with the documented nginx settings, a rolling restart needs no pause and fails no request", async ({
-  startServer,
+  spawnServer,
 }) => {
-  const servers = await pair(startServer);
+  const servers = await pair(spawnServer);
   const nginx = await startNginx(servers, "max_fails=0");
   const statuses = [];
   try {

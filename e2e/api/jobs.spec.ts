@@ -4,6 +4,7 @@ import { freshInstallation } from "@/lib/testing/databases";
 import { freePort, lacks, markedSleep } from "@/lib/testing/machine";
 import { call } from "@/lib/testing/mock-provider";
 import { HAS_POSTGRES } from "@/lib/testing/postgres";
+import { SHORT_LEASE } from "@/lib/testing/server";
 import { payloads, poll } from "../support/api-client";
 import { expect, never, test } from "../support/fixtures";
 
@@ -136,11 +137,12 @@ test("a chat's commands share a loopback that other chats and the host can't rea
 
 for (const signal of ["SIGKILL", "SIGTERM"])
   test(`a job ends with its server on ${signal}, and the model is told that it was lost`, async ({
+    spawnServer,
     startServer,
     provider,
   }) => {
-    const variables = await freshInstallation();
-    const before = await startServer(variables);
+    const variables = await freshInstallation("embedded");
+    const before = await spawnServer(variables);
     const chat = await before.api.chat({ approval_mode: "allow-all" });
     const sleep = markedSleep();
     const { id } = (await outputOf(chat, provider, job(`echo kept; ${sleep.command}`))).job;
@@ -152,10 +154,14 @@ for (const signal of ["SIGKILL", "SIGTERM"])
     expect(provider.requests.at(-1).messages.at(-1).content).toContain("lost when the server restarted");
   });
 
-test("a job is listed, reached and stopped through another instance", async ({ startServer, provider }) => {
+test("a job is listed, reached and stopped through another instance", async ({
+  spawnServer,
+  startServer,
+  provider,
+}) => {
   test.skip(lacks("PostgreSQL", HAS_POSTGRES), "It needs PostgreSQL.");
   const variables = await freshInstallation("PostgreSQL");
-  const [a, b] = [await startServer(variables), await startServer(variables)];
+  const [a, b] = [await spawnServer({ ...variables, ...SHORT_LEASE }), await startServer(variables)];
   const here = await a.api.chat({ approval_mode: "allow-all" });
   const there = here.through(b.api);
   const port = await freePort();

@@ -53,11 +53,12 @@ test("a checklist runs unasked, and survives a compaction and a fork until it is
 });
 
 test("a question waits across a restart, can be skipped, and in allow-all isn't asked", async ({
+  spawnServer,
   startServer,
   provider,
 }) => {
-  const variables = await freshInstallation();
-  const before = await startServer(variables);
+  const variables = await freshInstallation("embedded");
+  const before = await spawnServer(variables);
   const first = await before.api.chat({ approval_mode: "auto" });
   const ask = [call("ask_user", { question: "Which?", options: ["A", "B"] })];
   await first.send(
@@ -142,11 +143,12 @@ test("one call or subagent stops alone, and a subagent that doesn't finish gives
 });
 
 test("max_cost counts subagents and holds over a restart, starts anew with each task, and says when there are no prices", async ({
+  spawnServer,
   startServer,
   provider,
 }) => {
-  const variables = await freshInstallation();
-  const before = await startServer(variables);
+  const variables = await freshInstallation("embedded");
+  const before = await spawnServer(variables);
   expect((await before.api.ok("PATCH", "/api/settings", { max_cost: 3.5 })).max_cost_warning).toContain(
     "no prices",
   );

@@ -59,7 +59,7 @@ test("commands wait their turn, leave room for a chat that runs none, and all en
   expect(chats.map(({ workspace }) => readdirSync(workspace).length)).toEqual(running);
 });
 
-test("the preview of a write over a huge file is cut and says so, and the write still happens", async ({
+test("the preview of a write over a huge file is cut and says so, and the write is refused while the file is unread", async ({
   api,
   provider,
 }) => {
@@ -76,8 +76,8 @@ test("the preview of a write over a huge file is cut and says so, and the write 
     preview.diff.endsWith("+Small"),
   ]).toEqual([true, true, true]);
   await chat.approve();
-  await chat.idle();
-  expect(await chat.ok("GET", "/files/content?path=big.txt")).toBe("Small\n");
+  expect(payloads(await chat.idle(), "tool_call_output")).toMatchObject([{ code: "file_unread" }]);
+  expect(await chat.ok("GET", "/files/content?path=big.txt")).toHaveLength(23 * 500_000);
 });
 
 test("only the newest images are sent again, and the chat says so", async ({ api, provider }) => {

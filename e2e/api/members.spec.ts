@@ -261,7 +261,8 @@ test("a spent budget refuses new tasks, counts for whoever sent them, and outlas
     models,
   });
   const ada = await join(owner, "Ada", { monthly_budget: 1.5 });
-  const model = { provider: "dear", model_id: "mock" };
+  // A chat with a title makes no request for one, which would count too.
+  const model = { provider: "dear", model_id: "mock", title: "Dear" };
   const [own, admins] = [await ada.chat(model), await owner.chat(model)];
   await share(admins, ada, "work");
   await own.run("One dollar");

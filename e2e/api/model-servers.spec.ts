@@ -1,5 +1,5 @@
 import { freshInstallation } from "@/lib/testing/databases";
-import { lacks } from "@/lib/testing/machine";
+import { IS_THOROUGH, lacks } from "@/lib/testing/machine";
 import { oddServer } from "@/lib/testing/mcp-servers";
 import { MODEL_SERVERS, startModelServer } from "@/lib/testing/model-servers";
 import { ODD_SCHEMAS } from "@/lib/testing/odd-schemas";
@@ -35,13 +35,19 @@ for (const [kind, program] of Object.entries(MODEL_SERVERS)) {
   test.describe(`real ${kind}`, () => {
     test.skip(lacks(kind, program));
 
-    test("runs a tool task and a long chat that compacts, and drops nothing unsaid", async ({ connect }) => {
+    test("runs a tool task", async ({ connect }) => {
       const { chat } = await connect(kind, 12_288);
       const first = await chat.run("Run it");
       expect(payloads(first, "thinking")[0].thinking).toContain("I should run a command.");
       expect(payloads(first, "tool_call_output")).toMatchObject([{ output: "real-server\n" }]);
       expect(payloads(first, "token_usage")[0].context_window).toBe(12_288);
+    });
 
+    if (!IS_THOROUGH) return;
+
+    test("runs a long chat that compacts, and drops nothing unsaid", async ({ connect }) => {
+      const { chat } = await connect(kind, 12_288);
+      await chat.run("Run it");
       for (let round = 0; round < 6; round++) {
         const messages = await chat.run(
           `Prompt ${round}: ${"lorem ipsum dolor ".repeat(round % 2 ? 420 : 120)}`,

@@ -163,10 +163,10 @@ for (const [gap, more] of [
   ["too long to replay", { WEFT_REPLAY_EVENTS: "1" }],
 ])
   test(`--json has every message once over a crash of the local server, with a gap that is ${gap}`, async ({
-    startServer,
+    spawnServer,
     provider,
   }) => {
-    const server = await startServer({ ...(await freshInstallation()), ...more });
+    const server = await spawnServer({ ...(await freshInstallation("embedded")), ...more });
     const held = gate();
     provider.script("Child", ["Found."]);
     provider.script(
@@ -224,10 +224,13 @@ test("without a server, runs start one, share it and leave none, and the project
   ]);
 });
 
-test("a run that starts its own server says how to reach the page, and that the demo is no model", async () => {
-  const variables = await freshInstallation();
-  const run = weftRun([STARTERS.approval.prompt, "--wait"], { variables });
-  await poll(() => run.err).toMatch(/scripted demo.*Sign in to its page with WEFT_TOKEN/s);
+test("a run that starts its own server says how to reach the page, and uses the demo only if asked", async () => {
+  const variables = await freshInstallation("embedded");
+  const unasked = weftRun([STARTERS.approval.prompt], { variables });
+  expect([await unasked.code, unasked.err]).toEqual([1, expect.stringContaining("No model is set up")]);
+
+  const run = weftRun([STARTERS.approval.prompt, "--wait", "--model", "demo"], { variables });
+  await poll(() => run.err).toContain("Sign in to its page with WEFT_TOKEN");
   const url = /http:\/\/[\d.:]+/.exec(run.err)[0];
   const second = await weftCommand([], { ...variables, PORT: "0" });
   expect(second).toEqual({ code: 1, output: expect.stringMatching(`weft run.* is at ${url}.$`) });
@@ -242,16 +245,18 @@ async function memberWithToken(owner, limits = {}) {
 }
 
 test("a personal token stays its person's on a server that the run starts", async ({ startServer }) => {
-  const installation = await freshInstallation();
+  const installation = await freshInstallation("embedded");
   const server = await startServer(installation);
   const cwd = scratchFolder();
   const { ada, variables } = await memberWithToken(server.api, { folders: [cwd] });
   await server.stop("SIGTERM");
   const options = { variables: { ...installation, ...variables } };
-  const outside = weftRun(["Outside"], options);
+  const outside = weftRun(["Outside", "--model", "demo"], options);
   expect([await outside.code, outside.err]).toEqual([1, expect.stringContaining("isn't granted")]);
-  expect(await weftRun(["Inside", "--mode", "deny-all"], { ...options, cwd }).code).toBe(0);
-  await server.restart();
+  expect(await weftRun(["Inside", "--model", "demo", "--mode", "deny-all"], { ...options, cwd }).code).toBe(
+    0,
+  );
+  await startServer(server.variables);
   expect((await ada.ok("GET", "/api/sessions")).sessions).toMatchObject([{ workspace: cwd }]);
   expect((await server.api.ok("GET", "/api/sessions")).sessions).toEqual([]);
 });

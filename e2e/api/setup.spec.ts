@@ -94,11 +94,11 @@ test("what a person changes between tasks, or while a diff waits, survives Allow
 });
 
 test("after a restart without the sandbox, a waiting card no longer says sandboxed", async ({
-  startServer,
+  spawnServer,
   provider,
 }) => {
   test.skip(!(await hasSandbox()));
-  const server = await startServer({ ...(await freshInstallation()) });
+  const server = await spawnServer({ ...(await freshInstallation("embedded")) });
   const chat = await server.api.chat();
   await chat.send(provider.script("Wait", [call("exec_command", { cmd: "echo ran" })], ["Done."]));
   const sandboxed = async () => (await chat.history()).approvals.map(({ preview }) => preview.sandboxed);

@@ -100,6 +100,7 @@ test("what changed and wasn't saved is named on the call and in the preview", as
   ]);
   expect((await chat.ok("POST", "/undo", { task_id, dry_run: true })).not_covered).toMatchObject([
     { path: "big", changed: true },
+    { path: "big.gz", code: "only_copy" },
   ]);
 });
 

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { DATABASES, freshInstallation } from "@/lib/testing/databases";
 import { scratchFolder } from "@/lib/testing/machine";
 import { call, gate } from "@/lib/testing/mock-provider";
+import { SHORT_LEASE } from "@/lib/testing/server";
 import { snapshot } from "@/lib/testing/trees";
 import { ChatApi, payloads, poll } from "../support/api-client";
 import { expect, never, test } from "../support/fixtures";
@@ -95,6 +96,7 @@ test("someone else's change is a conflict, since or between tasks; force overwri
   shell(root, "echo person >> between");
   await runTask(chat, provider, [exec("echo 2 >> between")]);
   await runTask(await api.chat(allowed(root)), provider, [
+    ...["since", "theirs"].map((file_path) => call("read_file", { file_path })),
     write("since", "other chat"),
     write("theirs", "other chat"),
   ]);
@@ -172,10 +174,10 @@ test("an undo follows no link out of the workspace, and a command can't take a f
 
 for (const kind of DATABASES) {
   test(`on ${kind}, a kill during a command loses no change, and one during an undo leaves no half of it`, async ({
-    startServer,
+    spawnServer,
     provider,
   }) => {
-    const server = await startServer(await freshInstallation(kind));
+    const server = await spawnServer({ ...(await freshInstallation(kind)), ...SHORT_LEASE });
     const root = folderWith("for n in $(seq 1000 1600); do echo $n > $n; done");
     const before = snapshot(root);
     const chat = await server.api.chat(allowed(root));
@@ -203,7 +205,10 @@ test("contents are stored once, outlive a chat in its fork, go with the last, an
   startServer,
   provider,
 }) => {
-  const { api, variables } = await startServer({ ...(await freshInstallation()), WEFT_CHECKPOINT_MB: "4" });
+  const { api, variables } = await startServer({
+    ...(await freshInstallation("embedded")),
+    WEFT_CHECKPOINT_MB: "4",
+  });
   const store = join(variables.WEFT_DATA_DIR, "workspaces", ".checkpoints");
   const storedMb = () =>
     Number(shell(store, "find . -type f -printf '%s\\n' | awk '{ sum += $1 } END { print sum + 0 }'")) /
@@ -232,10 +237,10 @@ test("contents are stored once, outlive a chat in its fork, go with the last, an
 });
 
 test("a change that is made long after a crash isn't taken for the command's", async ({
-  startServer,
+  spawnServer,
   provider,
 }) => {
-  const server = await startServer(await freshInstallation());
+  const server = await spawnServer(await freshInstallation("embedded"));
   const root = folderWith("echo 0 | tee mine theirs");
   const chat = await server.api.chat(allowed(root));
   const { task } = await chat.send(provider.script("Slow", [exec("echo 1 > mine; sleep 60")]));

@@ -28,7 +28,10 @@ async function createFirstSchema(db) {
 
 /** An installation whose tables hold, row for row, what release 0.1.0 had stored when it made the fixture. */
 async function ofFirstRelease(kind, then = "") {
-  const installation = { ...(await freshInstallation(kind)), WEFT_SECRET: "fixture-secret" };
+  const installation = {
+    ...(await freshInstallation(kind, { migrated: false })),
+    WEFT_SECRET: "fixture-secret",
+  };
   await inDatabase(installation, async (db) => {
     await createFirstSchema(db);
     let table = "";
@@ -108,7 +111,7 @@ for (const kind of DATABASES) {
   });
 
   test(`a backup leaves an older schema on ${kind} as it is, and restores`, async () => {
-    const installation = await freshInstallation(kind);
+    const installation = await freshInstallation(kind, { migrated: false });
     await inDatabase(installation, createFirstSchema);
     const file = join(scratchFolder(), "weft.jsonl.gz");
     expect((await weftCommand(["backup", file], installation)).output).toContain("Backed up 0 chats");
@@ -118,13 +121,13 @@ for (const kind of DATABASES) {
 }
 
 test("two installations share a PostgreSQL database, each in a schema of its own", async ({
-  startServer,
+  spawnServer,
   provider,
 }) => {
   test.skip(!DATABASES.includes("PostgreSQL"));
-  const installation = await freshInstallation("PostgreSQL");
+  const installation = await freshInstallation("PostgreSQL", { migrated: false });
   const inSchema = (query) =>
-    startServer({ ...installation, DATABASE_URL: `${installation.DATABASE_URL}?sslmode=prefer&${query}` });
+    spawnServer({ ...installation, DATABASE_URL: `${installation.DATABASE_URL}?sslmode=prefer&${query}` });
   const [first, second] = [await inSchema("schema=one"), await inSchema("search_path=two")];
   const messages = await (await first.api.chat()).run(provider.script("Hello", ["Hi."]));
   expect([

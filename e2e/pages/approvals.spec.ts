@@ -19,6 +19,8 @@ function answersOf(page) {
   return answers;
 }
 
+test.use({ armingSpeed: 1 });
+
 test("in the inbox, a card that moves under the pointer takes no click until it has stood there", async ({
   startServer,
   provider,

@@ -1,6 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { freshInstallation } from "@/lib/testing/databases";
+import { IS_THOROUGH } from "@/lib/testing/machine";
 import { COMPACTION, call, gate } from "@/lib/testing/mock-provider";
 import { TOKEN } from "@/lib/testing/server";
 import { poll } from "../support/api-client";
@@ -84,7 +85,7 @@ test("chat, approve, deny with a reason, and reload at every stage", async ({ ui
 });
 
 for (const delayMs of [0, 2000]) {
-  test(`twenty reloads mid-stream lose and repeat no word, with history delayed by ${delayMs} ms`, async ({
+  test(`reloads mid-stream lose and repeat no word, with history delayed by ${delayMs} ms`, async ({
     ui,
     api,
     provider,
@@ -115,7 +116,7 @@ for (const delayMs of [0, 2000]) {
     await chat.send(provider.script(`Talk ${delayMs}.`, [talk]));
     await ui.open(chat);
     const shown = async () => (await page.locator(".prose").innerText()).trim().split(/\s+/);
-    for (let reload = 0; reload < 20; reload++) {
+    for (let reload = 0; reload < (IS_THOROUGH ? 20 : 4); reload++) {
       await page.reload();
       const first = (await shown()).length;
       await poll(async () => (await shown()).length).toBeGreaterThan(first);
@@ -218,11 +219,11 @@ test("retries, failures, cut-off replies, the turn limit and compaction show in 
 });
 
 test("the page says Reconnecting when the server is lost or silent, keeps a failed send, and goes on", async ({
-  startServer,
+  spawnServer,
   provider,
   page,
 }) => {
-  const server = await startServer(await freshInstallation());
+  const server = await spawnServer(await freshInstallation("embedded"));
   await signIn(page, server);
   const ui = new ChatPage(page);
   await ui.send(provider.script("Lose", ["Before", never()], ["After"]));

@@ -17,6 +17,8 @@ async function expectOnlyOneGoes(ui, buttons) {
   await expect(buttons).toHaveCount(2);
 }
 
+test.use({ armingSpeed: 1 });
+
 test("a double click removes one attachment from a draft", async ({ ui, api, page }) => {
   await ui.open(await api.chat());
   const files = NAMES.map((name) => ({ name, mimeType: "text/plain", buffer: Buffer.from("x") }));

@@ -34,7 +34,9 @@ test("single sign-on admits the invited and verified domains, and knows people b
     await page.getByLabel("Subject").fill(subject);
     await page.getByRole("button", { name: "Go on" }).click();
     await page.waitForURL(`${url}/**`);
-    const headers = { "x-weft-binding": await page.evaluate(() => localStorage.getItem("weft-binding")) };
+    // A refusal's page calls no route, and so makes no binding.
+    const binding = await page.evaluate(() => localStorage.getItem("weft-binding"));
+    const headers = binding ? { "x-weft-binding": binding } : {};
     return (await (await page.request.get(`${url}/api/me`, { headers })).json()).user;
   }
   const alert = page.getByRole("main").getByRole("alert");

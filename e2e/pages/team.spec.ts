@@ -2,13 +2,13 @@ import { scratchFolder } from "@/lib/testing/machine";
 import { call, gate } from "@/lib/testing/mock-provider";
 import { Api } from "../support/api-client";
 import { ChatPage } from "../support/chat-page";
-import { expect, never, signIn } from "../support/fixtures";
+import { expect, never, quickenArming, signIn } from "../support/fixtures";
 import { cookieOf, join, PASSWORD, share, stranger, test as withOwner } from "../support/people";
 import { checkScreen, SIZES } from "../support/screens";
 
 const test = withOwner.extend({
   /** Opens a browser of its own, signed in as someone or as nobody. A script error fails the test. */
-  async visit({ browser, owner, viewport, colorScheme }, use) {
+  async visit({ browser, owner, viewport, colorScheme, armingSpeed }, use) {
     const [contexts, errors] = [[], []];
     await use(async (person) => {
       const context = await browser.newContext({
@@ -18,6 +18,7 @@ const test = withOwner.extend({
         reducedMotion: "reduce",
       });
       contexts.push(context);
+      await quickenArming(context, armingSpeed);
       // A cookie that a page has used works for that page alone, so each browser gets its own.
       const form = person?.user && { name: person.user.name, password: PASSWORD };
       const signedIn = form && (await stranger(owner).call("POST", "/api/sign-in", form));

@@ -114,11 +114,11 @@ test("a repeated click doesn't approve the next call unseen", async ({ ui, api, 
 });
 
 test("one inbox has all approvals, counted and notified, and says when nothing is sandboxed", async ({
-  startServer,
+  spawnServer,
   provider,
   page,
 }) => {
-  const server = await startServer({ ...(await freshInstallation()), WEFT_SANDBOX: "off" });
+  const server = await spawnServer({ ...(await freshInstallation()), WEFT_SANDBOX: "off" });
   expect(server.output).toContain("not sandboxed");
   // Headless Chromium shows no notifications, so they are collected instead.
   await page.addInitScript(() => {

@@ -167,26 +167,35 @@ test("Back asks before it takes a form, and a cost limit is read as people write
   api,
   page,
 }) => {
+  // `page.goBack` picks its entry outside the page, and may miss one that was added a moment ago.
+  const goBack = () =>
+    page.evaluate(
+      () =>
+        new Promise((left) => {
+          addEventListener("popstate", () => left(), { once: true });
+          history.back();
+        }),
+    );
   const settings = page.getByRole("link", { name: "Settings" });
   await settings.click();
   await ui.button("Add a server").click();
   await page.getByLabel("Name").fill("typed");
-  await page.goBack();
+  await goBack();
   await ui.button("Keep it").click();
   await expect(page.getByLabel("Name")).toHaveValue("typed");
-  await page.goBack();
+  await goBack();
   await ui.button("Discard").click();
   await expect(ui.box).toBeVisible();
 
   const limit = page.getByLabel("Cost limit");
   await settings.click();
   await limit.fill("two");
-  await page.goBack();
+  await goBack();
   await settings.click();
   await expect(limit).toHaveValue("two");
   await expect(page.getByText("Give an amount")).toBeVisible();
   await limit.fill("2 dollars");
-  await page.goBack();
+  await goBack();
   await poll(async () => (await api.ok("GET", "/api/settings")).settings.max_cost).toBe(2);
   await api.ok("PATCH", "/api/settings", { max_cost: null });
 });

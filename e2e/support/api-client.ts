@@ -4,7 +4,7 @@ import { TOKEN } from "@/lib/testing/server";
 import { checkOrder } from "@/lib/trace/order-checker";
 
 export const AUTH = { authorization: `Bearer ${TOKEN}` };
-export const poll = (read) => expect.poll(read, { intervals: [25], timeout: 30_000 });
+export const poll = (read) => expect.poll(read, { intervals: [15, 25, 40, 60], timeout: 30_000 });
 export const payloads = (messages, type) =>
   messages.map(({ payload }) => payload).filter((payload) => payload.type === type);
 

@@ -1,4 +1,3 @@
-import { freshInstallation } from "@/lib/testing/databases";
 import { Api } from "./api-client";
 import { test as base, expect } from "./fixtures";
 
@@ -30,7 +29,5 @@ export async function share(chat, { user }, access) {
   return (await chat.ok("POST", "/shares", { user_id: user.id, access })).share;
 }
 
-/** People can't be deleted, so each test gets a server of its own. `owner` holds its token. */
-export const test = base.extend({
-  owner: async ({ startServer }, use) => use((await startServer(await freshInstallation())).api),
-});
+/** `owner` holds the server's token. */
+export const test = base.extend({ owner: ({ api }, use) => use(api) });

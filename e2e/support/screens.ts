@@ -14,19 +14,22 @@ function smallTargets() {
     .map((control) => control.ariaLabel ?? control.textContent);
 }
 
-/** Takes a screenshot, and checks that the page passes axe, fits and stands still. */
-export async function checkScreen(page, name, ready) {
+async function seriousViolations(page, options) {
+  if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
+  const { violations } = await page.evaluate(
+    (more) => window.axe.run({ resultTypes: ["violations"], ...more }),
+    options,
+  );
+  return violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+}
+
+/** Takes a screenshot, and checks that the page passes axe, fits and stands still. Themes differ in colours alone. */
+export async function checkScreen(page, name, ready, { inBothThemes = false } = {}) {
   await expect(ready).toBeVisible();
   await page.screenshot({ path: test.info().outputPath(`${name}.png`) });
-  await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
-  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-  expect
-    .soft(
-      serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
-      name,
-    )
-    .toEqual([]);
+  expect.soft(await seriousViolations(page, {}), name).toEqual([]);
   expect
     .soft(
       await page.evaluate(() => [
@@ -41,4 +44,9 @@ export async function checkScreen(page, name, ready) {
     .toEqual([0, 0, 0]);
   if (page.viewportSize().width === SIZES.phone.width)
     expect.soft(await page.evaluate(smallTargets), name).toEqual([]);
+  if (!inBothThemes) return;
+  const isDark = await page.evaluate(() => matchMedia("(prefers-color-scheme: dark)").matches);
+  await page.emulateMedia({ colorScheme: isDark ? "light" : "dark" });
+  expect.soft(await seriousViolations(page, { runOnly: ["cat.color"] }), `${name}, other theme`).toEqual([]);
+  await page.emulateMedia({ colorScheme: isDark ? "dark" : "light" });
 }

@@ -29,7 +29,7 @@ function isSettled({ ctimeMs }: Stats): boolean {
 }
 
 /** Inodes are used again, so the time of birth goes with one. */
-export function identityOf({ ino, birthtimeMs }: Stats): string {
+function identityOf({ ino, birthtimeMs }: Stats): string {
   return `${ino}-${birthtimeMs}`;
 }
 

@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { boot } from "@/lib/server/boot";
 import { loadConfig } from "@/lib/server/config/config";
 import { DATABASES, freshInstallation } from "@/lib/testing/databases";
-import { scratchFolder } from "@/lib/testing/machine";
+import { scratchFolder, simulationRuns } from "@/lib/testing/machine";
 import { call, startProvider } from "@/lib/testing/mock-provider";
 import { asOwner } from "@/lib/testing/runtime";
 import { snapshot } from "@/lib/testing/trees";
@@ -14,9 +14,6 @@ import { compare } from "./compare";
 import { Objects } from "./objects";
 import { applyChanges } from "./restore";
 import { treeOf, walk } from "./scan";
-
-const seed = Number(process.env.WEFT_SIMULATION_SEED ?? 1);
-const scale = Number(process.env.WEFT_SIMULATION_RUNS ?? 400) / 400;
 
 // Few names, so that changes meet. The last is a byte that isn't UTF-8.
 const name = fc.constantFrom("a", "b", "a", "b", ".env", "'-x y\n'", "é", "$'\\xff'");
@@ -79,9 +76,7 @@ test("an undo brings back the earlier tree, a redo the later one, and without fo
   onTestFinished(() => weft.close().then(provider.close));
   const seen = new Set();
 
-  for (const [run, { start, tasks, undone }] of fc
-    .sample(scenarios, { numRuns: 40 * scale, seed })
-    .entries()) {
+  for (const [run, { start, tasks, undone }] of fc.sample(scenarios, simulationRuns(40)).entries()) {
     const root = scratchFolder();
     shell(root, start.join("; "));
     const { id } = await asOwner(weft).create({ workspace: root, approval_mode: "allow-all", title: "Chat" });
@@ -177,6 +172,6 @@ test("an undo that is cut off at any file completes when it is run again", () =>
       for (const folder of [root, objects.folder]) rmSync(folder, { recursive: true });
     },
   );
-  fc.assert(property, { numRuns: 60 * scale, seed });
+  fc.assert(property, simulationRuns(60));
   expect(cuts).toBeGreaterThan(10);
 });

@@ -1,21 +1,20 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createServer, type RequestListener, type Server } from "node:http";
+import type { RequestListener, Server } from "node:http";
 import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
-import { PACKAGE_ROOT } from "@/db/location";
 import { deferred } from "@/lib/common/deferred";
 import { errorCode } from "@/lib/common/text";
 import { DEMO_PROVIDER } from "@/lib/protocol/choices";
 import { invalid } from "@/lib/protocol/errors";
 import { boot } from "@/lib/server/boot";
 import type { Config } from "@/lib/server/config/config";
+import { createHost, loadNext } from "@/lib/server/host";
 import type { Runtime } from "@/lib/server/runtime";
 import { publishAddress, readAddress } from "./address-file";
 
 const SHUTDOWN_MS = 4000;
 const SAFE_TOKEN_CHARS = 16;
-const BAD_PATH = { code: "invalid_request", message: "The path holds a percent escape that isn't UTF-8." };
 
 interface ServeOptions {
   dev: boolean;
@@ -32,15 +31,7 @@ export async function serve(config: Config, { dev, open, isTemporary }: ServeOpt
 
   // The port comes first, so that a taken one is reported before any task is claimed.
   const ready = deferred<RequestListener>();
-  const server = createServer(async (request, response) => {
-    if (isDecodable(request.url)) (await ready.promise)(request, response);
-    else
-      response
-        .writeHead(400, { "content-type": "application/json" })
-        .end(JSON.stringify({ error: BAD_PATH }));
-  });
-  // Longer than a proxy's, so that it never sends a request into a connection that is closing.
-  server.keepAliveTimeout = 75_000;
+  const server = createHost(ready.promise);
   const port = await listen(server, config);
 
   const runtime = await boot(config).catch((error: unknown) => {
@@ -56,12 +47,7 @@ export async function serve(config: Config, { dev, open, isTemporary }: ServeOpt
   if (isTemporary) process.on("disconnect", () => shutDown(server, runtime));
   if (isTemporary && !process.connected) return shutDown(server, runtime);
 
-  Object.assign(process.env, { NODE_ENV: dev ? "development" : "production", NEXT_TELEMETRY_DISABLED: "1" });
-  const { default: next } = await import("next");
-  const app = next({ dev, dir: PACKAGE_ROOT, hostname: "localhost", port, httpServer: server });
-  await app.prepare();
-  const handle = app.getRequestHandler();
-  ready.resolve((request, response) => void handle(request, response));
+  ready.resolve(await loadNext({ dev, port, httpServer: server }));
 
   const link = `${addressOf(config, port)}/?token=${encodeURIComponent(runtime.signIns.ownerToken)}`;
   const isLoopback = /^(localhost|127\.|0\.0\.0\.0$|::1?$)/.test(config.WEFT_HOST);
@@ -70,16 +56,6 @@ export async function serve(config: Config, { dev, open, isTemporary }: ServeOpt
   if (isTemporary) process.send?.("ready");
   console.log(await banner(runtime, link));
   if (open) openBrowser(link);
-}
-
-/** Next answers 500 to a path that it can't decode. */
-function isDecodable(url = ""): boolean {
-  try {
-    decodeURIComponent(url.split("?")[0] ?? "");
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 async function listen(server: Server, { PORT, WEFT_HOST }: Config): Promise<number> {

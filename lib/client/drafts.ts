@@ -45,7 +45,7 @@ export function openDraft(chatKey: string): Draft {
 }
 
 /** Resolves to the draft once its stored files are in it. */
-export async function wholeDraft(chatKey: string): Promise<Draft> {
+async function wholeDraft(chatKey: string): Promise<Draft> {
   openDraft(chatKey);
   await origins.get(chatKey)?.loaded;
   return openDraft(chatKey);

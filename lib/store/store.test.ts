@@ -148,7 +148,7 @@ describe.each(DATABASES)("the store on %s", (kind) => {
 
   test("a former owner can't write, a repeated write stores once, and one log's bad row fails no other", async () => {
     const [stale, bad, good] = [await owned(), await owned(), await owned()];
-    await renewInstance(store.db, owner);
+    await renewInstance(store.db, owner, 8);
     expect(await claimOrphans(store.db, crypto.randomUUID(), { fromExpired: true, dropped: [] })).toEqual([]);
     await claimOrphans(store.db, owner, { fromExpired: false, dropped: [stale.id] });
     const results = await Promise.allSettled([
@@ -340,7 +340,11 @@ describe.each(DATABASES)("the store on %s", (kind) => {
       await restoreBackup(target, file, { isNew: true });
       expect(await readHistory(target.db, id, {})).toBe(await readHistory(store.db, id, {}));
       const restored = await dump(target);
-      expect(restored.map((rows) => rows.length)).toEqual((await dump(store)).map((rows) => rows.length));
+      // A restore adds one thing: a Stop for each task that was running.
+      const isHold = ([row]) => row.includes("afterRestore");
+      const counts = (tables) => tables.map((rows) => rows.filter((row) => !isHold(row)).length);
+      expect(counts(restored)).toEqual(counts(await dump(store)));
+      expect(restored.flat().filter(isHold).join()).toContain(id);
 
       const text = gunzipSync(readFileSync(file)).toString();
       const damaged = {

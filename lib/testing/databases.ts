@@ -1,15 +1,20 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { scratchFolder } from "./machine";
+import { IS_THOROUGH, scratchFolder } from "./machine";
 import { createDatabase, HAS_POSTGRES } from "./postgres";
 
 export const DATABASES = HAS_POSTGRES ? ["embedded", "PostgreSQL"] : ["embedded"];
 
-/** The variables of an installation with an empty database of that kind. */
-export async function freshInstallation(kind = "embedded") {
+/** For tests that name no database. A copy of PostgreSQL's template is ready much sooner than an embedded one. */
+const ANY_DATABASE = HAS_POSTGRES && !IS_THOROUGH ? "PostgreSQL" : "embedded";
+
+/** The variables of an installation with nothing in it, whose database is of that kind. */
+export async function freshInstallation(kind = ANY_DATABASE, { migrated = true } = {}) {
   const WEFT_DATA_DIR = scratchFolder();
+  const { WEFT_TEST_POSTGRES, WEFT_TEST_FOLDER } = process.env;
+  const template = migrated ? "migrated" : "template1";
   if (kind !== "embedded")
-    return { WEFT_DATA_DIR, DATABASE_URL: await createDatabase(process.env.WEFT_TEST_POSTGRES) };
-  cpSync(join(process.env.WEFT_TEST_FOLDER, "template"), join(WEFT_DATA_DIR, "db"), { recursive: true });
+    return { WEFT_DATA_DIR, DATABASE_URL: await createDatabase(WEFT_TEST_POSTGRES, { template }) };
+  cpSync(join(WEFT_TEST_FOLDER, template), join(WEFT_DATA_DIR, "db"), { recursive: true });
   return { WEFT_DATA_DIR };
 }

@@ -6,13 +6,16 @@ import { createServer, type Server } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 
+/** Set by `npm run test:thorough`, which adds what takes too long for every change. */
+export const IS_THOROUGH = Boolean(process.env.WEFT_THOROUGH);
+
 /** A new folder. Within a test run, it goes when the run's own folder does. */
 export function scratchFolder(): string {
   return realpathSync(mkdtempSync(join(process.env.WEFT_TEST_FOLDER ?? tmpdir(), "weft-")));
 }
 
-export async function listenOnLoopback(server: Server): Promise<number> {
-  await once(server.listen({ port: 0, host: "127.0.0.1", backlog: 4096 }), "listening");
+export async function listenOnLoopback(server: Server, port = 0): Promise<number> {
+  await once(server.listen({ port, host: "127.0.0.1", backlog: 4096 }), "listening");
   const address = server.address();
   return typeof address === "object" && address ? address.port : 0;
 }
@@ -57,5 +60,14 @@ export function markedSleep(): { command: string; isRunning(): boolean } {
   return {
     command,
     isRunning: () => execFileSync("ps", ["-eo", "args"], { encoding: "utf8" }).split("\n").includes(command),
+  };
+}
+
+/** How many cases a simulation runs. `WEFT_SIMULATION_RUNS` counts the engine's, and the others scale with it. */
+export function simulationRuns(inThoroughRun: number): { numRuns: number; seed: number } {
+  const { WEFT_SIMULATION_RUNS = IS_THOROUGH ? 400 : 80, WEFT_SIMULATION_SEED = 1 } = process.env;
+  return {
+    numRuns: Math.ceil((inThoroughRun * Number(WEFT_SIMULATION_RUNS)) / 400),
+    seed: Number(WEFT_SIMULATION_SEED),
   };
 }

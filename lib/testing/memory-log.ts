@@ -1,4 +1,4 @@
-import { addToTotals, NO_TOTALS } from "@/lib/protocol/usage";
+import { addToTotals, NO_TOTALS, usageIn } from "@/lib/protocol/usage";
 import { isSeenBy } from "@/lib/trace/entries";
 
 /** The Trace port over an array, for tests of the engine alone. The store has its own tests. */
@@ -32,10 +32,7 @@ export class MemoryLog {
 
   history(cursor) {
     const messages = this.seenBy("history", cursor);
-    const totals = messages.reduce(
-      (sum, { payload }) => (payload.type === "token_usage" ? addToTotals(sum, payload) : sum),
-      NO_TOTALS,
-    );
+    const totals = messages.flatMap(({ payload }) => usageIn(payload) ?? []).reduce(addToTotals, NO_TOTALS);
     return {
       messages,
       partials: this.openPartials(cursor),

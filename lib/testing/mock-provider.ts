@@ -32,11 +32,6 @@ export async function startProvider() {
       return key;
     },
     requestsWith: (key) => provider.requests.filter((request) => request.key === key),
-    /** A reply or a request left by one test must not answer for the next. */
-    forget() {
-      scripts.clear();
-      provider.requests.length = 0;
-    },
     close: () => server.close().closeAllConnections(),
   };
 

@@ -16,10 +16,14 @@ export const HAS_POSTGRES = initdb !== undefined;
 export class Cluster {
   private readonly folder = mkdtempSync("/tmp/weft-pg-");
 
-  private constructor(readonly port: number) {}
+  private constructor(
+    readonly port: number,
+    private readonly durable: boolean,
+  ) {}
 
-  static async create(): Promise<Cluster> {
-    const cluster = new Cluster(await freePort());
+  /** Only a benchmark needs it to wait for the disk. */
+  static async create({ durable = true } = {}): Promise<Cluster> {
+    const cluster = new Cluster(await freePort(), durable);
     if (process.getuid?.() === 0) execFileSync("chown", ["postgres", cluster.folder]);
     cluster.run("initdb", ["-A", "trust", "-U", "postgres", "-E", "UTF8", "--locale=C", "--no-sync"]);
     cluster.start();
@@ -41,7 +45,7 @@ export class Cluster {
       "-l",
       this.logFile,
       "-o",
-      `-p ${this.port} -h 127.0.0.1 -k ${this.folder}`,
+      `-p ${this.port} -h 127.0.0.1 -k ${this.folder} -c fsync=${this.durable}`,
     ]);
   }
 
@@ -64,9 +68,13 @@ export class Cluster {
   }
 }
 
-export async function createDatabase(clusterUrl: string): Promise<string> {
-  const name = `weft_${crypto.randomUUID().replaceAll("-", "")}`;
+export async function createDatabase(
+  clusterUrl: string,
+  { name = `weft_${crypto.randomUUID().replaceAll("-", "")}`, template = "template1" } = {},
+): Promise<string> {
   const sql = postgres(clusterUrl);
-  await sql.unsafe(`create database ${name}`).finally(() => sql.end());
+  await sql
+    .unsafe(`create database ${name} template ${template} strategy file_copy`)
+    .finally(() => sql.end());
   return new URL(name, clusterUrl).href;
 }

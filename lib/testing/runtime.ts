@@ -29,7 +29,7 @@ export async function bootWithProvider(more = {}) {
   return running;
 }
 
-export const OWNER = { id: OWNER_ID, name: "Owner", role: "admin", monthly_budget: null };
+const OWNER = { id: OWNER_ID, name: "Owner", role: "admin", monthly_budget: null };
 
 export const asOwner = (weft) => asPerson(weft, OWNER);
 

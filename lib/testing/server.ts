@@ -4,6 +4,8 @@ import { resolve } from "node:path";
 import { freePort, scratchFolder } from "./machine";
 
 export const TOKEN = "test-token";
+/** For tests that wait until a dead instance's work is taken over. */
+export const SHORT_LEASE = { WEFT_LEASE_SECONDS: "3" };
 const BIN = resolve("bin/weft.mjs");
 
 type Variables = Record<string, string | undefined>;

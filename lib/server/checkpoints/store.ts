@@ -86,7 +86,7 @@ export class CheckpointStore {
     if (!existsSync(checkpointFolder(config))) return;
     const work = async (): Promise<void> => {
       // Others wait for a sweep only while its instance is known to be alive.
-      await renewInstance(db, instanceId);
+      await renewInstance(db, instanceId, this.services.config.WEFT_LEASE_SECONDS);
       while (!(await beginSweep(db, instanceId))) await sleep(POLL_MS);
       let bytes: number | undefined;
       try {

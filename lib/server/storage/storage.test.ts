@@ -79,7 +79,7 @@ test.each(["short", "deep/".repeat(40)])("of two that want a folder, one gets it
 });
 
 test("the embedded database gets a backup a day unless it is empty, and the last seven are kept", async () => {
-  const config = configOf(await freshInstallation());
+  const config = configOf(await freshInstallation("embedded"));
   const { connection, close } = await openStorage(config);
   const backUpOn = (day) => backUpDaily(connection, config.WEFT_DATA_DIR, new Date(Date.UTC(2030, 0, day)));
   await backUpOn(20);
@@ -92,7 +92,7 @@ test("the embedded database gets a backup a day unless it is empty, and the last
 });
 
 test("the embedded database reuses its WAL files, though there is nothing to prune", async () => {
-  const config = configOf(await freshInstallation());
+  const config = configOf(await freshInstallation("embedded"));
   const { connection, close } = await openStorage(config);
   const { sql, db } = connection;
   const walFiles = () => readdirSync(join(config.WEFT_DATA_DIR, "db", "pg_wal")).length;

@@ -1,18 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  claimOrphans,
-  forgetInstances,
-  LEASE_SECONDS,
-  leasesOf,
-  renewInstance,
-} from "@/lib/store/instances/leases";
+import { claimOrphans, forgetInstances, leasesOf, renewInstance } from "@/lib/store/instances/leases";
 import type { Services } from "../services";
 import type { Supervisor } from "./supervisor";
 
-const BEAT_MS = 1500;
-const LATE_MS = 3 * BEAT_MS;
+const BEATS_PER_LEASE = 16 / 3;
+/** An instance that has missed this many beats can't tell whether the others are gone or it was. */
+const LATE_BEATS = 3;
 /** With no task and no other instance, a beat has next to nothing to find. */
-const REST_MS = 10 * BEAT_MS;
+const RESTING_BEATS = 10;
 
 /** Keeps this instance's leases, polls behind the signals, and takes over the tasks that have no owner. */
 export class Heartbeat {
@@ -22,12 +17,15 @@ export class Heartbeat {
   private noTakeoverUntil = 0;
   private renewedAt: number | undefined;
   private restsUntil = 0;
+  private readonly beatMs: number;
 
   constructor(
     private readonly services: Services,
     private readonly supervisor: Supervisor,
     private readonly closed: AbortSignal,
-  ) {}
+  ) {
+    this.beatMs = (services.config.WEFT_LEASE_SECONDS * 1000) / BEATS_PER_LEASE;
+  }
 
   async start(): Promise<void> {
     const { connection, db, signals } = this.services;
@@ -43,7 +41,7 @@ export class Heartbeat {
   private async keepBeating(): Promise<void> {
     const { logger } = this.services;
     let away = false;
-    while (await sleep(BEAT_MS, true, { signal: this.closed }).catch(() => false)) {
+    while (await sleep(this.beatMs, true, { signal: this.closed }).catch(() => false)) {
       if (performance.now() < this.restsUntil && this.supervisor.runners.size === 0) continue;
       try {
         await this.beat();
@@ -74,15 +72,18 @@ export class Heartbeat {
     const dropped = unattended.filter((id) => this.unattended.includes(id));
     this.unattended = unattended;
     await this.claim(dropped);
-    this.restsUntil = connection.embedded && held.size + runners.size === 0 ? performance.now() + REST_MS : 0;
+    this.restsUntil =
+      connection.embedded && held.size + runners.size === 0
+        ? performance.now() + RESTING_BEATS * this.beatMs
+        : 0;
   }
 
   private async renew(): Promise<void> {
-    const { db, instanceId, signals } = this.services;
-    await signals.lookForOthers(() => renewInstance(db, instanceId));
+    const { config, db, instanceId, signals } = this.services;
+    await signals.lookForOthers(() => renewInstance(db, instanceId, config.WEFT_LEASE_SECONDS));
     const now = performance.now();
-    const isLate = now - (this.renewedAt ?? now) > LATE_MS;
-    if (isLate) this.noTakeoverUntil = now + LEASE_SECONDS * 1000;
+    const isLate = now - (this.renewedAt ?? now) > LATE_BEATS * this.beatMs;
+    if (isLate) this.noTakeoverUntil = now + config.WEFT_LEASE_SECONDS * 1000;
     if (isLate || this.renewedAt === undefined) signals.greet();
     this.renewedAt = now;
   }
@@ -91,7 +92,8 @@ export class Heartbeat {
     const { db, instanceId, logger } = this.services;
     if (this.closed.aborted) return;
     const now = performance.now();
-    const fromExpired = now >= this.noTakeoverUntil && now - (this.renewedAt ?? now) <= LATE_MS;
+    const fromExpired =
+      now >= this.noTakeoverUntil && now - (this.renewedAt ?? now) <= LATE_BEATS * this.beatMs;
     for (const lease of await claimOrphans(db, instanceId, { fromExpired, dropped })) {
       logger.info({ session_id: lease.root_id, crashes: lease.crashes }, "recovering a task");
       await this.supervisor.takeUp(lease);

@@ -7,13 +7,13 @@ import { expect, onTestFinished, test } from "vitest";
 import { freshInstallation } from "@/lib/testing/databases";
 import { payloads } from "@/lib/testing/engine-rig";
 import { startInstance } from "@/lib/testing/instance";
+import { simulationRuns } from "@/lib/testing/machine";
 import { call, startProvider } from "@/lib/testing/mock-provider";
 import { HAS_POSTGRES } from "@/lib/testing/postgres";
 import { asOwner } from "@/lib/testing/runtime";
 import { checkOrder } from "@/lib/trace/order-checker";
 
-const numRuns = Math.ceil(Number(process.env.WEFT_SIMULATION_RUNS ?? 400) / 25);
-const seed = Number(process.env.WEFT_SIMULATION_SEED ?? 1);
+const { numRuns, seed } = simulationRuns(16);
 
 const ACTIONS =
   "steer queue queue allow allow allow deny remember stop mode compact takeBack crash partition handOver".split(

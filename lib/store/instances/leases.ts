@@ -3,9 +3,6 @@ import type { Db } from "@/db/connection";
 import { instances, logs } from "@/db/schema";
 import { CONFIGURATION_VERSION } from "../configuration/snapshot";
 
-/** An instance that hasn't renewed for this long, by the database's clock, loses its logs. */
-export const LEASE_SECONDS = 8;
-
 export type Lease = typeof logs.$inferSelect;
 
 /** How far a root's commands and the configuration have got. Whoever has read less reads again. */
@@ -18,10 +15,10 @@ export class LeaseLost extends Error {
   readonly code = "lease_lost";
 }
 
-/** Returns whether any other instance is alive. */
-export async function renewInstance(db: Db, id: string): Promise<boolean> {
+/** An instance loses its logs unless it renews within `seconds`, by the database's clock. Returns whether any other is alive. */
+export async function renewInstance(db: Db, id: string, seconds: number): Promise<boolean> {
   const [row] = await db.execute<{ has_others: boolean }>(sql`
-    insert into instances (id, expires_at) values (${id}, now() + make_interval(secs => ${LEASE_SECONDS}))
+    insert into instances (id, expires_at) values (${id}, now() + make_interval(secs => ${seconds}))
     on conflict (id) do update set expires_at = excluded.expires_at
     returning exists (select from instances where id <> ${id} and expires_at > now()) as has_others`);
   return row?.has_others ?? true;

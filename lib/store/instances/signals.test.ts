@@ -15,7 +15,7 @@ async function instance(url) {
   await signals.start();
   const heard = [];
   signals.listen((topic, about) => heard.push(`${topic}:${about}`));
-  return { signals, heard, renew: () => renewInstance(connection.db, id) };
+  return { signals, heard, renew: () => renewInstance(connection.db, id, 8) };
 }
 
 test.runIf(HAS_POSTGRES)("commits are announced only once another instance is known of", async () => {
