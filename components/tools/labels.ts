@@ -1,135 +1,29 @@
-import {
-  Activity,
-  BookOpen,
-  Bot,
-  FilePen,
-  FilePlus,
-  FileText,
-  Globe,
-  ListChecks,
-  type LucideIcon,
-  MessageCircleQuestion,
-  Plug,
-  Search,
-  Terminal,
-} from "lucide-react";
+import { type LucideIcon, Plug } from "lucide-react";
 import { ellipsize, headOf, tailOf } from "@/lib/common/text";
 import { NO_OUTPUT } from "@/lib/protocol/choices";
 import { plural } from "@/lib/view/format";
 import { type CallState, callState } from "@/lib/view/selectors";
 import { argumentsOf, terminalText } from "@/lib/view/text";
 import type { Block, CallPart } from "@/lib/view/types";
-
-interface Words {
-  label: string;
-  icon: LucideIcon;
-  /** Before it runs, while it does, and afterwards. */
-  verbs: [string, string, string];
-  /** What several calls are counted in. */
-  noun: string;
-  /** The arguments that can say what it acts on, the best first. */
-  subject: string[];
-  /** What each line of its output is, where their number says more than the last one. */
-  outputLine?: string;
-}
-
-const file = { noun: "file", subject: ["file_path"] };
-
-const job = { icon: Activity, noun: "job", subject: ["job_id"] };
-
-const TOOLS = new Map<string, Words>(
-  Object.entries({
-    read_file: {
-      ...file,
-      label: "Read file",
-      icon: FileText,
-      verbs: ["Read", "Reading", "Read"],
-      outputLine: "line",
-    },
-    write_file: { ...file, label: "Write file", icon: FilePlus, verbs: ["Write", "Writing", "Wrote"] },
-    edit_file: { ...file, label: "Edit file", icon: FilePen, verbs: ["Edit", "Editing", "Edited"] },
-    search_files: {
-      label: "Search files",
-      icon: Search,
-      verbs: ["Search", "Searching", "Searched"],
-      noun: "time",
-      subject: ["pattern", "glob"],
-      outputLine: "result",
-    },
-    exec_command: {
-      label: "Run command",
-      icon: Terminal,
-      verbs: ["Run", "Running", "Ran"],
-      noun: "command",
-      subject: ["cmd"],
-    },
-    run_subagent: {
-      label: "Subagent",
-      icon: Bot,
-      verbs: ["Subagent", "Subagent", "Subagent"],
-      noun: "task",
-      subject: ["description", "prompt"],
-    },
-    job_output: { ...job, label: "Read job output", verbs: ["Check", "Checking", "Checked"] },
-    stop_job: { ...job, label: "Stop job", verbs: ["End", "Ending", "Ended"] },
-    web_fetch: {
-      label: "Fetch page",
-      icon: Globe,
-      verbs: ["Fetch", "Fetching", "Fetched"],
-      noun: "page",
-      subject: ["url"],
-      outputLine: "line",
-    },
-    update_todos: {
-      label: "Checklist",
-      icon: ListChecks,
-      verbs: ["Checklist", "Checklist", "Checklist"],
-      noun: "time",
-      subject: [],
-    },
-    ask_user: {
-      label: "Question",
-      icon: MessageCircleQuestion,
-      verbs: ["Ask", "Asking", "Asked"],
-      noun: "question",
-      subject: ["question"],
-    },
-    use_skill: {
-      label: "Use skill",
-      icon: BookOpen,
-      verbs: ["Load", "Loading", "Loaded"],
-      noun: "skill",
-      subject: ["name"],
-      outputLine: "line",
-    },
-  } satisfies Record<string, Words>),
-);
+import { CARDS } from "./cards";
 
 const SHORT_RESULT_CHARS = 80;
 
 export function toolLabel(name: string): string {
-  return TOOLS.get(name)?.label ?? (name.replace(/^mcp__(.+?)__/, "$1: ") || "Unnamed tool");
+  return CARDS.get(name)?.label ?? (name.replace(/^mcp__(.+?)__/, "$1: ") || "Unnamed tool");
 }
 
 export function toolIcon(name: string): LucideIcon {
-  return TOOLS.get(name)?.icon ?? Plug;
+  return CARDS.get(name)?.icon ?? Plug;
 }
 
 export function verbOf(name: string, state: CallState): string {
-  return TOOLS.get(name)?.verbs[state === "done" ? 2 : state === "running" ? 1 : 0] ?? toolLabel(name);
+  return CARDS.get(name)?.verbs[state === "done" ? 2 : state === "running" ? 1 : 0] ?? toolLabel(name);
 }
 
 /** What a call acts on, in one line. */
 export function subjectOf(name: string, input: Record<string, unknown>): string {
-  const fields = TOOLS.get(name)?.subject;
-  if (name === "update_todos" && Array.isArray(input.todos))
-    return String(input.todos.find((todo) => todo?.status === "in_progress")?.text ?? "");
-  const subject = fields
-    ? fields.map((field) => input[field]).find((value) => typeof value === "string" && value)
-    : JSON.stringify(input);
-  const place =
-    name === "exec_command" && input.workdir && input.workdir !== "." ? `${input.workdir} $ ` : "";
-  return headOf(place + String(subject ?? ""), 300).replace(/\s+/g, " ");
+  return headOf(CARDS.get(name)?.subject(input) ?? JSON.stringify(input), 300).replace(/\s+/g, " ");
 }
 
 /** The lines with something in them, from the end of an output. */
@@ -143,7 +37,7 @@ export function lastLines(output: string): string[] {
 export function resultOf({ name, output, images }: CallPart): string {
   const content = output?.content ?? "";
   if (content === NO_OUTPUT || images) return "";
-  const unit = TOOLS.get(name)?.outputLine;
+  const unit = CARDS.get(name)?.outputLine;
   // A note in brackets is no line of the output.
   const counted = unit ? content.replace(/(^|\n)\[.*\]$|\n$/, "") : "";
   if (unit && counted) return plural(counted.split("\n").length, unit);
@@ -162,11 +56,11 @@ export function resultOf({ name, output, images }: CallPart): string {
 
 /** Such as "Read 6 files, ran 2 commands". */
 export function summaryOfRun(calls: CallPart[]): string {
-  const kindOf = ({ name }: CallPart): string => (TOOLS.has(name) ? name : "");
+  const kindOf = ({ name }: CallPart): string => (CARDS.has(name) ? name : "");
   const phrases = [...new Set(calls.map(kindOf))].map((kind) => {
     const own = calls.filter((call) => kindOf(call) === kind);
-    const words = TOOLS.get(kind);
-    if (kind === "update_todos") return "updated the checklist";
+    const words = CARDS.get(kind);
+    if (words?.summary) return words.summary;
     if (!words) return `used ${plural(own.length, "tool")}`;
     const count =
       words.noun === "file"

@@ -10,7 +10,7 @@ export const askUser = defineTool({
     question: z.string().trim().min(1).max(4000),
     options: z.array(z.string().trim().min(1).max(300)).max(10).optional(),
   }),
-  traits: ["read_only", "conversation"],
+  effect: () => ({ speaks: "asks" }),
   async *run(_, { answer }): ToolRun {
     yield answer ??
       "[There is no answer, and the user may be away. Decide yourself, and say what you assumed.]";

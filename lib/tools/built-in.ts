@@ -1,5 +1,8 @@
+import { parseObject } from "@/lib/common/json";
+import { argumentsToRun, type ToolCall } from "@/lib/protocol/messages";
 import { askUser } from "./ask-user";
 import { editFile } from "./edit-file";
+import { type Effect, MCP_EFFECT } from "./effect";
 import { execCommand } from "./exec-command";
 import { jobOutput, stopJob } from "./jobs";
 import { readFile } from "./read-file";
@@ -27,3 +30,9 @@ export const BUILT_IN_TOOLS = new Map<string, Tool>(
     useSkill,
   ].map((tool) => [tool.definition.name, tool]),
 );
+
+/** What a call does on this server. Only a sandbox holds a command to what it declares to write. */
+export function effectOf(call: ToolCall, sandbox: { active: boolean }): Effect {
+  const effect = BUILT_IN_TOOLS.get(call.name)?.effect(parseObject(argumentsToRun(call)) ?? {}) ?? MCP_EFFECT;
+  return effect.runs && !sandbox.active ? { ...effect, writes: "anything" } : effect;
+}

@@ -1,7 +1,6 @@
-import { parseObject } from "@/lib/common/json";
-import { argumentsToRun, type ToolCall } from "@/lib/protocol/messages";
+import type { Effect } from "./effect";
 import type { Sandbox } from "./sandbox/sandbox";
-import type { Confinement, Tool } from "./tool";
+import type { Confinement } from "./tool";
 
 const NO_NETWORK = "Members get the network only if an admin allows it for them.";
 
@@ -12,25 +11,12 @@ export function whyNoCommands({ cannotConfine }: Sandbox): string | undefined {
   );
 }
 
-/** Why a member isn't offered a tool. */
-export function whyWithheld(
-  { traits }: Tool,
+/** Why a call with this effect can't be made for a member. An admin decides on MCP servers by sharing them. */
+export function whyRefused(
+  { runs, reaches }: Effect,
   { network }: Confinement,
   sandbox: Sandbox,
 ): string | undefined {
-  if (traits.includes("network") && !network) return NO_NETWORK;
-  return traits.includes("process") ? whyNoCommands(sandbox) : undefined;
-}
-
-/** Why a call of a tool can't be made for a member. */
-export function whyRefused(
-  call: ToolCall,
-  tool: Tool,
-  confinement: Confinement,
-  sandbox: Sandbox,
-): string | undefined {
-  const wantsNetwork = tool.traits.includes("process") && Boolean(parseObject(argumentsToRun(call))?.network);
-  return (
-    whyWithheld(tool, confinement, sandbox) ?? (wantsNetwork && !confinement.network ? NO_NETWORK : undefined)
-  );
+  const needsNetwork = reaches !== undefined && reaches !== "mcp_server";
+  return (runs && whyNoCommands(sandbox)) ?? (needsNetwork && !network ? NO_NETWORK : undefined);
 }

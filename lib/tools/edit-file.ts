@@ -16,7 +16,7 @@ export const editFile = defineTool({
     replace_all: z.boolean().optional().describe("Replace every occurrence"),
     encoding: fileEncoding,
   }),
-  traits: ["files"],
+  effect: ({ file_path = "" }) => ({ writes: { file: file_path } }),
   preview: (edit, context) => previewChange({ type: "edit", ...edit }, context),
   async *run(edit, context): ToolRun {
     const { encoding } = await applyChange({ type: "edit", ...edit }, context);

@@ -13,10 +13,10 @@ import type { Hint } from "./sandbox/hints";
 import type { Command } from "./sandbox/sandbox";
 import { defineTool, type ToolContext, type ToolRun } from "./tool";
 
-export const EXEC_COMMAND = "exec_command";
+const WRITES = { read: undefined, write: "workspace", full: "repository" } as const;
 
 export const execCommand = defineTool({
-  name: EXEC_COMMAND,
+  name: "exec_command",
   description:
     "Runs a shell command in the workspace and returns its output. It gets no input, and whatever it leaves running is ended when it exits.",
   schema: z.object({
@@ -45,7 +45,11 @@ export const execCommand = defineTool({
         "read: changes nothing. write (default): changes files. full: also changes .git, as git add and commit do.",
       ),
   }),
-  traits: ["process"],
+  effect: ({ cmd = "", workdir, access = "write", network, background = false }) => ({
+    runs: { cmd, workdir: workdir || ".", background },
+    writes: WRITES[access],
+    reaches: network ? "network" : undefined,
+  }),
   timeoutMs: ({ timeout_ms, background }) => (background ? undefined : timeout_ms),
   async preview({ network = false, workdir, access, background }, { workspace, sandbox }) {
     const folder = relative(workspace.root, await workspace.resolve(workdir || "."));
@@ -72,11 +76,6 @@ export const execCommand = defineTool({
         `${workdir} leads elsewhere than when it was approved, so the command did not run. Call it again.`,
       );
     const restriction = access === "read" ? "everything" : readOnlyPaths;
-    if (readOnlyPaths && (!sandbox.active || network || background || access === "full"))
-      throw new CodedError(
-        "not_undoable",
-        "The mode has changed since this command was allowed, so it did not run. Call it again.",
-      );
     const command = {
       cmd,
       folder,

@@ -47,7 +47,7 @@ export const jobOutput = defineTool({
       .optional()
       .describe("How long to wait for output or the end"),
   }),
-  traits: ["read_only"],
+  effect: () => ({}),
   timeoutMs: ({ wait_ms = 0 }) => wait_ms + 60_000,
   async *run({ job_id, wait_ms = 0 }, { chat, signal }): ToolRun {
     return yield* report(await chat.jobs.read(job_id, { ms: wait_ms, until: "output" }, signal));
@@ -58,7 +58,7 @@ export const stopJob = defineTool({
   name: "stop_job",
   description: "Ends a background job.",
   schema: z.object({ job_id }),
-  traits: ["read_only"],
+  effect: () => ({ writes: "jobs" }),
   async *run({ job_id }, { chat, signal }): ToolRun {
     await chat.jobs.stop(job_id);
     return yield* report(await chat.jobs.read(job_id, { ms: 0, until: "end" }, signal));

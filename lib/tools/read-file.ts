@@ -21,7 +21,7 @@ export const readFile = defineTool({
     limit: z.int().min(1).optional().describe("The most lines or pages"),
     encoding: fileEncoding,
   }),
-  traits: ["read_only", "files"],
+  effect: ({ file_path = "" }) => ({ reads: { file: file_path } }),
   async *run({ file_path, offset, limit = DEFAULT_LINES, encoding }, context): ToolRun {
     const { workspace, files, signal } = context;
     const temporary = await readTemporary(file_path, context);

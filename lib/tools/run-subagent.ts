@@ -6,7 +6,8 @@ export const runSubagent = defineTool({
   description:
     "Gives a self-contained task to a subagent that has your tools and workspace but not your context. Its final message is the result. Several can run at once.",
   schema: subagentArguments,
-  traits: ["read_only"],
+  // Each call of the subagent is decided on its own.
+  effect: () => ({}),
   run(): never {
     throw new Error("The engine runs subagents itself.");
   },

@@ -41,7 +41,7 @@ export const searchFiles = defineTool({
       context: z.int().min(0).max(100).optional().describe("Lines to show before and after each match"),
     })
     .refine(({ glob, pattern }) => glob || pattern, "Give a glob, a pattern, or both"),
-  traits: ["read_only", "files"],
+  effect: () => ({ reads: "workspace" }),
   async *run({ glob, pattern, ignore_case = false, context = 0 }, { workspace, signal }): ToolRun {
     const matchesGlob = globMatcher(glob || "**", workspace);
     const regex = pattern ? compile(pattern, ignore_case) : undefined;

@@ -4,6 +4,7 @@ import type { ToolResult } from "@/lib/engine/ports";
 import type { Preview } from "@/lib/protocol/events";
 import type { NamedUser, ToolDefinition, ToolImage } from "@/lib/protocol/messages";
 import type { Disk } from "./commands/disk";
+import type { Effect } from "./effect";
 import type { SessionFiles } from "./files/seen";
 import type { Workspace } from "./files/workspace";
 import type { JobControl } from "./job-control";
@@ -60,14 +61,8 @@ export type ToolRun = AsyncGenerator<string, ToolResult | undefined>;
 
 export interface Tool<Arguments = unknown> {
   definition: ToolDefinition;
-  /**
-   * - `files`: they run one after another, in call order.
-   * - `read_only`: they change no file, and run unasked by default.
-   * - `process`: they count as commands.
-   * - `network`: they change no file, but can carry data out.
-   * - `conversation`: they do nothing but speak to the person.
-   */
-  traits: ("read_only" | "files" | "process" | "network" | "conversation")[];
+  /** The arguments may be missing or invalid. With none, it gives what every call of the tool does. */
+  effect(input: Partial<Arguments>): Effect;
   /** What the system prompt says about it. Tools that share a text have it said once. */
   instructions?: string;
   findProblem(input: unknown): string | undefined;
@@ -83,11 +78,11 @@ type Spec<Schema extends z.ZodType> = Omit<Tool<z.infer<Schema>>, "definition" |
 };
 
 export function defineTool<Schema extends z.ZodType>(spec: Spec<Schema>): Tool {
-  const { name, description, schema, traits, run, preview, timeoutMs } = spec;
+  const { name, description, schema, effect, run, preview, timeoutMs } = spec;
   const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input" });
   return {
     definition: { name, description, parameters },
-    traits,
+    effect: (input) => effect(schema.safeParse(input).data ?? {}),
     findProblem(input): string | undefined {
       const { error } = schema.safeParse(input);
       return error && describeIssues(error);

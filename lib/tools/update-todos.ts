@@ -9,7 +9,7 @@ export const updateTodos = defineTool({
   schema: z.object({
     todos: z.array(todo.extend({ text: z.string().trim().min(1).max(500) })).max(LIMITS.todos),
   }),
-  traits: ["read_only", "conversation"],
+  effect: () => ({ speaks: "tells" }),
   async *run({ todos }): ToolRun {
     const done = todos.filter(({ status }) => status === "done").length;
     yield todos.length > 0 ? `${done} of ${todos.length} done.` : "The checklist is cleared.";

@@ -11,7 +11,7 @@ export const useSkill = defineTool({
     name: z.string().min(1),
     file: z.string().optional().describe("Another file of the skill"),
   }),
-  traits: ["read_only"],
+  effect: () => ({}),
   async *run({ name, file }, { workspace, chat }): ToolRun {
     // A skill that the user has invoked may send the model to its other files.
     const skills = await findSkills(chat.dataFolder, workspace, file ? "user" : "model");

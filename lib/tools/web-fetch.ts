@@ -6,12 +6,10 @@ import { defineTool, type ToolRun } from "./tool";
 import { charsetOf } from "./web/charset";
 import { download, isFetchable } from "./web/download";
 
-export const WEB_FETCH = "web_fetch";
-
 const ERROR_PAGE_CHARS = 2000;
 
 export const webFetch = defineTool({
-  name: WEB_FETCH,
+  name: "web_fetch",
   description: "Fetches a public web page as Markdown, or text, JSON or a PDF.",
   schema: z.object({
     url: z
@@ -21,7 +19,7 @@ export const webFetch = defineTool({
       .refine(isFetchable, "must be a whole http or https address, without a password"),
     offset: z.int().min(0).optional().describe("Where to go on"),
   }),
-  traits: ["network"],
+  effect: ({ url = "" }) => ({ reaches: { host: URL.parse(url)?.host ?? "" } }),
   async *run({ url: address, offset }, context): ToolRun {
     const fetched = await download(new URL(address), context.chat.fetchAllow, context.signal);
     if ("redirect" in fetched) {

@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { listenOnLoopback } from "@/lib/testing/machine";
 import { pdfOf } from "@/lib/testing/pdf";
 import { toolRig } from "@/lib/testing/tool-rig";
+import { effectOf } from "./built-in";
 import { decideAutomatically, offeredRules } from "./pipeline/policy";
 import { isPublicAddress, permittedAddresses } from "./web/addresses";
 
@@ -24,9 +25,10 @@ test("an exception holds for one host and port, and a mixed answer keeps only it
 });
 
 test("a fetch asks, and its rule covers one host", () => {
-  const fetchOf = (url) => ({ name: "web_fetch", arguments: JSON.stringify({ url }) });
-  const rules = offeredRules(fetchOf("https://Docs.example/a"));
-  const allowed = (url) => decideAutomatically(fetchOf(url), "ask-writes", rules, true)?.by;
+  const fetchOf = (url) =>
+    effectOf({ name: "web_fetch", arguments: JSON.stringify({ url }) }, { active: true });
+  const rules = offeredRules("web_fetch", fetchOf("https://Docs.example/a"));
+  const allowed = (url) => decideAutomatically("web_fetch", fetchOf(url), "ask-writes", rules)?.by;
   expect(
     [
       "https://docs.example/b?c",

@@ -9,7 +9,7 @@ export const writeFile = defineTool({
   description:
     "Creates a file in the workspace, or replaces one that you have read whole, which keeps its encoding and line endings. To change part of a file, use edit_file.",
   schema: z.object({ file_path: filePath, content: z.string(), encoding: fileEncoding }),
-  traits: ["files"],
+  effect: ({ file_path = "" }) => ({ writes: { file: file_path } }),
   preview: (write, context) => previewChange({ type: "write", ...write }, context),
   async *run(write, context): ToolRun {
     const { bytes, encoding, convertsFrom, unchanged } = await applyChange(

@@ -6,6 +6,7 @@ import { formatDuration, plural } from "@/lib/view/format";
 import { type CallState, callsOf } from "@/lib/view/selectors";
 import type { CallPart } from "@/lib/view/types";
 import { StateLabel } from "../../tools/call-state";
+import { CARDS } from "../../tools/cards";
 import { resultOf, subjectOf, toolIcon, verbOf } from "../../tools/labels";
 import { Revealed } from "../../tools/revealed";
 import { Elapsed } from "../../ui/elapsed";
@@ -42,8 +43,6 @@ export function LineButton({
   );
 }
 
-const IN_WORDS = ["run_subagent", "update_todos", "ask_user"];
-
 interface CallLineProps {
   call: CallPart;
   input: Record<string, unknown>;
@@ -70,7 +69,7 @@ export function CallLine({ call, input, state, open, onToggle }: CallLineProps):
       </LineButton>
       <span
         id={subjectId}
-        className={`min-w-12 truncate ${IN_WORDS.includes(name) ? "" : "font-mono text-[12.5px]"}`}
+        className={`min-w-12 truncate ${CARDS.get(name)?.isInWords ? "" : "font-mono text-[12.5px]"}`}
       >
         <Revealed text={subjectOf(name, input)} />
       </span>

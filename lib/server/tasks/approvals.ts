@@ -7,7 +7,7 @@ import type { RuleReach } from "@/lib/store/configuration/rules";
 import type { Person } from "@/lib/store/people/users";
 import { pendingApprovals } from "@/lib/store/sessions/list";
 import { readerOf } from "@/lib/store/sessions/readers";
-import { BUILT_IN_TOOLS } from "@/lib/tools/built-in";
+import { effectOf } from "@/lib/tools/built-in";
 import { whyRefused } from "@/lib/tools/confinement";
 import type { Access, Visit } from "../people/access";
 import { confinementOf } from "../people/limits";
@@ -59,11 +59,12 @@ export class Approvals {
     const confinement = confinementOf([visit.person]);
     if (!confinement) return;
     await this.access.workspaceOf(visit);
-    const tool = BUILT_IN_TOOLS.get(call.name);
-    const why = tool
-      ? whyRefused(call, tool, confinement, this.services.sandbox)
-      : !(await this.mcpServers.isSharedTool(call.name)) &&
-        "Members get only the MCP servers that are shared.";
+    const { sandbox } = this.services;
+    const effect = effectOf(call, sandbox);
+    const why =
+      effect.reaches === "mcp_server" && !(await this.mcpServers.isSharedTool(call.name))
+        ? "Members get only the MCP servers that are shared."
+        : whyRefused(effect, confinement, sandbox);
     if (why) throw new Refused(403, "not_permitted", `You can't allow this call. ${why}`);
   }
 

@@ -10,6 +10,7 @@ import { describeError, keepEnds } from "@/lib/common/text";
 import { CodedError } from "@/lib/engine/coded-error";
 import { LIMITS } from "@/lib/protocol/limits";
 import { proxyVariables } from "../commands/environment";
+import { MCP_EFFECT } from "../effect";
 import type { Tool, ToolContext, ToolRun } from "../tool";
 import { type McpConfig, secretsOf } from "./config";
 import { explainFailure, httpStatusOf } from "./failures";
@@ -170,8 +171,7 @@ export class McpConnection {
     const { $schema: _, ...parameters } = schema;
     const tool: Tool = {
       definition: { name: toolName(this.name, name), description, parameters },
-      // A server's own claim to be read-only isn't taken on trust.
-      traits: [],
+      effect: () => MCP_EFFECT,
       instructions,
       findProblem: checkerOf(schema),
       timeoutMs: () => LIMITS.toolMaxMs,

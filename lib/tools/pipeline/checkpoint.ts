@@ -4,8 +4,11 @@ import { describeError } from "@/lib/common/text";
 import { CodedError } from "@/lib/engine/coded-error";
 import type { ToolResult } from "@/lib/engine/ports";
 import type { Gap } from "@/lib/protocol/changes";
-import { argumentsToRun, type CallChanges, type ToolCall } from "@/lib/protocol/messages";
-import { BUILT_IN_TOOLS } from "../built-in";
+import type { ReasonToAsk } from "@/lib/protocol/events";
+import type { CallChanges, ToolCall } from "@/lib/protocol/messages";
+import { effectOf } from "../built-in";
+import { type Effect, writesFiles } from "../effect";
+import type { Workspace } from "../files/workspace";
 import type { ToolContext } from "../tool";
 import type { Output } from "./step";
 
@@ -27,22 +30,39 @@ export interface Checkpoints {
   recover(): Promise<CallChanges>;
 }
 
-/** What a call can change: nothing, one file, or anything in the workspace. */
-export async function reachOf(
-  call: ToolCall,
-  { workspace, sandbox }: Pick<ToolContext, "workspace" | "sandbox">,
+/** What a checkpoint must hold before a call: nothing, the file at `path`, or without one the whole workspace. */
+export async function filesToSave(
+  effect: Effect,
+  workspace: Workspace,
 ): Promise<{ path?: string } | undefined> {
-  const traits = BUILT_IN_TOOLS.get(call.name)?.traits ?? [];
-  const input: Record<string, unknown> = JSON.parse(argumentsToRun(call));
-  if (
-    traits.includes("read_only") ||
-    traits.includes("network") ||
-    (traits.includes("process") && input.access === "read" && sandbox.active)
-  )
-    return undefined;
-  if (!traits.includes("files")) return {};
-  const path = relative(workspace.root, await workspace.resolve(String(input.file_path).toWellFormed()));
+  if (typeof effect.writes !== "object") return writesFiles(effect) ? {} : undefined;
+  const path = relative(workspace.root, await workspace.resolve(effect.writes.file.toWellFormed()));
   return path ? { path } : undefined;
+}
+
+/** What a call does beyond the reach of any checkpoint. */
+export function whyNeverUndoable({ writes, reaches, runs }: Effect): ReasonToAsk | undefined {
+  if (reaches === "mcp_server")
+    return {
+      code: "mcp_tool",
+      message: "An MCP tool can act outside the workspace, where nothing can be undone.",
+    };
+  if (writes === "anything")
+    return {
+      code: "not_sandboxed",
+      message: "Without a sandbox, a command can change what no checkpoint covers.",
+    };
+  if (reaches === "network")
+    return { code: "network", message: "What goes over the network can't be undone." };
+  if (reaches) return { code: "network", message: "An address can carry data out, which can't be undone." };
+  if (runs?.background)
+    return { code: "background", message: "What a job writes later on is in no checkpoint." };
+  if (writes === "repository")
+    return {
+      code: "full_access",
+      message: "With full access it can change the git repository, which can't be undone.",
+    };
+  return undefined;
 }
 
 /** Saves what each call could change before it runs, and records what it did change, however it ends. */
@@ -52,15 +72,21 @@ export class CheckpointStep {
   constructor(private readonly checkpoints: Checkpoints) {}
 
   async *step(call: ToolCall, context: ToolContext, next: (more?: Partial<ToolContext>) => Output): Output {
-    const reach = await reachOf(call, context);
-    if (!reach) return yield* next();
+    const effect = effectOf(call, context.sandbox);
+    const files = await filesToSave(effect, context.workspace);
+    if (!files) return yield* next();
+    if (context.mustBeUndoable && whyNeverUndoable(effect))
+      throw new CodedError(
+        "not_undoable",
+        "The mode has changed since this call was allowed, so it did not run. Call it again.",
+      );
     const ending = deferred<CallChanges | undefined>();
     this.endings.set(call.tool_call_id, ending.promise);
     let checkpoint: Checkpoint | undefined;
     let result: ToolResult;
     try {
       checkpoint = await this.checkpoints
-        .begin(reach.path, context.signal, { isUnasked: context.mustBeUndoable ?? false })
+        .begin(files.path, context.signal, { isUnasked: context.mustBeUndoable ?? false })
         .catch(refuse);
       if (context.mustBeUndoable && checkpoint.obstacle)
         throw new CodedError(

@@ -1,8 +1,8 @@
 import { unlessAborted } from "@/lib/common/abort";
-import { ASK_USER } from "@/lib/protocol/choices";
 import type { ApprovalRequest, Preview, ReasonToAsk, RuleScope } from "@/lib/protocol/events";
 import type { OmniMessage, ToolCall, Verdict } from "@/lib/protocol/messages";
 import type { ApprovalMode } from "@/lib/protocol/resources";
+import type { Effect } from "../effect";
 import { decideAutomatically, offeredRules } from "./policy";
 
 /** What is stored about a chat's approvals. Nothing else knows which calls are pending or answered. */
@@ -21,15 +21,15 @@ export interface ApprovalStore {
 
 /** What can be found out about a call. */
 export interface Findings {
-  sandboxed: boolean;
+  effect: Effect;
   preview(): Promise<Preview | undefined>;
   reasonToAsk(): Promise<ReasonToAsk | undefined>;
 }
 
 /** The verdict that needs no waiting. An answer that was stored before a restart counts first. */
-export function decideAtOnce(call: ToolCall, store: ApprovalStore, sandboxed: boolean): Verdict | undefined {
+export function decideAtOnce(call: ToolCall, store: ApprovalStore, effect: Effect): Verdict | undefined {
   const { mode, rules } = store.permissions();
-  return store.answerTo(call.tool_call_id) ?? decideAutomatically(call, mode, rules, sandboxed);
+  return store.answerTo(call.tool_call_id) ?? decideAutomatically(call.name, effect, mode, rules);
 }
 
 /** Asks a person if need be, and waits. A new mode or rule can settle a pending call too. */
@@ -48,10 +48,10 @@ export async function decide(
     signal.throwIfAborted();
     const answer = store.answerTo(id);
     if (answer) return answer;
-    const isAuto = store.permissions().mode === "auto" && call.name !== ASK_USER;
+    const isAuto = store.permissions().mode === "auto" && findings.effect.speaks !== "asks";
     const reason = isAuto ? inAuto?.reason : undefined;
     const verdict =
-      decideAtOnce(call, store, findings.sandboxed) ?? (isAuto && inAuto && !reason ? UNDOABLE : undefined);
+      decideAtOnce(call, store, findings.effect) ?? (isAuto && inAuto && !reason ? UNDOABLE : undefined);
 
     if (verdict && !store.pendingRequest(id)) return verdict;
     // It answers a pending call as a person would, so that the first answer wins.
@@ -80,7 +80,6 @@ async function ask(
   const preview = pending && pending.preview?.type !== "command" ? pending.preview : await findings.preview();
   const isCurrent = JSON.stringify([preview, reason]) === JSON.stringify([pending?.preview, pending?.reason]);
   if (pending && (isCurrent || store.answerTo(call.tool_call_id))) return;
-  const rules = offeredRules(call, store.permissions().rules);
-  const rule = rules.length === 1 ? rules[0] : undefined;
-  await store.ask({ type: "approval_request", tool_call: message, preview, reason, rule, rules });
+  const rules = offeredRules(call.name, findings.effect, store.permissions().rules);
+  await store.ask({ type: "approval_request", tool_call: message, preview, reason, rules });
 }

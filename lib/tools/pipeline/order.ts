@@ -1,6 +1,7 @@
 import { KeyedLock } from "@/lib/common/keyed-lock";
 import type { ToolCall } from "@/lib/protocol/messages";
-import { BUILT_IN_TOOLS } from "../built-in";
+import { effectOf } from "../built-in";
+import { opensFiles } from "../effect";
 import type { ToolContext } from "../tool";
 import type { CommandSlots } from "./command-slots";
 import type { Output } from "./step";
@@ -18,13 +19,13 @@ export class CallOrder {
     (await this.files.acquire(""))();
   }
 
-  async *step({ name }: ToolCall, { signal }: ToolContext, next: () => Output): Output {
-    const traits = BUILT_IN_TOOLS.get(name)?.traits ?? [];
+  async *step(call: ToolCall, { signal, sandbox }: ToolContext, next: () => Output): Output {
+    const effect = effectOf(call, sandbox);
     let release: (() => void) | undefined;
     try {
-      if (traits.includes("files")) release = await this.files.acquire("");
+      if (opensFiles(effect)) release = await this.files.acquire("");
       else await this.afterEarlierFileCalls();
-      if (traits.includes("process")) release = await this.slots.acquire(this, signal, this.memberId());
+      if (effect.runs) release = await this.slots.acquire(this, signal, this.memberId());
       signal.throwIfAborted();
       return yield* next();
     } finally {

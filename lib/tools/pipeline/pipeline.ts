@@ -9,7 +9,7 @@ import type {
   ToolCall,
   Verdict,
 } from "@/lib/protocol/messages";
-import { BUILT_IN_TOOLS } from "../built-in";
+import { effectOf } from "../built-in";
 import { removeDraft } from "../files/change";
 import { OwnChanges } from "../files/seen";
 import type { Workspace } from "../files/workspace";
@@ -20,7 +20,7 @@ import type { Chat, Tool, ToolContext } from "../tool";
 import { addInstructions } from "./add-instructions";
 import { reasonToAsk } from "./auto";
 import { findProblem, normalize } from "./check";
-import { CheckpointStep, type Checkpoints, reachOf } from "./checkpoint";
+import { CheckpointStep, type Checkpoints, filesToSave } from "./checkpoint";
 import type { CommandSlots } from "./command-slots";
 import { type ApprovalStore, decide, decideAtOnce } from "./decide";
 import { CallOrder } from "./order";
@@ -73,8 +73,8 @@ export class ToolPipeline implements Environment {
     return annotatePrompts(prompts, this.parts.workspace(), this.parts.chat.dataFolder);
   }
 
-  isRepeatable({ name }: ToolCall): boolean {
-    return BUILT_IN_TOOLS.get(name)?.traits.includes("conversation") ?? false;
+  isRepeatable(call: ToolCall): boolean {
+    return effectOf(call, this.parts.sandbox).speaks !== undefined;
   }
 
   normalize(call: ToolCall): string | undefined {
@@ -86,7 +86,7 @@ export class ToolPipeline implements Environment {
   }
 
   policy(call: ToolCall): Verdict | undefined {
-    const verdict = decideAtOnce(call, this.parts.approvals, this.parts.sandbox.active);
+    const verdict = decideAtOnce(call, this.parts.approvals, effectOf(call, this.parts.sandbox));
     // A rule may have been revoked a moment ago, so it counts only once it has been read again.
     return verdict && verdict.by !== "rule" ? this.decided(call, verdict) : undefined;
   }
@@ -100,11 +100,8 @@ export class ToolPipeline implements Environment {
       await this.order.afterEarlierFileCalls();
       return previewOf(call, toolbox.find(call.name), context).finally(() => signal.throwIfAborted());
     };
-    const findings = {
-      sandboxed: sandbox.active,
-      preview,
-      reasonToAsk: () => reasonToAsk(call, context, checkpoints),
-    };
+    const effect = effectOf(call, sandbox);
+    const findings = { effect, preview, reasonToAsk: () => reasonToAsk(effect, context, checkpoints) };
     return this.decided(call, await decide(message, approvals, findings, signal));
   }
 
@@ -141,10 +138,10 @@ export class ToolPipeline implements Environment {
     if (cause === "stop") return this.checkpoint.changesOf(call);
     const { workspace, sandbox, checkpoints } = this.parts;
     const find = async (): Promise<CallChanges | undefined> => {
-      const reach = await reachOf(call, { workspace: workspace(), sandbox });
-      if (reach?.path)
-        await removeDraft(dirname(join(workspace().root, reach.path)), call.tool_call_id).catch(() => {});
-      return reach && checkpoints.recover();
+      const files = await filesToSave(effectOf(call, sandbox), workspace());
+      if (files?.path)
+        await removeDraft(dirname(join(workspace().root, files.path)), call.tool_call_id).catch(() => {});
+      return files && checkpoints.recover();
     };
     return find().catch(() => undefined);
   }

@@ -1,6 +1,11 @@
 import { expect, test } from "vitest";
-import { decideAutomatically, offeredRules } from "./policy";
+import { effectOf } from "../built-in";
+import * as policy from "./policy";
 
+const effect = (call) => effectOf(call, { active: true });
+const offeredRules = (call) => policy.offeredRules(call.name, effect(call));
+const decideAutomatically = (call, mode, rules) =>
+  policy.decideAutomatically(call.name, effect(call), mode, rules);
 const command = (cmd, more) => ({ name: "exec_command", arguments: JSON.stringify({ cmd, ...more }) });
 const allowed = (...cmds) => cmds.flatMap((cmd) => offeredRules(command(cmd)));
 const covers = (rules, cmd, more) =>
@@ -14,7 +19,9 @@ test.each([
   ["deny-all", ["deny", "deny", "deny", "deny"]],
 ])("the policy of %s", (mode, decisions) => {
   const names = ["read_file", "run_subagent", "write_file", "mcp__a__b"];
-  expect(names.map((name) => decideAutomatically({ name }, mode, [])?.decision)).toEqual(decisions);
+  expect(names.map((name) => decideAutomatically({ name, arguments: "{}" }, mode, [])?.decision)).toEqual(
+    decisions,
+  );
 });
 
 test.each([

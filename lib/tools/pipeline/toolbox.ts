@@ -1,8 +1,8 @@
 import { ellipsize } from "@/lib/common/text";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { Notice, ToolCall } from "@/lib/protocol/messages";
-import { BUILT_IN_TOOLS } from "../built-in";
-import { whyNoCommands, whyRefused, whyWithheld } from "../confinement";
+import { BUILT_IN_TOOLS, effectOf } from "../built-in";
+import { whyNoCommands, whyRefused } from "../confinement";
 import type { Sandbox } from "../sandbox/sandbox";
 import type { Confinement, Tool } from "../tool";
 
@@ -35,8 +35,8 @@ export class Toolbox {
 
   /** Why a call is beyond the limits of the people whom it is made for. */
   whyRefused(call: ToolCall): string | undefined {
-    const [tool, confinement] = [BUILT_IN_TOOLS.get(call.name), this.confinement()];
-    return tool && confinement && whyRefused(call, tool, confinement, this.sandbox);
+    const confinement = this.confinement();
+    return confinement && whyRefused(effectOf(call, this.sandbox), confinement, this.sandbox);
   }
 
   find(name: string): Tool | undefined {
@@ -61,7 +61,7 @@ export class Toolbox {
     const confinement = this.confinement();
     if (!confinement) return [...BUILT_IN_TOOLS.values(), ...this.extra.current("all")];
     const builtIn = [...BUILT_IN_TOOLS.values()].filter(
-      (tool) => !whyWithheld(tool, confinement, this.sandbox),
+      (tool) => !whyRefused(tool.effect({}), confinement, this.sandbox),
     );
     return [...builtIn, ...this.extra.current("shared")];
   }
