@@ -31,11 +31,13 @@ while (($#)); do
   else case $verb:$1 in
     *:--) dashes=1;;
     *:-) revisions+=('@{-1}');;
-    checkout:-[bB]|switch:-[cC]|switch:--create|stash:-m|stash:--message|merge:-[msX]) shift;;
+    checkout:-[bB]|switch:-[cC]|switch:--create|switch:--force-create|stash:-m|stash:--message|merge:-[msX]) shift;;
     restore:--source=*) revisions+=("${1#*=}");;
     restore:-s|restore:--source) revisions+=("$2"); shift;;
     *:--*) flags+="$1 ";;
-    *:-*) flags+=$(sed 's/^-//; s/./-& /g' <<<"$1");;
+    *:-*) flags+=$(sed 's/^-//; s/./-& /g' <<<"$1")
+          # In `-qb name`, the name is no path.
+          [[ $verb:$1 =~ ^(checkout:-[qfmlt]+[bB]|switch:-[qfmt]+[cC]|stash:-[qukaS]+m)$ ]] && shift;;
     stash:*|bisect:*|sparse-checkout:*) [[ $action ]] && paths+=("$1") || action=$1;;
     restore:*|rm:*|mv:*|clean:*) paths+=("$1");;
     *) found=$(ask rev-parse -q --verify "$1^{commit}" || ask for-each-ref --count=1 --format='%(objectname)' "refs/remotes/*/$1")
@@ -88,7 +90,9 @@ case $verb in
   rebase)
     has --continue --abort --skip || ((${#revisions[@]} > 1)) || has --onto --root && refuse 'could change'
     differs HEAD || [[ $(ask rev-list -1 --full-history "HEAD...${revisions[0]:-@{upstream\}}" "${outside[@]}") ]] && refuse 'would change';;
-  apply) has --index -3 --3way && ! has --check && refuse 'could change';;
+  apply)
+    has --check --stat --numstat --summary --cached && ! has --apply && run
+    has --index -3 --3way --unsafe-paths || [[ $(ask rev-parse --show-prefix) != "$inside"/* ]] && refuse 'could change';;
   read-tree) has -u && refuse 'could change';;
   bisect|sparse-checkout) [[ $action =~ ^(log|list|terms)$ ]] || refuse 'could change';;
   restore|rm|clean) ;;

@@ -7,6 +7,7 @@ import { TOKEN } from "@/lib/testing/server";
 import { Api, ChatApi, payloads, poll } from "../support/api-client";
 import { ChatPage } from "../support/chat-page";
 import { expect, never, test } from "../support/fixtures";
+import { cookieOf, join as joinTeam, PASSWORD, stranger } from "../support/people";
 import { exec, write } from "../support/undo";
 
 const FILE = { name: "notes.txt", mimeType: "text/plain", buffer: Buffer.from("notes") };
@@ -269,4 +270,18 @@ test("the cookie that a dev server gets opens nothing, and a page that has lost 
   await expect(ui.button("Sign in")).toBeVisible();
   await page.goto(`/?token=${TOKEN}`);
   await expect(page.getByRole("link", { name: "a.txt" })).toBeVisible();
+});
+
+test("a browser that was signed out from another keeps no draft", async ({ api, page, server }) => {
+  await joinTeam(api, "Ada");
+  const signInAsAda = () => stranger(api).call("POST", "/api/sign-in", { name: "Ada", password: PASSWORD });
+  const [name, value] = cookieOf(await signInAsAda()).cookie.split("=");
+  await page.context().addCookies([{ name, value, url: server.url }]);
+  await page.goto("/");
+  await page.getByRole("textbox", { name: "Message" }).fill("Private words");
+  const stored = () => page.evaluate(() => JSON.stringify(localStorage));
+  await poll(stored).toContain("Private words");
+  await new Api(server.url, cookieOf(await signInAsAda())).ok("POST", "/api/sign-out", { everywhere: true });
+  await expect(page.getByLabel("Password")).toBeVisible();
+  expect(await stored()).not.toContain("Private words");
 });

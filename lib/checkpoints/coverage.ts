@@ -19,7 +19,7 @@ const REBUILT = new Set([
 ]);
 /** What venv, virtualenv, uv, conda and the packages in them put at an environment's top. */
 const IN_ENVIRONMENTS =
-  /^(bin|sbin|scripts|lib|lib64|libexec|include|share|etc|man|ssl|var|pkgs|shell|condabin|conda-meta|compiler_compat|\w+-conda\w*-linux-gnu|pyvenv\.cfg|CACHEDIR\.TAG|\.gitignore|\.lock|\.DS_Store)$/i;
+  /^(bin|sbin|Scripts|[lL]ib|lib64|libexec|[iI]nclude|share|etc|man|ssl|var|pkgs|shell|condabin|conda-meta|compiler_compat|\w+-conda\w*-linux-gnu|pyvenv\.cfg|CACHEDIR\.TAG|\.gitignore|\.lock|\.DS_Store)$/;
 
 export function hasRebuiltName(name: string): boolean {
   return REBUILT.has(name);
@@ -51,7 +51,7 @@ const REASONS: Record<GapCode, string> = {
   unreadable: "The server can't read it.",
   special: "It is a socket, a pipe or a device.",
   only_copy:
-    "It may be the only copy of something that the task removed and that wasn't saved, so it stays as it is.",
+    "It may be the only copy of something that was moved or removed and wasn't saved, so it stays as it is.",
   in_use: "A running program has it open, and wouldn't see it go back. Close that program first.",
   private: "It is Weft's own.",
   no_room: "There was no room to save it, on the disk or within WEFT_CHECKPOINT_MB.",

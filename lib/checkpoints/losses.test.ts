@@ -44,6 +44,52 @@ describe("folders that a build makes again", () => {
     );
   });
 
+  test("one's own scripts and notes in them come back", async () => {
+    const own = [
+      "myenv/scripts/train.py",
+      "myenv/bin/deploy.sh",
+      "myenv/etc/conf",
+      "target/notes.md",
+      ".gradle/gradle.properties",
+    ];
+    const chat = await chatWith(`
+      mkdir -p myenv/{scripts,bin,etc} target .gradle; touch myenv/pyvenv.cfg target/CACHEDIR.TAG
+      echo own | tee ${own.join(" ")}`);
+    await chat.undo(await chat.run([exec("rm -rf myenv target .gradle")]));
+    expect(bash(chat.root, `cat ${own.join(" ")}`)).toBe("own\n".repeat(own.length));
+  });
+
+  test("what was moved out of one stays, also under a later name, and a copy or an unpacked file doesn't", async () => {
+    const chat = await chatWith(`
+      mkdir -p node_modules/x packed; for name in a b c; do echo $name > node_modules/x/$name; done
+      echo d > packed/d; touch -d 2020-01-01 packed/d; tar cf d.tar packed; rm -r packed; sleep 0.05`);
+    const first = await chat.run([exec("mv node_modules/x/a .; cp node_modules/x/c .; tar xf d.tar")]);
+    expect(named(await chat.undo(first))).toContain("only_copy a");
+    expect(readdirSync(chat.root).sort()).toEqual(["a", "d.tar", "node_modules"]);
+    await chat.undo(await chat.run([exec("mv node_modules/x/b .")], [exec("mv b renamed")]));
+    expect(bash(chat.root, "cat renamed")).toBe("b\n");
+  });
+
+  test.runIf(isSandboxed)("what one task moved to /tmp and the next brought back packed stays", async () => {
+    const chat = await chatWith(`${LARGE} data.csv; sleep 0.05`);
+    await chat.run([exec("mv data.csv /tmp/")]);
+    await chat.undo(await chat.run([exec("gzip -1 /tmp/data.csv; mv /tmp/data.csv.gz .; touch other")]));
+    expect(readdirSync(chat.root)).toEqual(["data.csv.gz"]);
+  });
+
+  test.runIf(isSandboxed)("packages that are links into a store can't be written unasked", async () => {
+    const store = scratchFolder();
+    const chat = await chatWith(
+      `echo old > ${store}/i.js; mkdir -p node_modules/x; ln ${store}/i.js node_modules/x/`,
+      { approval_mode: "auto" },
+    );
+    await chat.run([exec("echo new > node_modules/x/i.js")]);
+    expect([readFileSync(join(store, "i.js"), "utf8"), (await chat.outputs())[0].output]).toEqual([
+      "old\n",
+      expect.stringContaining("hard link elsewhere"),
+    ]);
+  });
+
   test("a tracked file that goes from one that stays comes back, and a lost package is named", async () => {
     const chat = await chatWith(
       `git init -q; mkdir -p node_modules/own; echo own > node_modules/own/a; ${COMMIT}; mkdir node_modules/dep`,

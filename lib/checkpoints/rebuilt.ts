@@ -10,6 +10,9 @@ import type { Unsaved } from "./versions";
 
 const SAMPLED_FILES = 8;
 const SAMPLED_FOLDERS = 40;
+/** A folder with more loose files than this is a cache that keeps them there. */
+const LOOSE_FILES = 20;
+const MADE_BY_TOOLS = /^(\.|CACHEDIR\.TAG$|activate|file-system\.probe$|.*\.(lock|py[co]|nb[ic])$)/i;
 
 export interface Rebuilt {
   entry: Unsaved;
@@ -20,17 +23,43 @@ export interface Rebuilt {
 export function inspectRebuilt(folder: string, stats: Stats, names: string[]): Rebuilt {
   const packages = basename(folder) === "node_modules" ? packagesIn(folder, names) : [];
   const clones = packages.filter((path) => statOf(below(folder, `${path}/.git`)));
-  // pnpm, uv and conda link their files to one store, so a write to one changes every project's.
-  const stores = names.includes(".pnpm") ? [".pnpm"] : names.includes("bin") ? ["lib"] : [];
+  // pnpm, Bun, uv and conda link their files to one store, so a write to one changes every project's.
+  const stores = names.includes(".pnpm")
+    ? [".pnpm"]
+    : packages.length > 0
+      ? [""]
+      : names.includes("bin")
+        ? ["lib"]
+        : [];
   const shared = stores.filter((name) => isMostlyLinked(below(folder, name)));
   // Caches rename and replace their entries all the time, and tools add hidden ones to the others.
-  const entries = /^(\..*cache|__pycache__|\.next|\.turbo|\.nuxt|\.svelte-kit)$/.test(basename(folder))
+  const isCache = /^(\..*cache|__pycache__|\.next|\.turbo|\.nuxt|\.svelte-kit)$/.test(basename(folder));
+  const entries = isCache
     ? undefined
     : Math.max(packages.length, names.filter((name) => !name.startsWith(".")).length);
   return {
     entry: { ...unsaved("rebuilt", stats), entries, ...(shared.length > 0 && { shared }) },
-    own: [...ownWorkAmong(basename(folder), names), ...clones, ...trackedBelow(folder)],
+    own: [
+      ...ownWorkAmong(basename(folder), names),
+      ...(isCache ? [] : looseFilesIn(folder, names)),
+      ...clones,
+      ...trackedBelow(folder),
+    ],
   };
+}
+
+/** The files that a person put where builds make only folders, and their scripts among an environment's programs. */
+function looseFilesIn(folder: string, names: string[]): string[] {
+  const inside = (name: string, pattern: RegExp): string[] =>
+    listed(below(folder, name)).flatMap((inner) => (pattern.test(inner) ? `${name}/${inner}` : []));
+  const candidates = names.includes("pyvenv.cfg")
+    ? [...inside("bin", /\.(sh|py)$/), ...inside("etc", /./)]
+    : names.filter((name) => name.includes("."));
+  const files = candidates.filter((path) => {
+    const stats = MADE_BY_TOOLS.test(basename(path)) ? undefined : statOf(below(folder, path));
+    return stats && !("type" in stats) && stats.isFile();
+  });
+  return files.length > LOOSE_FILES ? [] : files;
 }
 
 function packagesIn(folder: string, names: string[]): string[] {

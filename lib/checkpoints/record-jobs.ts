@@ -12,6 +12,7 @@ import { describer, hunksOf, listed } from "./describe";
 import { netOf } from "./history";
 import { lookAt, type Reader, statOf } from "./look";
 import { hashOf, type Objects } from "./objects";
+import { markBroughtIn } from "./only-copies";
 import { below, parentOf, withOpen } from "./paths";
 import { type Place, treeOf, type Walk, walk } from "./scan";
 import { withoutUploads } from "./uploads";
@@ -125,6 +126,7 @@ function unsavedIn(tree: Tree): string[] {
 
 interface Closing extends Scope {
   tree: string;
+  beganAt: number;
   /** What it finds is the start of the next checkpoint too. */
   reopens?: boolean;
   /** When the server that ran the call was last alive, if it didn't see its end. */
@@ -154,6 +156,7 @@ export function saveAfter(objects: Objects, scope: Closing): { record?: string; 
     : lookAt(scope.root, [...before.keys()], reader);
   const record = compare(before, after);
   if (walked) record.changes = withoutUploads(objects, scope.root, record.changes);
+  if (walked) markBroughtIn(scope.root, record.changes, before, scope.beganAt);
   flushChanged(scope.root, record);
   const tooLarge = { path: ".", why: "workspace_too_large", changed: true } as const;
   if (walked?.isOverLimit) record.gaps.unshift(tooLarge);

@@ -46,6 +46,8 @@ export interface Change {
   after: Version;
   /** It was made after the server that ran the call had died, so it may be a person's. */
   isLate?: true;
+  /** Its contents are older than the call, and weren't saved. `moved`: so is the file itself. `copied`: it may have come from another disk. */
+  broughtIn?: "moved" | "copied";
 }
 
 /** What a checkpoint found, or what an undo does. */

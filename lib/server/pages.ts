@@ -41,7 +41,9 @@ export async function guardPage(request: NextRequest): Promise<Response> {
     if (person) return pathname === "/sign-in" ? redirect() : NextResponse.next(init);
     const failed = token === null ? (searchParams.get("failed") ?? "") : "token";
     const signIn = new URL(`/sign-in?${new URLSearchParams({ failed })}`, request.url);
-    return NextResponse.rewrite(signIn, { ...init, status: 401 });
+    // A cookie that no longer works was signed out from elsewhere, so its person's drafts go too.
+    const wipe = signIns.signInOf(request.headers) && { "clear-site-data": '"storage"' };
+    return NextResponse.rewrite(signIn, { ...init, headers: { ...init.headers, ...wipe }, status: 401 });
   } catch (error) {
     return errorResponse(error, weft, "page");
   }

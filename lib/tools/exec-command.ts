@@ -116,7 +116,7 @@ async function* runCommand(command: Command, { workspace, sandbox, chat, signal 
     }
     ending = next.value;
   } finally {
-    excess = await watch.end();
+    excess = await watch.end({ mayHaveMoved: /\b(mv|move|rename|rm|unlink)\b|--remove/.test(command.cmd) });
   }
 
   const hints = launch.hints.filter((hint) => signs.has(hint) && (ending !== 0 || !hint.needsFailure));

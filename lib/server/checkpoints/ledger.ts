@@ -42,6 +42,7 @@ export interface Opened extends Subject {
   id: string;
   position: number;
   before: Before;
+  beganAt: number;
 }
 
 /** Opens and closes one chat's checkpoints: each step is a job in a thread, and then a row that holds its objects. */
@@ -92,14 +93,16 @@ export class Ledger {
   }
 
   /** With `reopens`, what it finds is also the start of a `next` checkpoint. */
-  async close({ id, path, before }: Opened, reopens: boolean): Promise<{ record?: string; next?: Opened }> {
+  async close(opened: Opened, reopens: boolean): Promise<{ record?: string; next?: Opened }> {
     const { store, rootId, givenUp } = this.parts;
+    const { id, path, before } = opened;
     this.wasJustSurveyed = false;
     if (before.obstacle) return { record: before.record };
+    const scope = { ...this.scopeOf(path), tree: before.tree, beganAt: opened.beganAt, reopens };
     const beganAt = new Date();
     return this.retrying(() =>
       store.save(
-        () => store.threads.run("saveAfter", { ...this.scopeOf(path), tree: before.tree, reopens }, givenUp),
+        () => store.threads.run("saveAfter", scope, givenUp),
         async (tx, { record, next }) => {
           const wasOpen = await closeCheckpoint(tx, { root_id: rootId, id }, record);
           return { record, next: wasOpen && next ? await this.add(tx, {}, next, beganAt) : undefined };
@@ -131,6 +134,7 @@ export class Ledger {
         const scope = {
           ...this.scopeOf(path ?? undefined),
           tree,
+          beganAt: row.began_at.getTime(),
           diedAt: ended_at.getTime() + 3 * ALIVE_EVERY_MS,
         };
         const hold = async (tx: Db, { record }: { record?: string }): Promise<void> => {
@@ -174,7 +178,7 @@ export class Ledger {
       began_at,
       ended_at: new Date(),
     });
-    return { id, position, path, before };
+    return { id, position, path, before, beganAt: began_at.getTime() };
   }
 
   private async previousTree(path: string | undefined): Promise<string | undefined> {

@@ -59,13 +59,13 @@ export class DiskWatch {
     this.pid = pid;
   }
 
-  /** For a command that has ended. Returns what to tell the model if it took too much. */
-  async end(): Promise<string | undefined> {
+  /** For a command that has ended. Returns what to tell the model if it took too much. A file that it moved looks like one that it made. */
+  async end({ mayHaveMoved }: { mayHaveMoved: boolean }): Promise<string | undefined> {
     this.ended.abort();
     await this.watching;
     const room = await this.disk.room();
     this.hasHitEnd ||= room.free < FULL_BELOW && this.calm.free - room.free >= MUCH;
-    const removed = this.excess || this.hasHitEnd ? await this.removeUnfinished() : [];
+    const removed = (this.excess || this.hasHitEnd) && !mayHaveMoved ? await this.removeUnfinished() : [];
     this.excess ??= removed.length > 0 ? "disk" : (await this.isScratchOver(room)) ? "scratch" : undefined;
     if (!this.excess) return undefined;
     return [

@@ -25,9 +25,18 @@ export function proxyVariables(): Record<string, string> {
   );
 }
 
-/** Takes the user and password out of each web address, and the token that conda keeps in its path. */
+/** Where an address can hold a secret. The first group is what stays. */
+const ADDRESS_SECRETS = [
+  /(https?:\/\/)[^/\s"'<]*@/g,
+  // conda, packagecloud and MyGet
+  /(https?:\/\/[^\s"'<]+?)\/(?:t|priv|auth)\/[^/\s"'<]+/g,
+  /(https?:\/\/\w+\.fury\.io)\/[^/\s"'<]+(?=\/[^/\s"'<])/g,
+  /(https?:\/\/dl\.cloudsmith\.io)\/(?!public\/|basic\/)[^/\s"'<]+/g,
+  /(https?:\/\/[^\s"'<?]+)\?[^\s"'<]+/g,
+];
+
 export function withoutAddressSecrets(text: string): string {
-  return text.replace(/(https?:\/\/)[^/\s"'<]*@/g, "$1").replace(/(https?:\/\/[^/\s]+)\/t\/[^/\s]+/g, "$1");
+  return ADDRESS_SECRETS.reduce((rest, secret) => rest.replace(secret, "$1"), text);
 }
 
 /** An allow-list, so that no key or database address reaches a command. */

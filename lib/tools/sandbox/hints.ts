@@ -80,6 +80,10 @@ export function commandNotes(cmd: string, root: string): string[] {
   return [
     /--no-(gpg-)?sign\b|gpgsign[= ]+["']?(false|no|off|0)/i.test(cmd) &&
       "This switched signing off. Tell the user that what it made is unsigned.",
+    /\bmv\s[^;&|\n]*\s["']?(\/tmp|\/dev\/shm|\$\{?TMPDIR)\b[^\s;&|]*\s*($|[;&|\n])/.test(
+      cmd.replaceAll(root, ""),
+    ) &&
+      "This /tmp is the chat's own. The user can't see it, and it is deleted with the chat, so move back what they need.",
     /^\/tmp\/[^/]+$/.test(root) &&
       /\.\.\//.test(cmd) &&
       "The folder above the workspace is the sandbox's own /tmp here, not the user's.",

@@ -66,6 +66,16 @@ describe.runIf(isAvailable)("around the workspace", () => {
     });
   });
 
+  test("a move to /tmp says whose that is, and a full /tmp takes no moved file", async () => {
+    const exec = await shell(true, { root: join(homeWith({ "app/report.txt": "" }), "app") });
+    expect((await exec("mv report.txt /tmp/")).output).toContain("This /tmp is the chat's own");
+    await exec("fallocate -l 1000M /tmp/first; echo kept > log");
+    expect(
+      await exec("mv log /tmp/log; while :; do head -c 8M /dev/zero; sleep 0.02; done >> /tmp/log"),
+    ).toEqual(failure("/tmp is full"));
+    expect((await exec("head -1 /tmp/log; rm /tmp/first /tmp/log")).output).toBe("kept\n");
+  });
+
   test("a command that only reads reaches no socket and no pipe, and one that was approved does", async () => {
     const root = join(homeWith({ "app/node_modules/x/a": "" }), "app");
     const exec = await shell(true, { root });
@@ -135,6 +145,8 @@ describe.runIf(isAvailable)("git", () => {
     await refuses([
       "git checkout -f other",
       "git switch -c new other",
+      "git checkout -qb new other",
+      "git diff HEAD other | git -C .. apply",
       "git co other",
       `${findProgram("git")} -C .. checkout other`,
       "git reset --hard other",
@@ -268,4 +280,21 @@ describe("package managers' settings", () => {
   ])("%j is passed on without its secrets", (text, passed) => {
     expect(withoutSecrets(text, { isXml: text.startsWith("<") })).toBe(passed);
   });
+});
+
+test.each([
+  ["registry=https://npm.fury.io/SECRET/acme/", "registry=https://npm.fury.io/acme/"],
+  ["registry=https://npm.fury.io/acme/", "registry=https://npm.fury.io/acme/"],
+  ["index-url = https://dl.cloudsmith.io/SECRET/a/b/", "index-url = https://dl.cloudsmith.io/a/b/"],
+  ["registry=https://example.com/npm/?token=SECRET", "registry=https://example.com/npm/"],
+  [
+    'monkey = { index = "https://example.com", token = "SECRET" }',
+    'monkey = { index = "https://example.com", token = "" }',
+  ],
+  [
+    "npmScopes:\n  keystone:\n    npmAuthToken: SECRET\n    npmRegistryServer: https://example.com",
+    "npmScopes:\n  keystone:\n    npmRegistryServer: https://example.com",
+  ],
+])("a registry is passed on whatever its name, without a token in its address: %j", (text, passed) => {
+  expect(withoutSecrets(text, { isXml: false })).toBe(passed);
 });

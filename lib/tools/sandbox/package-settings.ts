@@ -35,6 +35,9 @@ const LEFT_OUT_LINE = new RegExp(
   String.raw`^(\s*)(?:[#;]|(?:- )?["']?(?:\S*:)?(?:${SECRET}|${PLACE})["']?(?:\s*[=:]|\s+["'])|BUNDLE_(?!MIRROR)\w+__)`,
   "i",
 );
+/** A registry that the person named, say `keystone`, by its line and the next. What it holds is judged on its own. */
+const NAMED_REGISTRY =
+  /^[^=\n]*(=\s*\{\s*|\.)(index|url|registry)\s*=|^[^:\n]*:\s*\n\s+npm(Registry|Publish|Auth|Always)/;
 const SECRET_WITHIN_LINE = new RegExp(String.raw`(["']?\b${SECRET}["']?\s*[=:]\s*)("[^"]*"|'[^']*')`, "gi");
 const LEFT_OUT_ELEMENT = new RegExp(
   String.raw`<!--[^]*?-->|<(servers|localRepository|${SECRET})>[^]*?</\1>`,
@@ -68,13 +71,14 @@ export function withoutSecrets(text: string, { isXml }: { isXml: boolean }): str
   if (isXml) return withoutAddressSecrets(text.replace(LEFT_OUT_ELEMENT, ""));
   /** A value goes on in the lines that are indented further, or until its triple quotes close. */
   let leftOut: { indent: number; isQuoted: boolean } | undefined;
-  const kept = text.split("\n").filter((line) => {
+  const kept = text.split("\n").filter((line, index, lines) => {
     const togglesQuotes = line.split(/"""|'''/).length % 2 === 0;
     if (leftOut && (leftOut.isQuoted || line.search(/[^\s-]/) > leftOut.indent)) {
       leftOut.isQuoted = leftOut.isQuoted !== togglesQuotes;
       return false;
     }
-    const indent = LEFT_OUT_LINE.exec(line)?.[1]?.length;
+    const isRegistry = !/^\s*[#;]/.test(line) && NAMED_REGISTRY.test(`${line}\n${lines[index + 1]}`);
+    const indent = isRegistry ? undefined : LEFT_OUT_LINE.exec(line)?.[1]?.length;
     leftOut = indent === undefined || /^\s*[#;]/.test(line) ? undefined : { indent, isQuoted: togglesQuotes };
     return indent === undefined;
   });
