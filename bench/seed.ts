@@ -8,6 +8,7 @@ import { createMessage, type Payload } from "@/lib/protocol/messages";
 import { usageOf } from "@/lib/protocol/usage";
 import { rowOf } from "@/lib/store/log/rows";
 import { insertSession } from "@/lib/store/sessions/sessions";
+import { ensureWorkspace } from "@/lib/store/sessions/workspaces";
 import { entryOf } from "@/lib/trace/entries";
 import type { Variables } from "./stage";
 
@@ -67,7 +68,8 @@ export async function seedChat(
     ...MODEL,
     approval_mode: "allow-all",
     max_turns: 100,
-    workspace_id: id,
+    chat_id: id,
+    workspace_id: await ensureWorkspace(db, { source: "made", id }),
   });
   const payloads: Payload[] = [
     { type: "session_meta", session_id: id, ...MODEL, system_prompt: "", tools: [], workspace: "" },
@@ -75,9 +77,7 @@ export async function seedChat(
     { type: "compaction_begin", reason: "manual", ...MODEL },
     { type: "compaction_end", reason: "manual", status: "completed", summary: "Many questions." },
   ];
-  const rows = payloads.map((payload, index) =>
-    rowOf({ id, user_id }, index + 1, entryOf(createMessage(payload))),
-  );
+  const rows = payloads.map((payload, index) => rowOf(id, index + 1, entryOf(createMessage(payload))));
   for (let start = 0; start < rows.length; start += 1000)
     await db.insert(entries).values(rows.slice(start, start + 1000));
   await db.update(logs).set({ head: rows.length }).where(eq(logs.root_id, id));

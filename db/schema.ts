@@ -20,6 +20,7 @@ import {
 import { OWNER_ID } from "@/lib/protocol/choices";
 import type { FurtherArguments, TaskState, Totals } from "@/lib/protocol/events";
 import type { Effort, JobEnd, Todo } from "@/lib/protocol/messages";
+import type { Outcome } from "@/lib/protocol/outcome";
 import type { Role } from "@/lib/protocol/people";
 import type { Api, ApprovalMode, ModelInfo, WhenBusy } from "@/lib/protocol/resources";
 import type { EntryKind } from "@/lib/trace/entries";
@@ -149,7 +150,27 @@ export const mcpServers = pgTable("mcp_servers", {
   created_at: time(),
 });
 
-/** Root sessions. A subagent's session exists only as entries in its root's log. */
+/** What rules, caches and the sidebar's groups belong to. One that began in an empty folder has no `path`. */
+export const projects = pgTable("projects", {
+  id: uuid().primaryKey(),
+  /** The real path of the folder that a person chose. */
+  path: text().unique(),
+});
+
+/** A folder that chats work in: `chosen` is the project's own, and `made` is one that Weft made, named by `id`. */
+export const workspaces = pgTable(
+  "workspaces",
+  {
+    id: uuid().primaryKey(),
+    project_id: uuid()
+      .notNull()
+      .references(() => projects.id, { onDelete: "cascade" }),
+    source: text().$type<"chosen" | "made">().notNull(),
+  },
+  (table) => [index("workspaces_of_project").on(table.project_id)],
+);
+
+/** The versions of chats, each a root session. A subagent's session exists only as entries in its root's log. */
 export const sessions = pgTable(
   "sessions",
   {
@@ -165,15 +186,15 @@ export const sessions = pgTable(
     approval_mode: text().$type<ApprovalMode>().notNull(),
     max_turns: integer().notNull(),
     max_cost: doublePrecision(),
-    /** A folder that a person chose. Otherwise `workspace_id` names one that Weft made. */
-    workspace: text(),
-    workspace_id: uuid().notNull(),
+    workspace_id: uuid()
+      .notNull()
+      .references(() => workspaces.id),
     pinned: boolean().notNull().default(false),
     forked_from: uuid().references((): AnyPgColumn => sessions.id, {
       onDelete: "set null",
     }),
-    /** Versions of one chat have the id of the first. */
-    family_id: uuid(),
+    /** The id of the chat's first version. */
+    chat_id: uuid().notNull(),
     /** For a later version: the last prompt message that it shares with its original, or empty. */
     version_after: text(),
     /** The same key twice from one person makes one chat. */
@@ -184,9 +205,10 @@ export const sessions = pgTable(
   (table) => [
     unique("sessions_idempotency").on(table.idempotency_key, table.user_id),
     index("sessions_order").on(table.user_id, table.pinned, table.updated_at, table.id),
-    index("sessions_in_projects").on(table.user_id, table.updated_at).where(sql`workspace is not null`),
+    index("sessions_recent").on(table.user_id, table.updated_at),
+    index("sessions_in_workspace").on(table.workspace_id),
     index("sessions_forks").on(table.forked_from),
-    index("sessions_family").on(table.family_id, table.updated_at).where(sql`family_id is not null`),
+    index("sessions_of_chat").on(table.chat_id, table.updated_at),
     index("sessions_search").using("gin", table.search_grams).with({ fastupdate: false }),
   ],
 );
@@ -270,8 +292,6 @@ export const entries = pgTable(
     message_id: text(),
     tool_call_id: text(),
     body: text().notNull(),
-    search_text: text(),
-    search_grams: integer().array(),
     created_at: time(),
   },
   (table) => [
@@ -280,10 +300,6 @@ export const entries = pgTable(
       .on(table.session_id, table.type, table.seq)
       .where(sql`type in ('session_meta', 'request_begin', 'request_end', 'compaction_end')`),
     index("entries_of_children").on(table.session_id, table.seq).where(sql`session_id <> root_id`),
-    index("entries_search")
-      .using("gin", table.search_grams)
-      .with({ gin_pending_list_limit: 256 })
-      .where(sql`search_grams is not null`),
   ],
 );
 
@@ -314,13 +330,34 @@ export const searchTexts = pgTable(
 /** Entries without a session: those of a deleted chat, or of a fork that is being copied. They go once expired. */
 export const looseLogs = pgTable("loose_logs", { root_id: uuid().primaryKey(), expires_at: time() });
 
+/** One run of the agent, from a prompt until the session is idle. An undo and a compaction by hand are none. */
+export const tasks = pgTable(
+  "tasks",
+  {
+    root_id: root().notNull(),
+    /** Where it began in the log. */
+    seq: seq(),
+    id: text().notNull(),
+    source: text().$type<TaskSource>().notNull(),
+    /** Whose rights and budget it has. */
+    started_by: uuid().notNull(),
+    /** Null while it runs. */
+    outcome: text().$type<Outcome>(),
+    started_at: time(),
+    ended_at: timestamp({ withTimezone: true, precision: 3 }),
+  },
+  (table) => [primaryKey({ columns: [table.root_id, table.seq] })],
+);
+
+export type TaskSource = "person";
+
 /** All that people tell a root's tasks, in order. A prompt that is done stays, so that its id is never run twice. */
 export const commands = pgTable(
   "commands",
   {
     root_id: root().notNull(),
     type: text()
-      .$type<"prompt" | "compact" | "answer" | "stop" | "stop_call" | "configure" | "restore" | "job_end">()
+      .$type<"prompt" | "compact" | "answer" | "stop" | "stop_call" | "restore" | "job_end">()
       .notNull(),
     /** A prompt's task id, a `tool_call_id`, a job's id, and otherwise empty. */
     key: text().notNull(),
@@ -432,9 +469,9 @@ export const rules = pgTable("rules", {
   id: uuid().primaryKey(),
   /** A chat's rule is its owner's. Any other holds in the tasks that this person starts. */
   user_id: ownedBy(),
-  root_id: root(),
-  /** The real path of the project that it holds in. With neither this nor `root_id`, it holds everywhere. */
-  workspace: text(),
+  chat_id: root(),
+  /** With neither this nor `chat_id`, it holds everywhere. */
+  project_id: uuid().references(() => projects.id, { onDelete: "cascade" }),
   tool: text().notNull(),
   command_prefix: text(),
   further_arguments: text().$type<FurtherArguments>().notNull().default("harmless"),

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { attempt, sendPrompt, stopTask } from "@/lib/client/actions";
 import { url } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
+import { draftKeyOf } from "@/lib/client/drafts";
 import type { SessionChanges } from "@/lib/protocol/requests";
 import type { ModelChoice } from "@/lib/protocol/resources";
 import { MODES, modelLabel } from "../composer/choices";
@@ -53,7 +54,7 @@ export function ChatComposer({
       {waiting && waiting.length > 0 && <WaitingPrompts prompts={waiting} />}
       {mayWork ? (
         <Composer
-          draftKey={chat.id}
+          draftKey={session?.family_id ?? draftKeyOf(chat.id)}
           actions={actions}
           findFiles={(typed) => url`/api/sessions/${chat.id}/files/find?q=${typed}`}
           skillsAt={url`/api/sessions/${chat.id}/skills`}

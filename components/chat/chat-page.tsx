@@ -29,7 +29,7 @@ export function ChatPage({ id }: { id: string }): ReactNode {
   const panel = useStore(chat.store, (state) => state.panel);
   const undoing = useStore(chat.store, (state) => state.undoing);
   const isSharing = useStore(chat.store, (state) => state.isSharing);
-  const openFamily = useStore(chat.store, (state) => state.session?.family_id ?? undefined);
+  const openChatId = useStore(chat.store, (state) => state.session?.family_id ?? undefined);
   const keeper = useRef<ScrollKeeper>(null);
   const actions = useChatActions(chat);
   const links = useWorkspaceLinks(chat);
@@ -37,9 +37,9 @@ export function ChatPage({ id }: { id: string }): ReactNode {
   useOfferedActions(actions);
   useEffect(() => chat.open(), [chat]);
   useEffect(() => {
-    useApp.setState({ openFamily });
-    return () => useApp.setState({ openFamily: undefined });
-  }, [openFamily]);
+    useApp.setState({ openChatId });
+    return () => useApp.setState({ openChatId: undefined });
+  }, [openChatId]);
 
   if (status === "gone") {
     return (

@@ -23,7 +23,7 @@ export function Turn({
 }: RowProps<TurnBlock> & { Blocks: BlockList }): ReactNode {
   const { begin, parts, end } = block;
   const isLink = useIsLink();
-  const wasRetried = end !== undefined && (end.retry !== undefined || end.error_code === "interrupted");
+  const wasRetried = end !== undefined && (end.retry !== undefined || end.code === "interrupted");
   return (
     <article
       aria-label="Assistant"
@@ -138,7 +138,7 @@ function Ending({
   if (end.finish_reason === "length")
     return <Note tone="text-warn">The reply was cut off at the model's length limit.</Note>;
   if (end.finish_reason === "refusal") return <Note tone="text-warn">The model refused to answer.</Note>;
-  if (end.error_code === "context_overflow" && nextType !== "abort")
+  if (end.code === "context_overflow" && nextType !== "abort")
     return <Note>The chat outgrew the model's context window.</Note>;
   return end.status === "completed" && isEmpty ? <Note>The model sent an empty reply.</Note> : null;
 }

@@ -33,7 +33,7 @@ export function useChatActions(chat: Chat): PageAction[] {
     const isOwner = session.access === "own";
     const forOwner = (...actions: PageAction[]): PageAction[] => (isOwner ? actions : []);
     return [
-      newChatAction(router, isOwner && session.workspace_source === "chosen" ? session.workspace : undefined),
+      newChatAction(router, (isOwner && session.project) || undefined),
       ...forOwner(
         {
           command: "share",

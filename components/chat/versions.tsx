@@ -3,7 +3,7 @@ import { useRouter } from "next/navigation";
 import { type ReactNode, useRef, useState } from "react";
 import { forkSession } from "@/lib/client/actions";
 import { api, url } from "@/lib/client/api";
-import { moveDraft } from "@/lib/client/drafts";
+import { draftKeyOf, noteChatOf } from "@/lib/client/drafts";
 import { randomId } from "@/lib/client/random-id";
 import type { Restored } from "@/lib/protocol/changes";
 import type { Fork } from "@/lib/protocol/requests";
@@ -40,7 +40,7 @@ export function useNewVersion(onMade?: () => void): NewVersion {
         id: tried.current.id,
         ...opening,
       });
-      await moveDraft(chat.id, id);
+      await noteChatOf(id, draftKeyOf(chat.id));
       router.push(`/chat/${id}`);
       onMade?.();
     }
@@ -88,7 +88,7 @@ export function VersionSwitch({ promptId }: { promptId: string }): ReactNode {
       label={label}
       data-repeatable
       disabled={!ids[index + by]}
-      onClick={() => moveDraft(id, ids[index + by] ?? id).then(() => router.push(`/chat/${ids[index + by]}`))}
+      onClick={() => router.push(`/chat/${ids[index + by]}`)}
     />
   );
   return (

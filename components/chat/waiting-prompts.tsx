@@ -48,10 +48,7 @@ function Waiting({ prompt }: { prompt: WaitingPrompt }): ReactNode {
 /** What a failed task handed back goes into the composer of the tab that the person is in. */
 function useReturnAfterFailure(prompts: WaitingPrompt[]): void {
   const { id } = useChat();
-  const hasFailed = useChatState(({ view }) => {
-    const last = view.blocks.at(-1);
-    return last?.type === "abort" && last.abort.cause === "failure";
-  });
+  const hasFailed = useChatState(({ session }) => session?.outcome === "failed");
   const tried = useRef(new Set<string>());
   useEffect(() => {
     function take(): void {

@@ -11,8 +11,8 @@ import { closeOverlay } from "./overlay";
 
 export function ChatLink({ session }: { session: SessionInfo }): ReactNode {
   const href = `/chat/${session.id}`;
-  const family = useApp((app) => app.openFamily);
-  const isCurrent = usePathname().startsWith(href) || (family !== undefined && family === session.family_id);
+  const chatId = useApp((app) => app.openChatId);
+  const isCurrent = usePathname().startsWith(href) || (chatId !== undefined && chatId === session.family_id);
   const isOwn = session.access === "own";
   return (
     <li className={`group flex items-center rounded-lg hover:bg-tint ${isCurrent ? "bg-tint" : ""}`}>
@@ -23,7 +23,7 @@ export function ChatLink({ session }: { session: SessionInfo }): ReactNode {
         aria-current={isCurrent ? "page" : undefined}
         className="flex h-9 min-w-0 flex-1 items-center gap-2 rounded-lg pl-2.5 text-sm touch:h-11"
       >
-        {session.forked_from && !session.family_id && (
+        {session.is_fork && (
           <GitBranch size={13} role="img" aria-label="Fork" className="shrink-0 text-muted" />
         )}
         <span dir="auto" className="mr-auto truncate">

@@ -37,9 +37,9 @@ export function ChatMenu({ session, label, className, items }: ChatMenuProps): R
   async function remove(): Promise<void> {
     const isOpen =
       location.pathname.startsWith(`/chat/${session.id}`) ||
-      useApp.getState().openFamily === session.family_id;
+      useApp.getState().openChatId === session.family_id;
     await api("DELETE", path);
-    changeDraft(session.id, () => EMPTY_DRAFT);
+    changeDraft(session.family_id ?? session.id, () => EMPTY_DRAFT);
     if (isOpen) router.replace("/");
   }
 

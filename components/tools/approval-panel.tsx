@@ -51,14 +51,10 @@ export function WatchedApproval({
 }
 
 function DecisionPanel({ sessionId, request, heading, shortcuts = false }: ApprovalPanelProps): ReactNode {
-  const { tool_call, preview, rule, rules = rule ? [rule] : [] } = request;
+  const { tool_call, preview, rules = [] } = request;
   const serverIsSandboxed = useApp((app) => app.setup?.sandboxed ?? true);
   const [reason = "", setReason] = useKeptText(`reason:${tool_call.id}`);
-  const workspace = useApp(
-    (app) =>
-      app.sessions?.find(({ id, workspace_source }) => id === sessionId && workspace_source === "chosen")
-        ?.workspace,
-  );
+  const workspace = useApp((app) => app.sessions?.find(({ id }) => id === sessionId)?.project ?? undefined);
   const mode = useApp((app) => app.sessions?.find(({ id }) => id === sessionId)?.approval_mode);
   const isOwner = useApp((app) => app.sessions?.find(({ id }) => id === sessionId)?.access === "own");
   const isUndoable =

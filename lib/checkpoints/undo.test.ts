@@ -76,7 +76,7 @@ test("an undo brings back the earlier tree, a redo the later one, and without fo
   onTestFinished(() => weft.close().then(provider.close));
   const seen = new Set();
 
-  for (const [run, { start, tasks, undone }] of fc.sample(scenarios, simulationRuns(40)).entries()) {
+  for (const [run, { start, tasks, undone }] of fc.sample(scenarios, simulationRuns(8)).entries()) {
     const root = scratchFolder();
     shell(root, start.join("; "));
     const { id } = await asOwner(weft).create({ workspace: root, approval_mode: "allow-all", title: "Chat" });

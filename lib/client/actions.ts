@@ -5,7 +5,7 @@ import type { Answer, Fork, NewTask } from "@/lib/protocol/requests";
 import type { SessionDetail, WaitingPrompt } from "@/lib/protocol/resources";
 import { api, url } from "./api";
 import { clearProblem, useApp } from "./app-store";
-import { type Draft, draftOf, inputOf, prependToDraft } from "./drafts";
+import { type Draft, draftKeyOf, draftOf, inputOf, prependToDraft } from "./drafts";
 import { personId } from "./person";
 
 /** Runs an action whose failure has no better place than the page's notice, where it stays until the next. */
@@ -30,7 +30,7 @@ export async function answerApproval(sessionId: string, toolCallId: string, answ
       if (!isRefused(error) || error.code !== "already_decided") throw error;
       // These words can no longer go with the call.
       const text = answer.reason ?? answer.answer;
-      if (text) prependToDraft(sessionId, { text, files: [] });
+      if (text) prependToDraft(draftKeyOf(sessionId), { text, files: [] });
     },
   );
 }
@@ -58,10 +58,10 @@ export async function takeBack(sessionId: string, prompts: WaitingPrompt[]): Pro
     } catch (error) {
       if (errorCode(error) === "not_found") return;
       // Only the reply may have been lost, and then this is the last copy.
-      if (taken && errorCode(error) === "unreachable") prependToDraft(sessionId, taken);
+      if (taken && errorCode(error) === "unreachable") prependToDraft(draftKeyOf(sessionId), taken);
       throw error;
     }
-    prependToDraft(sessionId, taken);
+    prependToDraft(draftKeyOf(sessionId), taken);
   }
 }
 

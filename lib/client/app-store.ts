@@ -26,7 +26,7 @@ export interface AppState {
   hasOlderSessions: boolean;
   isSigningOut?: boolean;
   /** That of the open chat, whose row in the list may be another of its versions. */
-  openFamily?: string;
+  openChatId?: string;
   /** The last failure of an action that has no place of its own to show it. */
   problem?: string;
 }

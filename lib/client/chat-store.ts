@@ -10,6 +10,7 @@ import { api, url } from "./api";
 import { connect, onChange, useApp } from "./app-store";
 import { ChatSync, type SyncState } from "./chat-sync";
 import { coalesced } from "./coalesce";
+import { noteChatOf } from "./drafts";
 
 const FIRST_PAGE_MESSAGES = 25;
 const PAGE_MESSAGES = 200;
@@ -46,8 +47,8 @@ function withMembers(set: ReadonlySet<string>, ids: string[], areMembers: boolea
   return new Set(areMembers ? [...set, ...ids] : [...set].filter((id) => !ids.includes(id)));
 }
 
-function versionsWithJobs(listed: SessionInfo[] | undefined, familyId: string): string {
-  const row = listed?.find(({ family_id }) => family_id === familyId);
+function versionsWithJobs(listed: SessionInfo[] | undefined, chatId: string): string {
+  const row = listed?.find(({ family_id }) => family_id === chatId);
   return row ? [...row.versions_with_jobs, ...(row.running_jobs > 0 ? [row.id] : [])].sort().join() : "";
 }
 
@@ -83,8 +84,9 @@ export class Chat {
     const refresh = coalesced(async () => {
       const detail = await api<SessionDetail>("GET", path);
       const { access, owner, family_id } = detail.session;
+      if (family_id) void noteChatOf(this.id, family_id);
       this.store.setState({ ...detail, access, owner });
-      if (family_id && access === "own")
+      if (family_id)
         this.store.setState({
           versions: (await api<{ prompts: VersionedPrompt[] }>("GET", `${path}/versions`)).prompts,
         });
@@ -95,8 +97,8 @@ export class Chat {
     });
     // Only the list tells of the first job of another version.
     const stopFollowingList = useApp.subscribe((now, before) => {
-      const family = this.store.getState().session?.family_id;
-      if (family && versionsWithJobs(now.sessions, family) !== versionsWithJobs(before.sessions, family))
+      const chatId = this.store.getState().session?.family_id;
+      if (chatId && versionsWithJobs(now.sessions, chatId) !== versionsWithJobs(before.sessions, chatId))
         refresh();
     });
     const unwatch = connect().watch(this.sync);

@@ -74,8 +74,21 @@ globalThis.addEventListener?.("storage", ({ key, newValue }) => {
   }
 });
 
-/** Moves all that one chat's composer holds into another's. */
-export async function moveDraft(from: string, to: string): Promise<void> {
+const chatOfVersion = new Map<string, string>();
+
+/** A draft belongs to the chat, whichever version is open. */
+export function draftKeyOf(sessionId: string): string {
+  return chatOfVersion.get(sessionId) ?? sessionId;
+}
+
+/** What was typed for a version before its chat was known joins the chat's draft. */
+export async function noteChatOf(sessionId: string, chatId: string): Promise<void> {
+  if (draftKeyOf(sessionId) === chatId) return;
+  chatOfVersion.set(sessionId, chatId);
+  await moveDraft(sessionId, chatId);
+}
+
+async function moveDraft(from: string, to: string): Promise<void> {
   const draft = await wholeDraft(from);
   if (!draft.text && draft.files.length === 0) return;
   prependToDraft(to, draft);

@@ -1,7 +1,15 @@
+import type { Outcome } from "@/lib/protocol/outcome";
 import { type AppState, useApp } from "./app-store";
 import { recall, remember } from "./preferences";
 
 const KEY = "notifications";
+
+const HEADINGS: Record<Outcome, string> = {
+  done: "Weft has finished",
+  failed: "Weft's task failed",
+  paused: "Weft has paused",
+  stopped: "Weft was stopped",
+};
 
 export function notificationsAreOn(): boolean {
   return recall(KEY) === "on" && "Notification" in window && Notification.permission === "granted";
@@ -54,11 +62,8 @@ function newsBetween(
       sessionId: session_id,
       title,
     })),
-    ...finished.map(({ id, title, updated_at }) => ({
-      tag: id + updated_at,
-      heading: "Weft has finished",
-      sessionId: id,
-      title,
-    })),
+    ...finished.flatMap(({ id, title, updated_at, outcome }) =>
+      outcome ? { tag: id + updated_at, heading: HEADINGS[outcome], sessionId: id, title } : [],
+    ),
   ];
 }

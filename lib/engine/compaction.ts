@@ -108,7 +108,6 @@ export function closeCrashedCompaction(session: Session, reason: CompactionReaso
     status: "failed",
     error,
     code: "interrupted",
-    error_code: "interrupted",
   });
 }
 
@@ -116,7 +115,7 @@ export function closeCrashedCompaction(session: Session, reason: CompactionReaso
 function firstBudget(session: Session, model: Model, old: ContextItem[]): number {
   const { state, meta } = session;
   const room = model.context_window * SHORTENED_SHARE - estimatePreamble(meta);
-  const overflowed = !state.task?.outcome && state.task?.failure?.error_code === "context_overflow";
+  const overflowed = !state.task?.outcome && state.task?.failure?.code === "context_overflow";
   if (overflowed) return Math.min(room, estimateContext(old) * SHORTENED_SHARE);
   return contextTokens(state) > model.context_window * 0.95 ? room : Number.POSITIVE_INFINITY;
 }

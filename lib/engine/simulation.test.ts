@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { APIS } from "@/lib/protocol/choices";
 import { outline, payloads } from "@/lib/testing/engine-rig";
+import { simulationRuns } from "@/lib/testing/machine";
 import { scenarios, simulate } from "@/lib/testing/simulation";
 import { complaintsAbout } from "@/lib/testing/strict-provider";
 import { bodyOf } from "@/lib/testing/wire";
@@ -10,8 +11,7 @@ import { checkOrder, checkTrace } from "@/lib/trace/order-checker";
 import { contextOf, stateOf } from "@/lib/trace/state";
 import { EMPTY_VIEW, reduce, viewOf } from "@/lib/view/reducer";
 
-const numRuns = Number(process.env.WEFT_SIMULATION_RUNS ?? 400);
-const seed = Number(process.env.WEFT_SIMULATION_SEED ?? 1);
+const { numRuns, seed } = simulationRuns(400);
 const plain = (value) => JSON.parse(JSON.stringify(value));
 
 function requestChecker() {

@@ -48,7 +48,6 @@ const INTERRUPTED: RequestEnd = {
   status: "timeout",
   error: "The server restarted during this reply.",
   code: "interrupted",
-  error_code: "interrupted",
 };
 
 /** One request and the tools that it calls, merged into one stream. */
@@ -240,8 +239,7 @@ function endAfterFault(fault: Fault, lastRetry: Retry | undefined): RequestEnd {
     type: "request_end",
     status: statusOf(fault),
     error: fault.message,
-    code: fault.code,
-    ...(fault.kind === "overflow" && { error_code: "context_overflow" }),
+    code: fault.kind === "overflow" ? "context_overflow" : fault.code,
     ...(retry && { retry }),
     ...(fault.feedback && { feedback: fault.feedback }),
   };

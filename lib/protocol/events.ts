@@ -67,11 +67,10 @@ export const approvalRequest = z
     tool_call: message.extend({ payload: toolCall }),
     preview: preview.optional(),
     reason: reasonToAsk.optional(),
-    rule: ruleScope.optional().describe("The rule on offer, if there is exactly one"),
     rules: z
       .array(ruleScope)
       .optional()
-      .describe("All rules on offer: a compound command has one for each part"),
+      .describe("The rules on offer: a compound command has one for each part"),
   })
   .meta({ id: "ApprovalRequest" });
 

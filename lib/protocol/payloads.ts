@@ -195,10 +195,6 @@ const requestEnd = payload("request_end", {
   status,
   error: string.optional(),
   code,
-  error_code: z
-    .enum(["context_overflow", "interrupted"])
-    .optional()
-    .describe("The two codes that 0.1.0 stored too"),
   finish_reason: z.enum(["stop", "tool_calls", "length", "refusal"]).optional(),
   retry: retry.optional().describe("Present when the engine is going to try again"),
   feedback: string
@@ -232,7 +228,6 @@ const compactionEnd = payload("compaction_end", {
   context_tokens: z.int().optional().describe("An estimate of the new context, with system prompt and tools"),
   error: string.optional(),
   code,
-  error_code: z.literal("interrupted").optional(),
   shortened: shortening.optional().describe("How the request's context was cut down, if it had to be"),
   todos: z.array(todo).optional().describe("The unfinished checklist, which goes with the summary"),
   sent: sent.optional(),

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { APIS, APPROVAL_MODES } from "./choices";
 import { approvalRequest, ruleScope, taskState } from "./events";
+import { OUTCOMES } from "./outcome";
 import { effort, namedUser, promptPayload, toolDefinition } from "./payloads";
 
 const string = z.string();
@@ -16,6 +17,10 @@ const sessionInfo = z
     owner: namedUser,
     access: z.enum(["own", "work", "view"]).describe("What the caller may do with it"),
     state: taskState,
+    outcome: z
+      .enum(OUTCOMES)
+      .nullable()
+      .describe("How its last task ended. Null before the first, and while one runs."),
     pending_approvals: z.int(),
     ...modelChoice.shape,
     effort: effort.nullable(),
@@ -28,9 +33,17 @@ const sessionInfo = z
     workspace_source: z
       .enum(["chosen", "made"])
       .describe("Whether a person chose the folder, or Weft made it"),
+    project: string.nullable().describe("The folder of its project, unless it began in an empty one"),
     pinned: z.boolean(),
     forked_from: string.nullable(),
-    family_id: string.nullable().describe("The same for all versions of a chat: the id of the first"),
+    family_id: string
+      .nullable()
+      .describe(
+        "The chat's id, which is that of its first version. Null in a share, which is of one version.",
+      ),
+    is_fork: z
+      .boolean()
+      .describe("Whether it was forked from another chat, rather than being a later version"),
     created_at: z.iso.datetime(),
     updated_at: z.iso.datetime(),
     match: z

@@ -133,7 +133,7 @@ async function compose(config: Config, storage: Storage, disk: Disk): Promise<Ru
     access,
     accounts: new Accounts(services, configuration),
     team: new Team(services, configuration),
-    chats: new Chats(services, access, providers, supervisor, checkpoints, jobs),
+    chats: new Chats(services, access, providers, supervisor, checkpoints, jobs, search),
     forks: new Forks(services, access, tasks),
     shares: new Shares(services),
     changes: new Changes(services, checkpoints, supervisor),

@@ -17,6 +17,9 @@ const IS_FOR_DISABLED = sql`exists (select from users where users.id = any(${job
 const KEY = { root_id: jobs.root_id, id: jobs.id };
 
 const isJob = ({ root_id, id }: JobKey): SQL | undefined => and(eq(jobs.root_id, root_id), eq(jobs.id, id));
+const isOfChat = (chatId: string | SQL): SQL =>
+  sql`${jobs.root_id} = any(array(select id from sessions where chat_id = ${chatId}))`;
+const chatOf = (rootId: string): SQL => sql`(select chat_id from sessions where id = ${rootId})`;
 const isOutputOf = ({ root_id, id }: JobKey): SQL | undefined =>
   and(eq(jobOutput.root_id, root_id), eq(jobOutput.job_id, id));
 
@@ -33,9 +36,9 @@ function infoOf({ id, command, outcome, started_at }: JobRow): JobInfo {
 
 /** Returns false if the chat has as many running as it may. The oldest ended ones make room. */
 export function insertJob(db: Db, job: typeof jobs.$inferInsert): Promise<boolean> {
-  const ofChat = eq(jobs.root_id, job.root_id);
+  const ofChat = isOfChat(chatOf(job.root_id));
   return db.transaction(async (tx) => {
-    await tx.execute(sql`select from logs where root_id = ${job.root_id} for no key update`);
+    await tx.execute(sql`select from logs where root_id = ${chatOf(job.root_id)} for no key update`);
     if ((await tx.$count(jobs, and(ofChat, IS_RUNNING))) >= LIMITS.jobsInChat) return false;
     await tx.insert(jobs).values(job);
     const newest = tx.select({ id: jobs.id }).from(jobs).where(ofChat).orderBy(desc(jobs.started_at));
@@ -46,8 +49,24 @@ export function insertJob(db: Db, job: typeof jobs.$inferInsert): Promise<boolea
   });
 }
 
-export async function listJobs(db: Db, rootId: string): Promise<JobInfo[]> {
-  return (await db.select().from(jobs).where(eq(jobs.root_id, rootId)).orderBy(jobs.started_at)).map(infoOf);
+/** A job belongs to its chat, whichever version started it. A share is of one version, and reaches only the jobs of that. */
+export type JobScope = { chatId: string } | { rootId: string };
+
+function isIn(scope: JobScope): SQL {
+  return "chatId" in scope ? isOfChat(scope.chatId) : eq(jobs.root_id, scope.rootId);
+}
+
+export async function listJobs(db: Db, scope: JobScope): Promise<JobInfo[]> {
+  return (await db.select().from(jobs).where(isIn(scope)).orderBy(jobs.started_at)).map(infoOf);
+}
+
+export async function findJob(db: Db, scope: JobScope, id: string): Promise<JobKey | undefined> {
+  return (
+    await db
+      .select(KEY)
+      .from(jobs)
+      .where(and(isIn(scope), eq(jobs.id, id)))
+  )[0];
 }
 
 async function readRow(db: Db, key: JobKey): Promise<JobRow> {
@@ -93,9 +112,16 @@ export async function appendJobOutput(db: Db, key: JobKey, data: Buffer, through
     .where(and(isOutputOf(key), lte(jobOutput.through, through - LIMITS.jobOutputBytes)));
 }
 
-/** The first outcome stands. It is stored together with the command that tells the model. */
-export async function endJob(db: Db, key: JobKey, outcome: JobOutcome): Promise<void> {
-  await changeRoot(db, key.root_id, async () => {
+/**
+ * The first outcome stands. It is stored together with the command that tells the model, in the version that was
+ * prompted last among those that know of the job. Returns that version's id.
+ */
+export async function endJob(db: Db, key: JobKey, outcome: JobOutcome): Promise<string> {
+  const [told = { id: key.root_id }] = await db.execute<{ id: string }>(sql`
+    select id from sessions where chat_id = ${chatOf(key.root_id)} and exists (
+      select from tasks where tasks.root_id = sessions.id and tasks.id = (select task_id from jobs where ${isJob(key)}))
+    order by updated_at desc limit 1`);
+  await changeRoot(db, told.id, async () => {
     const row = await readRow(db, key);
     if (row.outcome) return undefined;
     const body = {
@@ -109,6 +135,7 @@ export async function endJob(db: Db, key: JobKey, outcome: JobOutcome): Promise<
       alongside: (tx) => tx.update(jobs).set({ outcome }).where(isJob(key)),
     };
   });
+  return told.id;
 }
 
 /** Returns the running jobs that it asked. */
@@ -147,11 +174,11 @@ export function orphanedJobs(db: Db, asker: string): Promise<JobKey[]> {
     .where(and(IS_RUNNING, ne(jobs.owner, asker), sql`not ${OWNER_LIVES}`));
 }
 
-export async function holderOfJobs(db: Db, rootId: string): Promise<string | undefined> {
+export async function holderOfJobs(db: Db, chatId: string): Promise<string | undefined> {
   const [row] = await db
     .select({ owner: jobs.owner })
     .from(jobs)
-    .where(and(eq(jobs.root_id, rootId), IS_RUNNING, OWNER_LIVES))
+    .where(and(isOfChat(chatId), IS_RUNNING, OWNER_LIVES))
     .limit(1);
   return row?.owner;
 }

@@ -21,9 +21,10 @@ import { tracePages } from "./log/traces";
 import { insertUser } from "./people/users";
 import { findMessages } from "./search/find";
 import { logsBehind } from "./search/indexing";
-import { listSessions, pendingApprovals, recentWorkspaces } from "./sessions/list";
+import { listSessions, pendingApprovals } from "./sessions/list";
 import { audiencesOf, hiddenAmong, readerOf } from "./sessions/readers";
 import { readSession } from "./sessions/sessions";
+import { recentProjects } from "./sessions/workspaces";
 
 const OTHERS_CHATS = 3000;
 const LONG = 20_000;
@@ -37,11 +38,15 @@ async function migrated(kind) {
 
 async function addChats(db, userId, count) {
   const [{ root_id }] = await db.execute(sql`
-    with chats as (
-      insert into sessions (id, user_id, title, title_source, search_text, search_grams, provider, model_id,
-        approval_mode, max_turns, workspace, workspace_id)
-      select gen_random_uuid(), ${userId}, 'loom', 'user', 'loom', '{}', 'p', 'm', 'auto', 9, '/srv', gen_random_uuid()
-      from generate_series(1, ${count}::int) returning id, user_id
+    with ids as (select gen_random_uuid() as id from generate_series(1, ${count}::int)
+    ), projects as (insert into projects select id, '/srv/' || id from ids
+    ), workspaces as (insert into workspaces select id, id, 'chosen' from ids
+    ), chats as (
+      insert into sessions (id, chat_id, user_id, title, title_source, search_text, search_grams, provider, model_id,
+        approval_mode, max_turns, workspace_id)
+      select id, id, ${userId}, 'loom', 'user', 'loom', '{}', 'p', 'm', 'auto', 9, id from ids returning id, user_id
+    ), tasks as (
+      insert into tasks (root_id, seq, id, source, started_by, outcome) select id, 0, 'first', 'person', user_id, 'done' from chats
     ), prompts as (
       insert into commands (root_id, type, key, position, status) select id, 'prompt', 'first', 1, 'done' from chats
     ), texts as (
@@ -55,8 +60,8 @@ async function addLongChat(db) {
   const id = await addChats(db, OWNER_ID, 1);
   await db.execute(sql`
     with head as (update logs set head = ${LONG} where root_id = ${id})
-    insert into entries (root_id, seq, session_id, kind, type, search_text, body)
-    select ${id}, seq, ${id}, 'message', (array['text', 'request_begin'])[seq % 2 + 1], 'loom',
+    insert into entries (root_id, seq, session_id, kind, type, body)
+    select ${id}, seq, ${id}, 'message', (array['text', 'request_begin'])[seq % 2 + 1],
       json_build_object('payload', json_build_object('text', repeat('loom ', 50)))
     from generate_series(1, ${LONG}::int) as seq`);
   return id;
@@ -65,10 +70,10 @@ async function addLongChat(db) {
 async function runTask(db, rootId) {
   const { root } = await beginCompaction(db, rootId, rootId);
   const { epoch, head, state } = root.log;
-  const rows = [rowOf(root.session, head + 1, entryOf(prompt("Hi")))];
+  const rows = [rowOf(rootId, head + 1, entryOf(prompt("Hi")))];
   const append = { rootId, epoch, previous: head, state, rows, done: root.commands, spent: [] };
   expect((await commitAppends(db.session.client, [append])).size).toBe(1);
-  await finishTask(db, root);
+  await finishTask(db, root, { outcome: "done", returnsPrompts: false });
 }
 
 async function rowsReadBy(db, work) {
@@ -104,7 +109,7 @@ test.each(DATABASES)(
       indexing: (tx) => logsBehind(tx),
       catchingUp: (tx) => logsBehind(tx, reader),
       approvals: (tx) => pendingApprovals(tx, reader),
-      projects: (tx) => recentWorkspaces(tx, OWNER_ID, 10),
+      projects: (tx) => recentProjects(tx, OWNER_ID, 10),
       rules: (tx) => listRules(tx, OWNER_ID),
       audiences: (tx) => audiencesOf(tx, [own, shared]),
       hidden: (tx) => hiddenAmong(tx, OWNER_ID, [own, shared]),
@@ -143,7 +148,7 @@ test.each(DATABASES)(
       list: (tx) => listSessions(tx, reader, { limit: 50 }),
       chatSearch: (tx) => listSessions(tx, reader, { limit: 50, q: "loom" }),
       messageSearch: (tx) => findMessages(tx, reader, { limit: 50, q: "spindle" }),
-      projects: (tx) => recentWorkspaces(tx, OWNER_ID, 10),
+      projects: (tx) => recentProjects(tx, OWNER_ID, 10),
     };
     let id = await addLongChat(db);
     const stages = {

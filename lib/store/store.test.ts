@@ -31,12 +31,14 @@ import { prunePartials } from "./log/prune";
 import { canReplay, readAfter, readHead } from "./log/read";
 import { rowOf } from "./log/rows";
 import { readTraceTail, rootOf } from "./log/traces";
+import { indexLog, logsBehind } from "./search/indexing";
 import { storeContents } from "./sessions/attachments";
 import { forkSession } from "./sessions/fork";
 import { listSessions } from "./sessions/list";
 import { visibleChat } from "./sessions/readers";
 import { deleteSession, insertSession } from "./sessions/sessions";
 import { sweep } from "./sessions/sweep";
+import { ensureWorkspace } from "./sessions/workspaces";
 
 const ODD = 'NUL \0, lone \ud83d, \x1b[31mred, "quote" \\u0000 {a,b} 😀 \u2028';
 const READER = { userId: OWNER_ID, shared: [] };
@@ -52,6 +54,8 @@ async function open(kind) {
   await Promise.all([migrate(connection.db), migrate(connection.db)]);
   return connection;
 }
+
+const DONE = { outcome: "done", returnsPrompts: false };
 
 describe.each(DATABASES)("the store on %s", (kind) => {
   let store: Awaited<ReturnType<typeof open>>;
@@ -72,7 +76,8 @@ describe.each(DATABASES)("the store on %s", (kind) => {
       model_id: "m",
       approval_mode: "allow-all",
       max_turns: 9,
-      workspace_id: id,
+      chat_id: id,
+      workspace_id: await ensureWorkspace(store.db, { source: "made", id }),
     });
     return id;
   }
@@ -80,6 +85,9 @@ describe.each(DATABASES)("the store on %s", (kind) => {
     await newSession(title, id);
     const { root } = await beginCompaction(store.db, id, owner);
     return { id, root, log: new OwnedLog(root, { approvals: [], partials: [] }, writer, () => {}) };
+  }
+  async function index() {
+    for (const log of await logsBehind(store.db, READER)) await indexLog(store, log);
   }
   const history = async (id, page = {}) => JSON.parse(await readHistory(store.db, id, page));
   const recorded = (numRuns) =>
@@ -114,7 +122,7 @@ describe.each(DATABASES)("the store on %s", (kind) => {
     const memory = (await recorded(12)).findLast((log) => log.entries.some(({ message }) => message.origin));
     const { id, log, root } = await owned();
     await log.append(memory.entries);
-    await finishTask(store.db, root);
+    await finishTask(store.db, root, DONE);
     const whole = await history(id);
     let page = await history(id, { limit: 3 });
     let view = viewOf(page);
@@ -158,7 +166,13 @@ describe.each(DATABASES)("the store on %s", (kind) => {
     ]);
     expect(results.map(({ status }) => status)).toEqual(["rejected", "rejected", "fulfilled"]);
 
-    const steer = { id: "s", input: [prompt("Steer").payload], files: [], whenBusy: "steer" };
+    const steer = {
+      id: "s",
+      input: [prompt("Steer").payload],
+      files: [],
+      source: "person",
+      whenBusy: "steer",
+    };
     for (const { id } of [stale, good]) await submitPrompt(store.db, id, steer, owner);
     const current = await readRoot(store.db, stale.id);
     await expect(takeSteers(store.db, { ...current, log: stale.root.log })).rejects.toThrow("Another owner");
@@ -184,7 +198,7 @@ describe.each(DATABASES)("the store on %s", (kind) => {
       spent: [],
       rootId: good.id,
       previous: 2,
-      rows: [rowOf(good.root.session, 3, complete("b", ""))],
+      rows: [rowOf(good.id, 3, complete("b", ""))],
     };
     for (const _ of [1, 2]) expect([...(await commitAppends(store.sql, [append])).keys()]).toEqual([good.id]);
     expect([(await history(stale.id)).messages.length, (await history(good.id)).messages.length]).toEqual([
@@ -195,7 +209,7 @@ describe.each(DATABASES)("the store on %s", (kind) => {
   test("of racing starts one wins, and the same id is one task", async () => {
     const id = await newSession();
     const submit = (task) =>
-      submitPrompt(store.db, id, { id: task, input: [], files: [] }, owner).then(
+      submitPrompt(store.db, id, { id: task, input: [], files: [], source: "person" }, owner).then(
         ({ status }) => status,
         ({ code }) => code,
       );
@@ -213,7 +227,7 @@ describe.each(DATABASES)("the store on %s", (kind) => {
       submitPrompt(
         store.db,
         id,
-        { id: task, input: [prompt(text).payload], files: [], whenBusy: "queue" },
+        { id: task, input: [prompt(text).payload], files: [], source: "person", whenBusy: "queue" },
         owner,
       );
     await queue("a", "Returned");
@@ -229,11 +243,11 @@ describe.each(DATABASES)("the store on %s", (kind) => {
           commands.filter(({ when_busy }) => !when_busy),
         )
       ).map(({ body }) => body.input[0].text);
-    const second = (await finishTask(store.db, root)).root;
+    const second = (await finishTask(store.db, root, DONE)).root;
     expect(await opening(second)).toEqual([ODD]);
-    const third = (await finishTask(store.db, second)).root;
+    const third = (await finishTask(store.db, second, DONE)).root;
     expect(await opening(third)).toEqual(["Again"]);
-    expect((await finishTask(store.db, third)).root.log).toEqual(await readHead(store.db, id));
+    expect((await finishTask(store.db, third, DONE)).root.log).toEqual(await readHead(store.db, id));
     expect(await readHead(store.db, id)).toMatchObject({ state: "idle", owner: null });
   });
 
@@ -286,6 +300,7 @@ describe.each(DATABASES)("the store on %s", (kind) => {
     const { id, log } = await owned();
     const message = prompt(text);
     await log.append([entryOf(message)]);
+    await index();
     for (const limit of [1, 50])
       expect((await listSessions(store.db, READER, { q, limit }))[0]).toMatchObject({
         id,
@@ -294,14 +309,30 @@ describe.each(DATABASES)("the store on %s", (kind) => {
     expect(await listSessions(store.db, READER, { q: `${q} 1%0`, limit: 50 })).toEqual([]);
   });
 
+  test("a word that the newest chats share is also found far back in one between them", async () => {
+    const chats = [];
+    for (const texts of [["selvedge"], ["selvedge", ...Array(20).fill("other")], ["other"], ["selvedge"]]) {
+      const { id, log } = await owned();
+      await log.append(texts.map((text) => entryOf(prompt(text))));
+      chats.push(id);
+    }
+    await index();
+    const found = await listSessions(store.db, READER, { q: "selvedge", limit: 2 });
+    expect(found.map(({ id, match }) => [id, match.excerpt])).toEqual([
+      [chats[3], "selvedge"],
+      [chats[1], "selvedge"],
+    ]);
+  });
+
   test("a text with too many grams for the index is found all the same", async () => {
     const { id, log } = await owned();
     const text = Array.from({ length: 20_000 }, (_, index) => String.fromCharCode(0x4e00 + index)).join("");
     await log.append([entryOf(prompt(`${text} haystalk`))]);
     for (const _ of [1, 2, 3, 4]) await newSession();
-    expect(
-      await store.sql`select search_grams from entries where root_id = ${id} and kind = 'prompt'`,
-    ).toMatchObject([{ search_grams: [-1] }]);
+    await index();
+    expect(await store.sql`select grams from search_texts where root_id = ${id}`).toMatchObject([
+      { grams: [-1] },
+    ]);
     expect(await listSessions(store.db, READER, { q: "haystalk", limit: 1 })).toMatchObject([{ id }]);
   });
 
@@ -340,11 +371,12 @@ describe.each(DATABASES)("the store on %s", (kind) => {
       await restoreBackup(target, file, { isNew: true });
       expect(await readHistory(target.db, id, {})).toBe(await readHistory(store.db, id, {}));
       const restored = await dump(target);
-      // A restore adds one thing: a Stop for each task that was running.
+      // A restore adds a Stop for each task that was running, and drops the answers that were on their way.
       const isHold = ([row]) => row.includes("afterRestore");
-      const counts = (tables) => tables.map((rows) => rows.filter((row) => !isHold(row)).length);
+      const counts = (tables) => tables.map((rows) => rows.filter((row) => !isHold(row) && !row[0].includes(",answer,")).length);
       expect(counts(restored)).toEqual(counts(await dump(store)));
       expect(restored.flat().filter(isHold).join()).toContain(id);
+      expect(await target.sql`select from commands where type = 'answer'`).toHaveLength(0);
 
       const text = gunzipSync(readFileSync(file)).toString();
       const damaged = {

@@ -7,12 +7,15 @@ export const exec = (cmd, more = {}) => call("exec_command", { cmd, ...more });
 let tasks = 0;
 
 /** A chat in a runtime of this process. */
-export async function chatIn({ weft, provider }, settings, as = asOwner(weft)) {
+export async function chatIn(running, settings, as = asOwner(running.weft)) {
   const { id, workspace } = await as.create({ title: "Chat", approval_mode: "allow-all", ...settings });
+  return Object.assign(chatWithId(running, id, as), { workspace });
+}
+
+export function chatWithId({ weft, provider }, id, as = asOwner(weft)) {
   const history = async () => (await weft.records.history(id, {})).json();
   const chat = {
     id,
-    workspace,
     history,
     payloads: async (type) =>
       (await history()).messages.map(({ payload }) => payload).filter((payload) => payload.type === type),

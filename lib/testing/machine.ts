@@ -63,11 +63,8 @@ export function markedSleep(): { command: string; isRunning(): boolean } {
   };
 }
 
-/** How many cases a simulation runs. `WEFT_SIMULATION_RUNS` counts the engine's, and the others scale with it. */
-export function simulationRuns(inThoroughRun: number): { numRuns: number; seed: number } {
-  const { WEFT_SIMULATION_RUNS = IS_THOROUGH ? 400 : 80, WEFT_SIMULATION_SEED = 1 } = process.env;
-  return {
-    numRuns: Math.ceil((inThoroughRun * Number(WEFT_SIMULATION_RUNS)) / 400),
-    seed: Number(WEFT_SIMULATION_SEED),
-  };
+/** Scales a simulation's usual number of cases by `WEFT_SIMULATION_RUNS`, which counts the engine's. */
+export function simulationRuns(usual: number): { numRuns: number; seed: number } {
+  const { WEFT_SIMULATION_RUNS = IS_THOROUGH ? 2000 : 400, WEFT_SIMULATION_SEED = 1 } = process.env;
+  return { numRuns: Math.ceil((usual * Number(WEFT_SIMULATION_RUNS)) / 400), seed: Number(WEFT_SIMULATION_SEED) };
 }

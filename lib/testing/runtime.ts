@@ -48,9 +48,14 @@ function asPerson(weft, person) {
     create: async (wanted) => (await weft.chats.create(person, wanted)).session,
     read: (id) => weft.chats.read(id, "own"),
     update: (id, changes) => weft.chats.update(id, changes),
-    submit: async (id, task) => weft.tasks.submit(await visit(id), (await place(id)).workspace, task),
+    submit: async (id, task) =>
+      weft.tasks.submit(
+        { ...(await place(id)), session: (await visit(id)).chat, source: "person", sender: person },
+        task,
+      ),
     answer: async (id, toolCallId, answer) => weft.approvals.answer(await visit(id), toolCallId, answer),
     stop: async (id) => weft.tasks.stop(await visit(id)),
+    fork: async (id, fork) => weft.forks.create(await visit(id), fork),
     compact: async (id) => weft.tasks.compact(await visit(id)),
     takeBack: async (id, promptId) => weft.tasks.takeBack(await visit(id), promptId),
     undo: async (id, undo) => weft.changes.undo(await place(id), undo),

@@ -42,7 +42,6 @@ export async function toolRig(
     sandbox,
     chat: {
       id: crypto.randomUUID(),
-      familyId: crypto.randomUUID(),
       disk: new Disk(root),
       dataFolder: join(root, "deep/data"),
       fetchAllow,

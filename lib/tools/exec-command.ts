@@ -82,7 +82,6 @@ export const execCommand = defineTool({
       network,
       restriction,
       chatId: chat.id,
-      familyId: chat.familyId,
       member: context.confinement?.member,
     } as const;
     return yield* background

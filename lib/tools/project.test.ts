@@ -117,7 +117,7 @@ test.runIf(await hasSandbox())(
     });
     const cmd = "sh data/skills/a/run.sh; ls data; touch data/skills/a/new || echo refused";
     const launch = await sandbox.prepare(
-      { cmd, folder: root, network: false, familyId: "chat", chatId: "chat" },
+      { cmd, folder: root, network: false, chatId: "chat" },
       await Workspace.open(root, [join(root, "data")]),
     );
     const [program, ...args] = launch.argv;

@@ -13,9 +13,8 @@ import { isKnownEncoding } from "./text/encoding";
 
 /** What tools reach of their chat and its server. */
 export interface Chat {
+  /** The same for all its versions. */
   id: string;
-  /** The same for all versions of a chat. */
-  familyId: string;
   dataFolder: string;
   disk: Disk;
   /** The `host:port` that may be fetched though they aren't public. */

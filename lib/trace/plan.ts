@@ -62,7 +62,7 @@ function pauseFor(task: Task, { maxTurns }: Bounds): Step | undefined {
 }
 
 function stepAfterFailure(state: SessionState, task: Task, failure: RequestEnd): Step | undefined {
-  if (failure.retry || failure.error_code === "interrupted") return undefined;
+  if (failure.retry || failure.code === "interrupted") return undefined;
   const error = failure.error ?? "The request failed.";
   if (failure.status === "timeout" || failure.status === "malformed") {
     return {
@@ -71,7 +71,7 @@ function stepAfterFailure(state: SessionState, task: Task, failure: RequestEnd):
       reason: `Gave up after ${task.lastRetry?.attempt ?? 0} retries. ${error}`,
     };
   }
-  if (failure.error_code !== "context_overflow")
+  if (failure.code !== "context_overflow")
     return { type: "give_up", code: failure.code ?? "request_refused", reason: error };
 
   if (task.relief?.status === "completed") return undefined;

@@ -281,7 +281,7 @@ function takeRequestEnd(state: SessionState, end: RequestEnd): void {
   if (end.status !== "completed") {
     task.failure = end;
     task.lastRetry = end.retry ?? task.lastRetry;
-    if (end.error_code === "context_overflow") task.overflows++;
+    if (end.code === "context_overflow") task.overflows++;
     return;
   }
   Object.assign(task, { turns: attempt.begin.turn, failure: undefined, lastRetry: undefined, overflows: 0 });
@@ -299,7 +299,7 @@ function takeRequestEnd(state: SessionState, end: RequestEnd): void {
 function takeCompactionEnd(state: SessionState, end: CompactionEnd): void {
   state.compaction = undefined;
   if (state.task) {
-    state.task.relief = end.error_code === "interrupted" ? undefined : end;
+    state.task.relief = end.code === "interrupted" ? undefined : end;
     state.task.compactionFailed = end.status !== "completed";
   }
   if (end.summary === undefined) return;
@@ -318,7 +318,7 @@ function takeCompactionEnd(state: SessionState, end: CompactionEnd): void {
 
 /** A prompt that is too long by itself must become history, or it would block the chat for good. */
 function didNotFit(task: Task | undefined): boolean {
-  return task?.failure?.error_code === "context_overflow" && task.relief?.status !== "failed";
+  return task?.failure?.code === "context_overflow" && task.relief?.status !== "failed";
 }
 
 function endTask(state: SessionState, outcome: Outcome): void {

@@ -12,13 +12,13 @@ export interface ChatGroup {
 
 /** Pinned chats, those of colleagues, each project with its chats, and then the rest by date. */
 export function groupChats(sessions: SessionInfo[], now: Date): ChatGroup[] {
-  const rank = ({ access, pinned, workspace_source }: SessionInfo): number =>
-    access !== "own" ? 1 : pinned ? 0 : workspace_source === "chosen" ? 2 : 3;
+  const rank = ({ access, pinned, project }: SessionInfo): number =>
+    access !== "own" ? 1 : pinned ? 0 : project ? 2 : 3;
   const isInProject = (session: SessionInfo): boolean => rank(session) === 2;
-  const folders = [...new Set(sessions.filter(isInProject).map(({ workspace }) => workspace))];
+  const folders = [...new Set(sessions.filter(isInProject).flatMap(({ project }) => project ?? []))];
   const groups = new Map<string, ChatGroup>();
   for (const session of sessions.toSorted((a, b) => rank(a) - rank(b))) {
-    const workspace = isInProject(session) ? session.workspace : undefined;
+    const workspace = (isInProject(session) && session.project) || undefined;
     const key = workspace ?? ["Pinned", SHARED][rank(session)] ?? dateGroup(session.updated_at, now);
     const group = groups.get(key) ?? {
       heading: workspace ? projectName(workspace, folders) : key,

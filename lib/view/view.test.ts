@@ -90,7 +90,7 @@ test("chats group as pinned, by project and by date, and projects of one name ar
   const chat = (title, workspace, more) => ({
     title,
     workspace,
-    workspace_source: workspace ? "chosen" : "made",
+    project: workspace ?? null,
     access: "own",
     updated_at: "2030-03-10T12:00",
     ...more,

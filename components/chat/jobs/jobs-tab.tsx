@@ -1,5 +1,4 @@
 import { ChevronRight } from "lucide-react";
-import Link from "next/link";
 import { type ReactNode, useState } from "react";
 import { api, url } from "@/lib/client/api";
 import type { JobInfo } from "@/lib/protocol/resources";
@@ -16,12 +15,13 @@ import { useJobOutput } from "./use-job-output";
 
 export function JobsTab(): ReactNode {
   const { id } = useChat();
-  const revision = useChatState(({ session, view }) => `${session?.running_jobs} ${view.lastOutputId}`);
+  const revision = useChatState(
+    ({ session, view }) => `${session?.running_jobs} ${session?.versions_with_jobs} ${view.lastOutputId}`,
+  );
   const { data, error, reload } = useFetched<{ jobs: JobInfo[] }>(url`/api/sessions/${id}/jobs`, revision);
-  const versions = useSeen(useChatState(({ session }) => session?.versions_with_jobs) ?? []);
   if (error) return <ErrorText>{error}</ErrorText>;
   if (!data) return <Loading what="the jobs" />;
-  if (data.jobs.length === 0 && versions.length === 0)
+  if (data.jobs.length === 0)
     return (
       <Empty
         title="No jobs"
@@ -33,44 +33,8 @@ export function JobsTab(): ReactNode {
       {data.jobs.toReversed().map((job, index) => (
         <Job key={job.id} sessionId={id} job={job} isNewest={index === 0} onStopped={reload} />
       ))}
-      {versions.map((version) => (
-        <JobsOfVersion key={version} sessionId={version} />
-      ))}
     </ul>
   );
-}
-
-/** Edit and Regenerate leave jobs running in the version that started them. */
-function JobsOfVersion({ sessionId }: { sessionId: string }): ReactNode {
-  const revision = useChatState(({ session }) => session);
-  const { data, reload } = useFetched<{ jobs: JobInfo[] }>(url`/api/sessions/${sessionId}/jobs`, revision);
-  const jobs = data?.jobs ?? [];
-  const shown = useSeen(jobs.filter(({ state }) => state === "running").map(({ id }) => id));
-  return (
-    <li>
-      <p className="px-1 pb-2 text-muted text-sm">
-        Started in{" "}
-        <Link href={`/chat/${sessionId}`} prefetch={false} className="text-accent underline">
-          another version
-        </Link>{" "}
-        of this chat
-      </p>
-      <ul className="space-y-3">
-        {jobs
-          .filter(({ id }) => shown.includes(id))
-          .map((job) => (
-            <Job key={job.id} sessionId={sessionId} job={job} onStopped={reload} />
-          ))}
-      </ul>
-    </li>
-  );
-}
-
-/** These ids and all earlier ones, so that a job that ends stays in view and says how. */
-function useSeen(ids: string[]): string[] {
-  const [seen, setSeen] = useState(ids);
-  if (ids.some((id) => !seen.includes(id))) setSeen([...new Set([...seen, ...ids])]);
-  return seen;
 }
 
 function Job({

@@ -39,11 +39,11 @@ export default function Palette(): ReactNode {
     row: <ActionRow item={item} />,
     run: item.run,
   });
-  const chatEntries = chats.map(({ id, title, workspace, workspace_source }) =>
+  const chatEntries = chats.map(({ id, title, project }) =>
     entryOf(
       {
         label: title,
-        hint: workspace_source === "chosen" ? projectName(workspace) : undefined,
+        hint: project ? projectName(project) : undefined,
         icon: MessageSquare,
         run: () => router.push(`/chat/${id}`),
       },

@@ -1,15 +1,16 @@
 import { parseObject } from "@/lib/common/json";
 import { ellipsize } from "@/lib/common/text";
-import { argumentsToRun, isPause, type OmniMessage, type ToolCall } from "@/lib/protocol/messages";
+import { argumentsToRun, type OmniMessage, type ToolCall } from "@/lib/protocol/messages";
+import { type Outcome, outcomeAfter } from "@/lib/protocol/outcome";
 import { answerIn } from "@/lib/trace/context";
 import { inert, tell } from "./terminal";
 
-const EXIT_CODES = { done: 0, failed: 1, paused: 3 };
+const EXIT_CODES: Record<Outcome, number> = { done: 0, failed: 1, stopped: 1, paused: 3 };
 const LINE_CHARS = 200;
 
 /** Progress goes to standard error as it comes, and the answer to standard output at the end. */
 export class Report {
-  private outcome: keyof typeof EXIT_CODES = "done";
+  private outcome: Outcome = "done";
   private readonly names = new Map<string, string>();
   /** The root's reply, as long as it may turn out to be the answer. */
   private reply: OmniMessage[] = [];
@@ -33,8 +34,7 @@ export class Report {
 
   private follow(message: OmniMessage): void {
     const { payload } = message;
-    if (payload.type === "abort") this.outcome = "failed";
-    if (payload.type === "text" && isPause(payload.notice)) this.outcome = "paused";
+    this.outcome = outcomeAfter(this.outcome, message);
     if (payload.type === "text" && payload.role === "assistant") this.reply.push(message);
     if (payload.type !== "tool_call" && payload.type !== "request_begin" && payload.type !== "abort") return;
     const said = answerIn(this.reply.splice(0)).trim();

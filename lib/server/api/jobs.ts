@@ -1,10 +1,16 @@
 import { z } from "zod";
 import { label } from "@/lib/protocol/requests";
 import { jobInfo, jobOutput } from "@/lib/protocol/resources";
+import type { JobScope } from "@/lib/store/jobs";
+import type { VisibleChat } from "@/lib/store/sessions/readers";
 import { session, wholeNumber } from "./fields";
 import { operation } from "./operation";
 
 const job = { ...session, job_id: label };
+
+function scopeOf({ id, chat_id, access }: VisibleChat): JobScope {
+  return access === "own" ? { chatId: chat_id } : { rootId: id };
+}
 
 export const listJobs = operation(
   {
@@ -15,7 +21,7 @@ export const listJobs = operation(
     params: session,
     reply: z.object({ jobs: z.array(jobInfo) }),
   },
-  async ({ params }, { jobs }) => ({ jobs: await jobs.list(params.id) }),
+  async ({ chat }, { jobs }) => ({ jobs: await jobs.list(scopeOf(chat)) }),
 );
 
 export const getJob = operation(
@@ -28,7 +34,8 @@ export const getJob = operation(
     query: { after: wholeNumber(0, Number.MAX_SAFE_INTEGER).default(0) },
     reply: jobOutput,
   },
-  ({ params, query }, { jobs }) => jobs.output({ root_id: params.id, id: params.job_id }, query.after),
+  async ({ chat, params, query }, { jobs }) =>
+    jobs.output(await jobs.find(scopeOf(chat), params.job_id), query.after),
 );
 
 export const stopJob = operation(
@@ -40,5 +47,5 @@ export const stopJob = operation(
     params: job,
     status: 204,
   },
-  ({ params }, { jobs }) => jobs.stop({ root_id: params.id, id: params.job_id }),
+  async ({ chat, params }, { jobs }) => jobs.stop(await jobs.find(scopeOf(chat), params.job_id)),
 );

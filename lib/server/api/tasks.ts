@@ -17,7 +17,7 @@ export const createTask = operation(
     reply: z.object({ task: submittedTask }),
   },
   async ({ person, chat, workspace, body }, { tasks }) => ({
-    task: await tasks.submit({ person, chat }, workspace, body),
+    task: await tasks.submit({ session: chat, source: "person", sender: person, workspace }, body),
   }),
 );
 

@@ -111,7 +111,7 @@ export class Changes {
           store: this.store,
           rootId,
           workspace,
-          taskId: () => "",
+          taskId: "",
           givenUp: AbortSignal.timeout(WAIT_FOR_DATABASE_MS),
         }).closeLeftOpen(leftOpen);
       return work({

@@ -10,19 +10,18 @@ import type {
   VersionedPrompt,
 } from "@/lib/protocol/resources";
 import { waitingPrompts } from "@/lib/store/commands/prompts";
-import { configure } from "@/lib/store/commands/tasks";
-import { deleteRulesIn } from "@/lib/store/configuration/rules";
+import { changeSettings } from "@/lib/store/commands/tasks";
 import type { Person } from "@/lib/store/people/users";
 import { type ListedSession, type ListRequest, listSessions } from "@/lib/store/sessions/list";
 import { audiencesOf, readerOf } from "@/lib/store/sessions/readers";
+import { deleteSession, insertSession, readSession, type SessionRow } from "@/lib/store/sessions/sessions";
+import { versionedPrompts, versionsOf } from "@/lib/store/sessions/versions";
 import {
-  deleteSession,
-  insertSession,
+  ensureWorkspace,
   isWorkspaceInUse,
-  readSession,
-  type SessionRow,
-} from "@/lib/store/sessions/sessions";
-import { familyOf, versionedPrompts } from "@/lib/store/sessions/versions";
+  removeProjectIfUnused,
+  type WantedWorkspace,
+} from "@/lib/store/sessions/workspaces";
 import { FULL_BELOW } from "@/lib/tools/commands/disk";
 import { removeTree } from "@/lib/tools/sandbox/scratch";
 import type { CheckpointStore } from "../checkpoints/store";
@@ -33,6 +32,7 @@ import type { Providers } from "../settings/providers";
 import { sweepSoon } from "../storage/maintenance";
 import { openWorkspace, workspacePath } from "../storage/workspaces";
 import type { Supervisor } from "../tasks/supervisor";
+import type { Search } from "./search";
 
 const PAGE_KEY = /^([01])\.(\d{1,14})\.([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/;
 
@@ -45,6 +45,7 @@ export class Chats {
     private readonly supervisor: Supervisor,
     private readonly checkpoints: CheckpointStore,
     private readonly jobs: Jobs,
+    private readonly search: Search,
   ) {}
 
   async list(
@@ -53,6 +54,7 @@ export class Chats {
   ): Promise<SessionPage> {
     const reader = await readerOf(this.services.db, person.id);
     const shared = new Map(reader.shared.map(({ id, access }) => [id, access]));
+    if (q) await this.search.catchUpBriefly(reader);
     const rows = await listSessions(this.services.connection.unprepared, reader, {
       q,
       limit: limit + 1,
@@ -100,14 +102,21 @@ export class Chats {
       approval_mode: wanted.approval_mode ?? catalog.settings.default_approval_mode,
       max_turns: wanted.max_turns ?? LIMITS.turns,
       max_cost: wanted.max_cost === undefined ? catalog.settings.max_cost : wanted.max_cost,
-      workspace:
-        wanted.workspace === undefined ? null : (await this.access.folderFor(person, wanted.workspace)).root,
-      workspace_id: id,
+      chat_id: id,
       idempotency_key: wanted.idempotency_key,
     };
-    if (!session.workspace) await mkdir(workspacePath(config, session), { recursive: true });
-    const stored = await insertSession(db, session);
-    if (stored !== id && !session.workspace) await rmdir(workspacePath(config, session));
+    const workspace: WantedWorkspace =
+      wanted.workspace === undefined
+        ? { source: "made", id }
+        : { source: "chosen", project_path: (await this.access.folderFor(person, wanted.workspace)).root };
+    if (workspace.source === "made") await mkdir(workspacePath(config, workspace), { recursive: true });
+    const { stored, workspace_id } = await db.transaction(async (tx) => {
+      const workspace_id = await ensureWorkspace(tx, workspace);
+      return { workspace_id, stored: await insertSession(tx, { ...session, workspace_id }) };
+    });
+    // An earlier request with the same idempotency key has made the chat.
+    if (stored !== id) await removeProjectIfUnused(db, workspace_id);
+    if (stored !== id && workspace.source === "made") await rmdir(workspacePath(config, workspace));
     return this.changed(stored);
   }
 
@@ -115,7 +124,7 @@ export class Chats {
     const session = await readSession(this.services.db, id);
     const model =
       changes.provider || changes.model_id ? (await this.providers.catalog()).choose(changes, session) : {};
-    await configure(this.services.db, id, { ...changes, ...model });
+    await changeSettings(this.services.db, id, { ...changes, ...model });
     await this.supervisor.wakeOwner(id);
     return this.changed(id);
   }
@@ -128,11 +137,12 @@ export class Chats {
   async delete(id: string): Promise<void> {
     const { db, disk, signals } = this.services;
     const session = await readSession(db, id);
-    const family = await familyOf(db, session);
+    const versions = await versionsOf(db, session.chat_id);
     // On a full disk, the database can store the deletion only once the files have made room.
     await disk.balance().catch(() => {});
-    if ((await disk.room()).free < FULL_BELOW) await this.removeFiles(session, family);
-    for (const version of family) {
+    if ((await disk.room()).free < FULL_BELOW) await this.removeFiles(session, versions);
+    // The first version goes last, since the chat's rules hang on its row.
+    for (const version of versions.toReversed()) {
       const audience = await audiencesOf(db, [version.id]);
       await deleteSession(db, version.id);
       await this.supervisor.wakeOwner(version.id);
@@ -141,29 +151,22 @@ export class Chats {
       for (const { user_id } of audience) signals.send("unlisted", `${version.id}.${user_id}`);
     }
     sweepSoon(this.services);
-    const removed = await this.removeFiles(session, family);
-    if (removed) await deleteRulesIn(db, removed);
+    await this.removeFiles(session, versions);
+    await removeProjectIfUnused(db, session.workspace.project_id);
     await this.checkpoints.sweep();
   }
 
-  /**
-   * A chat's `/tmp` goes with it. With a workspace's last chat goes its sandbox's home, and the workspace too
-   * if Weft made it, whose path is then returned.
-   */
-  private async removeFiles(session: SessionRow, family: { id: string }[]): Promise<string | undefined> {
+  /** A chat's `/tmp` goes with it. With a workspace's last chat goes its sandbox's home, and the folder too if Weft made it. */
+  private async removeFiles({ chat_id, workspace }: SessionRow, versions: { id: string }[]): Promise<void> {
     const { db, config, sandbox, logger } = this.services;
-    const apartFrom = family.map(({ id }) => id);
+    const apartFrom = versions.map(({ id }) => id);
     try {
-      await sandbox.scratchOf(session.family_id ?? session.id).remove();
-      if (await isWorkspaceInUse(db, session, apartFrom)) return undefined;
-      const { root } = await openWorkspace(config, session);
-      await sandbox.removeHome(root);
-      if (session.workspace) return undefined;
-      await removeTree(workspacePath(config, session));
-      return root;
+      await sandbox.scratchOf(chat_id).remove();
+      if (await isWorkspaceInUse(db, workspace, apartFrom)) return;
+      await sandbox.removeHome((await openWorkspace(config, workspace)).root);
+      if (workspace.source === "made") await removeTree(workspacePath(config, workspace));
     } catch (error) {
-      logger.warn({ session_id: session.id, error }, "removing a chat's files failed");
-      return undefined;
+      logger.warn({ session_id: chat_id, error }, "removing a chat's files failed");
     }
   }
 
@@ -178,19 +181,29 @@ export class Chats {
       user_id,
       owner_name,
       title_source: _source,
-      workspace_id: _folder,
+      workspace,
+      chat_id,
       version_after: _after,
       ...shown
     } = row;
     return {
       ...shown,
-      // A share is of one chat, and tells nothing of the owner's others.
-      ...(access !== "own" && { forked_from: null, family_id: null, versions_with_jobs: [], pinned: false }),
+      family_id: chat_id,
+      is_fork: row.forked_from !== null && chat_id === row.id,
+      // A share is of one version, and tells nothing of the owner's others.
+      ...(access !== "own" && {
+        forked_from: null,
+        family_id: null,
+        is_fork: false,
+        versions_with_jobs: [],
+        pinned: false,
+      }),
       owner: { id: user_id, name: owner_name },
       access,
       pending_approvals: digest.approvals.length,
-      workspace: workspacePath(this.services.config, row),
-      workspace_source: row.workspace ? "chosen" : "made",
+      workspace: workspacePath(this.services.config, workspace),
+      workspace_source: workspace.source,
+      project: workspace.project_path,
       created_at: row.created_at.toISOString(),
       updated_at: row.updated_at.toISOString(),
     };

@@ -29,7 +29,11 @@ export class Forks {
     if (input) {
       const visit = await this.access.admit(person, id, "chat_owner");
       try {
-        await this.tasks.submit(visit, await this.access.workspaceOf(visit), { id: fork.id, input });
+        const workspace = await this.access.workspaceOf(visit);
+        await this.tasks.submit(
+          { session: visit.chat, source: "person", sender: person, workspace },
+          { id: fork.id, input },
+        );
       } catch (error) {
         // An earlier try with the same id may have got through.
         if (!(await readRoot(db, id, fork.id)).promptStatus) await deleteSession(db, id);

@@ -3,7 +3,7 @@ import { realpath, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { FolderListing, Project, SkillInfo } from "@/lib/protocol/resources";
 import type { Person } from "@/lib/store/people/users";
-import { recentWorkspaces } from "@/lib/store/sessions/list";
+import { recentProjects } from "@/lib/store/sessions/workspaces";
 import { listFolder } from "@/lib/tools/files/folders";
 import type { Workspace } from "@/lib/tools/files/workspace";
 import { findSkills } from "@/lib/tools/project/skills";
@@ -26,7 +26,7 @@ export class Projects {
 
   /** Without those whose folder is gone, or no longer theirs. */
   async recent(person: Person): Promise<Project[]> {
-    const paths = await recentWorkspaces(this.services.db, person.id, RECENT_PROJECTS);
+    const paths = await recentProjects(this.services.db, person.id, RECENT_PROJECTS);
     const describe = async (path: string): Promise<Project> =>
       this.describe(await this.access.folderFor(person, path));
     return (await Promise.all(paths.map((path) => describe(path).catch(() => [])))).flat();

@@ -28,10 +28,7 @@ export class Search {
   ): Promise<SearchPage> {
     const older = before ? parsePageKey(before) : undefined;
     const reader = await readerOf(this.services.db, person.id);
-    const isWhole = await unlessAborted(
-      this.catchUp(reader).then(() => true),
-      AbortSignal.timeout(CATCH_UP_MS),
-    );
+    const isWhole = await this.catchUpBriefly(reader);
     const found = await findMessages(this.services.connection.unprepared, reader, {
       q,
       limit: limit + 1,
@@ -43,6 +40,12 @@ export class Search {
       before: last ? `${Date.parse(last.timestamp)}.${last.session_id}.${last.seq}` : null,
       ...(!isWhole && { indexing: true }),
     };
+  }
+
+  /** Returns whether the index now has all that the reader sees. */
+  async catchUpBriefly(reader: Reader): Promise<boolean> {
+    const caughtUp = this.catchUp(reader).then(() => true);
+    return (await unlessAborted(caughtUp, AbortSignal.timeout(CATCH_UP_MS))) ?? false;
   }
 
   async maintain(): Promise<void> {

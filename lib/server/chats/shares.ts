@@ -13,7 +13,7 @@ import { readAttachment } from "@/lib/store/sessions/attachments";
 import type { VisibleChat } from "@/lib/store/sessions/readers";
 import { readSession } from "@/lib/store/sessions/sessions";
 import { deleteShare, listShares, readLink, saveShare, showsAttachment } from "@/lib/store/sessions/shares";
-import { familyOf } from "@/lib/store/sessions/versions";
+import { versionsOf } from "@/lib/store/sessions/versions";
 import { withoutContext } from "@/lib/tools/text/diff";
 import { hashOfCode, hashOfSecret, newSecret } from "../people/secrets";
 import type { Services } from "../services";
@@ -103,7 +103,7 @@ export class Shares {
 
   private async versionsOf(chat: VisibleChat): Promise<string[]> {
     const { db } = this.services;
-    return (await familyOf(db, await readSession(db, chat.id))).map(({ id }) => id);
+    return (await versionsOf(db, chat.chat_id)).map(({ id }) => id);
   }
 }
 

@@ -26,7 +26,7 @@ export interface LedgerParts {
   store: CheckpointStore;
   rootId: string;
   workspace: Workspace;
-  taskId(): string;
+  taskId: string;
   /** Ends the wait for a database that is away. */
   givenUp: AbortSignal;
 }
@@ -155,8 +155,8 @@ export class Ledger {
     const { root } = workspace;
     const { result } = await store.threads.run("summarise", { root, records, ...options });
     if (result.changes.length > 0 || result.not_undoable) {
-      const links = await checkpointsOf(db, rootId, taskId());
-      result.task_changes = (await store.threads.run("total", { root, links, taskId: taskId() })).result;
+      const links = await checkpointsOf(db, rootId, taskId);
+      result.task_changes = (await store.threads.run("total", { root, links, taskId })).result;
     }
     await store.keepWithinCap(rootId);
     return result;
@@ -168,7 +168,7 @@ export class Ledger {
     const position = await addCheckpoint(tx, {
       root_id: rootId,
       id,
-      task_id: taskId(),
+      task_id: taskId,
       kind: path ? "file" : "workspace",
       refers_to: within,
       workspace: workspace.root,

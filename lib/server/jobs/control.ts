@@ -1,15 +1,23 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Db } from "@/db/connection";
 import { CodedError } from "@/lib/engine/coded-error";
-import { listJobs, markRead, readJobOutput, readOutcome } from "@/lib/store/jobs";
+import {
+  findJob,
+  type JobKey,
+  type JobScope,
+  listJobs,
+  markRead,
+  readJobOutput,
+  readOutcome,
+} from "@/lib/store/jobs";
 import type { JobControl } from "@/lib/tools/job-control";
 import type { Jobs } from "./jobs";
 
 const POLL_MS = 150;
 
 interface Task {
-  rootId: string;
-  taskId(): string;
+  session: { id: string; chat_id: string; user_id: string };
+  taskId: string;
   /** The people whose limits hold for a job that the task starts now. */
   userIds(): string[];
   memberId(): string | undefined;
@@ -21,17 +29,25 @@ interface Task {
 export function jobControl(
   db: Db,
   jobs: Jobs,
-  { rootId, taskId, userIds, memberId, afterEnd }: Task,
+  { session, taskId, userIds, memberId, afterEnd }: Task,
 ): JobControl {
-  async function keyOf(id: string): Promise<{ root_id: string; id: string }> {
-    const known = (await listJobs(db, rootId)).map((job) => job.id);
-    if (known.includes(id)) return { root_id: rootId, id };
+  const scope = (): JobScope =>
+    userIds().every((id) => id === session.user_id) ? { chatId: session.chat_id } : { rootId: session.id };
+  async function keyOf(id: string): Promise<JobKey> {
+    const key = await findJob(db, scope(), id);
+    if (key) return key;
+    const known = (await listJobs(db, scope())).map((job) => job.id);
     const hint = known.length > 0 ? `Its jobs are: ${known.join(", ")}.` : "It has none.";
     throw new CodedError("not_found", `This chat has no job ${JSON.stringify(id)}. ${hint}`);
   }
   return {
     start: (cmd, run) =>
-      jobs.launch(rootId, { task_id: taskId(), user_ids: userIds(), memberId: memberId() }, cmd, run),
+      jobs.launch(
+        session.id,
+        { task_id: taskId, scope: scope(), user_ids: userIds(), memberId: memberId() },
+        cmd,
+        run,
+      ),
     stop: async (id) => jobs.stop(await keyOf(id)),
     async read(id, { ms, until }, signal) {
       const key = await keyOf(id);

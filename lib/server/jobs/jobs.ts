@@ -2,13 +2,16 @@ import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { unlessAborted } from "@/lib/common/abort";
 import { CodedError } from "@/lib/engine/coded-error";
+import { notFound } from "@/lib/protocol/errors";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { JobInfo, JobOutput } from "@/lib/protocol/resources";
 import {
   askToStop,
   endJob,
+  findJob,
   insertJob,
   type JobKey,
+  type JobScope,
   listJobs,
   orphanedJobs,
   readJobOutput,
@@ -26,6 +29,8 @@ const POLL_MS = 100;
 interface JobTask {
   task_id: string;
   user_ids: string[];
+  /** The jobs that it may be told of. */
+  scope: JobScope;
   /** The member whose share of the jobs it takes. */
   memberId: string | undefined;
 }
@@ -51,7 +56,12 @@ export class Jobs {
     void this.keepChecking(closing);
   }
 
-  async launch(rootId: string, { memberId, ...task }: JobTask, cmd: string, run: JobRun): Promise<string> {
+  async launch(
+    rootId: string,
+    { memberId, scope, ...task }: JobTask,
+    cmd: string,
+    run: JobRun,
+  ): Promise<string> {
     const { db, instanceId, signals } = this.services;
     const place = this.takePlace(memberId);
     const key = { root_id: rootId, id: `job_${randomBytes(4).toString("hex")}` };
@@ -62,23 +72,29 @@ export class Jobs {
       if (!isStored) this.places.delete(place);
     }
     if (!isStored) {
-      const others = (await listJobs(db, rootId)).flatMap(({ id, state }) => (state === "running" ? id : []));
+      const others = (await listJobs(db, scope)).flatMap(({ id, state }) => (state === "running" ? id : []));
       const message = `At most ${LIMITS.jobsInChat} jobs run in a chat. End one with stop_job: ${others.join(", ")}.`;
       throw new CodedError("too_many_jobs", message);
     }
     const job = new RunningJob(db, key, run, this.closed.signal);
     this.running.set(nameOf(key), job);
     signals.send("session", rootId);
-    void job.ended.then(() => {
+    void job.ended.then((toldId) => {
       this.running.delete(nameOf(key));
       this.places.delete(place);
-      this.announceEnd(key);
+      this.announceEnd(key, toldId);
     });
     return key.id;
   }
 
-  list(rootId: string): Promise<JobInfo[]> {
-    return listJobs(this.services.db, rootId);
+  list(scope: JobScope): Promise<JobInfo[]> {
+    return listJobs(this.services.db, scope);
+  }
+
+  async find(scope: JobScope, id: string): Promise<JobKey> {
+    const key = await findJob(this.services.db, scope, id);
+    if (!key) throw notFound("job");
+    return key;
   }
 
   output(key: JobKey, after: number): Promise<JobOutput> {
@@ -160,12 +176,11 @@ export class Jobs {
   }
 
   private async lose(key: JobKey): Promise<void> {
-    await endJob(this.services.db, key, LOST);
-    this.announceEnd(key);
+    this.announceEnd(key, await endJob(this.services.db, key, LOST));
   }
 
-  private announceEnd({ root_id }: JobKey): void {
-    this.services.signals.send("commands", root_id);
+  private announceEnd({ root_id }: JobKey, toldId = root_id): void {
+    this.services.signals.send("commands", toldId);
     this.services.signals.send("session", root_id);
   }
 }

@@ -21,8 +21,8 @@ const STORED_BYTES_PER_MS = 1000;
 
 /** One job's process, from its start until its outcome is stored. */
 export class RunningJob {
-  /** It never rejects. */
-  readonly ended: Promise<void>;
+  /** Resolves to the id of the version whose model is told, and never rejects. */
+  readonly ended: Promise<string | undefined>;
   private readonly stopper = new AbortController();
   private readonly exited = new AbortController();
   private stoppedAs: JobOutcome | undefined;
@@ -37,7 +37,7 @@ export class RunningJob {
     private readonly closed: AbortSignal,
   ) {
     // Storing fails for good only if the chat is gone or the server is closing.
-    this.ended = this.follow(run).catch(() => {});
+    this.ended = this.follow(run).catch(() => undefined);
   }
 
   stop(outcome: JobOutcome): void {
@@ -45,7 +45,7 @@ export class RunningJob {
     this.stopper.abort();
   }
 
-  private async follow(run: JobRun): Promise<void> {
+  private async follow(run: JobRun): Promise<string> {
     const deadline = setTimeout(() => this.stop(TOO_OLD), LIMITS.jobMs).unref();
     const storing = this.keepStoring().catch(() => this.stop(LOST));
     const own = await this.read(run).catch((error: unknown) => ({
@@ -56,7 +56,7 @@ export class RunningJob {
     clearTimeout(deadline);
     this.exited.abort();
     await storing;
-    await untilAvailable(() => endJob(this.db, this.key, outcome), this.closed);
+    return untilAvailable(() => endJob(this.db, this.key, outcome), this.closed);
   }
 
   private async read(run: JobRun): Promise<JobOutcome> {

@@ -5,8 +5,8 @@ import type { ChatAccess } from "@/lib/protocol/resources";
 import { rootOf } from "@/lib/store/log/traces";
 import type { Person } from "@/lib/store/people/users";
 import { type VisibleChat, visibleChat } from "@/lib/store/sessions/readers";
-import { isMadeForOthers } from "@/lib/store/sessions/sessions";
 import { showsPicture } from "@/lib/store/sessions/shares";
+import { isMadeForOthers } from "@/lib/store/sessions/workspaces";
 import { isInside, notGranted, realLocation, type Workspace } from "@/lib/tools/files/workspace";
 import type { Services } from "../services";
 import { absolutePath, chosenFolder, openWorkspace } from "../storage/workspaces";
@@ -31,7 +31,7 @@ export interface Visit {
 
 /** A share to view adds nothing to a person's folders, and one that Weft made is in nobody's but its chat's. */
 function mayOpenFiles({ chat }: Visit): boolean {
-  return chat.access !== "view" || chat.workspace !== null;
+  return chat.access !== "view" || chat.workspace.source === "chosen";
 }
 
 function filesNotShared(): Refused {
@@ -76,13 +76,8 @@ export class Access {
 
   /** The folder is checked as it was opened, so a link that is swapped in later leads nowhere. */
   async open({ person, chat }: Visit): Promise<Workspace> {
-    const opened = await openWorkspace(this.services.config, chat);
-    const workspace = confined(
-      opened,
-      { isMade: !chat.workspace },
-      confinementOf([person]),
-      this.services.sandbox,
-    );
+    const opened = await openWorkspace(this.services.config, chat.workspace);
+    const workspace = confined(opened, chat.workspace.source, confinementOf([person]), this.services.sandbox);
     workspace.requireGranted();
     return workspace;
   }
@@ -96,10 +91,10 @@ export class Access {
       if (!confinement.folders.some((granted) => real && isInside(real, granted))) throw notGranted();
     }
     const opened = await openWorkspace(config, {
-      workspace: await chosenFolder(config, typed),
-      workspace_id: "",
+      source: "chosen",
+      project_path: await chosenFolder(config, typed),
     });
-    const workspace = confined(opened, { isMade: false }, confinement, this.services.sandbox);
+    const workspace = confined(opened, "chosen", confinement, this.services.sandbox);
     workspace.requireGranted();
     await this.refuseOthersFolder(person, workspace.root);
     return workspace;

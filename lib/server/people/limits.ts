@@ -1,4 +1,5 @@
 import type { Person } from "@/lib/store/people/users";
+import type { StoredWorkspace } from "@/lib/store/sessions/workspaces";
 import { isInside, type Workspace } from "@/lib/tools/files/workspace";
 import type { Sandbox } from "@/lib/tools/sandbox/sandbox";
 import type { Confinement } from "@/lib/tools/tool";
@@ -19,12 +20,12 @@ export function confinementOf(people: Person[]): Confinement | undefined {
 /** A granted folder may hold Weft's data folder, of which a member gets only the workspace that was made for the chat. */
 export function confined(
   workspace: Workspace,
-  { isMade }: { isMade: boolean },
+  source: StoredWorkspace["source"],
   confinement: Confinement | undefined,
   sandbox: Sandbox,
 ): Workspace {
   if (!confinement) return workspace;
   const isWeftsOwn = workspace.secrets.some((secret) => isInside(workspace.root, secret));
-  const folders = isMade ? [workspace.root] : isWeftsOwn ? [] : confinement.folders;
+  const folders = source === "made" ? [workspace.root] : isWeftsOwn ? [] : confinement.folders;
   return workspace.within({ folders, confine: sandbox.confineReader.bind(sandbox) });
 }

@@ -5,6 +5,7 @@ import { deleteRule, listRules } from "@/lib/store/configuration/rules";
 import { writeSettings } from "@/lib/store/configuration/settings";
 import { DEFAULT_SYSTEM_PROMPT } from "@/lib/tools/system-prompt";
 import type { Services } from "../services";
+import { workspacePath } from "../storage/workspaces";
 import type { Configuration } from "./configuration";
 
 /** The defaults for new chats, and the "always allow" rules. */
@@ -38,8 +39,12 @@ export class Preferences {
     return this.read("admin");
   }
 
-  rules(userId: string): Promise<Rule[]> {
-    return listRules(this.services.db, userId);
+  async rules(userId: string): Promise<Rule[]> {
+    const { config, db } = this.services;
+    return (await listRules(db, userId)).map(({ project, ...rule }) => ({
+      ...rule,
+      workspace: project && (project.path ?? workspacePath(config, { source: "made", id: project.id })),
+    }));
   }
 
   async revokeRule(userId: string, id: string): Promise<void> {

@@ -2,15 +2,15 @@ import { realpath, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { unquoted } from "@/lib/common/text";
 import { Refused } from "@/lib/protocol/errors";
-import type { SessionRow } from "@/lib/store/sessions/sessions";
+import type { WantedWorkspace } from "@/lib/store/sessions/workspaces";
 import { isInside, realLocation, Workspace } from "@/lib/tools/files/workspace";
 import { type Config, expandPath } from "../config/config";
 
-type Located = Pick<SessionRow, "workspace" | "workspace_id">;
-
 /** Weft's own folders aren't stored by path, so chats survive a move of the data folder. */
-export function workspacePath(config: Config, { workspace, workspace_id }: Located): string {
-  return workspace ?? join(config.WEFT_DATA_DIR, "workspaces", workspace_id);
+export function workspacePath(config: Config, workspace: WantedWorkspace): string {
+  return workspace.source === "chosen"
+    ? workspace.project_path
+    : join(config.WEFT_DATA_DIR, "workspaces", workspace.id);
 }
 
 /** Inside `workspaces`, which instances share. */
@@ -30,15 +30,16 @@ function privateFolders(WEFT_DATA_DIR: string): string[] {
 
 const secretsOf = new WeakMap<Config, string[]>();
 
-export async function openWorkspace(config: Config, session: Located): Promise<Workspace> {
+export async function openWorkspace(config: Config, workspace: WantedWorkspace): Promise<Workspace> {
   const secrets = secretsOf.get(config) ?? [
     await realLocation(config.WEFT_DATA_DIR),
     await realLocation(config.envFile),
   ];
   secretsOf.set(config, secrets);
+  const path = workspacePath(config, workspace);
   // The data folder hides these from every workspace but one that lies between the two.
-  const between = privateFolders(secrets[0] ?? "").filter((folder) => session.workspace === dirname(folder));
-  return Workspace.open(workspacePath(config, session), [...secrets, ...between]);
+  const between = privateFolders(secrets[0] ?? "").filter((folder) => path === dirname(folder));
+  return Workspace.open(path, [...secrets, ...between]);
 }
 
 function invalidWorkspace(typed: string, why: string): Refused {

@@ -3,7 +3,7 @@ import type { ApprovalRequest } from "@/lib/protocol/events";
 import type { Answer } from "@/lib/protocol/requests";
 import type { PendingApproval } from "@/lib/protocol/resources";
 import { answerApproval } from "@/lib/store/commands/answers";
-import type { RuleReach } from "@/lib/store/configuration/rules";
+import type { RuleHolder } from "@/lib/store/configuration/rules";
 import type { Person } from "@/lib/store/people/users";
 import { pendingApprovals } from "@/lib/store/sessions/list";
 import { readerOf } from "@/lib/store/sessions/readers";
@@ -41,13 +41,13 @@ export class Approvals {
       ...(reason?.trim() && { reason: reason.trim() }),
       ...(answer?.trim() && { answer: answer.trim() }),
     } as const;
-    const reach = remember && (await this.reachOf(visit, remember));
+    const holder = remember && (await this.holderOfRule(visit, remember));
     const check =
       decision === "allow"
         ? (request: ApprovalRequest) => this.requireWithinLimits(visit, request)
         : undefined;
-    await answerApproval(this.services.db, chat.id, { toolCallId, verdict, remember: reach, check });
-    if (reach && !reach.root_id) this.services.signals.send("all");
+    await answerApproval(this.services.db, chat.id, { toolCallId, verdict, remember: holder, check });
+    if (holder && !holder.chat_id) this.services.signals.send("all");
     await this.supervisor.wakeOwner(chat.id);
   }
 
@@ -68,10 +68,11 @@ export class Approvals {
     if (why) throw new Refused(403, "not_permitted", `You can't allow this call. ${why}`);
   }
 
-  private async reachOf(visit: Visit, remember: NonNullable<Answer["remember"]>): Promise<RuleReach> {
+  private async holderOfRule(visit: Visit, remember: NonNullable<Answer["remember"]>): Promise<RuleHolder> {
     const { person, chat } = visit;
-    if (remember === "session") return { user_id: chat.user_id, root_id: chat.id };
+    if (remember === "session") return { user_id: chat.user_id, chat_id: chat.chat_id };
     if (remember === "all") return { user_id: person.id };
-    return { user_id: person.id, workspace: (await this.access.workspaceOf(visit)).root };
+    await this.access.workspaceOf(visit);
+    return { user_id: person.id, project_id: chat.workspace.project_id };
   }
 }

@@ -4,7 +4,7 @@ import { OWNER_ID } from "@/lib/protocol/choices";
 import { LIMITS } from "@/lib/protocol/limits";
 import { answerApproval } from "@/lib/store/commands/answers";
 import { submitPrompt } from "@/lib/store/commands/prompts";
-import { beginCompaction, configure, requestStop } from "@/lib/store/commands/tasks";
+import { beginCompaction, changeSettings, requestStop } from "@/lib/store/commands/tasks";
 import { addRule } from "@/lib/store/configuration/rules";
 import { retireInstance } from "@/lib/store/instances/leases";
 import { payloads, prompt } from "@/lib/testing/engine-rig";
@@ -53,7 +53,7 @@ test("an answer, a new mode and a Stop each reach a task that waits", async () =
     .tool_call_id;
   await answerApproval(db, id, { toolCallId, verdict: { decision: "allow", by: "user" } });
   await until(({ approvals }) => approvals[0] && approvals[0].tool_call.payload.tool_call_id !== toolCallId);
-  await configure(db, id, { approval_mode: "deny-all" });
+  await changeSettings(db, id, { approval_mode: "deny-all" });
   await until(({ partials }) => JSON.stringify(partials).includes("Waiting"));
   const user = { id: crypto.randomUUID(), name: "Bo" };
   await requestStop(db, id, user);
@@ -93,7 +93,12 @@ test("a steer that is stored before a reply ends joins that task", async () => {
   const steered = gate();
   await send("First", [steered, "One"], ["Two"]);
   await expect.poll(() => provider.requests).toHaveLength(1);
-  await submitPrompt(db, id, { id: "s", input: [prompt("More").payload], files: [], whenBusy: "steer" }, "");
+  await submitPrompt(
+    db,
+    id,
+    { id: "s", input: [prompt("More").payload], files: [], source: "person", whenBusy: "steer" },
+    "",
+  );
   steered.open();
   expect(payloads(await idle(), "text")).toMatchObject([
     { text: "First" },

@@ -24,19 +24,17 @@ export interface ChannelParts {
   /** Aborts when the task is no longer this runner's. */
   leaseEnded: AbortSignal;
   onStop(stop: CommandOf<"stop">["body"]): void;
-  /** The commands and the configuration have been read. */
-  onRead(): void;
   /** The root can't be read, or has another owner. */
   onLost(): void;
 }
 
 /** A running task's end of its root's commands. It is the only way in which the task hears from people. */
 export class Channel {
-  private readonly sessionAtStart: TaskSession;
   /** A read that raced with the append may still show these as open. */
   private readonly done = new Set<string>();
   private readonly promptOfMessage = new Map<string, CommandId>();
   private readonly callStops = new Map<string, AbortController>();
+  private readonly followers: (() => void)[] = [];
   private changed = deferred();
   private reading: Promise<void> = Promise.resolve();
   private nextRead: Promise<void> | undefined;
@@ -44,9 +42,7 @@ export class Channel {
   constructor(
     private readonly parts: ChannelParts,
     private root: Root,
-  ) {
-    this.sessionAtStart = root.session;
-  }
+  ) {}
 
   /** Acts on what the root held when the task began. */
   open(): Promise<void> {
@@ -54,7 +50,17 @@ export class Channel {
   }
 
   get session(): TaskSession {
-    return { ...this.sessionAtStart, ...ofType(this.commands, "configure").at(-1)?.body };
+    return this.root.session;
+  }
+
+  get taskId(): string | null {
+    return this.root.taskId;
+  }
+
+  /** Calls the listener now, and whenever the commands and the configuration have been read again. */
+  follow(listener: () => void): void {
+    this.followers.push(listener);
+    listener();
   }
 
   get isCompactionAsked(): boolean {
@@ -128,9 +134,12 @@ export class Channel {
     return command;
   }
 
-  finish(position: OwnedLog["position"] | undefined, outcome: { hasFailed: boolean }): Promise<Changed> {
+  finish(
+    position: OwnedLog["position"] | undefined,
+    ending: Parameters<typeof finishTask>[2],
+  ): Promise<Changed> {
     const root = { ...this.root, commands: this.commands, log: { ...this.root.log, ...position } };
-    return this.retrying(() => finishTask(this.parts.db, root, outcome));
+    return this.retrying(() => finishTask(this.parts.db, root, ending));
   }
 
   private get commands(): Command[] {
@@ -148,7 +157,7 @@ export class Channel {
     await this.retrying(() => this.parts.configuration.catchUp(root.configuration));
     if (root.log.revision >= this.root.log.revision) this.root = root;
     for (const { body } of ofType(this.commands, "stop")) this.parts.onStop(body);
-    this.parts.onRead();
+    for (const listener of this.followers) listener();
     for (const { key } of ofType(this.commands, "stop_call")) this.stopOfCall(key).abort();
     this.changed.resolve();
     this.changed = deferred();

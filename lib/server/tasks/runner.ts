@@ -1,39 +1,38 @@
 import { untilAvailable } from "@/db/until-available";
-import { sharedAbortController } from "@/lib/common/abort";
+import { onAbort, sharedAbortController } from "@/lib/common/abort";
 import { deferred } from "@/lib/common/deferred";
-import { systemClock } from "@/lib/engine/clock";
 import { CodedError } from "@/lib/engine/coded-error";
 import { Paused } from "@/lib/engine/paused";
-import type { Trace } from "@/lib/engine/ports";
-import { createEngine } from "@/lib/engine/run";
-import { isType, type OmniMessage } from "@/lib/protocol/messages";
+import type { Outcome } from "@/lib/protocol/outcome";
 import type { Changed } from "@/lib/store/commands/change-root";
-import type { CommandId } from "@/lib/store/commands/command";
 import type { Root } from "@/lib/store/commands/read-root";
 import { type Lease, LeaseLost } from "@/lib/store/instances/leases";
 import type { GroupCommit } from "@/lib/store/log/group-commit";
 import { OwnedLog } from "@/lib/store/log/owned-log";
-import { type OpenEnds, openEnds } from "@/lib/store/log/read";
-import { ownMessage, readTraceTail } from "@/lib/store/log/traces";
-import { notGranted, type Workspace } from "@/lib/tools/files/workspace";
-import type { Entry, MessageEntry } from "@/lib/trace/entries";
+import { openEnds } from "@/lib/store/log/read";
 import { Channel } from "./channel";
+import type { Held } from "./held";
 import { restoreFiles } from "./restore-files";
-import { type ModelParts, taskModel } from "./task-model";
-import { TaskPeople } from "./task-people";
-import { type ToolParts, taskTools, taskWorkspace } from "./task-tools";
-import { nameChat } from "./titles";
+import { runTask, type TaskParts } from "./run-task";
 
-export interface RunnerParts extends ModelParts, ToolParts {
+export interface RunnerParts extends TaskParts {
   writer: GroupCommit;
 }
 
+const MAX_CRASHES = 5;
+/** If even closing the task crashes this often, the log is released as it is. */
+const MAX_CRASHES_CLOSING = MAX_CRASHES + 2;
+
+const CRASHED = new CodedError(
+  "too_many_crashes",
+  `The server went down ${MAX_CRASHES} times in a row during this task, so it was given up. Check the server's log, then try again.`,
+);
 const RESTORED = new Paused(
   "restored",
   "Paused, because this chat was restored from a backup made during its task. What came after may have happened already, so check before you go on.",
 );
 
-/** Runs one task under one lease: connects the engine to the log, the commands, the model and the tools. */
+/** Holds one lease of a log, from the work that it was taken for until it is given up or lost. */
 export class Runner {
   readonly lease: Lease;
   readonly channel: Channel;
@@ -42,11 +41,6 @@ export class Runner {
   readonly ended = deferred();
   private readonly stop = new AbortController();
   private readonly leaseEnd = sharedAbortController();
-  private log: OwnedLog | undefined;
-  private limits: { people: TaskPeople; workspace(): Workspace } | undefined;
-  /** That of the root's last request. */
-  private taskId = "";
-  private hasFailed = false;
 
   constructor(
     private readonly parts: RunnerParts,
@@ -59,113 +53,34 @@ export class Runner {
         configuration: parts.configuration,
         leaseEnded: this.leaseEnd.signal,
         onStop: ({ afterRestore }) => this.stop.abort(afterRestore ? RESTORED : undefined),
-        onRead: () => this.endIfNotPermitted(),
         onLost: () => this.abandon(),
       },
       root,
     );
   }
 
-  async run(): Promise<void> {
+  /** Does the work, and then gives up the lease or passes it to the next task. */
+  async run(): Promise<Changed> {
     const { parts, lease, channel } = this;
-    await channel.open();
-    const open = await this.retrying(() => openEnds(parts.services.db, lease));
-    const log = new OwnedLog({ log: lease, session: channel.session }, open, parts.writer, (versions) =>
-      channel.readIfBehind(versions),
-    );
-    this.log = log;
-    const restore = channel.askedRestore;
-    if (!restore) return this.runTask(log, open);
-    const restoring = {
-      db: parts.services.db,
-      store: parts.checkpoints,
-      rootId: lease.root_id,
-      log,
-      leaseEnded: this.leaseEnd.signal,
-    };
-    return restoreFiles(restoring, restore);
-  }
+    if (lease.crashes >= MAX_CRASHES_CLOSING)
+      return channel.finish(undefined, { outcome: "failed", returnsPrompts: true });
+    if (lease.crashes >= MAX_CRASHES) this.stop.abort(CRASHED);
+    const held = await this.open();
+    const { askedRestore, taskId } = channel;
+    let outcome: Outcome = "done";
+    if (askedRestore) await restoreFiles(parts, held, askedRestore);
+    else outcome = await runTask(parts, held);
+    if (taskId && outcome === "stopped")
+      await held.retrying(() => parts.jobs.stopOfTask(lease.root_id, taskId));
 
-  private async runTask(log: OwnedLog, open: OpenEnds): Promise<void> {
-    const { parts, lease, channel } = this;
-    const prompt = await channel.openingPrompt();
-    const leaseEnded = this.leaseEnd.signal;
-    const isNew = prompt.length > 0 || channel.isCompactionAsked;
-    const people = new TaskPeople(
-      parts.configuration,
-      channel.session.user_id,
-      log,
-      isNew ? prompt : undefined,
-    );
-    this.limits = { people, workspace: await taskWorkspace(parts.services, channel, people) };
-    this.endIfNotPermitted();
-    const tools = await taskTools(parts, {
-      ...this.limits,
-      channel,
-      log,
-      taskId: () => this.taskId,
-      stopped: this.stop.signal,
-      leaseEnded,
-    });
-    leaseEnded.throwIfAborted();
-
-    const engine = createEngine(lease.root_id, {
-      llm: taskModel(parts, { channel, people, leaseEnded }),
-      environment: tools,
-      trace: this.traceOf(log, open),
-      clock: systemClock,
-    });
-    const messages = engine.run(await tools.annotate(prompt), {
-      policy: (call) => tools.policy(call),
-      approve: (call, signal) => tools.approve(call, signal),
-      takeSteers: async () => tools.annotate(await channel.takeSteers()),
-      callSignal: (toolCallId) => channel.stopOfCall(toolCallId).signal,
-      endedJobs: () => channel.endedJobs,
-      reachedCost: () => {
-        const { max_cost } = channel.session;
-        return max_cost && log.taskCost >= max_cost ? max_cost : undefined;
-      },
-      signal: this.stop.signal,
-      stoppedBy: () => channel.stoppedBy,
-      maxTurns: channel.session.max_turns,
-      compact: channel.isCompactionAsked,
-    });
-
-    const [opening] = prompt;
-    let needsTitle = prompt.length > 0 && channel.session.title_source === "prompt";
-    for await (const { payload, origin } of messages) {
-      if (!origin && payload.type === "request_begin") this.taskId = payload.task_id;
-      // Before its first request, `taskId` is still that of the task before.
-      const isOwnId = !opening || ("task_id" in opening.payload && opening.payload.task_id === this.taskId);
-      if (!origin && payload.type === "abort" && payload.cause === "stop" && isOwnId)
-        await this.retrying(() => parts.jobs.stopOfTask(lease.root_id, this.taskId));
-      if (!origin && payload.type === "abort") this.hasFailed = payload.cause === "failure";
-      // After the first reply, so that the two don't compete on a local model.
-      if (!needsTitle || origin || payload.type !== "request_end" || payload.status !== "completed") continue;
-      needsTitle = false;
-      void nameChat(parts.services, parts.configuration.latest.catalog, channel.session, {
-        prompt,
-        starterId: people.starterId,
-      });
-    }
-  }
-
-  /** Gives up the lease, or passes it to the next task. */
-  finish(): Promise<Changed> {
     this.leaseEnd.signal.throwIfAborted();
-    return this.channel.finish(this.log?.position, {
-      hasFailed: this.hasFailed || this.stop.signal.reason === RESTORED,
-    });
-  }
-
-  /** Ends the task as a failure. */
-  giveUp(reason: CodedError): void {
-    this.stop.abort(reason);
+    // After a failure the waiting prompts would fail alike, and after a restore they may have run already.
+    const returnsPrompts = outcome === "failed" || this.stop.signal.reason === RESTORED;
+    return channel.finish(held.log.position, { outcome, returnsPrompts });
   }
 
   /** Ends all work and writes nothing more. To the log it looks like a crash. */
   abandon(): void {
-    this.log?.close();
     this.leaseEnd.abort(new LeaseLost("The task was handed over."));
     this.stop.abort();
   }
@@ -174,54 +89,25 @@ export class Runner {
     return this.leaseEnd.signal.aborted;
   }
 
-  private endIfNotPermitted(): void {
-    if (!this.limits) return;
-    const disabled = this.limits.people.all.find((person) => person.disabled);
-    const workspace = this.limits.workspace();
-    if (disabled)
-      this.giveUp(
-        new CodedError("account_disabled", `Stopped, because ${disabled.name}'s account was disabled.`),
-      );
-    else if (!workspace.isGranted(workspace.root))
-      this.giveUp(new CodedError("folder_not_granted", notGranted().message));
-  }
-
-  private traceOf(log: OwnedLog, open: OpenEnds): Trace {
-    const rootId = this.lease.root_id;
+  private async open(): Promise<Held> {
+    const { parts, lease, channel, stop } = this;
+    const leaseEnded = this.leaseEnd.signal;
+    const retrying = <T>(work: () => Promise<T>): Promise<T> => untilAvailable(work, leaseEnded);
+    await channel.open();
+    const ends = await retrying(() => openEnds(parts.services.db, lease));
+    const log = new OwnedLog({ log: lease, session: channel.session }, ends, parts.writer, (versions) =>
+      channel.readIfBehind(versions),
+    );
+    onAbort(leaseEnded, () => log.close());
     return {
-      read: async (sessionId) => {
-        const tail = await this.retrying(() => readTraceTail(this.parts.services.db, rootId, sessionId));
-        if (sessionId === rootId)
-          this.taskId = tail.findLast((message) => isType(message, "request_begin"))?.payload.task_id ?? "";
-        const partials = open.partials.filter(
-          ({ body }) => (JSON.parse(body).origin?.at(-1) ?? rootId) === sessionId,
-        );
-        return [...tail, ...partials.map(ownMessage)];
-      },
-      append: (entries) =>
-        entries.every(({ kind }) => kind === "partial") ? log.append(entries) : this.append(log, entries),
+      rootId: lease.root_id,
+      channel,
+      log,
+      ends,
+      stop,
+      leaseEnded,
+      retrying,
+      onStored: () => this.started.resolve(),
     };
   }
-
-  private async append(log: OwnedLog, entries: MessageEntry[]): Promise<void> {
-    const done = entries.flatMap(({ message }): CommandId | [] => this.channel.carryOut(message) ?? []);
-    await log.append(
-      entries.flatMap((entry) => [entry, ...stateChangeAfter(entry.message)]),
-      done,
-    );
-    if (done.some(({ type }) => type === "prompt" || type === "compact")) this.limits?.people.followLog();
-    this.started.resolve();
-  }
-
-  private retrying<T>(work: () => Promise<T>): Promise<T> {
-    return untilAvailable(work, this.leaseEnd.signal);
-  }
-}
-
-/** The root's compaction within a task shows in the task's state. One by hand is its own state. */
-function stateChangeAfter({ payload, origin }: OmniMessage): Entry[] {
-  const isCompaction = payload.type === "compaction_begin" || payload.type === "compaction_end";
-  if (origin || !isCompaction || payload.reason === "manual") return [];
-  const state = payload.type === "compaction_begin" ? "compacting" : "running";
-  return [{ kind: "event", event: { type: "task_state", state } }];
 }

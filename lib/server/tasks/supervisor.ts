@@ -1,14 +1,10 @@
 import { untilAvailable } from "@/db/until-available";
-import { CodedError } from "@/lib/engine/coded-error";
 import type { Changed } from "@/lib/store/commands/change-root";
 import { type Root, readRoot } from "@/lib/store/commands/read-root";
 import { forgiveCrashes, type Lease, LeaseLost, retireInstance } from "@/lib/store/instances/leases";
 import type { Hub } from "../streams/hub";
 import { Runner, type RunnerParts } from "./runner";
 
-const MAX_CRASHES = 5;
-/** If even closing the task crashes this often, the log is released as it is. */
-const MAX_CRASHES_CLOSING = MAX_CRASHES + 2;
 /** Longer than any tool may run. */
 const FORGIVE_AFTER_MS = 60 * 60_000;
 
@@ -91,13 +87,8 @@ export class Supervisor {
     const forgive = (): void => void forgiveCrashes(db, lease).catch(() => {});
     const forgiving = lease.crashes > 0 ? setTimeout(forgive, FORGIVE_AFTER_MS).unref() : undefined;
     try {
-      if (lease.crashes >= MAX_CRASHES) {
-        const reason = `The server went down ${MAX_CRASHES} times in a row during this task, so it was given up. Check the server's log, then try again.`;
-        runner.giveUp(new CodedError("too_many_crashes", reason));
-      }
       logger.debug({ session_id }, "task started");
-      if (lease.crashes < MAX_CRASHES_CLOSING) await runner.run();
-      const { root, rows } = await runner.finish();
+      const { root, rows } = await runner.run();
       logger.debug({ session_id }, "task ended");
       this.hub.publish(session_id, rows);
       if (root.log.state !== "idle") await this.takeUp(root.log);

@@ -1,7 +1,9 @@
+import { CodedError } from "@/lib/engine/coded-error";
 import type { OmniMessage } from "@/lib/protocol/messages";
 import { speakersAfter } from "@/lib/protocol/speakers";
 import type { OwnedLog } from "@/lib/store/log/owned-log";
 import type { Person } from "@/lib/store/people/users";
+import { notGranted, type Workspace } from "@/lib/tools/files/workspace";
 import type { Confinement } from "@/lib/tools/tool";
 import { confinementOf } from "../people/limits";
 import type { Configuration } from "../settings/configuration";
@@ -43,5 +45,15 @@ export class TaskPeople {
 
   get confinement(): Confinement | undefined {
     return confinementOf(this.all);
+  }
+
+  /** Why the task may not go on, as people's rights stand now. */
+  whyNotPermitted(workspace: Workspace): CodedError | undefined {
+    const disabled = this.all.find((person) => person.disabled);
+    if (disabled)
+      return new CodedError("account_disabled", `Stopped, because ${disabled.name}'s account was disabled.`);
+    return workspace.isGranted(workspace.root)
+      ? undefined
+      : new CodedError("folder_not_granted", notGranted().message);
   }
 }

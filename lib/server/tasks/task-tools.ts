@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { unlessAborted } from "@/lib/common/abort";
-import type { OwnedLog } from "@/lib/store/log/owned-log";
 import { storeToolImage } from "@/lib/store/sessions/attachments";
 import type { Workspace } from "@/lib/tools/files/workspace";
 import type { CommandSlots } from "@/lib/tools/pipeline/command-slots";
@@ -21,6 +20,7 @@ import type { Configuration } from "../settings/configuration";
 import type { McpServers } from "../settings/mcp-servers";
 import { openWorkspace, workspacePath } from "../storage/workspaces";
 import type { Channel } from "./channel";
+import type { Held } from "./held";
 import type { TaskPeople } from "./task-people";
 
 /** A confirmation of the lease that took longer may be from before a freeze. */
@@ -35,37 +35,34 @@ export interface ToolParts {
   jobs: Jobs;
 }
 
-interface Task {
-  channel: Channel;
-  log: OwnedLog;
+interface Task extends Held {
   people: TaskPeople;
   /** Within the folders that its people have at the moment. */
   workspace(): Workspace;
-  taskId(): string;
-  stopped: AbortSignal;
-  leaseEnded: AbortSignal;
 }
 
 /** Opens a task's workspace once, so that no link can lead it elsewhere later. */
 export async function taskWorkspace(
   { config, sandbox }: Services,
-  { session }: Channel,
+  { session: { workspace: stored } }: Channel,
   people: TaskPeople,
 ): Promise<Task["workspace"]> {
   // A restore brings back chats without their folders. If this fails, the tools will say why.
-  const folder = workspacePath(config, session);
-  if (!session.workspace && !existsSync(folder)) await mkdir(folder, { recursive: true }).catch(() => {});
-  const opened = await openWorkspace(config, session);
-  return () => confined(opened, { isMade: !session.workspace }, people.confinement, sandbox);
+  const folder = workspacePath(config, stored);
+  if (stored.source === "made" && !existsSync(folder))
+    await mkdir(folder, { recursive: true }).catch(() => {});
+  const opened = await openWorkspace(config, stored);
+  return () => confined(opened, stored.source, people.confinement, sandbox);
 }
 
 /** The pipeline for one task's calls. */
 export async function taskTools(parts: ToolParts, task: Task): Promise<ToolPipeline> {
   const { services, configuration, mcpServers, commandSlots } = parts;
   const { session } = task.channel;
-  const { taskId, people, leaseEnded } = task;
+  const { people, leaseEnded } = task;
+  const taskId = task.channel.taskId ?? "";
   const workspace = task.workspace();
-  const extraTools = (await unlessAborted(mcpServers.forTask(), task.stopped)) ?? NO_EXTRA_TOOLS;
+  const extraTools = (await unlessAborted(mcpServers.forTask(), task.stop.signal)) ?? NO_EXTRA_TOOLS;
   return new ToolPipeline({
     workspace: task.workspace,
     checkpoints: new Recorder(
@@ -80,13 +77,12 @@ export async function taskTools(parts: ToolParts, task: Task): Promise<ToolPipel
     ),
     sandbox: services.sandbox,
     chat: {
-      id: session.id,
-      familyId: session.family_id ?? session.id,
+      id: session.chat_id,
       disk: services.disk,
       dataFolder: services.config.WEFT_DATA_DIR,
       fetchAllow: services.config.WEFT_FETCH_ALLOW,
       jobs: jobControl(services.db, parts.jobs, {
-        rootId: session.id,
+        session,
         taskId,
         userIds: () => people.ids,
         memberId: () => people.confinement?.member.id,
@@ -96,26 +92,23 @@ export async function taskTools(parts: ToolParts, task: Task): Promise<ToolPipel
     },
     basePrompt: configuration.latest.catalog.settings.system_prompt ?? DEFAULT_SYSTEM_PROMPT,
     toolbox: new Toolbox(extraTools, services.sandbox, () => people.confinement),
-    approvals: approvalsOf(task, configuration, workspace.root),
+    approvals: approvalsOf(task, configuration),
     commandSlots,
     steps: [confirmLease(task)],
   });
 }
 
 /** Questions are entries of the log, and answers are commands. */
-function approvalsOf(
-  { channel, log, people }: Task,
-  configuration: Configuration,
-  folder: string,
-): ApprovalStore {
+function approvalsOf({ channel, log, people }: Task, configuration: Configuration): ApprovalStore {
   return {
     permissions: () => {
-      const { id, approval_mode } = channel.session;
-      const [starterId] = people.ids;
+      const { chat_id, workspace, approval_mode } = channel.session;
       return {
         mode: approval_mode,
-        rules: configuration.latest.rules.filter(({ root_id, user_id, workspace }) =>
-          root_id ? root_id === id : user_id === starterId && (workspace ?? folder) === folder,
+        rules: configuration.latest.rules.filter((rule) =>
+          rule.chat_id
+            ? rule.chat_id === chat_id
+            : rule.user_id === people.starterId && [null, workspace.project_id].includes(rule.project_id),
         ),
       };
     },

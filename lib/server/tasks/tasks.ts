@@ -1,3 +1,4 @@
+import type { TaskSource } from "@/db/schema";
 import { Refused } from "@/lib/protocol/errors";
 import type { PromptPayload } from "@/lib/protocol/messages";
 import type { NewTask } from "@/lib/protocol/requests";
@@ -23,6 +24,15 @@ import { removeUploads, storeUploads } from "./uploads";
 /** The prompt is stored either way; this is only so that history shows it right after the reply. */
 const START_WAIT_MS = 2000;
 
+/** Where a prompt goes, and on whose behalf. Whoever makes one has checked that the sender may work there. */
+interface Submission {
+  session: { id: string; chat_id: string };
+  source: TaskSource;
+  sender: Person;
+  /** As the sender may reach it, for the prompt's uploads. */
+  workspace: Workspace;
+}
+
 /** What people do to tasks. Each action is stored as a command, and then the owner is woken, wherever it runs. */
 export class Tasks {
   constructor(
@@ -31,25 +41,25 @@ export class Tasks {
     private readonly supervisor: Supervisor,
   ) {}
 
+  /** Starts a task, or has the prompt wait for the one that is running. */
   async submit(
-    { person, chat }: Visit,
-    workspace: Workspace,
+    { session, source, sender: person, workspace }: Submission,
     task: Omit<NewTask, "input"> & { input: SentPart[] },
   ): Promise<SubmittedTask> {
     const { db, instanceId, signals } = this.services;
-    const rootId = chat.id;
+    const rootId = session.id;
     const input = readInput(rootId, task.input, { id: person.id, name: person.name });
-    await this.requireBudget(person, chat.id);
+    await this.requireBudget(person, rootId);
     const id = task.id ?? crypto.randomUUID();
     // A chat's private loopback exists only where its jobs run.
-    const owner = (signals.hasOthers && (await holderOfJobs(db, rootId))) || instanceId;
+    const owner = (signals.hasOthers && (await holderOfJobs(db, session.chat_id))) || instanceId;
     let submitted: Submitted | undefined;
     try {
       const files = input.uploads.length > 0 ? await this.storeUploads(rootId, workspace, input) : [];
       submitted = await submitPrompt(
         db,
         rootId,
-        { id, input: input.parts, files, whenBusy: task.when_busy },
+        { id, input: input.parts, files, whenBusy: task.when_busy, source },
         owner,
       );
     } finally {
@@ -58,8 +68,8 @@ export class Tasks {
 
     const { status, root, rows, replaced } = submitted;
     if (status === "started") {
-      const session = await titleAfterPrompt(this.services, root.session, input.parts);
-      await this.begin({ root: { ...root, session }, rows });
+      const titled = await titleAfterPrompt(this.services, root.session, input.parts);
+      await this.begin({ root: { ...root, session: titled }, rows });
     } else if (status === "waiting") {
       await this.supervisor.wakeOwner(rootId);
       signals.send("session", rootId);
@@ -129,7 +139,7 @@ export class Tasks {
       throw new Refused(400, "images_not_supported", message);
     }
     return storeUploads(connection, workspace, uploads, {
-      isPersons: !!session.workspace,
+      isPersons: session.workspace.source === "chosen",
       checkpointStore: checkpointFolder(this.services.config),
     });
   }
@@ -139,7 +149,7 @@ export class Tasks {
     if (!prompt.some(({ type }) => type === "attachment")) return;
     const { db, config, logger } = this.services;
     try {
-      await removeUploads(await openWorkspace(config, await readSession(db, rootId)), prompt);
+      await removeUploads(await openWorkspace(config, (await readSession(db, rootId)).workspace), prompt);
     } catch (error) {
       logger.warn({ session_id: rootId, error }, "removing uploads failed");
     }

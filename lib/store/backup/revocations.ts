@@ -4,7 +4,7 @@ import { OWNER_ID } from "@/lib/protocol/choices";
 // A restore must give nobody back what was taken from them since the backup. The database that it replaces
 // is the only witness: what that lacks for a person whom it knows was revoked, used up or deleted.
 
-const WITNESSED = ["users", "tokens", "codes", "shares", "rules", "spending"];
+const WITNESSED = ["users", "tokens", "codes", "shares", "projects", "rules", "spending"];
 
 /** What gives access after a restore. */
 export interface Grants {
@@ -31,9 +31,10 @@ export async function keepRevoked(tx: TransactionSql): Promise<number> {
     `delete from codes where ${known("issued_by")} and id not in (select id from former_codes)`,
     `delete from shares where ${known("(select user_id from sessions where id = root_id)")}
        and id not in (select id from former_shares)`,
-    // The rules of a chat that was deleted went with it, and come back with it.
+    // The rules of a deleted chat, or of the workspace that was made for it, went with it, and come back with it.
     `delete from rules where ${known("user_id")} and id not in (select id from former_rules)
-       and (root_id is null or root_id in (select root_id from former))`,
+       and (chat_id is null or chat_id in (select root_id from former))
+       and (project_id is null or project_id in (select id from former_projects) or project_id in (select id from projects where path is not null))`,
     `update users set disabled = true where not disabled and id in (select id from former_users where disabled)`,
   ];
   let count = 0;

@@ -3,7 +3,7 @@ import { ASK_USER } from "@/lib/protocol/choices";
 import { invalid, notFound, Refused } from "@/lib/protocol/errors";
 import type { ApprovalRequest } from "@/lib/protocol/events";
 import type { Verdict } from "@/lib/protocol/messages";
-import { addRule, type RuleReach } from "../configuration/rules";
+import { addRule, type RuleHolder } from "../configuration/rules";
 import { entriesAt, stagesOfCall } from "../log/read";
 import { type Change, type Changed, changeAsOwner, changeRoot } from "./change-root";
 import { type Command, ofType } from "./command";
@@ -13,7 +13,7 @@ export interface Answer {
   toolCallId: string;
   verdict: Verdict;
   /** Also stores the rules that the request offered. */
-  remember?: RuleReach;
+  remember?: RuleHolder;
   /** Throws if whoever answers may not give this answer to that request. */
   check?(request: ApprovalRequest): Promise<void>;
 }
@@ -37,7 +37,7 @@ export async function answerApproval(db: Db, rootId: string, answer: Answer): Pr
     if (!change) throw alreadyDecided();
     if (!remember) return change;
 
-    const offered = request.rules ?? (request.rule ? [request.rule] : []);
+    const offered = request.rules ?? [];
     if (offered.length === 0)
       throw new Refused(400, "no_rule", "No rule can cover this call, so approve it without remember.");
     const addRules = async (tx: Db): Promise<void> => {

@@ -1,7 +1,9 @@
 import { sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
+import type { tasks } from "@/db/schema";
 import { KeyedLock } from "@/lib/common/keyed-lock";
 import type { TaskState } from "@/lib/protocol/events";
+import type { Outcome } from "@/lib/protocol/outcome";
 import { type Lease, LeaseLost } from "../instances/leases";
 import { type Row, rowOf } from "../log/rows";
 import { type Command, isOpen, isSame } from "./command";
@@ -11,7 +13,14 @@ export interface Change {
   /** One with a body goes to the end of the channel. One without keeps the place and the body that it has. */
   put?: Command[];
   /** States to record in turn, which ends the task that was running. `owner` gets the lease unless the last is idle. */
-  enter?: { states: TaskState[]; owner: string | null };
+  enter?: {
+    states: TaskState[];
+    owner: string | null;
+    /** That of the task that ends. */
+    outcome?: Outcome;
+    /** The task that begins with the last state. */
+    task?: Pick<typeof tasks.$inferInsert, "id" | "source" | "started_by">;
+  };
   /** Further writes, which are stored with the change or not at all. */
   alongside?(tx: Db): Promise<unknown>;
 }
@@ -76,7 +85,7 @@ function applied(root: Root, { put = [], enter }: Change): Changed {
   if (!enter) return { root: { ...root, log, commands }, rows: [] };
 
   const rows = enter.states.map((state, index) =>
-    rowOf(root.session, log.head + index + 1, { kind: "event", event: { type: "task_state", state } }),
+    rowOf(log.root_id, log.head + index + 1, { kind: "event", event: { type: "task_state", state } }),
   );
   const state = enter.states.at(-1) ?? log.state;
   const lease: Lease = {
@@ -88,7 +97,7 @@ function applied(root: Root, { put = [], enter }: Change): Changed {
     epoch: log.epoch + 1,
     crashes: 0,
   };
-  return { root: { ...root, log: lease, commands }, rows };
+  return { root: { ...root, log: lease, taskId: enter.task?.id ?? null, commands }, rows };
 }
 
 /** Returns whether the root was still as `before` has it. Appends move the head, so only a new state depends on it. */
@@ -130,6 +139,15 @@ async function store(
       on conflict (root_id, type, key) do update set status = excluded.status, when_busy = excluded.when_busy,
         position = case when excluded.body is null then commands.position else excluded.position end,
         sender_id = coalesce(excluded.sender_id, commands.sender_id), body = coalesce(excluded.body, commands.body)
+    ), task_ended as (
+      update tasks set outcome = ${enter?.outcome ?? null}, ended_at = now()
+      where ${enter?.outcome !== undefined} and root_id = (select root_id from accepted) and outcome is null
+        and seq = (select max(seq) from tasks where root_id = ${before.root_id})
+    ), task_begun as (
+      insert into tasks (root_id, seq, id, source, started_by)
+      select root_id, ${root.log.head}::bigint, id, source, started_by
+      from accepted, json_to_recordset(${JSON.stringify(enter?.task ? [enter.task] : [])}::text::json)
+        as task(id text, source text, started_by uuid)
     ), prompted as (
       update sessions set updated_at = now() where ${hasNewPrompt} and id = (select root_id from accepted)
     ) select from accepted`);

@@ -1,11 +1,6 @@
-import type { commands, sessions } from "@/db/schema";
+import type { commands } from "@/db/schema";
 import type { FilesRestored, JobEnd, NamedUser, PromptPayload, Verdict } from "@/lib/protocol/messages";
 import type { WhenBusy } from "@/lib/protocol/resources";
-
-export type TaskSettings = Pick<
-  typeof sessions.$inferSelect,
-  "provider" | "model_id" | "effort" | "approval_mode" | "max_turns" | "max_cost"
->;
 
 export interface PromptBody {
   /** The id that its first message gets. */
@@ -20,7 +15,6 @@ export type Command = {
 } /** Its body may be large, so it is read only when it is needed. */ & (
   | { type: "prompt"; when_busy: WhenBusy | null; sender_id?: string | null; body?: PromptBody }
   | { type: "answer"; body: Verdict }
-  | { type: "configure"; body: TaskSettings }
   /** Its key is the id of the undo's or the redo's row in `checkpoints`. */
   | {
       type: "restore";

@@ -1,6 +1,6 @@
 import { and, eq, inArray, type SQL, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
-import { commands } from "@/db/schema";
+import { commands, type TaskSource } from "@/db/schema";
 import { formatCount } from "@/lib/common/text";
 import { notFound, Refused } from "@/lib/protocol/errors";
 import { LIMITS } from "@/lib/protocol/limits";
@@ -16,6 +16,7 @@ export interface NewPrompt {
   input: PromptPayload[];
   files: StoredFile[];
   whenBusy?: WhenBusy;
+  source: TaskSource;
 }
 
 export interface Submitted extends Changed {
@@ -37,17 +38,17 @@ export async function submitPrompt(
   prompt: NewPrompt,
   owner: string,
 ): Promise<Submitted> {
-  const { id, input, files, whenBusy } = prompt;
-  let outcome: Pick<Submitted, "status" | "replaced"> = { status: "duplicate", replaced: [] };
+  const { id, input, files, whenBusy, source } = prompt;
+  let result: Pick<Submitted, "status" | "replaced"> = { status: "duplicate", replaced: [] };
   const decide = async (root: Root): Promise<Change | undefined> => {
-    outcome = { status: "duplicate", replaced: [] };
+    result = { status: "duplicate", replaced: [] };
     // A prompt that a Stop handed back never ran, so its id may be sent again.
     if (root.promptStatus && root.promptStatus !== "returned") return undefined;
     const isIdle = root.log.state === "idle";
     const when_busy = isIdle ? null : requireRoom(root, whenBusy);
     const [old] = root.promptStatus ? await readPrompts(db, rootId, eq(commands.key, id)) : [];
     const replaced = old?.body.input ?? [];
-    outcome = { status: isIdle ? "started" : "waiting", replaced };
+    result = { status: isIdle ? "started" : "waiting", replaced };
     const body = { message_id: crypto.randomUUID(), input };
     const sender_id = input[0]?.user?.id;
     const exchangeFiles = async (tx: Db): Promise<void> => {
@@ -56,11 +57,13 @@ export async function submitPrompt(
     };
     return {
       put: [{ type: "prompt", key: id, status: isIdle ? "taken" : "waiting", when_busy, sender_id, body }],
-      enter: isIdle ? { states: ["running"], owner } : undefined,
+      enter: isIdle
+        ? { states: ["running"], owner, task: { id, source, started_by: sender_id ?? root.session.user_id } }
+        : undefined,
       alongside: old || files.length > 0 ? exchangeFiles : undefined,
     };
   };
-  return { ...(await changeRoot(db, rootId, decide, id)), ...outcome };
+  return { ...(await changeRoot(db, rootId, decide, id)), ...result };
 }
 
 function requireRoom(root: Root, whenBusy: WhenBusy | undefined): WhenBusy {

@@ -5,10 +5,13 @@ import { logs, sessions } from "@/db/schema";
 import { notFound } from "@/lib/protocol/errors";
 import { CONFIGURATION_VERSION } from "../configuration/snapshot";
 import type { Lease } from "../instances/leases";
+import type { SessionRow } from "../sessions/sessions";
+import { WORKSPACE_OF_SESSION } from "../sessions/workspaces";
 import type { Command } from "./command";
 
 const {
   id,
+  chat_id,
   user_id,
   title,
   title_source,
@@ -18,12 +21,10 @@ const {
   approval_mode,
   max_turns,
   max_cost,
-  workspace,
-  workspace_id,
-  family_id,
 } = sessions;
 const SESSION = {
   id,
+  chat_id,
   user_id,
   title,
   title_source,
@@ -33,17 +34,17 @@ const SESSION = {
   approval_mode,
   max_turns,
   max_cost,
-  workspace,
-  workspace_id,
-  family_id,
+  workspace: WORKSPACE_OF_SESSION,
 };
 
-export type TaskSession = Pick<typeof sessions.$inferSelect, keyof typeof SESSION>;
+export type TaskSession = Pick<SessionRow, keyof typeof SESSION>;
 
 /** A root at one moment: all that a decision about its tasks depends on. */
 export interface Root {
   log: Lease;
   session: TaskSession;
+  /** The id of the task that is running. An undo and a compaction by hand have none. */
+  taskId: string | null;
   /** The open ones, oldest first. */
   commands: Command[];
   /** The version of the configuration. */
@@ -65,6 +66,8 @@ const rootWithId = prepared((db) =>
     .select({
       log: logs,
       session: SESSION,
+      taskId: sql<string | null>`(
+        select case when outcome is null then id end from tasks where root_id = logs.root_id order by seq desc limit 1)`,
       commands: OPEN_COMMANDS,
       configuration: sql.raw(CONFIGURATION_VERSION).mapWith(Number),
       promptBytes: sql`(

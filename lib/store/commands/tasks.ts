@@ -1,6 +1,7 @@
 import type { Db } from "@/db/connection";
 import { isRefused, notFound, Refused } from "@/lib/protocol/errors";
 import type { NamedUser } from "@/lib/protocol/messages";
+import type { Outcome } from "@/lib/protocol/outcome";
 import type { WaitingPrompt } from "@/lib/protocol/resources";
 import { stagesOfCall } from "../log/read";
 import { type SessionChanges, updateSession } from "../sessions/sessions";
@@ -78,28 +79,30 @@ export async function requestStopOfCall(db: Db, rootId: string, toolCallId: stri
   return isRunning;
 }
 
-/** Changes a chat's settings, and tells its task if one is running. */
-export async function configure(db: Db, rootId: string, changes: SessionChanges): Promise<void> {
-  await changeRoot(db, rootId, ({ log, session }) => {
-    const { provider, model_id, effort, approval_mode, max_turns, max_cost } = { ...session, ...changes };
-    const body = { provider, model_id, effort, approval_mode, max_turns, max_cost };
-    return {
-      put: log.state === "idle" ? [] : [{ type: "configure", key: "", status: "waiting", body }],
-      alongside: (tx) => updateSession(tx, session, changes),
-    };
-  });
+/** The change raises the root's revision, so a task that is running reads its session again. */
+export async function changeSettings(db: Db, rootId: string, changes: SessionChanges): Promise<void> {
+  await changeRoot(db, rootId, ({ session }) => ({ alongside: (tx) => updateSession(tx, session, changes) }));
 }
 
-/** Ends a task. A waiting prompt starts the next with the same change, but after a failure all are handed back: they would fail alike. */
-export function finishTask(db: Db, known: Root, { hasFailed = false } = {}): Promise<Changed> {
-  return changeAsOwner(db, known, ({ log, commands }) => {
+/** Ends a task. A waiting prompt starts the next with the same change, unless all are to be handed back. */
+export function finishTask(
+  db: Db,
+  known: Root,
+  { outcome, returnsPrompts }: { outcome: Outcome; returnsPrompts: boolean },
+): Promise<Changed> {
+  return changeAsOwner(db, known, ({ log, session, commands }) => {
     const prompts = ofType(commands, "prompt");
     // Only a task that was given up can have left its own prompt, which has no `when_busy`.
-    const left = prompts.filter(({ when_busy }) => hasFailed || !when_busy).map(returned);
-    const next = hasFailed ? undefined : prompts.find(({ when_busy }) => when_busy);
+    const left = prompts.filter(({ when_busy }) => returnsPrompts || !when_busy).map(returned);
+    const next = returnsPrompts ? undefined : prompts.find(({ when_busy }) => when_busy);
+    const task = next && {
+      id: next.key,
+      source: "person" as const,
+      started_by: next.sender_id ?? session.user_id,
+    };
     return {
       put: next ? [...left, { ...next, status: "taken", when_busy: null }] : left,
-      enter: { states: next ? ["idle", "running"] : ["idle"], owner: log.owner },
+      enter: { states: next ? ["idle", "running"] : ["idle"], owner: log.owner, outcome, task },
     };
   });
 }

@@ -11,14 +11,14 @@ import { type Lease, LeaseLost, type Versions } from "../instances/leases";
 import type { Spent } from "./append";
 import type { Appender, GroupCommit, Write } from "./group-commit";
 import type { OpenEnds } from "./read";
-import { type OwnedRoot, type Row, rowOf } from "./rows";
+import { type Row, rowOf } from "./rows";
 
 /** A log as its owner holds it: hands out positions, and keeps the digest that is stored with the head. */
 export class OwnedLog implements Appender {
   /** The ids of the people whose words the task has read. */
   speakers: string[];
   private readonly lease: Lease;
-  private readonly root: OwnedRoot;
+  private readonly ownerId: string;
   private head: number;
   private state: TaskState;
   private totals: Totals;
@@ -40,7 +40,7 @@ export class OwnedLog implements Appender {
     private readonly onCommit: (versions: Versions) => void,
   ) {
     this.lease = lease;
-    this.root = session;
+    this.ownerId = session.user_id;
     this.speakers = lease.digest.speakers ?? [];
     this.head = lease.head;
     this.state = lease.state;
@@ -70,7 +70,7 @@ export class OwnedLog implements Appender {
     if (this.failure) return Promise.reject(this.failure);
     if (done) this.done.push(...done);
     for (const entry of entries) {
-      this.rows.push(rowOf(this.root, ++this.head, entry));
+      this.rows.push(rowOf(this.lease.root_id, ++this.head, entry));
       this.track(this.head, entry);
     }
     this.writer.schedule(this);
@@ -141,6 +141,6 @@ export class OwnedLog implements Appender {
     this.totals = addToTotals(this.totals, usage);
     const { cost = 0, request } = usage;
     this.cost += cost;
-    this.spent.push({ user_id: this.speakers[0] ?? this.root.user_id, cost, tokens: request.total });
+    this.spent.push({ user_id: this.speakers[0] ?? this.ownerId, cost, tokens: request.total });
   }
 }

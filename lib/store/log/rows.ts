@@ -1,7 +1,5 @@
 import type { entries } from "@/db/schema";
-import { foldForSearch } from "@/lib/common/search-terms";
 import type { Entry, EntryKind } from "@/lib/trace/entries";
-import { gramsOf } from "../search/grams";
 
 /** An entry as readers get it: `body` is the JSON of its message or event, as it goes on the wire. */
 export interface StoredEntry {
@@ -22,8 +20,6 @@ const TYPES: Record<keyof Row, string> = {
   message_id: "text",
   tool_call_id: "text",
   body: "text",
-  search_text: "text",
-  search_grams: "integer[]",
 };
 
 /** A row's columns, for statements that take rows as JSON. */
@@ -34,13 +30,7 @@ export const ENTRY_RECORD = {
     .join(),
 };
 
-/** A root's id, and that of the person who owns it. */
-export interface OwnedRoot {
-  id: string;
-  user_id: string;
-}
-
-export function rowOf({ id: root_id, user_id }: OwnedRoot, seq: number, entry: Entry): Row {
+export function rowOf(root_id: string, seq: number, entry: Entry): Row {
   const row: Row = {
     root_id,
     seq,
@@ -51,8 +41,6 @@ export function rowOf({ id: root_id, user_id }: OwnedRoot, seq: number, entry: E
     message_id: null,
     tool_call_id: null,
     body: JSON.stringify(entry.kind === "event" ? entry.event : entry.message),
-    search_text: null,
-    search_grams: null,
   };
   if (entry.kind === "event") return row;
 
@@ -62,9 +50,5 @@ export function rowOf({ id: root_id, user_id }: OwnedRoot, seq: number, entry: E
   if ("status" in payload) row.status = payload.status;
   if ("stop_reason" in payload) row.status = payload.stop_reason;
   if ("tool_call_id" in payload) row.tool_call_id = payload.tool_call_id;
-  if (payload.type === "text" && !origin && entry.kind !== "private") {
-    row.search_text = foldForSearch(payload.text);
-    row.search_grams = gramsOf(row.search_text, user_id);
-  }
   return row;
 }

@@ -4,7 +4,7 @@ import { excerptOf, searchTerms } from "@/lib/common/search-terms";
 import type { OmniMessage } from "@/lib/protocol/messages";
 import type { SearchHit } from "@/lib/protocol/resources";
 import { isAmong, ownersSeenBy, type Reader, sharedIds } from "../sessions/readers";
-import { mayHold } from "./grams";
+import { holdsAll, mayHold } from "./grams";
 import { searchableOf } from "./searchable";
 
 /** How many of the newest messages are tried for each hit that is wanted, before the index is asked. */
@@ -34,10 +34,6 @@ export async function findMessages(
   const isOlder = before
     ? sql`(said_at, root_id, seq) < (${before.timestamp}::timestamptz, ${before.session_id}::uuid, ${before.seq}::bigint)`
     : sql`true`;
-  const holdsAll = sql.join(
-    terms.map((term) => sql`strpos(folded, ${term}) > 0`),
-    sql` and `,
-  );
   const newestFirst = sql`order by said_at desc, root_id desc, seq desc`;
   // Candidates are sorted before their text is read, so that no more are read than a page needs.
   const among = (candidates: SQL) =>
@@ -47,7 +43,7 @@ export async function findMessages(
         (select body from entries where root_id = hit.root_id and seq = hit.seq) as body
       from (
         select root_id, seq, said_at from (${candidates}) as candidate
-        where ${holdsAll} and (select true from logs where logs.root_id = candidate.root_id)
+        where ${holdsAll(sql`folded`, terms)} and (select true from logs where logs.root_id = candidate.root_id)
         ${newestFirst} limit ${limit}
       ) as hit ${newestFirst}`);
 

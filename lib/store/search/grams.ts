@@ -49,3 +49,11 @@ export function mayHold(column: SQL, terms: string[], userIds: string[], options
   });
   return sql`(${sql.join(conditions, sql` or `)})`;
 }
+
+/** The condition on a column of folded text that confirms what `mayHold` finds. */
+export function holdsAll(column: SQL, terms: string[]): SQL {
+  return sql.join(
+    terms.map((term) => sql`strpos(${column}, ${term}) > 0`),
+    sql` and `,
+  );
+}

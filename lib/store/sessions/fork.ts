@@ -6,21 +6,24 @@ import { notFound } from "@/lib/protocol/errors";
 import type { Totals } from "@/lib/protocol/events";
 import { isPause, type OmniMessage, type Todo } from "@/lib/protocol/messages";
 import type { Fork } from "@/lib/protocol/requests";
-import { todosAfter } from "@/lib/protocol/todos";
+import { startsTask, todosAfter } from "@/lib/protocol/todos";
 import { addToTotals, NO_TOTALS, usageIn } from "@/lib/protocol/usage";
 import { isSeenBy } from "@/lib/trace/entries";
 import { copyCheckpoints } from "../checkpoints";
 import { readHead } from "../log/read";
-import { ENTRY_RECORD, type OwnedRoot, type Row, rowOf, type StoredEntry } from "../log/rows";
+import { ENTRY_RECORD, type Row, rowOf, type StoredEntry } from "../log/rows";
 import { attachmentUrl } from "./attachments";
 import { insertSession, readSession, sessionWithKey } from "./sessions";
-import { joinFamily } from "./versions";
+import { copyTasks } from "./tasks";
+import { placeOfVersion } from "./versions";
 
 interface Copy {
   head: number;
   totals: Totals;
   todos?: Todo[];
   attachmentIds: string[];
+  /** Each task by its id, with where it begins in the copy. */
+  tasks: Map<string, number>;
 }
 
 /** Copies a log up to a root message into a new, idle session, and returns its id. The session appears whole or not at all. */
@@ -35,6 +38,7 @@ export async function forkSession(
     digest: _digest,
     created_at: _created,
     updated_at: _updated,
+    workspace,
     ...source
   } = await readSession(db, sourceId);
   const idempotency_key = key && `${sourceId} ${key}`;
@@ -43,7 +47,7 @@ export async function forkSession(
   const end = await cutPoint(db, sourceId, before);
   const id = crypto.randomUUID();
   await db.insert(looseLogs).values({ root_id: id, expires_at: sql`now() + interval '1 hour'` });
-  const copy = await copyEntries(connection, sourceId, { id, user_id: source.user_id }, end);
+  const copy = await copyEntries(connection, sourceId, id, end);
 
   return db.transaction(async (tx) => {
     // A deletion or a restore meanwhile may have taken entries away from either side.
@@ -53,12 +57,20 @@ export async function forkSession(
       .where(and(eq(looseLogs.root_id, id), gt(looseLogs.expires_at, sql`now()`)));
     if (original.count === 0 || draft.count === 0) throw notFound("session");
     const place = as_version
-      ? await joinFamily(tx, sourceId, end)
-      : { family_id: null, version_after: null, pinned: false };
+      ? { version_after: await placeOfVersion(tx, sourceId, end) }
+      : { chat_id: id, version_after: null, pinned: false };
     const named = title ? { title, title_source: "user" as const } : {};
     const stored = await insertSession(
       tx,
-      { ...source, ...place, ...named, id, forked_from: sourceId, idempotency_key },
+      {
+        ...source,
+        ...place,
+        ...named,
+        id,
+        workspace_id: workspace.id,
+        forked_from: sourceId,
+        idempotency_key,
+      },
       copy,
     );
     if (stored !== id) {
@@ -67,6 +79,7 @@ export async function forkSession(
       return stored;
     }
     await copyCheckpoints(tx, sourceId, id);
+    await copyTasks(tx, { sourceId, end, id }, copy.tasks);
     await tx.execute(sql`
       insert into attachments (root_id, id, name, mime_type, hash)
       select ${id}, id, name, mime_type, hash from attachments
@@ -110,13 +123,12 @@ function isBetweenTurns({ kind, body }: StoredEntry): boolean {
 async function copyEntries(
   { db, slice }: Connection,
   sourceId: string,
-  target: OwnedRoot,
+  id: string,
   end: number,
 ): Promise<Copy> {
-  const { id } = target;
   const sessionIds = new Map([[sourceId, id]]);
   const taskIds = new Set<string>();
-  const copy: Copy = { head: 0, totals: NO_TOTALS, attachmentIds: [] };
+  const copy: Copy = { head: 0, totals: NO_TOTALS, attachmentIds: [], tasks: new Map() };
   const copyAfter = async (after: number): Promise<number | undefined> => {
     const where = sql`root_id = ${sourceId} and seq > ${after} and (seq < ${end} or type = 'undo')`;
     const page = await db.execute<Omit<StoredEntry, "seq"> & { seq: string }>(
@@ -141,7 +153,9 @@ async function copyEntries(
       if (payload.type === "tool_call_output")
         copy.attachmentIds.push(...(payload.images ?? []).map(({ attachment_id }) => attachment_id));
       copy.todos = todosAfter(copy.todos, message);
-      rows.push(rowOf(target, ++copy.head, { kind, message }));
+      if (startsTask(message) && "task_id" in payload && payload.task_id && !copy.tasks.has(payload.task_id))
+        copy.tasks.set(payload.task_id, copy.head + 1);
+      rows.push(rowOf(id, ++copy.head, { kind, message }));
     }
     await db.execute(sql`
       insert into entries (${sql.raw(ENTRY_RECORD.names)})

@@ -1,13 +1,12 @@
-import { and, desc, eq, inArray, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, type SQL, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
-import { entries, logs, sessions } from "@/db/schema";
-import { excerptOf, searchTerms } from "@/lib/common/search-terms";
+import { logs, sessions } from "@/db/schema";
+import { searchTerms } from "@/lib/common/search-terms";
 import type { ApprovalRequest } from "@/lib/protocol/events";
-import type { OmniMessage, Text } from "@/lib/protocol/messages";
 import type { PendingApproval, SessionInfo } from "@/lib/protocol/resources";
 import { entriesAt } from "../log/read";
-import { mayHold } from "../search/grams";
-import { isAmong, isSeenByReader, ownersSeenBy, type Reader, SESSION_OF_LOG, sharedIds } from "./readers";
+import { findChats, matchesOf } from "../search/find-chats";
+import { isAmong, isSeenByReader, type Reader, SESSION_OF_LOG, sharedIds } from "./readers";
 import { SESSION_ROW, type SessionRow } from "./sessions";
 
 export interface ListRequest {
@@ -18,9 +17,9 @@ export interface ListRequest {
 
 export type ListedSession = SessionRow & Pick<SessionInfo, "match">;
 
-const IS_NEWEST_VERSION = sql`(${sessions.family_id} is null or not exists (
-  select from sessions as other
-  where other.family_id = ${sessions.family_id} and (other.updated_at, other.id) > (${sessions.updated_at}, ${sessions.id})))`;
+const IS_NEWEST_VERSION = sql`(
+  select true from sessions as other
+  where other.chat_id = ${sessions.chat_id} and (other.updated_at, other.id) > (${sessions.updated_at}, ${sessions.id}) limit 1) is null`;
 
 /** Pinned chats first, then by their last prompt. Only a search shows the versions that weren't prompted last. */
 export async function listSessions(
@@ -58,59 +57,17 @@ export async function listSessions(
   const terms = searchTerms(q);
   if (terms.length === 0) return page(newest(limit, IS_NEWEST_VERSION));
 
-  // The index would return every chat for a common word, so the newest chats are tried first.
-  const contains = sql.join(
-    terms.map((term) => sql`strpos(search_text, ${term}) > 0`),
-    sql` and `,
+  const inOrder = { older: older(isPinned) ?? sql`true`, order: sql.join(order(isPinned), sql`, `), newest };
+  const hits = await findChats(db, reader, { terms, limit, ...inOrder });
+  if (hits.length === 0) return [];
+  const matches = await matchesOf(db, hits, terms);
+  const found = await page(
+    isAmong(
+      sql`${sessions.id}`,
+      hits.map(({ id }) => id),
+    ),
   );
-  const recent = db
-    .select({ id: sessions.id, search_text: sessions.search_text })
-    .from(sessions)
-    .where(newest(limit * 3))
-    .orderBy(...order(isPinned))
-    .limit(limit * 3);
-  let found = await page(sql`${sessions.id} = any(array(
-    select id from ${recent} as recent
-    where ${contains} or (select true from entries where root_id = recent.id and ${contains} limit 1)))`);
-  if (found.length < limit) {
-    const indexed = sql`${mayHold(sql`search_grams`, terms, ownersSeenBy(reader))} and ${contains}`;
-    found = await page(sql`${isSeenByReader(reader)} and ${sessions.id} = any(array(
-      select id from sessions where ${indexed} union select root_id from entries where ${indexed}))`);
-  }
-  return withMatches(db, found, terms, contains);
-}
-
-async function withMatches(
-  db: Db,
-  found: SessionRow[],
-  terms: string[],
-  contains: SQL,
-): Promise<ListedSession[]> {
-  if (found.length === 0) return [];
-  const hits = await db.execute<{ id: string; body: string }>(sql`
-    select sessions.id, hit.body from sessions, lateral (
-      select body from ${entries} where root_id = sessions.id and ${contains} order by seq desc limit 1
-    ) as hit where ${inArray(
-      sessions.id,
-      found.map((session) => session.id),
-    )}`);
-  const bodies = new Map(hits.map((hit) => [hit.id, hit.body]));
-  return found.map((session) => {
-    const body = bodies.get(session.id);
-    if (!body) return session;
-    const { id, payload }: OmniMessage<Text> = JSON.parse(body);
-    return { ...session, match: { message_id: id, excerpt: excerptOf(payload.text, terms[0] ?? "") } };
-  });
-}
-
-/** The folders that a person chose for the chats that were prompted last. */
-export async function recentWorkspaces(db: Db, userId: string, limit: number): Promise<string[]> {
-  const rows = await db.execute<{ workspace: string }>(sql`
-    select workspace from (
-      select workspace, updated_at from sessions
-      where user_id = ${userId} and workspace is not null order by updated_at desc limit 1000
-    ) as recent group by workspace order by max(updated_at) desc limit ${limit}`);
-  return rows.map(({ workspace }) => workspace);
+  return found.map((session) => ({ ...session, match: matches.get(session.id) }));
 }
 
 /** Those that the reader may answer. */

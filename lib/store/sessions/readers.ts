@@ -3,6 +3,7 @@ import type { Db } from "@/db/connection";
 import { prepared } from "@/db/prepared";
 import { sessions, shares } from "@/db/schema";
 import type { ChatAccess } from "@/lib/protocol/resources";
+import { type StoredWorkspace, WORKSPACE_OF_SESSION } from "./workspaces";
 
 // Who sees which chat. Every list, search, stream and route asks here.
 
@@ -19,15 +20,21 @@ export function isAmong(column: SQL, ids: string[]): SQL {
   return sql`${column} = any(string_to_array(${ids.join()}, ',')::uuid[])`;
 }
 
-export interface VisibleChat
-  extends Pick<typeof sessions.$inferSelect, "id" | "user_id" | "workspace" | "workspace_id"> {
+export interface VisibleChat extends Pick<typeof sessions.$inferSelect, "id" | "chat_id" | "user_id"> {
+  workspace: StoredWorkspace;
   access: ChatAccess;
 }
 
 const chatWithId = prepared((db) => {
-  const { id, user_id, workspace, workspace_id } = sessions;
+  const { id, chat_id, user_id } = sessions;
   return db
-    .select({ id, user_id, workspace, workspace_id, access: accessOf(sql.placeholder("userId")) })
+    .select({
+      id,
+      chat_id,
+      user_id,
+      workspace: WORKSPACE_OF_SESSION,
+      access: accessOf(sql.placeholder("userId")),
+    })
     .from(sessions)
     .where(eq(id, sql.placeholder("rootId")));
 });

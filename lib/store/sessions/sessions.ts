@@ -1,23 +1,31 @@
-import { and, eq, getTableColumns, ne, notInArray, or, sql } from "drizzle-orm";
+import { and, eq, getTableColumns, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
 import { prepared } from "@/db/prepared";
 import { type Digest, logs, looseLogs, sessions } from "@/db/schema";
 import { foldForSearch, storable } from "@/lib/common/search-terms";
 import { notFound } from "@/lib/protocol/errors";
 import type { TaskState } from "@/lib/protocol/events";
+import type { Outcome } from "@/lib/protocol/outcome";
 import { NO_TOTALS } from "@/lib/protocol/usage";
-import type { OwnedRoot } from "../log/rows";
 import { gramsOf } from "../search/grams";
+import { type StoredWorkspace, WORKSPACE_OF_SESSION } from "./workspaces";
 
 type Columns = typeof sessions.$inferSelect;
 
-export type SessionRow = Omit<Columns, "search_text" | "search_grams" | "idempotency_key"> & {
+export type SessionRow = Omit<
+  Columns,
+  "search_text" | "search_grams" | "idempotency_key" | "workspace_id"
+> & {
+  workspace: StoredWorkspace;
+  outcome: Outcome | null;
   state: TaskState;
   digest: Digest;
   running_jobs: number;
   versions_with_jobs: string[];
   owner_name: string;
 };
+
+type OwnedRoot = Pick<Columns, "id" | "user_id">;
 
 export type NewSession = Omit<typeof sessions.$inferInsert, "search_text" | "search_grams"> & OwnedRoot;
 
@@ -32,16 +40,19 @@ const {
   search_text: _text,
   search_grams: _grams,
   idempotency_key: _key,
+  workspace_id: _workspace,
   ...ownColumns
 } = getTableColumns(sessions);
 export const SESSION_ROW = {
   ...ownColumns,
+  workspace: WORKSPACE_OF_SESSION,
+  outcome: sql<Outcome | null>`(select outcome from tasks where tasks.root_id = logs.root_id order by seq desc limit 1)`,
   state: logs.state,
   digest: logs.digest,
   running_jobs: sql<number>`(select count(*)::int from jobs where jobs.root_id = logs.root_id and outcome is null)`,
   // With `exists`, the planner may read everyone's jobs.
   versions_with_jobs: sql<string[]>`to_json(array(
-    select id from sessions as other where other.family_id = sessions.family_id and other.id <> sessions.id
+    select id from sessions as other where other.chat_id = sessions.chat_id and other.id <> sessions.id
       and (select true from jobs where jobs.root_id = other.id and outcome is null limit 1)
     order by other.created_at))`,
   owner_name: sql<string>`(select name from users where users.id = sessions.user_id)`,
@@ -116,7 +127,7 @@ export async function updateSession(
     await db
       .update(sessions)
       .set(shared)
-      .where(sql`family_id = (select family_id from sessions where id = ${id})`);
+      .where(sql`chat_id = (select chat_id from sessions where id = ${id})`);
 }
 
 /** Sets a title that Weft came up with, unless a better source has named the chat meanwhile. */
@@ -141,22 +152,4 @@ export function deleteSession(db: Db, id: string): Promise<void> {
     await tx.delete(sessions).where(eq(sessions.id, id));
     await tx.insert(looseLogs).values({ root_id: id, expires_at: new Date(0) });
   });
-}
-
-/** Whether Weft made a folder for someone else's chat: that one, or without an id, any. */
-export async function isMadeForOthers(db: Db, userId: string, workspaceId?: string): Promise<boolean> {
-  const isIt = workspaceId ? sql`workspace_id::text = ${workspaceId}` : undefined;
-  return (await db.$count(sessions, and(ne(sessions.user_id, userId), isIt))) > 0;
-}
-
-/** Whether any other chat works in a session's folder: as its fork, or because a person chose it. */
-export async function isWorkspaceInUse(
-  db: Db,
-  { workspace, workspace_id }: SessionRow,
-  apartFrom: string[],
-): Promise<boolean> {
-  const same = workspace
-    ? eq(sessions.workspace, workspace)
-    : or(eq(sessions.workspace_id, workspace_id), sql`strpos(${sessions.workspace}, ${workspace_id}) > 0`);
-  return (await db.$count(sessions, and(same, notInArray(sessions.id, apartFrom)))) > 0;
 }

@@ -1,4 +1,4 @@
-import { and, desc, eq, gt, lt, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, gt, lt, type SQL } from "drizzle-orm";
 import type { Db } from "@/db/connection";
 import { entries, sessions } from "@/db/schema";
 import type { VersionedPrompt } from "@/lib/protocol/resources";
@@ -12,50 +12,40 @@ type Version = Pick<SessionRow, "id" | "forked_from" | "version_after">;
 const promptsOf = (rootId: string): SQL | undefined =>
   and(eq(entries.root_id, rootId), eq(entries.kind, "prompt"));
 
-/** The columns that make a copy of a log up to `end` a version of it. */
-export async function joinFamily(
-  db: Db,
-  sourceId: string,
-  end: number,
-): Promise<Pick<SessionRow, "family_id" | "version_after">> {
-  const [source] = await db
-    .update(sessions)
-    .set({ family_id: sql`coalesce(family_id, id)` })
-    .where(eq(sessions.id, sourceId))
-    .returning({ family_id: sessions.family_id });
+/** Where a copy of a log up to `end` parts from it. */
+export async function placeOfVersion(db: Db, sourceId: string, end: number): Promise<string> {
   const [shared] = await db
     .select({ id: entries.message_id })
     .from(entries)
     .where(and(promptsOf(sourceId), lt(entries.seq, end)))
     .orderBy(desc(entries.seq))
     .limit(1);
-  return { family_id: source?.family_id ?? sourceId, version_after: shared?.id ?? "" };
+  return shared?.id ?? "";
 }
 
 /** All versions of a chat, oldest first. */
-export async function familyOf(db: Db, session: SessionRow): Promise<Version[]> {
-  if (!session.family_id) return [session];
+export async function versionsOf(db: Db, chatId: string): Promise<Version[]> {
   const { id, forked_from, version_after } = sessions;
   return db
     .select({ id, forked_from, version_after })
     .from(sessions)
-    .where(eq(sessions.family_id, session.family_id))
+    .where(eq(sessions.chat_id, chatId))
     .orderBy(sessions.created_at);
 }
 
 export async function versionedPrompts(db: Db, session: SessionRow): Promise<VersionedPrompt[]> {
-  const family = await familyOf(db, session);
+  const versions = await versionsOf(db, session.chat_id);
   const lineage: Version[] = [];
   for (let next: Version | undefined = session; next; ) {
     const { forked_from }: Version = next;
     lineage.push(next);
-    next = family.find(({ id }) => id === forked_from);
+    next = versions.find(({ id }) => id === forked_from);
   }
 
   const prompts: VersionedPrompt[] = [];
-  for (const place of new Set(family.flatMap(({ version_after }) => version_after ?? []))) {
+  for (const place of new Set(versions.flatMap(({ version_after }) => version_after ?? []))) {
     const message_id = await promptAfter(db, session.id, place);
-    const forks = family.filter(({ version_after }) => version_after === place);
+    const forks = versions.filter(({ version_after }) => version_after === place);
     const session_ids = [forks[0]?.forked_from ?? session.id, ...forks.map(({ id }) => id)];
     // This chat stands for the version that it goes on from.
     const own = lineage.find(({ version_after }) => version_after === place);

@@ -14,7 +14,7 @@ export async function readTemporary(
   if (!sandbox.active || !isAbsolute(path) || !isInside(resolve(path), TMP)) return undefined;
   if (workspace.allows(await realLocation(path).catch(() => path)) || isInside(path, workspace.root))
     return undefined;
-  const tmp = await Workspace.open(sandbox.scratchOf(chat.familyId).tmp, []);
+  const tmp = await Workspace.open(sandbox.scratchOf(chat.id).tmp, []);
   const content = await readBytes(tmp, relative(TMP, path)).catch((error: unknown) => {
     if (errorCode(error) !== "outside_workspace") throw error;
     throw new CodedError("outside_workspace", `${path} is a link that leads outside the workspace and /tmp.`);

@@ -45,8 +45,6 @@ export interface SandboxOptions {
 export interface Command {
   /** The commands of a chat's version share a loopback. */
   chatId: string;
-  /** The commands of all its versions share a `/tmp`. */
-  familyId: string;
   cmd: string;
   folder: string;
   network: boolean;
@@ -113,7 +111,7 @@ export class Sandbox {
     const repository = await findRepository(workspace);
     const top = repository?.top ?? root;
     const home = new SandboxHome(options.homes, root, member);
-    const scratch = this.scratchOf(command.familyId);
+    const scratch = this.scratchOf(command.chatId);
     const landmarks = await findLandmarks(restriction ? top : root);
     const gitFolders = [...landmarks.gitFolders, ...(repository ? [repository.commonDir] : [])].filter(
       (path) => !isHidden(path, workspace),
@@ -201,8 +199,8 @@ export class Sandbox {
     }
   }
 
-  scratchOf(familyId: string): Scratch {
-    return new Scratch(this.options.scratches, familyId);
+  scratchOf(chatId: string): Scratch {
+    return new Scratch(this.options.scratches, chatId);
   }
 
   /** Lets a program of Weft's own read a member's folders and no other, whatever links their commands make meanwhile. */

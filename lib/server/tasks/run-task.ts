@@ -1,0 +1,70 @@
+import { systemClock } from "@/lib/engine/clock";
+import { createEngine } from "@/lib/engine/run";
+import { type Outcome, outcomeAfter } from "@/lib/protocol/outcome";
+import { readTraceTail } from "@/lib/store/log/traces";
+import type { Held } from "./held";
+import { type ModelParts, taskModel } from "./task-model";
+import { TaskPeople } from "./task-people";
+import { type ToolParts, taskTools, taskWorkspace } from "./task-tools";
+import { taskTrace } from "./task-trace";
+import { nameChat } from "./titles";
+
+export type TaskParts = ModelParts & ToolParts;
+
+/** Connects the engine to the log, the model and the tools, and runs a task or a compaction by hand to its end. */
+export async function runTask(parts: TaskParts, held: Held): Promise<Outcome> {
+  const { services, configuration } = parts;
+  const { rootId, channel, log, stop, leaseEnded } = held;
+  const prompt = await channel.openingPrompt();
+  const isNew = prompt.length > 0 || channel.isCompactionAsked;
+  const people = new TaskPeople(configuration, channel.session.user_id, log, isNew ? prompt : undefined);
+  const workspace = await taskWorkspace(services, channel, people);
+  channel.follow(() => {
+    const refusal = people.whyNotPermitted(workspace());
+    if (refusal) stop.abort(refusal);
+  });
+  const tools = await taskTools(parts, { ...held, people, workspace });
+  leaseEnded.throwIfAborted();
+
+  // After a crash, the task's last message may be stored already.
+  const isRecovered = !isNew && channel.taskId !== null;
+  const earlier = isRecovered ? await held.retrying(() => readTraceTail(services.db, rootId, rootId)) : [];
+  let outcome = earlier.reduce<Outcome>(outcomeAfter, "done");
+
+  const engine = createEngine(rootId, {
+    llm: taskModel(parts, { channel, people, leaseEnded }),
+    environment: tools,
+    trace: taskTrace(services.db, held, people),
+    clock: systemClock,
+  });
+  const messages = engine.run(await tools.annotate(prompt), {
+    policy: (call) => tools.policy(call),
+    approve: (call, signal) => tools.approve(call, signal),
+    takeSteers: async () => tools.annotate(await channel.takeSteers()),
+    callSignal: (toolCallId) => channel.stopOfCall(toolCallId).signal,
+    endedJobs: () => channel.endedJobs,
+    reachedCost: () => {
+      const { max_cost } = channel.session;
+      return max_cost && log.taskCost >= max_cost ? max_cost : undefined;
+    },
+    signal: stop.signal,
+    stoppedBy: () => channel.stoppedBy,
+    maxTurns: channel.session.max_turns,
+    compact: channel.isCompactionAsked,
+  });
+
+  let needsTitle = prompt.length > 0;
+  for await (const message of messages) {
+    const { payload, origin } = message;
+    outcome = outcomeAfter(outcome, message);
+    // After the first reply, so that the two don't compete on a local model.
+    if (!needsTitle || origin || payload.type !== "request_end" || payload.status !== "completed") continue;
+    needsTitle = false;
+    if (channel.session.title_source === "prompt")
+      void nameChat(services, configuration.latest.catalog, channel.session, {
+        prompt,
+        starterId: people.starterId,
+      });
+  }
+  return outcome;
+}
