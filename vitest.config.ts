@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   resolve: { alias: { "@": import.meta.dirname } },
   test: {
-    include: ["{lib,db}/**/*.test.ts"],
+    include: ["{lib,db,bin}/**/*.test.ts"],
     globalSetup: "lib/testing/global-setup.ts",
     // The default leaves a core idle, which on two cores is half of them.
     maxWorkers: "100%",

@@ -5,6 +5,7 @@ import { lacks, scratchFolder } from "@/lib/testing/machine";
 import { Cluster, HAS_POSTGRES } from "@/lib/testing/postgres";
 import { checkpoints } from "./checkpoints";
 import { taskCost, taskLag } from "./comparison";
+import { firstStart } from "./first-start";
 import { instances } from "./instances";
 import { printTable } from "./measure";
 import { neighbours } from "./neighbours";
@@ -19,6 +20,7 @@ import { prepareWalFiles } from "./stage";
 import { crowd, levelling, streaming } from "./streaming";
 
 const SCENARIOS = {
+  firstStart,
   streaming,
   taskCost,
   taskLag,

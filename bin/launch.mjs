@@ -1,7 +1,6 @@
 // What the npm scripts run: installs and builds whatever is missing, then becomes the `weft` command.
-import { buildCli, buildPages, install } from "./setup.mjs";
+import { prepare } from "./setup.mjs";
 
-install();
-await buildCli();
-if (process.argv[2] === "serve" && !process.argv.includes("--dev")) buildPages();
+if (process.argv[2] === "serve" && !process.argv.includes("--dev")) prepare("cli", "pages");
+else prepare("cli");
 await import("./weft.mjs");

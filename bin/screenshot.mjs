@@ -4,11 +4,9 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { ensureChromium } from "./chromium.mjs";
-import { buildCli, buildPages, install, ROOT } from "./setup.mjs";
+import { prepare, ROOT } from "./setup.mjs";
 
-install();
-await buildCli();
-buildPages();
+prepare("cli", "pages");
 const { chromium } = await import("@playwright/test");
 const browser = await chromium.launch({
   executablePath: await ensureChromium(),

@@ -1,10 +1,8 @@
 // What `npm test` runs: sets up whatever is missing, then Vitest, then Playwright on the production build.
 import { ensureChromium, PLAYWRIGHT } from "./chromium.mjs";
-import { buildCli, buildPages, install, runInstalled } from "./setup.mjs";
+import { prepare, runInstalled } from "./setup.mjs";
 
-install();
+prepare("cli", "pages");
 const WEFT_CHROMIUM = await ensureChromium();
 runInstalled("vitest/vitest.mjs", ["run"]);
-await buildCli();
-buildPages();
 runInstalled(PLAYWRIGHT, ["test"], { WEFT_CHROMIUM });

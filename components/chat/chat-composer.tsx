@@ -1,7 +1,7 @@
 import { TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { attempt, sendPrompt, stopTask } from "@/lib/client/actions";
-import { url } from "@/lib/client/api";
+import { address } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
 import { draftKeyOf } from "@/lib/client/drafts";
 import type { SessionChanges } from "@/lib/protocol/requests";
@@ -56,8 +56,10 @@ export function ChatComposer({
         <Composer
           draftKey={session?.family_id ?? draftKeyOf(chat.id)}
           actions={actions}
-          findFiles={(typed) => url`/api/sessions/${chat.id}/files/find?q=${typed}`}
-          skillsAt={url`/api/sessions/${chat.id}/skills`}
+          findFiles={(typed) =>
+            address("/api/sessions/{id}/files/find", { id: chat.id, query: { q: typed } })
+          }
+          skillsAt={address("/api/sessions/{id}/skills", { id: chat.id })}
           earlierPrompt={(back) => chat.earlierPrompt(back)}
           watchArrivals={chat.watchArrivals}
           onStop={isBusy ? () => attempt(stopTask(chat.id)) : undefined}

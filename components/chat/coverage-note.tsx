@@ -1,7 +1,6 @@
 import { TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import { url } from "@/lib/client/api";
-import type { Coverage } from "@/lib/protocol/changes";
+import { address } from "@/lib/client/api";
 import { useFetched } from "../ui/use-fetched";
 
 const NOT_GRANTED =
@@ -9,7 +8,7 @@ const NOT_GRANTED =
 
 /** Says, before anything is sent, that this folder isn't the reader's to work in, or that commands there can't be undone. */
 export function CoverageNote({ workspace }: { workspace: string }): ReactNode {
-  const { data, stale, errorCode } = useFetched<Coverage>(url`/api/coverage?path=${workspace}`);
+  const { data, stale, errorCode } = useFetched(address("/api/coverage", { query: { path: workspace } }));
   const reason = stale ? undefined : data?.not_covered[0]?.reason;
   if (!reason && errorCode !== "folder_not_granted") return null;
   return (

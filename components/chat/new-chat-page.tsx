@@ -4,7 +4,7 @@ import Link from "next/link";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { sendPrompt } from "@/lib/client/actions";
-import { api, url } from "@/lib/client/api";
+import { address, api } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
 import { changeDraft, type Draft, EMPTY_DRAFT, openDraft, prependToDraft } from "@/lib/client/drafts";
 import {
@@ -17,7 +17,6 @@ import {
 import { sendOnce } from "@/lib/client/sending";
 import { STARTERS } from "@/lib/common/demo-prompts";
 import { DEMO_PROVIDER } from "@/lib/protocol/choices";
-import type { History } from "@/lib/protocol/events";
 import { viewOf } from "@/lib/view/reducer";
 import { typedPrompts } from "@/lib/view/selectors";
 import { settingActions } from "../composer/choices";
@@ -83,8 +82,12 @@ export function NewChatPage(): ReactNode {
           <Composer
             draftKey={startedId ?? DRAFT_KEY}
             actions={actions}
-            skillsAt={workspace ? url`/api/skills?path=${workspace}` : "/api/skills"}
-            findFiles={workspace ? (typed) => url`/api/folders/find?path=${workspace}&q=${typed}` : undefined}
+            skillsAt={address("/api/skills", { query: { path: workspace || undefined } })}
+            findFiles={
+              workspace
+                ? (typed) => address("/api/folders/find", { query: { path: workspace, q: typed } })
+                : undefined
+            }
             earlierPrompt={(back) => promptOfLastChat(workspace, back)}
             onSend={(draft, sending, when_busy) =>
               startedId
@@ -141,6 +144,6 @@ async function promptOfLastChat(workspace: string | undefined, back: number): Pr
   const newest = own.toSorted((a, b) => b.updated_at.localeCompare(a.updated_at));
   const last = newest.find((session) => session.workspace === workspace) ?? newest[0];
   if (!last) return undefined;
-  const history = await api<History>("GET", url`/api/sessions/${last.id}/messages?limit=500`);
+  const history = await api("GET", "/api/sessions/{id}/messages", { id: last.id, query: { limit: 500 } });
   return typedPrompts(viewOf(history).blocks)[back];
 }

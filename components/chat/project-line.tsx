@@ -1,12 +1,12 @@
 import { Folder, GitBranch } from "lucide-react";
 import type { ReactNode } from "react";
-import { url } from "@/lib/client/api";
-import type { Project, SessionInfo } from "@/lib/protocol/resources";
+import { address } from "@/lib/client/api";
+import type { SessionInfo } from "@/lib/protocol/resources";
 import { projectName } from "@/lib/view/chat-groups";
 import { useWorkspace } from "./use-workspace";
 
 export function ProjectLine({ session: { id, workspace } }: { session: SessionInfo }): ReactNode {
-  const branch = useWorkspace<{ project: Project }>(url`/api/sessions/${id}/project`).data?.project.branch;
+  const branch = useWorkspace(address("/api/sessions/{id}/project", { id })).data?.project.branch;
   return (
     <p title={workspace} className="flex items-center gap-1 text-muted text-xs">
       <Folder size={12} role="img" aria-label="Project" className="shrink-0" />

@@ -1,6 +1,6 @@
 import { Share2 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { ShareInfo } from "@/lib/protocol/people";
+import { address } from "@/lib/client/api";
 import { IconButton } from "../ui/button";
 import { useFetched } from "../ui/use-fetched";
 import { useChat } from "./chat-context";
@@ -8,7 +8,7 @@ import { useChat } from "./chat-context";
 /** Its colour says that others can see the chat. */
 export function ShareButton(): ReactNode {
   const chat = useChat();
-  const { data, stale } = useFetched<{ shares: ShareInfo[] }>(`${chat.path}/shares`);
+  const { data, stale } = useFetched(address("/api/sessions/{id}/shares", { id: chat.id }));
   const isShared = !stale && Boolean(data?.shares.length);
   return (
     <IconButton

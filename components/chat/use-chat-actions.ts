@@ -13,7 +13,7 @@ import { useRouter } from "next/navigation";
 import { useMemo } from "react";
 import { useStore } from "zustand";
 import { attempt } from "@/lib/client/actions";
-import { api } from "@/lib/client/api";
+import { address, api } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
 import { downloadUrl } from "@/lib/client/binding";
 import type { Chat } from "@/lib/client/chat-store";
@@ -28,7 +28,6 @@ export function useChatActions(chat: Chat): PageAction[] {
   const providers = useApp((app) => app.setup?.providers);
   return useMemo(() => {
     if (!session) return [];
-    const { path } = chat;
     const change = (changes: SessionChanges): Promise<void> => attempt(chat.update(changes));
     const isOwner = session.access === "own";
     const forOwner = (...actions: PageAction[]): PageAction[] => (isOwner ? actions : []);
@@ -47,7 +46,7 @@ export function useChatActions(chat: Chat): PageAction[] {
           isInMenu: true,
           label: "Compact the context",
           icon: Shrink,
-          run: () => attempt(api("POST", `${path}/compact`)),
+          run: () => attempt(api("POST", "/api/sessions/{id}/compact", { id: chat.id })),
         },
         ...settingActions(providers ?? [], session, change),
         {
@@ -78,19 +77,20 @@ export function useChatActions(chat: Chat): PageAction[] {
         label: "Export as Markdown",
         isInMenu: true,
         icon: Download,
-        run: () => download(`${path}/export?format=markdown`),
+        run: () => download(chat.id, "markdown"),
       },
       {
         label: "Export as JSON Lines",
         isInMenu: true,
         icon: Download,
-        run: () => download(`${path}/export?format=jsonl`),
+        run: () => download(chat.id, "jsonl"),
       },
     ];
   }, [chat, router, session, providers]);
 }
 
 /** Going to the address instead would make some browsers drop the stream. */
-function download(path: string): void {
+function download(id: string, format: "markdown" | "jsonl"): void {
+  const path = address("/api/sessions/{id}/export", { id, query: { format } });
   Object.assign(document.createElement("a"), { href: downloadUrl(path), download: "" }).click();
 }

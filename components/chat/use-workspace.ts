@@ -1,3 +1,4 @@
+import type { Address } from "@/lib/client/api";
 import { type Fetched, useFetched } from "../ui/use-fetched";
 import { useChatState } from "./chat-context";
 
@@ -7,6 +8,6 @@ export function useWorkspaceRevision(): string {
 }
 
 /** Reads something about the workspace, again with each revision, and when a person comes back from their editor. */
-export function useWorkspace<T>(path: string, options = { onFocus: true }): Fetched<T> {
+export function useWorkspace<T>(path: Address<T>, options = { onFocus: true }): Fetched<T> {
   return useFetched(path, useWorkspaceRevision(), options);
 }

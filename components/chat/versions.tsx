@@ -2,10 +2,9 @@ import { ChevronLeft, ChevronRight } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useRef, useState } from "react";
 import { forkSession } from "@/lib/client/actions";
-import { api, url } from "@/lib/client/api";
+import { api } from "@/lib/client/api";
 import { draftKeyOf, noteChatOf } from "@/lib/client/drafts";
 import { randomId } from "@/lib/client/random-id";
-import type { Restored } from "@/lib/protocol/changes";
 import type { Fork } from "@/lib/protocol/requests";
 import { firstTaskFrom } from "@/lib/view/selectors";
 import { IconButton } from "../ui/button";
@@ -47,9 +46,12 @@ export function useNewVersion(onMade?: () => void): NewVersion {
     async function asksAboutFiles(): Promise<boolean> {
       const taskId = firstTaskFrom(chat.store.getState().view.blocks, promptId);
       if (!taskId) return false;
-      const preview = api<Restored>("POST", url`/api/sessions/${chat.id}/undo`, {
-        task_id: taskId,
-        dry_run: true,
+      const preview = api("POST", "/api/sessions/{id}/undo", {
+        id: chat.id,
+        body: {
+          task_id: taskId,
+          dry_run: true,
+        },
       });
       // What can no longer be undone is no reason not to go on.
       const later = await preview.catch(() => undefined);

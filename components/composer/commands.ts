@@ -1,4 +1,6 @@
 import type { LucideIcon } from "lucide-react";
+import type { Address } from "@/lib/client/api";
+import type { FoundFiles, SkillInfo } from "@/lib/protocol/resources";
 import type { PageAction } from "../shell/page-actions";
 
 export interface Suggestion {
@@ -13,9 +15,9 @@ export interface Typing {
   caret: number;
   actions: PageAction[];
   /** The address at which files are found by a few letters. */
-  findFiles?(typed: string): string;
+  findFiles?(typed: string): Address<FoundFiles>;
   /** The address of the skills that `/` offers too. */
-  skillsAt: string;
+  skillsAt: Address<{ skills: SkillInfo[] }>;
   replace(text: string, caret: number): void;
 }
 

@@ -1,10 +1,11 @@
 import { ArrowUp, ListEnd, Paperclip, Square } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useLayoutEffect, useRef, useState } from "react";
 import { flushSync } from "react-dom";
+import type { Address } from "@/lib/client/api";
 import { attachFile, changeDraft, type Draft, EMPTY_DRAFT, openDraft, useDrafts } from "@/lib/client/drafts";
 import { confirmIfArrived, type Sending, sendOnce } from "@/lib/client/sending";
 import { describeError } from "@/lib/common/text";
-import type { WhenBusy } from "@/lib/protocol/resources";
+import type { FoundFiles, SkillInfo, WhenBusy } from "@/lib/protocol/resources";
 import type { PageAction } from "../shell/page-actions";
 import { IconButton } from "../ui/button";
 import { sendsText } from "../ui/fields";
@@ -21,8 +22,8 @@ const Suggestions = onDemand(() => import("./suggestions").then((module) => modu
 interface ComposerProps<Sent> {
   draftKey: string;
   actions: PageAction[];
-  findFiles?(typed: string): string;
-  skillsAt: string;
+  findFiles?(typed: string): Address<FoundFiles>;
+  skillsAt: Address<{ skills: SkillInfo[] }>;
   earlierPrompt: EarlierPrompt;
   onSend(draft: Draft, sending: Sending, whenBusy: WhenBusy): Promise<Sent>;
   /** Called once the draft holds only what was typed meanwhile. */

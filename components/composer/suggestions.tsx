@@ -8,7 +8,6 @@ import {
   useLayoutEffect,
   useState,
 } from "react";
-import type { FoundFiles, SkillInfo } from "@/lib/protocol/resources";
 import { isComposing } from "../ui/fields";
 import { useFetched } from "../ui/use-fetched";
 import { commandsFor, type Suggestion, type Typing } from "./commands";
@@ -30,7 +29,7 @@ export function Suggestions({ typing, box, below }: SuggestionsProps): ReactNode
 
   const mention = /(?<=^|[\s(])@([^\s@]{0,200})$/.exec(text.slice(Math.max(0, caret - 202), caret))?.[1];
   const filesAt = mention === undefined ? undefined : findFiles?.(mention);
-  const { data, stale } = useFetched<FoundFiles>(filesAt);
+  const { data, stale } = useFetched(filesAt);
   const isFinding = filesAt !== undefined && stale && !isDismissed;
   /** The text for which Enter or Tab came before its files did. */
   const [pickedAhead, setPickedAhead] = useState<string>();
@@ -41,9 +40,7 @@ export function Suggestions({ typing, box, below }: SuggestionsProps): ReactNode
     return { label: path.slice(cut), hint: path.slice(0, cut), icon: FileText, pick };
   });
   const begun = /^\/(\S*)$/.exec(text)?.[1];
-  const skills = (
-    useFetched<{ skills: SkillInfo[] }>(begun === undefined ? undefined : skillsAt).data?.skills ?? []
-  )
+  const skills = (useFetched(begun === undefined ? undefined : skillsAt).data?.skills ?? [])
     .filter(({ name, problem }) => !problem && name.startsWith(begun ?? ""))
     .map(
       ({ name, description }): Suggestion => ({

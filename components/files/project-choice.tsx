@@ -1,6 +1,6 @@
 import { Folder, FolderPlus, FolderSearch } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { Project } from "@/lib/protocol/resources";
+import { address } from "@/lib/client/api";
 import { projectName } from "@/lib/view/chat-groups";
 import { Button } from "../ui/button";
 import { onDemand } from "../ui/on-demand";
@@ -19,7 +19,7 @@ interface ProjectChoiceProps {
 /** Where a new chat is going to work: a recent project, any other folder, or a new one. */
 export function ProjectChoice({ value, onChange }: ProjectChoiceProps): ReactNode {
   const [picking, setPicking] = useState(false);
-  const recent = useFetched<{ projects: Project[] }>("/api/projects").data?.projects ?? [];
+  const recent = useFetched(address("/api/projects")).data?.projects ?? [];
   const first = recent.slice(0, OFFERED).map(({ path }) => path);
   const paths = value && !first.includes(value) ? [value, ...first.slice(0, OFFERED - 1)] : first;
   return (

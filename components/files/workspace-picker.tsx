@@ -1,8 +1,8 @@
 import { CornerLeftUp, Folder, FolderSymlink, History } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
-import { api, url } from "@/lib/client/api";
+import { address, api } from "@/lib/client/api";
 import { unquoted } from "@/lib/common/text";
-import type { FolderListing, Project } from "@/lib/protocol/resources";
+import type { Project } from "@/lib/protocol/resources";
 import { Button } from "../ui/button";
 import { FormDialog } from "../ui/dialog";
 import { Field, Input } from "../ui/fields";
@@ -25,8 +25,8 @@ export function WorkspacePicker({ value, recent, onChange, onClose }: WorkspaceP
   // What follows the last slash is the start of a name.
   const cut = path.lastIndexOf("/") + 1;
   const [folder, prefix] = [path.slice(0, cut) || "~/", path.slice(cut)];
-  const { data, error, stale } = useFetched<FolderListing>(url`/api/folders?path=${folder}&prefix=${prefix}`);
-  const exact = useFetched<FolderListing>(path ? url`/api/folders?path=${path}` : undefined);
+  const { data, error, stale } = useFetched(address("/api/folders", { query: { path: folder, prefix } }));
+  const exact = useFetched(path ? address("/api/folders", { query: { path } }) : undefined);
   const repository = exact.stale ? undefined : exact.data?.repository;
   const parent = prefix ? undefined : data?.parent;
 
@@ -55,7 +55,7 @@ export function WorkspacePicker({ value, recent, onChange, onClose }: WorkspaceP
   }
 
   const choose = async (): Promise<void> =>
-    onChange(path ? (await api<FolderListing>("GET", url`/api/folders?path=${path}`)).path : undefined);
+    onChange(path ? (await api("GET", "/api/folders", { query: { path } })).path : undefined);
   return (
     <FormDialog
       title="Choose a workspace"

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import { url } from "@/lib/client/api";
+import { type Address, address } from "@/lib/client/api";
 import type { OmniMessage } from "@/lib/protocol/messages";
 import type { RebuiltRequest } from "@/lib/protocol/resources";
 import { CODE } from "../tools/revealed";
@@ -38,7 +38,10 @@ export function Detail({ rootId, message }: { rootId: string; message: OmniMessa
           <Json value={message} />
         ) : (
           <Request
-            path={url`/api/sessions/${message.origin?.at(-1) ?? rootId}/requests/${message.id}`}
+            path={address("/api/sessions/{id}/requests/{message_id}", {
+              id: message.origin?.at(-1) ?? rootId,
+              message_id: message.id,
+            })}
             view={view}
           />
         )}
@@ -51,8 +54,8 @@ function Json({ value }: { value: unknown }): ReactNode {
   return <pre className={CODE}>{JSON.stringify(value, null, 2)}</pre>;
 }
 
-function Request({ path, view }: { path: string; view: View }): ReactNode {
-  const { data, error } = useFetched<RebuiltRequest>(path);
+function Request({ path, view }: { path: Address<RebuiltRequest>; view: View }): ReactNode {
+  const { data, error } = useFetched(path);
   if (!data) return error ? <ErrorText>{error}</ErrorText> : <Loading what="the request" />;
   if (view === "Request body") {
     return data.body ? (

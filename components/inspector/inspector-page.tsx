@@ -3,10 +3,9 @@
 import { ArrowLeft, CircleAlert, CircleCheck, RefreshCw } from "lucide-react";
 import Link from "next/link";
 import { type ReactNode, useEffect, useMemo, useState } from "react";
-import { api, send, url } from "@/lib/client/api";
+import { address, api, send } from "@/lib/client/api";
 import { describeError } from "@/lib/common/text";
 import { isRefused } from "@/lib/protocol/errors";
-import type { History } from "@/lib/protocol/events";
 import { isPrompt, type OmniMessage } from "@/lib/protocol/messages";
 import { checkOrder, checkTrace, type Violation } from "@/lib/trace/order-checker";
 import { splitTasks, summaryOf } from "@/lib/view/timeline";
@@ -25,8 +24,8 @@ interface Inspected {
 }
 
 async function inspect(id: string): Promise<Inspected> {
-  const { messages, state } = await api<History>("GET", url`/api/sessions/${id}/messages`);
-  const lines = (await (await send("GET", url`/api/sessions/${id}/trace`)).text())
+  const { messages, state } = await api("GET", "/api/sessions/{id}/messages", { id });
+  const lines = (await (await send("GET", address("/api/sessions/{id}/trace", { id }))).text())
     .split("\n")
     .filter(Boolean);
   const trace = lines.map((line): OmniMessage => JSON.parse(line));

@@ -1,5 +1,5 @@
 import { createContext, type ReactNode, use, useId, useState } from "react";
-import { url } from "@/lib/client/api";
+import { address, encoded } from "@/lib/client/api";
 import { downloadUrl } from "@/lib/client/binding";
 import { type FilePlace, placeOf } from "@/lib/view/markdown/links";
 import { onDemand } from "../ui/on-demand";
@@ -29,7 +29,7 @@ export function FileLink({ href, children }: { href: string; children?: ReactNod
   if (!place || !links) return children;
   return (
     <a
-      href={url`/chat/${links.sessionId}?file=${place.path}` + (place.line ? `&line=${place.line}` : "")}
+      href={`/chat/${links.sessionId}?file=${encoded(place.path)}${place.line ? `&line=${place.line}` : ""}`}
       title={place.path}
       onClick={(event) => {
         if (event.ctrlKey || event.metaKey) return;
@@ -62,7 +62,10 @@ export function FileImage({
   const image = (
     <img
       src={downloadUrl(
-        url`/api/sessions/${links.sessionId}/files/image?path=${place.path}&v=${version + failures}`,
+        address("/api/sessions/{id}/files/image", {
+          id: links.sessionId,
+          query: { path: place.path, v: version + failures },
+        }),
       )}
       alt={alt || place.path}
       onError={() => {

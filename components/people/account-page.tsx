@@ -1,7 +1,7 @@
 "use client";
 
 import { type ReactNode, useState } from "react";
-import { api } from "@/lib/client/api";
+import { address, api } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
 import { OWNER_ID } from "@/lib/protocol/choices";
 import { LIMITS } from "@/lib/protocol/limits";
@@ -19,8 +19,8 @@ import { NameField, NewPasswordField } from "./entrance";
 import { TokensSection } from "./tokens-section";
 
 export function AccountPage(): ReactNode {
-  const { data: me, reload } = useFetched<OwnAccount>(
-    "/api/me",
+  const { data: me, reload } = useFetched(
+    address("/api/me"),
     useApp((app) => app.me),
   );
   return (
@@ -46,8 +46,8 @@ function SignInSection({ me, onChanged }: { me: OwnAccount; onChanged(): void })
   const isOwner = user.id === OWNER_ID;
   const close = (): void => setDialog(undefined);
 
-  async function changePassword(fields: Fields): Promise<void> {
-    await api("POST", "/api/me/password", fields);
+  async function changePassword({ current_password, password = "" }: Fields): Promise<void> {
+    await api("POST", "/api/me/password", { body: { current_password, password } });
     setChanged(true);
     onChanged();
   }
@@ -78,7 +78,7 @@ function SignInSection({ me, onChanged }: { me: OwnAccount; onChanged(): void })
         <FormDialog
           title="Change your name"
           action="Save"
-          onSubmit={(fields) => api("PATCH", "/api/me", fields).then(onChanged)}
+          onSubmit={({ name = "" }) => api("PATCH", "/api/me", { body: { name } }).then(onChanged)}
           onClose={close}
         >
           <NameField

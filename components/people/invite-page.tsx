@@ -26,8 +26,8 @@ export function InvitePage({ code, hasSingleSignOn, isSignedIn }: InvitePageProp
       {hasSingleSignOn && <SingleSignOnButton invite={code} />}
       <EntranceForm
         action="Create account"
-        onSubmit={(fields) =>
-          api("POST", "/api/sign-up", { ...fields, code }).then(() => location.replace("/"))
+        onSubmit={({ name = "", password = "" }) =>
+          api("POST", "/api/sign-up", { body: { name, password, code } }).then(() => location.replace("/"))
         }
       >
         <NameField maxLength={LIMITS.nameChars} hint="You sign in with it, and colleagues see it." />

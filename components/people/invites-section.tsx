@@ -1,7 +1,7 @@
 import { Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { attempt } from "@/lib/client/actions";
-import { api, url } from "@/lib/client/api";
+import { address, api } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { InviteInfo, IssuedCode, Role } from "@/lib/protocol/people";
@@ -14,17 +14,15 @@ import { useFetched } from "../ui/use-fetched";
 import { RoleField } from "./person-dialog";
 import { reachOf, Secret } from "./secret";
 
-const PATH = "/api/invites";
-
 export function InvitesSection(): ReactNode {
-  const { data, error, reload } = useFetched<{ invites: InviteInfo[] }>(
-    PATH,
+  const { data, error, reload } = useFetched(
+    address("/api/invites"),
     useApp((app) => app.me),
   );
   const [role, setRole] = useState<Role>();
   const [made, setMade] = useState<InviteInfo & IssuedCode>();
   async function create(): Promise<void> {
-    setMade((await api<{ invite: InviteInfo & IssuedCode }>("POST", PATH, { role })).invite);
+    setMade((await api("POST", "/api/invites", { body: { role } })).invite);
     reload();
   }
   const invites = data?.invites ?? [];
@@ -48,7 +46,11 @@ export function InvitesSection(): ReactNode {
             title={invite.role === "admin" ? "For an admin" : "For a member"}
             detail={`Until ${formatDate(invite.expires_at)}`}
           >
-            <Button onClick={() => attempt(api("DELETE", url`/api/invites/${invite.id}`).then(reload))}>
+            <Button
+              onClick={() =>
+                attempt(api("DELETE", "/api/invites/{invite_id}", { invite_id: invite.id }).then(reload))
+              }
+            >
               Revoke
             </Button>
           </Item>

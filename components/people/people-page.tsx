@@ -3,7 +3,7 @@
 import { Ellipsis, KeyRound, UserCheck, UserX } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { attempt } from "@/lib/client/actions";
-import { api, url } from "@/lib/client/api";
+import { address, api } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
 import { personId } from "@/lib/client/person";
 import type { IssuedCode, ManagedUser, UserChanges } from "@/lib/protocol/people";
@@ -39,8 +39,8 @@ export function PeoplePage(): ReactNode {
 }
 
 function AccountsSection(): ReactNode {
-  const { data, error, reload } = useFetched<{ users: ManagedUser[] }>(
-    "/api/users",
+  const { data, error, reload } = useFetched(
+    address("/api/users"),
     useApp((app) => app.me),
     { onFocus: true },
   );
@@ -63,8 +63,8 @@ function Person({ user, onChanged }: { user: ManagedUser; onChanged(): void }): 
   const { id, name, role, disabled, is_owner, folders, network } = user;
   const [isEditing, setEditing] = useState(false);
   const [reset, setReset] = useState<IssuedCode>();
-  const path = url`/api/users/${id}`;
-  const change = (changes: UserChanges): Promise<void> => api("PATCH", path, changes).then(onChanged);
+  const change = (changes: UserChanges): Promise<void> =>
+    api("PATCH", "/api/users/{user_id}", { user_id: id, body: changes }).then(onChanged);
 
   async function disable(): Promise<void> {
     const text =
@@ -73,7 +73,7 @@ function Person({ user, onChanged }: { user: ManagedUser; onChanged(): void }): 
       await change({ disabled: true });
   }
   async function issueReset(): Promise<void> {
-    setReset((await api<{ reset: IssuedCode }>("POST", `${path}/reset`)).reset);
+    setReset((await api("POST", "/api/users/{user_id}/reset", { user_id: id })).reset);
   }
   const items: MenuItem[] = disabled
     ? [{ label: "Enable", icon: UserCheck, run: () => attempt(change({ disabled: false })) }]

@@ -9,8 +9,8 @@ export function ResetPage({ code, name }: { code: string; name: string }): React
     <Entrance title="Set a new password" text="It signs you in here, and out everywhere else.">
       <EntranceForm
         action="Set password"
-        onSubmit={({ password }) =>
-          api("POST", "/api/reset-password", { code, password }).then(() => location.replace("/"))
+        onSubmit={({ password = "" }) =>
+          api("POST", "/api/reset-password", { body: { code, password } }).then(() => location.replace("/"))
         }
       >
         <NameField value={name} readOnly />

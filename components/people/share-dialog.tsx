@@ -1,6 +1,6 @@
 import { Link2, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { api, url } from "@/lib/client/api";
+import { address, api } from "@/lib/client/api";
 import type { NamedUser } from "@/lib/protocol/messages";
 import type { NewShare, ShareInfo } from "@/lib/protocol/people";
 import { formatDate } from "@/lib/view/format";
@@ -23,14 +23,13 @@ interface SharesProps {
 }
 
 export function ShareDialog({ sessionId, onClose }: { sessionId: string; onClose(): void }): ReactNode {
-  const path = url`/api/sessions/${sessionId}/shares`;
-  const listed = useFetched<{ shares: ShareInfo[] }>(path);
-  const colleagues = useFetched<{ colleagues: NamedUser[] }>("/api/colleagues").data?.colleagues;
+  const listed = useFetched(address("/api/sessions/{id}/shares", { id: sessionId }));
+  const colleagues = useFetched(address("/api/colleagues")).data?.colleagues;
   const [newLink, setNewLink] = useState<ShareInfo>();
   const { run, busy, error } = useAction();
 
   async function share(wanted: Partial<NewShare>): Promise<void> {
-    const { share } = await api<{ share: ShareInfo }>("POST", path, wanted);
+    const { share } = await api("POST", "/api/sessions/{id}/shares", { id: sessionId, body: wanted });
     if (!share.user) setNewLink(share);
     await listed.reload();
   }
@@ -38,7 +37,12 @@ export function ShareDialog({ sessionId, onClose }: { sessionId: string; onClose
     shares: listed.data.shares.filter(({ session_id }) => session_id === sessionId),
     busy,
     onShare: (wanted) => run(() => share(wanted)),
-    onRevoke: ({ id }) => run(() => api("DELETE", `${path}/${id}`).then(listed.reload)),
+    onRevoke: ({ id }) =>
+      run(() =>
+        api("DELETE", "/api/sessions/{id}/shares/{share_id}", { id: sessionId, share_id: id }).then(
+          listed.reload,
+        ),
+      ),
   };
   const ofOtherVersions = listed.data?.shares.filter(({ session_id }) => session_id !== sessionId) ?? [];
   return (

@@ -25,7 +25,9 @@ export function SignInPage({ failure, hasPasswords, hasSingleSignOn }: SignInPag
       {hasPasswords && (
         <EntranceForm
           action="Sign in"
-          onSubmit={(fields) => api("POST", "/api/sign-in", fields).then(() => location.reload())}
+          onSubmit={({ name = "", password = "" }) =>
+            api("POST", "/api/sign-in", { body: { name, password } }).then(() => location.reload())
+          }
         >
           <NameField />
           <Field label="Password" hint="If you forgot it, an admin can give you a reset link.">

@@ -1,7 +1,7 @@
 import { Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { attempt } from "@/lib/client/actions";
-import { api, url } from "@/lib/client/api";
+import { address, api } from "@/lib/client/api";
 import type { TokenInfo } from "@/lib/protocol/people";
 import { formatDate } from "@/lib/view/format";
 import { Item, List, Section } from "../settings/section";
@@ -13,23 +13,21 @@ import { ErrorText } from "../ui/states";
 import { useFetched } from "../ui/use-fetched";
 import { Secret } from "./secret";
 
-const PATH = "/api/tokens";
-
 type NewToken = TokenInfo & { secret: string };
 
 export function TokensSection(): ReactNode {
-  const { data, error, reload } = useFetched<{ tokens: TokenInfo[] }>(PATH, undefined, { onFocus: true });
+  const { data, error, reload } = useFetched(address("/api/tokens"), undefined, { onFocus: true });
   const [isAdding, setAdding] = useState(false);
   const [made, setMade] = useState<NewToken>();
 
-  async function create({ name }: Fields): Promise<void> {
-    setMade((await api<{ token: NewToken }>("POST", PATH, { name })).token);
+  async function create({ name = "" }: Fields): Promise<void> {
+    setMade((await api("POST", "/api/tokens", { body: { name } })).token);
     reload();
   }
   async function revoke({ id, name }: TokenInfo): Promise<void> {
     const text = "Programs that use it stop working at once.";
     if (!(await confirm({ title: `Revoke “${name}”?`, text, action: "Revoke" }))) return;
-    await api("DELETE", url`/api/tokens/${id}`);
+    await api("DELETE", "/api/tokens/{token_id}", { token_id: id });
     if (made?.id === id) setMade(undefined);
     reload();
   }

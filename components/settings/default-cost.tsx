@@ -1,7 +1,6 @@
 import { type ReactNode, useEffect, useEffectEvent } from "react";
 import { api } from "@/lib/client/api";
 import { type AppState, useApp } from "@/lib/client/app-store";
-import type { SettingsInfo } from "@/lib/protocol/resources";
 import { CostField, NOT_AN_AMOUNT, parseCostLimit } from "../tools/cost-field";
 import { useAction } from "../ui/use-action";
 import { useKeptText } from "../ui/use-kept-text";
@@ -14,7 +13,7 @@ export function DefaultCost({ setup }: { setup: NonNullable<AppState["setup"]> }
     if (typed === undefined) return;
     const max_cost = parseCostLimit(typed);
     if (max_cost === undefined) throw new Error(NOT_AN_AMOUNT);
-    const info = await api<SettingsInfo>("PATCH", "/api/settings", { max_cost });
+    const info = await api("PATCH", "/api/settings", { body: { max_cost } });
     useApp.setState({ setup: { ...setup, max_cost_warning: undefined, ...info } });
     setTyped(undefined);
   }

@@ -2,7 +2,6 @@ import type { ReactNode } from "react";
 import { attempt } from "@/lib/client/actions";
 import { api } from "@/lib/client/api";
 import { type AppState, useApp } from "@/lib/client/app-store";
-import type { SettingsInfo } from "@/lib/protocol/resources";
 import { MODES, modelLabel } from "../composer/choices";
 import { Button } from "../ui/button";
 import { confirm, confirmDiscard } from "../ui/confirm";
@@ -29,7 +28,7 @@ export function DefaultsSection({ setup }: { setup: NonNullable<AppState["setup"
   function savePrompt(text: string): void {
     const system_prompt = text === default_system_prompt ? null : text;
     void run(async () => {
-      const info = await api<SettingsInfo>("PATCH", "/api/settings", { system_prompt });
+      const info = await api("PATCH", "/api/settings", { body: { system_prompt } });
       useApp.setState({ setup: { ...setup, ...info } });
       setPrompt(undefined);
     });
@@ -48,7 +47,9 @@ export function DefaultsSection({ setup }: { setup: NonNullable<AppState["setup"
             {...control}
             value={current}
             onChange={({ target }) =>
-              attempt(api("PATCH", "/api/settings", { default_model: choices[Number(target.value)] }))
+              attempt(
+                api("PATCH", "/api/settings", { body: { default_model: choices[Number(target.value)] } }),
+              )
             }
           >
             {choices.map((choice, index) => (
@@ -65,7 +66,11 @@ export function DefaultsSection({ setup }: { setup: NonNullable<AppState["setup"
             {...control}
             value={settings.default_approval_mode}
             onChange={({ target }) =>
-              attempt(api("PATCH", "/api/settings", { default_approval_mode: target.value }))
+              attempt(
+                api("PATCH", "/api/settings", {
+                  body: { default_approval_mode: MODES[target.selectedIndex]?.value },
+                }),
+              )
             }
           >
             {MODES.map(({ value, label, hint }) => (

@@ -1,7 +1,7 @@
 import { ChevronRight, Pencil, Plus, RefreshCw, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { attempt } from "@/lib/client/actions";
-import { api, url } from "@/lib/client/api";
+import { address, api } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
 import type { McpServerInfo } from "@/lib/protocol/resources";
 import { plural } from "@/lib/view/format";
@@ -14,11 +14,9 @@ import { AddServerDialog, EditServerDialog, PasteServersDialog } from "./mcp-dia
 import { McpTools } from "./mcp-tools";
 import { Item, List, Section } from "./section";
 
-const PATH = "/api/mcp-servers";
-
 export function McpSection(): ReactNode {
-  const { data, error, reload } = useFetched<{ servers: McpServerInfo[] }>(
-    PATH,
+  const { data, error, reload } = useFetched(
+    address("/api/mcp-servers"),
     useApp((app) => app.setup),
   );
   const [dialog, setDialog] = useState<"form" | "json">();
@@ -26,7 +24,7 @@ export function McpSection(): ReactNode {
   const adding = {
     known: servers.map(({ name }) => name),
     onSave: (mcpServers: Record<string, unknown>): Promise<void> =>
-      api("POST", PATH, { mcpServers }).then(reload),
+      api("POST", "/api/mcp-servers", { body: { mcpServers } }).then(reload),
     onClose: (): void => setDialog(undefined),
   };
   return (
@@ -59,9 +57,8 @@ function Server({ server, onChanged }: { server: McpServerInfo; onChanged(): voi
   const [dialog, setDialog] = useState<"edit" | "remove">();
   const [showsTools, setShowsTools] = useState(false);
   const hasColleagues = useApp((app) => app.me?.has_colleagues);
-  const path = url`/api/mcp-servers/${name}`;
   const change = (changes: Record<string, unknown>): Promise<void> =>
-    api("PATCH", path, changes).then(onChanged);
+    api("PATCH", "/api/mcp-servers/{name}", { name, body: changes }).then(onChanged);
   const close = (): void => setDialog(undefined);
   return (
     <Item
@@ -88,7 +85,9 @@ function Server({ server, onChanged }: { server: McpServerInfo; onChanged(): voi
           <IconButton
             icon={RefreshCw}
             label={`Connect ${name}`}
-            onClick={() => attempt(api("POST", PATH, { mcpServers: {} }).then(onChanged))}
+            onClick={() =>
+              attempt(api("POST", "/api/mcp-servers", { body: { mcpServers: {} } }).then(onChanged))
+            }
           />
         )}
         <Switch
@@ -118,7 +117,7 @@ function Server({ server, onChanged }: { server: McpServerInfo; onChanged(): voi
           title={`Remove ${name}?`}
           action="Remove"
           danger
-          onSubmit={() => api("DELETE", path).then(onChanged)}
+          onSubmit={() => api("DELETE", "/api/mcp-servers/{name}", { name }).then(onChanged)}
           onClose={close}
         >
           <p className="text-sm">

@@ -1,8 +1,8 @@
 import { type ReactNode, useEffect, useState } from "react";
-import { api, url } from "@/lib/client/api";
+import { api } from "@/lib/client/api";
 import { describeError } from "@/lib/common/text";
 import { APIS } from "@/lib/protocol/choices";
-import type { ListedModels, ModelInfo, ModelTest, PresetInfo, ProviderInfo } from "@/lib/protocol/resources";
+import type { ModelInfo, PresetInfo, ProviderInfo } from "@/lib/protocol/resources";
 import { Button } from "../ui/button";
 import { confirmDiscard } from "../ui/confirm";
 import { FormDialog } from "../ui/dialog";
@@ -54,14 +54,14 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
   const change = (changes: Partial<Address>): void => setAddress({ ...address, ...changes });
 
   const { name, api: format, base_url, preset } = address;
-  const connection = (): object => ({
+  const connection = () => ({
     api: format,
     base_url,
     preset,
     api_key: key || (provider ? undefined : ""),
     headers: secretsToSend(headers),
   });
-  const probe = (): object => ({ ...connection(), name: name.trim() || undefined });
+  const probe = () => ({ ...connection(), name: name.trim() || undefined });
   const needsKey = presets.find(({ id }) => id === preset)?.needs_key ?? false;
 
   /** A model that is typed but not added yet counts too. */
@@ -74,7 +74,7 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
   }
 
   async function listModels(): Promise<void> {
-    const listed = await api<ListedModels>("POST", "/api/probes/models", probe());
+    const listed = await api("POST", "/api/probes/models", { body: probe() });
     // A stored window counts as the person's own, and would outlast a restart of the server with another.
     setOffered(
       listed.models.map((model) => (listed.windows_vary ? { ...model, context_window: undefined } : model)),
@@ -87,10 +87,12 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
     const outcomes: TestOutcome[] = [];
     setTested(undefined);
     for (const { id: model_id, context_window } of chosenModels()) {
-      const outcome = await api<ModelTest>("POST", "/api/probes/reply", {
-        ...probe(),
-        model_id,
-        context_window,
+      const outcome = await api("POST", "/api/probes/reply", {
+        body: {
+          ...probe(),
+          model_id,
+          context_window,
+        },
       }).catch((error: unknown) => ({ error: describeError(error) }));
       outcomes.push({ model_id, ...outcome });
       setTested({ form, outcomes });
@@ -100,8 +102,8 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
   async function save(): Promise<void> {
     const body = { ...connection(), models: chosenModels() };
     await (provider
-      ? api("PATCH", url`/api/providers/${name}`, body)
-      : api("POST", "/api/providers", { name, ...body }));
+      ? api("PATCH", "/api/providers/{name}", { name, body })
+      : api("POST", "/api/providers", { body: { name, ...body } }));
   }
 
   async function choosePreset(id: string): Promise<void> {

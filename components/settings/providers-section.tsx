@@ -1,6 +1,6 @@
 import { Pencil, Plus, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { api, url } from "@/lib/client/api";
+import { api } from "@/lib/client/api";
 import type { PresetInfo, ProviderInfo } from "@/lib/protocol/resources";
 import { plural } from "@/lib/view/format";
 import { Button, IconButton } from "../ui/button";
@@ -63,7 +63,7 @@ export function ProvidersSection({
           title={`Remove ${removing}?`}
           action="Remove"
           danger
-          onSubmit={() => api("DELETE", url`/api/providers/${removing}`)}
+          onSubmit={() => api("DELETE", "/api/providers/{name}", { name: removing })}
           onClose={() => setRemoving(undefined)}
         >
           <p className="text-sm">

@@ -1,8 +1,7 @@
 import type { ReactNode } from "react";
 import { attempt } from "@/lib/client/actions";
-import { api, url } from "@/lib/client/api";
+import { address, api } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
-import type { Rule } from "@/lib/protocol/resources";
 import { RuleText } from "../tools/rule-text";
 import { Button } from "../ui/button";
 import { ErrorText } from "../ui/states";
@@ -10,8 +9,8 @@ import { useFetched } from "../ui/use-fetched";
 import { Item, List, Section } from "./section";
 
 export function RulesSection(): ReactNode {
-  const { data, error, reload } = useFetched<{ rules: Rule[] }>(
-    "/api/rules",
+  const { data, error, reload } = useFetched(
+    address("/api/rules"),
     useApp((app) => app.approvals),
   );
   return (
@@ -29,7 +28,11 @@ export function RulesSection(): ReactNode {
                   : "In all chats"
             }
           >
-            <Button onClick={() => attempt(api("DELETE", url`/api/rules/${rule.id}`).then(reload))}>
+            <Button
+              onClick={() =>
+                attempt(api("DELETE", "/api/rules/{rule_id}", { rule_id: rule.id }).then(reload))
+              }
+            >
               Revoke
             </Button>
           </Item>

@@ -1,16 +1,15 @@
 import { type ReactNode, useState } from "react";
-import { url } from "@/lib/client/api";
-import type { Project, SkillInfo } from "@/lib/protocol/resources";
+import { address } from "@/lib/client/api";
 import { Select } from "../ui/fields";
 import { ErrorText } from "../ui/states";
 import { useFetched } from "../ui/use-fetched";
 import { Item, List, Section } from "./section";
 
 export function SkillsSection(): ReactNode {
-  const projects = useFetched<{ projects: Project[] }>("/api/projects").data?.projects ?? [];
+  const projects = useFetched(address("/api/projects")).data?.projects ?? [];
   const [path = projects[0]?.path, setPath] = useState<string>();
-  const address = path ? url`/api/skills?path=${path}` : "/api/skills";
-  const { data, error } = useFetched<{ skills: SkillInfo[] }>(address, undefined, { onFocus: true });
+  const skillsAt = address("/api/skills", { query: { path: path || undefined } });
+  const { data, error } = useFetched(skillsAt, undefined, { onFocus: true });
   return (
     <Section
       title="Skills"

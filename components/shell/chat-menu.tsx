@@ -2,7 +2,7 @@ import { Ellipsis, Pencil, Pin, PinOff, Trash2 } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { attempt } from "@/lib/client/actions";
-import { api, url } from "@/lib/client/api";
+import { api } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
 import { changeDraft, EMPTY_DRAFT } from "@/lib/client/drafts";
 import type { SessionInfo } from "@/lib/protocol/resources";
@@ -26,7 +26,6 @@ export function ChatMenu({ session, label, className, items }: ChatMenuProps): R
   const router = useRouter();
   const [dialog, setDialog] = useState<"rename" | "delete">();
   const [title, setTitle] = useState("");
-  const path = url`/api/sessions/${session.id}`;
   const close = (): void => setDialog(undefined);
 
   function startRenaming(): void {
@@ -38,7 +37,7 @@ export function ChatMenu({ session, label, className, items }: ChatMenuProps): R
     const isOpen =
       location.pathname.startsWith(`/chat/${session.id}`) ||
       useApp.getState().openChatId === session.family_id;
-    await api("DELETE", path);
+    await api("DELETE", "/api/sessions/{id}", { id: session.id });
     changeDraft(session.family_id ?? session.id, () => EMPTY_DRAFT);
     if (isOpen) router.replace("/");
   }
@@ -49,7 +48,7 @@ export function ChatMenu({ session, label, className, items }: ChatMenuProps): R
     {
       label: pinned ? "Unpin" : "Pin",
       icon: pinned ? PinOff : Pin,
-      run: () => attempt(api("PATCH", path, { pinned: !pinned })),
+      run: () => attempt(api("PATCH", "/api/sessions/{id}", { id: session.id, body: { pinned: !pinned } })),
     },
     { label: "Delete", icon: Trash2, danger: true, run: () => setDialog("delete") },
   ];
@@ -64,7 +63,7 @@ export function ChatMenu({ session, label, className, items }: ChatMenuProps): R
         <FormDialog
           title="Rename the chat"
           action="Save"
-          onSubmit={() => api("PATCH", path, { title })}
+          onSubmit={() => api("PATCH", "/api/sessions/{id}", { id: session.id, body: { title } })}
           onClose={close}
         >
           <Input

@@ -1,7 +1,7 @@
 import { ChevronDown, Info } from "lucide-react";
 import { type ReactNode, useEffect, useEffectEvent } from "react";
 import { answerApproval } from "@/lib/client/actions";
-import { api, url } from "@/lib/client/api";
+import { api } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
 import { ASK_USER } from "@/lib/protocol/choices";
 import type { ApprovalRequest } from "@/lib/protocol/events";
@@ -71,7 +71,7 @@ function DecisionPanel({ sessionId, request, heading, shortcuts = false }: Appro
     void run(async () => {
       // The new mode would allow the call without what was typed for it.
       if (reason.trim()) await send({ decision: "allow" });
-      await api("PATCH", url`/api/sessions/${sessionId}`, { approval_mode: "auto" });
+      await api("PATCH", "/api/sessions/{id}", { id: sessionId, body: { approval_mode: "auto" } });
     });
   }
   const arming = useArming(JSON.stringify(preview));

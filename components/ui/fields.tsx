@@ -19,10 +19,10 @@ export function sendsText(event: KeyboardEvent): boolean {
 }
 
 /** What a form's named fields hold. */
-export type Fields = Record<string, FormDataEntryValue>;
+export type Fields = Record<string, string>;
 
 export function fieldsOf(form: HTMLFormElement): Fields {
-  return Object.fromEntries(new FormData(form));
+  return Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, String(value)]));
 }
 
 export function Input({ className = "", onKeyDown, ...props }: ComponentProps<"input">): ReactNode {

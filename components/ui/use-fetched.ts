@@ -1,6 +1,6 @@
 import { useEffect, useRef } from "react";
 import useSWR from "swr";
-import { api } from "@/lib/client/api";
+import { type Address, read } from "@/lib/client/api";
 import { mayPass } from "@/lib/client/coalesce";
 import { describeError, errorCode } from "@/lib/common/text";
 
@@ -23,19 +23,19 @@ const OPTIONS = {
 
 /** Reads a path of the API, if there is one, and again when it or `revision` changes. */
 export function useFetched<T>(
-  path: string | undefined,
+  path: Address<T> | undefined,
   revision?: unknown,
   { onFocus = false } = {},
 ): Fetched<T> {
   const { data, error, mutate } = useSWR(
     path ?? null,
-    async (own: string) => ({ path: own, value: await api<T>("GET", own) }),
+    async (own: Address<T>) => ({ path: own, value: await read(own) }),
     { ...OPTIONS, revalidateOnFocus: onFocus },
   );
-  const read = useRef(revision);
+  const seen = useRef(revision);
   useEffect(() => {
-    if (read.current !== revision) void mutate();
-    read.current = revision;
+    if (seen.current !== revision) void mutate();
+    seen.current = revision;
   }, [revision, mutate]);
   return {
     data: error || !path ? undefined : data?.value,

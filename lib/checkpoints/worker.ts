@@ -1,12 +1,12 @@
 import { parentPort } from "node:worker_threads";
 import { describeError, errorCode } from "@/lib/common/text";
-import { JOBS, type JobReply, type JobRequest } from "./jobs";
 import { Objects } from "./objects";
+import { ROUTINES, type RoutineReply, type RoutineRequest } from "./routines";
 
-function perform({ folder, name, input }: JobRequest): JobReply<unknown> {
+function perform({ folder, name, input }: RoutineRequest): RoutineReply<unknown> {
   const objects = new Objects(folder);
   try {
-    const result: unknown = Reflect.apply(JOBS[name], undefined, [objects, input]);
+    const result: unknown = Reflect.apply(ROUTINES[name], undefined, [objects, input]);
     objects.commit();
     return { result, addedBytes: objects.addedBytes };
   } catch (error) {
@@ -15,4 +15,4 @@ function perform({ folder, name, input }: JobRequest): JobReply<unknown> {
   }
 }
 
-parentPort?.on("message", (request: JobRequest) => parentPort?.postMessage(perform(request)));
+parentPort?.on("message", (request: RoutineRequest) => parentPort?.postMessage(perform(request)));

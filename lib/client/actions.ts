@@ -2,8 +2,8 @@ import { describeError, errorCode } from "@/lib/common/text";
 import { OWNER_ID } from "@/lib/protocol/choices";
 import { isRefused } from "@/lib/protocol/errors";
 import type { Answer, Fork, NewTask } from "@/lib/protocol/requests";
-import type { SessionDetail, WaitingPrompt } from "@/lib/protocol/resources";
-import { api, url } from "./api";
+import type { WaitingPrompt } from "@/lib/protocol/resources";
+import { api } from "./api";
 import { clearProblem, useApp } from "./app-store";
 import { type Draft, draftKeyOf, draftOf, inputOf, prependToDraft } from "./drafts";
 import { personId } from "./person";
@@ -20,26 +20,28 @@ export function sendPrompt(
   options: Omit<NewTask, "input"> = {},
 ): Promise<unknown> {
   clearProblem();
-  return api("POST", url`/api/sessions/${sessionId}/tasks`, { input: inputOf(draft), ...options });
+  return api("POST", "/api/sessions/{id}/tasks", {
+    id: sessionId,
+    body: { input: inputOf(draft), ...options },
+  });
 }
 
 /** Another tab may have answered first; the stream shows which answer won. */
 export async function answerApproval(sessionId: string, toolCallId: string, answer: Answer): Promise<void> {
-  await api("POST", url`/api/sessions/${sessionId}/approvals/${toolCallId}`, answer).catch(
-    (error: unknown) => {
-      if (!isRefused(error) || error.code !== "already_decided") throw error;
-      // These words can no longer go with the call.
-      const text = answer.reason ?? answer.answer;
-      if (text) prependToDraft(draftKeyOf(sessionId), { text, files: [] });
-    },
-  );
+  await api("POST", "/api/sessions/{id}/approvals/{tool_call_id}", {
+    id: sessionId,
+    tool_call_id: toolCallId,
+    body: answer,
+  }).catch((error: unknown) => {
+    if (!isRefused(error) || error.code !== "already_decided") throw error;
+    // These words can no longer go with the call.
+    const text = answer.reason ?? answer.answer;
+    if (text) prependToDraft(draftKeyOf(sessionId), { text, files: [] });
+  });
 }
 
 export async function stopTask(sessionId: string): Promise<void> {
-  const reply = await api<{ returned: WaitingPrompt[] } | undefined>(
-    "POST",
-    url`/api/sessions/${sessionId}/abort`,
-  );
+  const reply = await api("POST", "/api/sessions/{id}/abort", { id: sessionId });
   await takeBack(sessionId, reply?.returned.filter(isOwnPrompt) ?? []);
 }
 
@@ -54,7 +56,7 @@ export async function takeBack(sessionId: string, prompts: WaitingPrompt[]): Pro
     let taken: Draft | undefined;
     try {
       taken = await draftOf(input);
-      await api("DELETE", url`/api/sessions/${sessionId}/tasks/${id}`);
+      await api("DELETE", "/api/sessions/{id}/tasks/{task_id}", { id: sessionId, task_id: id });
     } catch (error) {
       if (errorCode(error) === "not_found") return;
       // Only the reply may have been lost, and then this is the last copy.
@@ -67,5 +69,5 @@ export async function takeBack(sessionId: string, prompts: WaitingPrompt[]): Pro
 
 /** Returns the fork's id. */
 export async function forkSession(sessionId: string, fork: Fork): Promise<string> {
-  return (await api<SessionDetail>("POST", url`/api/sessions/${sessionId}/fork`, fork)).session.id;
+  return (await api("POST", "/api/sessions/{id}/fork", { id: sessionId, body: fork })).session.id;
 }

@@ -1,10 +1,52 @@
 import { Refused } from "@/lib/protocol/errors";
+import type * as operations from "@/lib/server/api/operations";
 import { bindingHeaders } from "./binding";
 
+// Paths, queries, bodies and replies are inferred from the server's operations, so a call that no longer fits doesn't compile.
+
+type Signature = NonNullable<(typeof operations)[keyof typeof operations]["signature"]>;
+type Method = Signature["method"];
+type PathOf<M extends Method> = Extract<Signature, { method: M }>["path"];
+type Of<M extends Method, P> = Extract<Signature, { method: M; path: P }>;
+
+type Params<P> = P extends `${string}{${infer Name}}${infer Rest}`
+  ? Record<Name, string> & Params<Rest>
+  : unknown;
+/** A part that may be empty may be left out. */
+type Part<Name extends string, T> = undefined extends T
+  ? { [K in Name]?: T }
+  : Record<never, never> extends T
+    ? { [K in Name]?: T }
+    : { [K in Name]: T };
+type Input<M extends Method, P> = Params<P> &
+  Part<"query", Of<M, P>["query"]> &
+  Part<"body", Of<M, P>["body"]>;
+type Arguments<T> = Record<never, never> extends T ? [input?: T] : [input: T];
+
+declare const reply: unique symbol;
+/** A URL that knows what a GET of it gives. */
+export type Address<Reply> = string & { [reply]: Reply };
+
 /** Calls Weft's API. A failure is a `Refused` whose message can be shown as it is. */
-export async function api<T = undefined>(method: string, path: string, body?: unknown): Promise<T> {
-  const response = await send(method, path, body);
-  return response.status === 204 ? (undefined as T) : response.json();
+export async function api<M extends Method, P extends PathOf<M>>(
+  method: M,
+  path: P,
+  ...[input]: Arguments<Input<M, P>>
+): Promise<Of<M, P>["reply"]> {
+  const response = await send(method, fill(path, input), Object(input).body);
+  return JSON.parse((await response.text()) || "null") ?? undefined;
+}
+
+/** For what is read later, or by a link. */
+export function address<P extends PathOf<"GET">>(
+  path: P,
+  ...[input]: Arguments<Input<"GET", P>>
+): Address<Of<"GET", P>["reply"]> {
+  return fill(path, input) as Address<Of<"GET", P>["reply"]>;
+}
+
+export async function read<Reply>(from: Address<Reply>): Promise<Reply> {
+  return (await send("GET", from)).json();
 }
 
 export async function send(method: string, path: string, body?: unknown): Promise<Response> {
@@ -21,10 +63,18 @@ export async function send(method: string, path: string, body?: unknown): Promis
   );
 }
 
-/** Builds a URL in which every value stays one path segment or one query value. */
-export function url(parts: TemplateStringsArray, ...values: (string | number)[]): string {
-  return String.raw(
-    { raw: parts },
-    ...values.map((value) => encodeURIComponent(String(value).toWellFormed())),
+/** Every value stays one path segment or one query value. */
+function fill(path: string, input: unknown): string {
+  const { query = {}, ...params } = Object(input);
+  const pairs = Object.entries(query).flatMap(([name, value]) =>
+    value === undefined ? [] : `${name}=${encoded(value)}`,
   );
+  return (
+    path.replace(/\{(\w+)\}/g, (_, name) => encoded(params[name])) +
+    (pairs.length > 0 ? `?${pairs.join("&")}` : "")
+  );
+}
+
+export function encoded(value: unknown): string {
+  return encodeURIComponent(String(value).toWellFormed());
 }

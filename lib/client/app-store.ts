@@ -8,7 +8,7 @@ import type {
   SessionPage,
   SettingsInfo,
 } from "@/lib/protocol/resources";
-import { api, url } from "./api";
+import { api } from "./api";
 import { coalesced } from "./coalesce";
 import { Connection } from "./connection";
 import { onOtherPerson, personId } from "./person";
@@ -41,10 +41,7 @@ export function clearProblem(): void {
 let wantedSessions = PAGE;
 
 const refreshLists = coalesced(async () => {
-  const [{ approvals }, list] = await Promise.all([
-    api<{ approvals: PendingApproval[] }>("GET", "/api/approvals"),
-    readSessions(),
-  ]);
+  const [{ approvals }, list] = await Promise.all([api("GET", "/api/approvals"), readSessions()]);
   useApp.setState({ approvals, ...list });
 });
 
@@ -53,7 +50,7 @@ async function readSessions(): Promise<Pick<AppState, "sessions" | "hasOlderSess
   let before: string | null = "";
   while (before !== null && sessions.length < wantedSessions) {
     const limit = Math.min(wantedSessions - sessions.length, MAX_PAGE);
-    const page: SessionPage = await api("GET", url`/api/sessions?limit=${limit}&before=${before}`);
+    const page: SessionPage = await api("GET", "/api/sessions", { query: { limit, before } });
     sessions.push(...page.sessions);
     before = page.before;
   }
@@ -67,9 +64,9 @@ export function loadOlderSessions(): void {
 
 const refreshSetup = coalesced(async () => {
   const [me, providers, settings] = await Promise.all([
-    api<OwnAccount>("GET", "/api/me"),
-    api<{ providers: ProviderInfo[]; presets: PresetInfo[] }>("GET", "/api/providers"),
-    api<SettingsInfo>("GET", "/api/settings"),
+    api("GET", "/api/me"),
+    api("GET", "/api/providers"),
+    api("GET", "/api/settings"),
   ]);
   // Someone else has signed in from another tab.
   if (me.user.id !== personId()) location.reload();

@@ -1,4 +1,5 @@
 import { createStore, type StoreApi } from "zustand";
+import type { History } from "@/lib/protocol/events";
 import type { NamedUser } from "@/lib/protocol/messages";
 import type { SessionChanges } from "@/lib/protocol/requests";
 import type { ChatAccess, SessionDetail, SessionInfo, VersionedPrompt } from "@/lib/protocol/resources";
@@ -6,7 +7,7 @@ import type { FilePlace } from "@/lib/view/markdown/links";
 import { EMPTY_VIEW } from "@/lib/view/reducer";
 import { lastUndoableTask, typedPrompts } from "@/lib/view/selectors";
 import type { ChatView } from "@/lib/view/types";
-import { api, url } from "./api";
+import { address, api } from "./api";
 import { connect, onChange, useApp } from "./app-store";
 import { ChatSync, type SyncState } from "./chat-sync";
 import { coalesced } from "./coalesce";
@@ -59,7 +60,6 @@ export class Chat {
 
   constructor(
     readonly id: string,
-    readonly path = url`/api/sessions/${id}`,
     firstPageMessages = FIRST_PAGE_MESSAGES,
   ) {
     this.store = createStore<ChatState>(() => ({
@@ -73,22 +73,29 @@ export class Chat {
     this.sync = new ChatSync(id, {
       ...this.store,
       fetchHistory: ({ before, limit = before ? PAGE_MESSAGES : firstPageMessages }) =>
-        api("GET", path + url`/messages?limit=${limit}` + (before ? url`&before=${before}` : "")),
+        this.readHistory({ limit, before }),
     });
+  }
+
+  attachmentAddress(attachment_id: string): string {
+    return address("/api/sessions/{id}/attachments/{attachment_id}", { id: this.id, attachment_id });
+  }
+
+  protected readHistory(query: { limit: number; before?: string }): Promise<History> {
+    return api("GET", "/api/sessions/{id}/messages", { id: this.id, query });
   }
 
   /** Follows the chat until the returned function is called. */
   open(): () => void {
     if (this.store.getState().status === "gone") return () => {};
-    const { path } = this;
     const refresh = coalesced(async () => {
-      const detail = await api<SessionDetail>("GET", path);
+      const detail = await api("GET", "/api/sessions/{id}", { id: this.id });
       const { access, owner, family_id } = detail.session;
       if (family_id) void noteChatOf(this.id, family_id);
       this.store.setState({ ...detail, access, owner });
       if (family_id)
         this.store.setState({
-          versions: (await api<{ prompts: VersionedPrompt[] }>("GET", `${path}/versions`)).prompts,
+          versions: (await api("GET", "/api/sessions/{id}/versions", { id: this.id })).prompts,
         });
     });
     const stopListening = onChange((id) => {
@@ -156,7 +163,8 @@ export class Chat {
 
   /** Prompts that were waiting stay in the chat, to be sent again or taken back. */
   async stopAndWait(): Promise<void> {
-    while (await api("POST", `${this.path}/abort`)) await new Promise((again) => setTimeout(again, 150));
+    while (await api("POST", "/api/sessions/{id}/abort", { id: this.id }))
+      await new Promise((again) => setTimeout(again, 150));
   }
 
   loadOlder(): Promise<void> {
@@ -176,6 +184,6 @@ export class Chat {
   }
 
   async update(changes: SessionChanges): Promise<void> {
-    this.store.setState(await api<SessionDetail>("PATCH", this.path, changes));
+    this.store.setState(await api("PATCH", "/api/sessions/{id}", { id: this.id, body: changes }));
   }
 }

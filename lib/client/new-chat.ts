@@ -1,10 +1,9 @@
 import { create } from "zustand";
 import { parseObject } from "@/lib/common/json";
-import type { History } from "@/lib/protocol/events";
 import type { NewSession } from "@/lib/protocol/requests";
-import type { ApprovalMode, SessionDetail } from "@/lib/protocol/resources";
+import type { ApprovalMode } from "@/lib/protocol/resources";
 import { sendPrompt } from "./actions";
-import { api, url } from "./api";
+import { api } from "./api";
 import { type AppState, useApp } from "./app-store";
 import type { Draft } from "./drafts";
 import { recall, remember } from "./preferences";
@@ -58,7 +57,7 @@ export async function startChat(
   { id, isRetry }: Sending,
 ): Promise<string> {
   const create = async (): Promise<string> =>
-    (await api<SessionDetail>("POST", "/api/sessions", { ...settings, idempotency_key: id })).session.id;
+    (await api("POST", "/api/sessions", { body: { ...settings, idempotency_key: id } })).session.id;
   try {
     // What an earlier try left may have other settings.
     if (isRetry) await discardIfEmpty(await create());
@@ -75,7 +74,6 @@ export async function startChat(
 }
 
 async function discardIfEmpty(sessionId: string): Promise<void> {
-  const path = url`/api/sessions/${sessionId}`;
-  const { cursor } = await api<History>("GET", `${path}/messages?limit=1`);
-  if (cursor === 0) await api("DELETE", path);
+  const { cursor } = await api("GET", "/api/sessions/{id}/messages", { id: sessionId, query: { limit: 1 } });
+  if (cursor === 0) await api("DELETE", "/api/sessions/{id}", { id: sessionId });
 }

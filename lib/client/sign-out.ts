@@ -14,7 +14,7 @@ export async function signOut(everywhere: boolean): Promise<void> {
   // The stream hears of the sign-out too, and would reload the page before this is done.
   useApp.setState({ isSigningOut: true });
   try {
-    await api("POST", "/api/sign-out", { everywhere });
+    await api("POST", "/api/sign-out", { body: { everywhere } });
     await forgetAll().catch(() => {});
     location.assign("/");
   } catch (error) {

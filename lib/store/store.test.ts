@@ -373,7 +373,8 @@ describe.each(DATABASES)("the store on %s", (kind) => {
       const restored = await dump(target);
       // A restore adds a Stop for each task that was running, and drops the answers that were on their way.
       const isHold = ([row]) => row.includes("afterRestore");
-      const counts = (tables) => tables.map((rows) => rows.filter((row) => !isHold(row) && !row[0].includes(",answer,")).length);
+      const counts = (tables) =>
+        tables.map((rows) => rows.filter((row) => !isHold(row) && !row[0].includes(",answer,")).length);
       expect(counts(restored)).toEqual(counts(await dump(store)));
       expect(restored.flat().filter(isHold).join()).toContain(id);
       expect(await target.sql`select from commands where type = 'answer'`).toHaveLength(0);

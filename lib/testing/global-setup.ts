@@ -2,7 +2,7 @@ import { cpSync, existsSync, mkdirSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { connect } from "@/db/connection";
 import { migrate } from "@/db/migrate";
-import { buildCli } from "../../bin/setup.mjs";
+import { prepare } from "../../bin/setup.mjs";
 import { lacks, scratchFolder } from "./machine";
 import { Cluster, createDatabase, HAS_POSTGRES } from "./postgres";
 
@@ -16,7 +16,7 @@ async function migrateAt(location) {
 
 /** One PostgreSQL for the run, and of each kind of database an empty and a migrated one for tests to copy. */
 export default async function setup() {
-  await buildCli();
+  prepare("cli");
   const folder = scratchFolder();
   process.env.WEFT_TEST_FOLDER = folder;
   mkdirSync(dirname(EMPTY_DATABASE), { recursive: true });

@@ -66,5 +66,8 @@ export function markedSleep(): { command: string; isRunning(): boolean } {
 /** Scales a simulation's usual number of cases by `WEFT_SIMULATION_RUNS`, which counts the engine's. */
 export function simulationRuns(usual: number): { numRuns: number; seed: number } {
   const { WEFT_SIMULATION_RUNS = IS_THOROUGH ? 2000 : 400, WEFT_SIMULATION_SEED = 1 } = process.env;
-  return { numRuns: Math.ceil((usual * Number(WEFT_SIMULATION_RUNS)) / 400), seed: Number(WEFT_SIMULATION_SEED) };
+  return {
+    numRuns: Math.ceil((usual * Number(WEFT_SIMULATION_RUNS)) / 400),
+    seed: Number(WEFT_SIMULATION_SEED),
+  };
 }

@@ -6,7 +6,7 @@ import { noSuchFile, readBytes } from "./files/read";
 import type { Lines } from "./files/seen";
 import { readTemporary } from "./files/temporary";
 import { showImage, storeIfImage } from "./show-image";
-import { runTextJob } from "./text/run-job";
+import { runTextRoutine } from "./text/run-routine";
 import { defineTool, fileEncoding, filePath, type ToolRun } from "./tool";
 
 const DEFAULT_LINES = 2000;
@@ -38,7 +38,7 @@ export const readFile = defineTool({
     if (image) return yield* showImage(image);
     const { text, note, lines } = isDocument
       ? await readDocument(bytes, { type: "pdf", ...request }, signal)
-      : await runTextJob("page", bytes, request, signal).catch(async (error: unknown) => {
+      : await runTextRoutine("page", bytes, request, signal).catch(async (error: unknown) => {
           // There is no more to see of it, so a write that was refused must not be refused again.
           if (errorCode(error) === "binary_file") await noteRead();
           throw error;

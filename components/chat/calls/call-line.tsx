@@ -1,7 +1,7 @@
 import { ChevronRight, CircleStop, type LucideIcon } from "lucide-react";
 import { type ComponentProps, type ReactNode, useId, useMemo } from "react";
 import { attempt } from "@/lib/client/actions";
-import { api, url } from "@/lib/client/api";
+import { api } from "@/lib/client/api";
 import { formatDuration, plural } from "@/lib/view/format";
 import { type CallState, callsOf } from "@/lib/view/selectors";
 import type { CallPart } from "@/lib/view/types";
@@ -100,7 +100,7 @@ function EndButton({ call: { tool_call_id, child } }: { call: CallPart }): React
       type="button"
       aria-label={label}
       title={`${label}. The task goes on.`}
-      onClick={() => attempt(api("POST", url`/api/sessions/${id}/abort`, { tool_call_id }))}
+      onClick={() => attempt(api("POST", "/api/sessions/{id}/abort", { id, body: { tool_call_id } }))}
       className="relative -mr-1.5 grid size-7 shrink-0 place-items-center rounded-lg text-muted hover:text-danger touch:size-11"
     >
       <CircleStop size={14} />

@@ -1,8 +1,8 @@
 import { ChevronRight, Undo2 } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
-import { url } from "@/lib/client/api";
+import { address } from "@/lib/client/api";
 import type { Panel } from "@/lib/client/chat-store";
-import type { FileDiff, Gap, Review, ReviewedChange } from "@/lib/protocol/changes";
+import type { Gap, ReviewedChange } from "@/lib/protocol/changes";
 import { plural } from "@/lib/view/format";
 import { Diff } from "../../tools/diff";
 import { Revealed } from "../../tools/revealed";
@@ -23,8 +23,9 @@ export function ChangesTab({ panel: { taskId, path } }: { panel: Panel }): React
   const [isWhole, setWhole] = useState<string>();
   const [shown, setShown] = useState(PAGE);
   const task = taskId === isWhole ? undefined : taskId;
-  const query = task ? url`task_id=${task}` : "";
-  const { data, error, stale } = useWorkspace<Review>(`${url`/api/sessions/${chat.id}/changes`}?${query}`);
+  const { data, error, stale } = useWorkspace(
+    address("/api/sessions/{id}/changes", { id: chat.id, query: { task_id: task } }),
+  );
   const choice = "px-2.5! aria-pressed:bg-tint aria-pressed:text-ink";
   return (
     <div className="space-y-3">
@@ -67,7 +68,7 @@ export function ChangesTab({ panel: { taskId, path } }: { panel: Panel }): React
               <FileSection
                 key={change.path}
                 change={change}
-                query={query}
+                task={task}
                 undoFrom={task ?? data.first_task_id}
                 isWanted={change.path === path}
                 startsOpen={index < OPEN_AT_FIRST && !path}
@@ -94,13 +95,14 @@ export function ChangesTab({ panel: { taskId, path } }: { panel: Panel }): React
 
 interface FileSectionProps {
   change: ReviewedChange;
-  query: string;
+  /** Without one, the whole chat. */
+  task: string | undefined;
   undoFrom: string | undefined;
   isWanted: boolean;
   startsOpen: boolean;
 }
 
-function FileSection({ change, query, undoFrom, isWanted, startsOpen }: FileSectionProps): ReactNode {
+function FileSection({ change, task, undoFrom, isWanted, startsOpen }: FileSectionProps): ReactNode {
   const [open, setOpen] = useState(startsOpen);
   const [isUndoing, setUndoing] = useState(false);
   const isIdle = useChatState(({ view }) => view.state === "idle");
@@ -134,7 +136,7 @@ function FileSection({ change, query, undoFrom, isWanted, startsOpen }: FileSect
           />
         )}
       </div>
-      {open && <FileDiffView path={change.path} query={query} />}
+      {open && <FileDiffView path={change.path} task={task} />}
       {isUndoing && undoFrom && (
         <UndoDialog taskId={undoFrom} paths={[change.path]} onClose={() => setUndoing(false)} />
       )}
@@ -142,9 +144,12 @@ function FileSection({ change, query, undoFrom, isWanted, startsOpen }: FileSect
   );
 }
 
-function FileDiffView({ path, query }: { path: string; query: string }): ReactNode {
-  const { data, error } = useWorkspace<FileDiff>(
-    `${url`/api/sessions/${useChat().id}/changes/diff?path=${path}`}&${query}`,
+function FileDiffView({ path, task }: { path: string; task: string | undefined }): ReactNode {
+  const { data, error } = useWorkspace(
+    address("/api/sessions/{id}/changes/diff", {
+      id: useChat().id,
+      query: { path, task_id: task },
+    }),
   );
   const [heading = "", hunks = ""] = data?.diff.trimEnd().split(/^--- .*\n\+\+\+ .*\n([\s\S]*)/m) ?? [];
   return (

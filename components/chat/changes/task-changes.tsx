@@ -1,8 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { attempt } from "@/lib/client/actions";
-import { api, url } from "@/lib/client/api";
-import type { Review } from "@/lib/protocol/changes";
+import { address, api } from "@/lib/client/api";
 import { isRefused } from "@/lib/protocol/errors";
 import { plural } from "@/lib/view/format";
 import { standingUndos } from "@/lib/view/selectors";
@@ -57,7 +56,9 @@ export function TaskChanges({ taskId }: { taskId: string }): ReactNode {
 
 /** Saved files expire long after the task, so its messages can't say so. */
 function Expiry({ taskId }: { taskId: string }): ReactNode {
-  const { data } = useFetched<Review>(url`/api/sessions/${useChat().id}/changes?task_id=${taskId}`);
+  const { data } = useFetched(
+    address("/api/sessions/{id}/changes", { id: useChat().id, query: { task_id: taskId } }),
+  );
   const reason = data?.not_covered.find(({ code }) => code === "expired")?.reason;
   return reason && <span className="block text-warn">{reason}</span>;
 }
@@ -71,7 +72,7 @@ export function RedoButton({ undoId }: { undoId: string }): ReactNode {
   const isOwner = useIsOwner();
   if (!isOwner) return null;
   const redo = (): Promise<unknown> =>
-    api("POST", url`/api/sessions/${id}/redo`, { undo_id: undoId }).catch((error: unknown) => {
+    api("POST", "/api/sessions/{id}/redo", { id, body: { undo_id: undoId } }).catch((error: unknown) => {
       if (!isRefused(error) || error.code !== "conflict") throw error;
       setAsking(true);
     });

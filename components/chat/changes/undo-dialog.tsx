@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useState } from "react";
-import { api, url } from "@/lib/client/api";
+import { api } from "@/lib/client/api";
 import { describeError } from "@/lib/common/text";
 import type { Gap, Restored } from "@/lib/protocol/changes";
 import { isRefused } from "@/lib/protocol/errors";
@@ -14,8 +14,7 @@ import { useChat } from "../chat-context";
 const EFFECTS = { added: "comes back", modified: "is put back", deleted: "is removed" };
 
 interface ReversalProps {
-  action: "undo" | "redo";
-  body: object;
+  body: { task_id: string; paths?: string[] } | { undo_id: string };
   title: string;
   text: string;
   /** The label of the button that does it. */
@@ -30,7 +29,6 @@ interface ReversalProps {
 
 /** Shows what an undo or a redo would change, and then does it. */
 function ReversalDialog({
-  action,
   body,
   title,
   text,
@@ -40,13 +38,15 @@ function ReversalDialog({
   onDone,
   onClose,
 }: ReversalProps): ReactNode {
-  const path = url`/api/sessions/${useChat().id}/${action}`;
+  const { id } = useChat();
+  const ask = (options: { dry_run?: boolean; force?: boolean }): Promise<Restored> =>
+    "undo_id" in body
+      ? api("POST", "/api/sessions/{id}/redo", { id, body: { ...body, ...options } })
+      : api("POST", "/api/sessions/{id}/undo", { id, body: { ...body, ...options } });
   const [preview, setPreview] = useState<Restored | string>();
   const { run, busy, error } = useAction();
   const look = (): Promise<void> =>
-    api<Restored>("POST", path, { ...body, dry_run: true }).then(setPreview, (failure) =>
-      setPreview(describeError(failure)),
-    );
+    ask({ dry_run: true }).then(setPreview, (failure) => setPreview(describeError(failure)));
   // biome-ignore lint/correctness/useExhaustiveDependencies: a dialog is about one thing for as long as it is open
   useEffect(() => void look(), []);
 
@@ -61,11 +61,11 @@ function ReversalDialog({
     const force = conflicts.length > 0;
     await onAgreed?.();
     // It does no more than the person has seen, whatever happened while they looked.
-    const now = await api<Restored>("POST", path, { ...body, dry_run: true });
+    const now = await ask({ dry_run: true });
     if (JSON.stringify([now.changes, now.not_covered]) !== JSON.stringify([changes, not_covered]))
       return setPreview(now);
     try {
-      await api("POST", path, { ...body, force });
+      await ask({ force });
     } catch (failure) {
       if (isRefused(failure) && failure.code === "conflict") return look();
       throw failure;
@@ -103,7 +103,7 @@ function ReversalDialog({
         {conflicts.length > 0 && (
           <p className="text-warn">
             {plural(conflicts.length, "file")} also changed outside{" "}
-            {action === "undo"
+            {"task_id" in body
               ? "this chat. Going on overwrites that, and Redo brings it back."
               : "this undo. Going on overwrites that for good."}
           </p>
@@ -178,13 +178,12 @@ export function UndoDialog({ taskId, paths, ...handlers }: UndoDialogProps): Rea
         verb: "Undo",
         text: "This takes back the task's changes, and those of the chat's later tasks.",
       };
-  return <ReversalDialog action="undo" body={{ task_id: taskId, paths }} {...words} {...handlers} />;
+  return <ReversalDialog body={{ task_id: taskId, paths }} {...words} {...handlers} />;
 }
 
 export function RedoDialog({ undoId, onClose }: { undoId: string; onClose(): void }): ReactNode {
   return (
     <ReversalDialog
-      action="redo"
       body={{ undo_id: undoId }}
       title="Redo these changes?"
       verb="Redo"

@@ -1,8 +1,7 @@
 import { Download, FileText } from "lucide-react";
 import { type ReactNode, Suspense, useEffect, useState } from "react";
-import { url } from "@/lib/client/api";
+import { address } from "@/lib/client/api";
 import { downloadUrl } from "@/lib/client/binding";
-import type { FilePreview, FoundFiles } from "@/lib/protocol/resources";
 import type { FilePlace } from "@/lib/view/markdown/links";
 import { DocumentView } from "../../files/document-view";
 import { Row } from "../../files/row";
@@ -25,8 +24,8 @@ const RENDERED = {
 export function FileView({ place, heading }: { place: FilePlace; heading: ReactNode }): ReactNode {
   const chat = useChat();
   const { path, line } = place;
-  const { data, error, errorCode, stale } = useWorkspace<FilePreview>(
-    url`/api/sessions/${chat.id}/files/preview?path=${path}`,
+  const { data, error, errorCode, stale } = useWorkspace(
+    address("/api/sessions/{id}/files/preview", { id: chat.id, query: { path } }),
   );
   const kind = Object.entries(RENDERED).find(([, ending]) => ending.test(path))?.[0];
   const [showsSource, setShowsSource] = useState(line !== undefined);
@@ -73,7 +72,7 @@ export function FileView({ place, heading }: { place: FilePlace; heading: ReactN
         )}
         {data && (
           <a
-            href={downloadUrl(url`/api/sessions/${chat.id}/files/content?path=${path}`)}
+            href={downloadUrl(address("/api/sessions/{id}/files/content", { id: chat.id, query: { path } }))}
             download
             aria-label="Download"
             title="Download"
@@ -89,23 +88,26 @@ export function FileView({ place, heading }: { place: FilePlace; heading: ReactN
 }
 
 function Picture({ path }: { path: string }): ReactNode {
-  const address = downloadUrl(
-    url`/api/sessions/${useChat().id}/files/image?path=${path}&v=${useWorkspaceRevision()}`,
+  const source = downloadUrl(
+    address("/api/sessions/{id}/files/image", {
+      id: useChat().id,
+      query: { path, v: useWorkspaceRevision() },
+    }),
   );
   const [failed, setFailed] = useState<string>();
-  if (failed === address)
+  if (failed === source)
     return <Empty title="This picture can't be drawn" text="The file may be faulty or unfinished." />;
   return (
     <div>
-      <img src={address} alt={path} onError={() => setFailed(address)} className="picture" />
+      <img src={source} alt={path} onError={() => setFailed(source)} className="picture" />
     </div>
   );
 }
 
 /** Without `allow-same-origin`, the page is a stranger to Weft. Each address is new, so a change loads it again. */
 function Page({ path }: { path: string }): ReactNode {
-  const { data, error } = useWorkspace<{ url: string }>(
-    url`/api/sessions/${useChat().id}/files/page?path=${path}`,
+  const { data, error } = useWorkspace(
+    address("/api/sessions/{id}/files/page", { id: useChat().id, query: { path } }),
     { onFocus: false },
   );
   if (!data) return error ? <ErrorText>{error}</ErrorText> : <Loading what="the page" />;
@@ -130,7 +132,9 @@ function Page({ path }: { path: string }): ReactNode {
 function Namesakes({ place }: { place: FilePlace }): ReactNode {
   const chat = useChat();
   const name = place.path.split("/").at(-1) ?? "";
-  const { data } = useWorkspace<FoundFiles>(url`/api/sessions/${chat.id}/files/find?q=${name}`);
+  const { data } = useWorkspace(
+    address("/api/sessions/{id}/files/find", { id: chat.id, query: { q: name } }),
+  );
   const paths = data?.paths.filter((path) => path.endsWith(`/${name}`) || path === name) ?? [];
   const [meant, ...rivals] = paths.filter((path) => path.endsWith(`/${place.path}`));
   const only = rivals.length === 0 ? meant : undefined;

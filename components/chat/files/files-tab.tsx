@@ -1,6 +1,6 @@
 import { ArrowLeft, FileText, Folder } from "lucide-react";
 import type { ReactNode } from "react";
-import { url } from "@/lib/client/api";
+import { address } from "@/lib/client/api";
 import type { Panel } from "@/lib/client/chat-store";
 import type { FileEntry } from "@/lib/protocol/resources";
 import { formatBytes } from "@/lib/view/format";
@@ -41,8 +41,8 @@ export function FilesTab({ panel: { file, folder = "" } }: { panel: Panel }): Re
 
 function Listing({ path }: { path: string }): ReactNode {
   const chat = useChat();
-  const { data, error, stale } = useWorkspace<{ entries: FileEntry[]; truncated: boolean }>(
-    url`/api/sessions/${chat.id}/files?path=${path || "."}`,
+  const { data, error, stale } = useWorkspace(
+    address("/api/sessions/{id}/files", { id: chat.id, query: { path: path || "." } }),
   );
   if (stale) return <Loading what="files" />;
   if (!data) return <ErrorText>{error}</ErrorText>;

@@ -1,6 +1,6 @@
 import { ChevronRight } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { api, url } from "@/lib/client/api";
+import { address, api } from "@/lib/client/api";
 import type { JobInfo } from "@/lib/protocol/resources";
 import { terminalText } from "@/lib/view/text";
 import { CODE, Revealed } from "../../tools/revealed";
@@ -18,7 +18,7 @@ export function JobsTab(): ReactNode {
   const revision = useChatState(
     ({ session, view }) => `${session?.running_jobs} ${session?.versions_with_jobs} ${view.lastOutputId}`,
   );
-  const { data, error, reload } = useFetched<{ jobs: JobInfo[] }>(url`/api/sessions/${id}/jobs`, revision);
+  const { data, error, reload } = useFetched(address("/api/sessions/{id}/jobs", { id }), revision);
   if (error) return <ErrorText>{error}</ErrorText>;
   if (!data) return <Loading what="the jobs" />;
   if (data.jobs.length === 0)
@@ -53,7 +53,9 @@ function Job({
   const [open, setOpen] = useState(isRunning || isNewest);
   const { run, busy, error } = useAction();
   const stop = (): Promise<void> =>
-    run(() => api("DELETE", url`/api/sessions/${sessionId}/jobs/${job.id}`).then(onStopped));
+    run(() =>
+      api("DELETE", "/api/sessions/{id}/jobs/{job_id}", { id: sessionId, job_id: job.id }).then(onStopped),
+    );
   return (
     <li className="rounded-xl border bg-panel">
       <div className="flex items-center gap-2 p-2">

@@ -1,7 +1,6 @@
 import { useEffect, useState } from "react";
-import { api, url } from "@/lib/client/api";
+import { api } from "@/lib/client/api";
 import { tailOf } from "@/lib/common/text";
-import type { JobOutput } from "@/lib/protocol/resources";
 
 const POLL_MS = 500;
 /** More would make each update slow to lay out. */
@@ -20,8 +19,13 @@ export function useJobOutput(sessionId: string, jobId: string): Followed | undef
     async function follow(): Promise<void> {
       let [text, isCut, after] = ["", false, 0];
       while (isShown) {
-        const path = url`/api/sessions/${sessionId}/jobs/${jobId}?after=${String(after)}`;
-        const news = document.hidden ? undefined : await api<JobOutput>("GET", path).catch(() => undefined);
+        const news = document.hidden
+          ? undefined
+          : await api("GET", "/api/sessions/{id}/jobs/{job_id}", {
+              id: sessionId,
+              job_id: jobId,
+              query: { after },
+            }).catch(() => undefined);
         if (news && isShown && (news.output || after === 0)) {
           const whole = news.skipped > 0 ? news.output : text + news.output;
           text = tailOf(whole, SHOWN_CHARS);

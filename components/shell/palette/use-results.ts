@@ -1,8 +1,8 @@
 import useSWRInfinite from "swr/infinite";
-import { api, url } from "@/lib/client/api";
+import { api } from "@/lib/client/api";
 import { foldForSearch, searchTerms } from "@/lib/common/search-terms";
 import { describeError } from "@/lib/common/text";
-import type { SearchHit, SearchPage, SessionInfo, SessionPage } from "@/lib/protocol/resources";
+import type { SearchHit, SearchPage, SessionInfo } from "@/lib/protocol/resources";
 
 const CHATS = 6;
 const ASK_AGAIN_MS = 2000;
@@ -29,8 +29,8 @@ export function hasAllTerms(text: string, query: string): boolean {
 
 async function readPage([, query, before]: [string, string, string]): Promise<Page> {
   const [found, listed] = await Promise.all([
-    query ? api<SearchPage>("GET", url`/api/search?q=${query}&before=${before}`) : { hits: [], before: null },
-    before ? undefined : api<SessionPage>("GET", url`/api/sessions?limit=50&q=${query}`),
+    query ? api("GET", "/api/search", { query: { q: query, before } }) : { hits: [], before: null },
+    before ? undefined : api("GET", "/api/sessions", { query: { limit: 50, q: query } }),
   ]);
   const chats = listed?.sessions.filter(({ title }) => hasAllTerms(title, query)) ?? [];
   return { ...found, query, chats };

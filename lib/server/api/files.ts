@@ -67,7 +67,7 @@ export const getImage = operation(
     access: "viewers",
     summary: "Read a workspace image, SVG included, for an img element",
     params: session,
-    query: { path },
+    query: { path, v: z.coerce.string().optional().describe("Any value, to get past a browser's cache") },
     produces: "image/*",
     isDownload: true,
   },

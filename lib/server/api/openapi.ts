@@ -1,19 +1,8 @@
 import { z } from "zod";
 import { notFound } from "@/lib/protocol/errors";
 import manifest from "@/package.json";
-import * as accounts from "./accounts";
-import * as changes from "./changes";
-import * as files from "./files";
-import * as jobs from "./jobs";
 import { type Operation, operation, type Spec } from "./operation";
-import * as projects from "./projects";
-import * as records from "./records";
-import * as sessions from "./sessions";
-import * as settings from "./settings";
-import * as shares from "./shares";
-import * as system from "./system";
-import * as tasks from "./tasks";
-import * as team from "./team";
+import * as operations from "./operations";
 
 const errorBody = z.object({
   error: z.object({ code: z.string(), message: z.string(), paths: z.array(z.string()).optional() }),
@@ -28,25 +17,10 @@ export const getOpenApi: Operation = operation(
     reply: z.looseObject({ openapi: z.string() }),
   },
   () => {
-    const operations = {
-      ...sessions,
-      ...tasks,
-      ...records,
-      ...files,
-      ...projects,
-      ...changes,
-      ...jobs,
-      ...shares,
-      ...settings,
-      ...accounts,
-      ...team,
-      ...system,
-      getOpenApi,
-    };
     const paths: Record<string, Record<string, unknown>> = {};
     const schemas: Schemas = {};
     schemas.Error = schemaOf(errorBody, schemas);
-    for (const [operationId, { spec }] of Object.entries(operations)) {
+    for (const [operationId, { spec }] of Object.entries({ ...operations, getOpenApi })) {
       paths[spec.path] = {
         ...paths[spec.path],
         [spec.method.toLowerCase()]: { operationId, ...describe(spec, schemas) },

@@ -39,27 +39,48 @@ interface Input<Params extends Shape, Query extends Shape, Body extends z.ZodTyp
 
 type Result<Reply extends z.ZodType> = NoInfer<z.infer<Reply>> | Response;
 
+/** What a caller gives and gets. It exists only as a type, from which the page's client is inferred. */
+interface Signature {
+  method: string;
+  path: string;
+  query: unknown;
+  body: unknown;
+  reply: unknown;
+}
+
 /** A Next.js route handler that knows its own description. */
-export type Operation = ((request: Request, context: { params: Promise<unknown> }) => Promise<Response>) & {
+export type Operation<Own extends Signature = Signature> = ((
+  request: Request,
+  context: { params: Promise<unknown> },
+) => Promise<Response>) & {
   spec: Spec;
+  signature?: Own;
 };
 
 /** Wraps a handler in all that routes share: the access checks, validation, and the form of errors. */
 export function operation<
+  Method extends Spec["method"],
   Path extends string,
   Who extends AudienceOf<Path>,
   Params extends Shape,
-  Query extends Shape,
-  Body extends z.ZodType,
+  Query extends Shape = Record<never, never>,
+  Body extends z.ZodType = z.ZodUndefined,
   Reply extends z.ZodType = z.ZodVoid,
   InWorkspace extends boolean = false,
 >(
-  spec: Description<Params, Query, Body, Reply> & Declaration<Who, InWorkspace> & { path: Path },
+  spec: Description<Params, Query, Body, Reply> &
+    Declaration<Who, InWorkspace> & { method: Method; path: Path },
   handle: (
     input: Input<Params, Query, Body> & Admitted<Who, InWorkspace>,
     weft: Runtime,
   ) => Result<Reply> | Promise<Result<Reply>>,
-): Operation {
+): Operation<{
+  method: Method;
+  path: Path;
+  query: z.input<z.ZodObject<Query>>;
+  body: z.input<Body>;
+  reply: z.infer<Reply>;
+}> {
   const paramsSchema = z.object(spec.params);
   const querySchema = z.object(spec.query);
 

@@ -69,7 +69,7 @@ export const abortTask = operation(
     params: session,
     body: abort,
     status: 202,
-    reply: z.object({ returned: z.array(waitingPrompt) }),
+    reply: z.object({ returned: z.array(waitingPrompt) }).optional(),
   },
   async ({ person, chat, body: { tool_call_id } }, { tasks }) => {
     const returned = tool_call_id

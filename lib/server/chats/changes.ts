@@ -1,6 +1,6 @@
 import { gapOf } from "@/lib/checkpoints/coverage";
 import type { Link } from "@/lib/checkpoints/history";
-import type { Prepared, Reversal } from "@/lib/checkpoints/review-jobs";
+import type { Prepared, Reversal } from "@/lib/checkpoints/reviewing";
 import { KeyedLock } from "@/lib/common/keyed-lock";
 import { formatCount } from "@/lib/common/text";
 import type { Coverage, FileDiff, Restored, Review } from "@/lib/protocol/changes";

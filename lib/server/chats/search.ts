@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { unlessAborted } from "@/lib/common/abort";
+import { repeat } from "@/lib/common/repeat";
 import { invalid } from "@/lib/protocol/errors";
 import type { SearchPage } from "@/lib/protocol/resources";
 import type { Person } from "@/lib/store/people/users";
@@ -48,13 +48,11 @@ export class Search {
     return (await unlessAborted(caughtUp, AbortSignal.timeout(CATCH_UP_MS))) ?? false;
   }
 
-  async maintain(): Promise<void> {
-    while (!this.closed.aborted) {
-      await this.indexIdleLogs().catch(
-        (error: unknown) => this.closed.aborted || this.services.logger.warn({ error }, "indexing failed"),
-      );
-      await sleep(INDEX_EVERY_MS, undefined, { signal: this.closed }).catch(() => {});
-    }
+  maintain(): Promise<void> {
+    const onError = (error: unknown): void => this.services.logger.warn({ error }, "indexing failed");
+    return repeat({ everyMs: INDEX_EVERY_MS, until: this.closed, atOnce: true, onError }, () =>
+      this.indexIdleLogs(),
+    );
   }
 
   /** A busy log is indexed only for a search, since it would be behind again at once. */

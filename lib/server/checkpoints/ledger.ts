@@ -1,7 +1,7 @@
 import type { Db } from "@/db/connection";
 import { untilAvailable } from "@/db/until-available";
 import { gapOf } from "@/lib/checkpoints/coverage";
-import type { Before, Scope } from "@/lib/checkpoints/record-jobs";
+import type { Before, Scope } from "@/lib/checkpoints/recording";
 import type { Gap } from "@/lib/protocol/changes";
 import type { CallChanges } from "@/lib/protocol/messages";
 import {
@@ -45,7 +45,7 @@ export interface Opened extends Subject {
   beganAt: number;
 }
 
-/** Opens and closes one chat's checkpoints: each step is a job in a thread, and then a row that holds its objects. */
+/** Opens and closes one chat's checkpoints: each step is a routine in a thread, and then a row that holds its objects. */
 export class Ledger {
   private wasJustSurveyed = false;
   private hasUnaskedCalls = false;

@@ -4,6 +4,7 @@ import type { Db } from "@/db/connection";
 import type { Holding } from "@/lib/checkpoints/sweep";
 import { Threads } from "@/lib/checkpoints/threads";
 import { KeyedLock } from "@/lib/common/keyed-lock";
+import { repeat } from "@/lib/common/repeat";
 import { LIMITS } from "@/lib/protocol/limits";
 import {
   beginSweep,
@@ -60,7 +61,7 @@ export class CheckpointStore {
 
   /** Trees that newer ones have replaced are held by nothing, so there is something to sweep even if no chat is deleted. */
   async maintain(closed: AbortSignal): Promise<void> {
-    while (await sleep(SWEEP_EVERY_MS, true, { signal: closed }).catch(() => false)) await this.sweep();
+    await repeat({ everyMs: SWEEP_EVERY_MS, until: closed }, () => this.sweep());
   }
 
   /** How many bytes a chat's checkpoint can have, if all expires that may for its sake. */

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { unlessAborted } from "@/lib/common/abort";
+import { repeat } from "@/lib/common/repeat";
 import { CodedError } from "@/lib/engine/coded-error";
 import { notFound } from "@/lib/protocol/errors";
 import { LIMITS } from "@/lib/protocol/limits";
@@ -162,17 +163,14 @@ export class Jobs {
   private async keepChecking(signal: AbortSignal): Promise<void> {
     const { db, connection, instanceId } = this.services;
     let suspects: string[] = [];
-    while (await sleep(CHECK_MS, true, { signal }).catch(() => false)) {
-      try {
-        await this.obeyStops();
-        const orphans = connection.embedded ? [] : await orphanedJobs(db, instanceId);
-        // After an outage every lease has expired, so an owner gets the time between two looks to renew.
-        for (const key of orphans) if (suspects.includes(nameOf(key))) await this.lose(key);
-        suspects = orphans.map(nameOf);
-      } catch {
-        suspects = [];
-      }
-    }
+    const onError = (): void => void suspects.splice(0);
+    await repeat({ everyMs: CHECK_MS, until: signal, onError }, async () => {
+      await this.obeyStops();
+      const orphans = connection.embedded ? [] : await orphanedJobs(db, instanceId);
+      // After an outage every lease has expired, so a holder gets the time between two looks to renew.
+      for (const key of orphans) if (suspects.includes(nameOf(key))) await this.lose(key);
+      suspects = orphans.map(nameOf);
+    });
   }
 
   private async lose(key: JobKey): Promise<void> {

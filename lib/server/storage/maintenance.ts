@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { checkpointIfDue, vacuum } from "@/db/embedded-upkeep";
+import { repeat } from "@/lib/common/repeat";
 import { LIMITS } from "@/lib/protocol/limits";
 import { prunePartials } from "@/lib/store/log/prune";
 import { sweep } from "@/lib/store/sessions/sweep";
@@ -29,11 +29,8 @@ export function sweepSoon(services: Services): void {
 
 export async function maintain(services: Services, closed: AbortSignal): Promise<void> {
   const { connection, config, logger } = services;
-  const chores = [(): Promise<void> => tidy(services)];
-  if (connection.embedded) chores.push(() => backUpDaily(connection, config.WEFT_DATA_DIR));
-  while (!closed.aborted) {
-    for (const chore of chores)
-      await chore().catch((error: unknown) => closed.aborted || logger.warn({ error }, "maintenance failed"));
-    await sleep(INTERVAL_MS, undefined, { signal: closed }).catch(() => {});
-  }
+  const onError = (error: unknown): void => logger.warn({ error }, "maintenance failed");
+  await repeat({ everyMs: INTERVAL_MS, until: closed, atOnce: true, onError }, () =>
+    tidy(services).finally(() => connection.embedded && backUpDaily(connection, config.WEFT_DATA_DIR)),
+  );
 }

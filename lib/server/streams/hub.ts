@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { repeat } from "@/lib/common/repeat";
 import { readHeads } from "@/lib/store/log/read";
 import type { Row, StoredEntry } from "@/lib/store/log/rows";
 import type { Services } from "../services";
@@ -42,7 +42,7 @@ export class Hub {
   /** The slow poll behind the signals. It skips moving watchers, which are always a little behind. */
   async poll(closed: AbortSignal): Promise<void> {
     const cursors = new WeakMap<Watcher, number>();
-    while (await sleep(POLL_MS, true, { signal: closed }).catch(() => false)) {
+    await repeat({ everyMs: POLL_MS, until: closed }, async () => {
       const still: [string, Watcher][] = [];
       for (const [id, watchers] of this.watchers) {
         for (const watcher of watchers) {
@@ -50,8 +50,8 @@ export class Hub {
           cursors.set(watcher, watcher.cursor);
         }
       }
-      if (still.length > 0) await this.wakeIfBehind(still).catch(() => {});
-    }
+      if (still.length > 0) await this.wakeIfBehind(still);
+    });
   }
 
   private async wakeIfBehind(watchers: [rootId: string, Watcher][]): Promise<void> {

@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { onAbort } from "@/lib/common/abort";
 import { KeyedLock } from "@/lib/common/keyed-lock";
+import { repeat } from "@/lib/common/repeat";
 import { readConfigurationVersion } from "@/lib/store/configuration/snapshot";
 import type { Services } from "../services";
 import type { Outlet } from "./outlet";
@@ -31,7 +31,7 @@ export class Revocations {
 
   /** The slow poll behind the signals. */
   async poll(closed: AbortSignal): Promise<void> {
-    while (await sleep(POLL_MS, true, { signal: closed }).catch(() => false)) await this.check();
+    await repeat({ everyMs: POLL_MS, until: closed }, () => this.check());
     for (const outlet of this.open.keys()) outlet.close();
   }
 

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { repeat } from "@/lib/common/repeat";
 import { claimOrphans, forgetInstances, leasesOf, renewInstance } from "@/lib/store/instances/leases";
 import type { Services } from "../services";
 import type { Supervisor } from "./supervisor";
@@ -41,18 +41,16 @@ export class Heartbeat {
   private async keepBeating(): Promise<void> {
     const { logger } = this.services;
     let away = false;
-    while (await sleep(this.beatMs, true, { signal: this.closed }).catch(() => false)) {
-      if (performance.now() < this.restsUntil && this.supervisor.runners.size === 0) continue;
-      try {
-        await this.beat();
-        if (away) logger.info("the database is back");
-        away = false;
-      } catch (error) {
-        if (!away && !this.closed.aborted)
-          logger.warn({ error }, "the database is away, so tasks are waiting");
-        away = true;
-      }
-    }
+    const onError = (error: unknown): void => {
+      if (!away) logger.warn({ error }, "the database is away, so tasks are waiting");
+      away = true;
+    };
+    await repeat({ everyMs: this.beatMs, until: this.closed, onError }, async () => {
+      if (performance.now() < this.restsUntil && this.supervisor.runners.size === 0) return;
+      await this.beat();
+      if (away) logger.info("the database is back");
+      away = false;
+    });
   }
 
   async beat(): Promise<void> {

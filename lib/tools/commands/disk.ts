@@ -2,8 +2,8 @@ import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { rm, statfs } from "node:fs/promises";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
+import { repeat } from "@/lib/common/repeat";
 import { LIMITS } from "@/lib/protocol/limits";
 
 const MB = 2 ** 20;
@@ -44,7 +44,6 @@ export class Disk {
   }
 
   async maintain(closed: AbortSignal): Promise<void> {
-    do await this.balance().catch(() => {});
-    while (await sleep(LOOK_EVERY_MS, true, { signal: closed, ref: false }).catch(() => false));
+    await repeat({ everyMs: LOOK_EVERY_MS, until: closed, atOnce: true }, () => this.balance());
   }
 }

@@ -4,7 +4,7 @@ import { promisify } from "node:util";
 import { Semaphore } from "@/lib/common/semaphore";
 import { CodedError } from "@/lib/engine/coded-error";
 import type { Page, PageRequest } from "../text/page";
-import type { Outcome } from "../text/run-job";
+import type { ResultOrError } from "../text/run-routine";
 
 export interface DocumentRequest extends PageRequest {
   type: "pdf" | "html" | "text";
@@ -46,9 +46,9 @@ export async function readDocument(
         `Reading ${request.file_path} took more than ${limits}, and was given up.`,
       );
     });
-    const outcome: Outcome<Page> = JSON.parse(stdout.slice(stdout.lastIndexOf("\n")));
-    if ("code" in outcome) throw new CodedError(outcome.code, outcome.message);
-    return outcome.result;
+    const reply: ResultOrError<Page> = JSON.parse(stdout.slice(stdout.lastIndexOf("\n")));
+    if ("code" in reply) throw new CodedError(reply.code, reply.message);
+    return reply.result;
   } finally {
     release?.();
   }

@@ -3,10 +3,10 @@ import { describeError } from "@/lib/common/text";
 import { codeOf } from "@/lib/engine/coded-error";
 import { requireText } from "../text/encoding";
 import { PAGE_CHARS, type Page, pageOf } from "../text/page";
-import type { Outcome } from "../text/run-job";
+import type { ResultOrError } from "../text/run-routine";
 import type { DocumentRequest } from "./read-document";
 
-// The program behind `readDocument`: the request is its argument, the bytes its input, and the outcome its last line.
+// The program behind `readDocument`: the request is its argument, the bytes its input, and the reply its last line.
 
 /** Nothing but paging can reach the middle of a fetched line, so none may be longer than a page. */
 const OVERLONG = new RegExp(`(?<=^|\\n)[^\\n]{${PAGE_CHARS},}`, "g");
@@ -19,11 +19,11 @@ async function read(bytes: Buffer, { type, ...request }: DocumentRequest): Promi
   return pageOf(Buffer.from(wrapped), { ...request, encoding: "utf-8" });
 }
 
-const outcome: Outcome<Page> = await read(
+const reply: ResultOrError<Page> = await read(
   await buffer(process.stdin),
   JSON.parse(process.argv[2] ?? ""),
 ).then(
   (result) => ({ result }),
   (error: unknown) => ({ code: codeOf(error, "tool_failed"), message: describeError(error) }),
 );
-process.stdout.write(`\n${JSON.stringify(outcome)}`, () => process.exit());
+process.stdout.write(`\n${JSON.stringify(reply)}`, () => process.exit());

@@ -6,8 +6,8 @@ import { CodedError } from "@/lib/engine/coded-error";
 import type { Code } from "@/lib/protocol/codes";
 import type { Preview } from "@/lib/protocol/events";
 import { UTF_8 } from "../text/encoding";
-import type { Change, Changed } from "../text/jobs";
-import { runTextJob } from "../text/run-job";
+import type { Change, Changed } from "../text/routines";
+import { runTextRoutine } from "../text/run-routine";
 import type { ToolContext } from "../tool";
 import { DRAFT_PREFIX, inFolder, makeFolder } from "./folders";
 import { type FileContent, noSuchFile, readBytes } from "./read";
@@ -18,7 +18,7 @@ const fileLock = new KeyedLock();
 export async function previewChange(change: Change, { workspace, signal }: ToolContext): Promise<Preview> {
   const real = await workspace.resolve(change.file_path);
   const current = await readWritable(workspace, change);
-  const { encoding, convertsFrom, ...diff } = await runTextJob("preview", current?.bytes, change, signal);
+  const { encoding, convertsFrom, ...diff } = await runTextRoutine("preview", current?.bytes, change, signal);
   return {
     type: "diff",
     ...diff,
@@ -48,7 +48,7 @@ export async function applyChange(
       throw outdated("preview_outdated", "after the user was shown the diff");
     const known = current && (await files?.knowledgeOf(real, current.bytes));
     if (known === "stale") throw outdated("file_changed", "since you last read it");
-    const next = await runTextJob("change", current?.bytes, change, signal);
+    const next = await runTextRoutine("change", current?.bytes, change, signal);
     if (shown?.type === "problem")
       throw outdated("preview_outdated", "after the user was told that this call would fail");
     const unchanged = current?.bytes.equals(next.bytes) ?? false;

@@ -13,8 +13,8 @@ export interface Changed {
   convertsFrom?: string;
 }
 
-/** The work on a file's text. Each job is a pure function, so it can run in a thread of its own. */
-export const TEXT_JOBS = {
+/** The work on a file's text. Each routine is a pure function, so it can run in a thread of its own. */
+export const TEXT_ROUTINES = {
   page: (bytes: Buffer | undefined, request: PageRequest): Page => pageOf(bytes ?? Buffer.alloc(0), request),
 
   change(bytes: Buffer | undefined, change: Change): Changed {

@@ -1,0 +1,24 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+interface Repetition {
+  /** The pause between one round's end and the next one's start. */
+  everyMs: number;
+  until: AbortSignal;
+  /** Begins with a round instead of a pause. */
+  atOnce?: boolean;
+  /** A round that fails is left to the next. One that fails because the server is closing isn't reported. */
+  onError?(error: unknown): void;
+}
+
+/** The loop of all background work. It never rejects. */
+export async function repeat(
+  { everyMs, until, atOnce, onError }: Repetition,
+  round: () => Promise<unknown>,
+): Promise<void> {
+  const pause = (): Promise<void> => sleep(everyMs, undefined, { signal: until }).catch(() => {});
+  if (!atOnce) await pause();
+  while (!until.aborted) {
+    await round().catch((error: unknown) => until.aborted || onError?.(error));
+    await pause();
+  }
+}

@@ -1,0 +1,13 @@
+// Every operation of the API, by its id.
+export * from "./accounts";
+export * from "./changes";
+export * from "./files";
+export * from "./jobs";
+export * from "./projects";
+export * from "./records";
+export * from "./sessions";
+export * from "./settings";
+export * from "./shares";
+export * from "./system";
+export * from "./tasks";
+export * from "./team";
