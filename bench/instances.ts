@@ -11,7 +11,7 @@ const is = (type: Payload["type"]) => (item: StreamItem) => isMessage(item) && i
 export async function instances(stage: Stage): Promise<void> {
   if (!stage.clusterUrl) return;
   const variables = await installation(stage);
-  await withServer(variables, (owner) =>
+  await withServer(variables, (holder) =>
     withServer(variables, async ({ url }) => {
       const times: Record<"Approve" | "Stop" | "Steer (stored)", number[]> = {
         Approve: [],
@@ -22,7 +22,7 @@ export async function instances(stage: Stage): Promise<void> {
         const chat = await watch(url, await newChat(url, { approval_mode: "always-ask" }));
         const path = `/api/sessions/${chat.id}`;
         const asked = (): Promise<void> => chat.next((item) => item.type === "approval_request");
-        await Promise.all([asked(), send(owner.url, chat.id, { turns: 9, key: chat.id })]);
+        await Promise.all([asked(), send(holder.url, chat.id, { turns: 9, key: chat.id })]);
         const id = (await call<History>(url, "GET", `${path}/messages`)).approvals[0]?.tool_call.payload
           .tool_call_id;
         const askedAgain = asked();
@@ -51,10 +51,10 @@ export async function instances(stage: Stage): Promise<void> {
         ["SIGKILL", "15 s"],
       ] as const) {
         const chat = await watch(url, await newChat(url));
-        await Promise.all([chat.next(is("partial_text")), send(owner.url, chat.id, { seconds: 60 })]);
+        await Promise.all([chat.next(is("partial_text")), send(holder.url, chat.id, { seconds: 60 })]);
         const [takeover, exit] = await Promise.all([
           timed(() => chat.next(is("request_begin"))),
-          timed(() => owner.stop(signal)),
+          timed(() => holder.stop(signal)),
         ]);
         record(
           `Another instance takes over after ${signal}`,
@@ -65,7 +65,7 @@ export async function instances(stage: Stage): Promise<void> {
         await Promise.all([chat.next(isIdle), call(url, "POST", `/api/sessions/${chat.id}/abort`)]).finally(
           chat.close,
         );
-        await owner.restart();
+        await holder.restart();
       }
     }),
   );

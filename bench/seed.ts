@@ -3,7 +3,7 @@ import { eq } from "drizzle-orm";
 import { connect, type Db } from "@/db/connection";
 import { migrate } from "@/db/migrate";
 import { entries, logs } from "@/db/schema";
-import { OWNER_ID } from "@/lib/protocol/choices";
+import { OPERATOR_ID } from "@/lib/protocol/choices";
 import { createMessage, type Payload } from "@/lib/protocol/messages";
 import { usageOf } from "@/lib/protocol/usage";
 import { rowOf } from "@/lib/store/log/rows";
@@ -57,7 +57,7 @@ export async function seedChat(
   db: Db,
   messages: number,
   word = "weaving",
-  user_id = OWNER_ID,
+  user_id = OPERATOR_ID,
 ): Promise<string> {
   const id = crypto.randomUUID();
   await insertSession(db, {

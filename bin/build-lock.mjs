@@ -9,7 +9,9 @@ const LOCK = ".build-lock";
 /** Resolves once this process alone builds in the current folder, which lasts until it exits. */
 export async function lockBuild() {
   while (true) {
-    const server = createServer((waiter) => waiter.unref()).listen(LOCK).unref();
+    const server = createServer((waiter) => waiter.unref())
+      .listen(LOCK)
+      .unref();
     const error = await once(server, "listening").then(
       () => undefined,
       (failure) => failure,

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { sql } from "drizzle-orm";
 import { expect, onTestFinished, test } from "vitest";
-import { OWNER_ID } from "@/lib/protocol/choices";
+import { OPERATOR_ID } from "@/lib/protocol/choices";
 import { listRules } from "@/lib/store/configuration/rules";
 import { readSession } from "@/lib/store/sessions/sessions";
 import { DATABASES, freshInstallation } from "@/lib/testing/databases";
@@ -96,7 +96,7 @@ test.each(DATABASES)(
     expect(made).toMatchObject({ chat_id: first, workspace: { source: "made", id: first } });
     expect(
       Object.fromEntries(
-        (await listRules(db, OWNER_ID)).map(({ tool, session_id, project }) => [
+        (await listRules(db, OPERATOR_ID)).map(({ tool, session_id, project }) => [
           tool,
           session_id ?? project.id,
         ]),

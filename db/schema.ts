@@ -17,7 +17,7 @@ import {
   unique,
   uuid,
 } from "drizzle-orm/pg-core";
-import { OWNER_ID } from "@/lib/protocol/choices";
+import { OPERATOR_ID } from "@/lib/protocol/choices";
 import type { FurtherArguments, TaskState, Totals } from "@/lib/protocol/events";
 import type { Effort, JobEnd, Todo } from "@/lib/protocol/messages";
 import type { Outcome } from "@/lib/protocol/outcome";
@@ -33,8 +33,8 @@ const time = () => timestamp({ withTimezone: true, precision: 3 }).notNull().def
 const seq = () => bigint({ mode: "number" }).notNull();
 const root = () => uuid().references(() => sessions.id, { onDelete: "cascade" });
 const user = () => uuid().references(() => users.id);
-/** What was stored before there were accounts is the owner's. */
-const ownedBy = () => user().notNull().default(OWNER_ID);
+/** What was stored before there were accounts is the operator's. */
+const ownedBy = () => user().notNull().default(OPERATOR_ID);
 
 /** One row. `secret_check` is a known text sealed with `WEFT_SECRET`. */
 export const installation = pgTable("installation", {
@@ -68,12 +68,12 @@ export const users = pgTable(
   (table) => [unique("users_subject").on(table.oidc_issuer, table.oidc_subject)],
 );
 
-/** They outlast a restore, so `user_id` may name no one. */
+/** Sign-ins outlast a restore, so `user_id` may name no one. */
 export const signIns = pgTable(
   "sign_ins",
   {
     hash: text().primaryKey(),
-    user_id: uuid().notNull().default(OWNER_ID),
+    user_id: uuid().notNull().default(OPERATOR_ID),
     /** The hashes of the second secret that a page must show with the cookie, and of its download key. A program's sign-in has none. */
     binding_hash: text(),
     created_at: time(),
@@ -111,7 +111,7 @@ export const passwordAttempts = pgTable(
   (table) => [index("password_attempts_by_expiry").on(table.expires_at)],
 );
 
-/** It is added to with each append, and stands apart from the logs, so that deleting a chat refunds nothing. */
+/** What each person spent in a month. Each append adds to it, and it stands apart from the logs, so that deleting a chat refunds nothing. */
 export const spending = pgTable(
   "spending",
   { month: text().notNull(), user_id: uuid().notNull(), cost: doublePrecision().notNull(), tokens: seq() },
@@ -252,7 +252,7 @@ export interface Digest {
   todos?: Todo[];
 }
 
-/** The head of each log and its lease. A log has an owner only while it isn't idle. */
+/** The head of each log and its lease. A log has a holder only while it isn't idle. */
 export const logs = pgTable(
   "logs",
   {
@@ -262,10 +262,10 @@ export const logs = pgTable(
     digest: json().$type<Digest>().notNull(),
     /** Some partials up to here are gone, so no gap that starts earlier can be replayed. */
     pruned_through: seq().default(0),
-    owner: uuid(),
+    holder: uuid(),
     epoch: integer().notNull().default(0),
     crashes: integer().notNull().default(0),
-    /** Rises with every change to the root's commands. */
+    /** Rises with every change to the root's directives. */
     revision: integer().notNull().default(0),
     /** How far `search_texts` has got, and the epoch in which it last reached the head of the idle log. */
     indexed_through: seq().default(0),
@@ -315,7 +315,7 @@ export const searchTexts = pgTable(
   {
     root_id: uuid().notNull(),
     seq: seq(),
-    user_id: uuid().notNull().default(OWNER_ID),
+    user_id: uuid().notNull().default(OPERATOR_ID),
     said_at: time(),
     folded: text().notNull(),
     grams: integer().array().notNull(),
@@ -352,12 +352,12 @@ export const tasks = pgTable(
 export type TaskSource = "person";
 
 /** All that people tell a root's tasks, in order. A prompt that is done stays, so that its id is never run twice. */
-export const commands = pgTable(
-  "commands",
+export const directives = pgTable(
+  "directives",
   {
     root_id: root().notNull(),
     type: text()
-      .$type<"prompt" | "compact" | "answer" | "stop" | "stop_call" | "restore" | "job_end">()
+      .$type<"prompt" | "compact" | "answer" | "stop" | "stop_call" | "reversal" | "job_end">()
       .notNull(),
     /** A prompt's task id, a `tool_call_id`, a job's id, and otherwise empty. */
     key: text().notNull(),
@@ -372,7 +372,7 @@ export const commands = pgTable(
   },
   (table) => [
     primaryKey({ columns: [table.root_id, table.type, table.key] }),
-    index("commands_open").on(table.root_id, table.position).where(sql`status <> 'done'`),
+    index("directives_open").on(table.root_id, table.position).where(sql`status <> 'done'`),
   ],
 );
 
@@ -490,8 +490,8 @@ export const jobs = pgTable(
     task_id: text().notNull(),
     /** An object, since a string that looks like JSON would be parsed twice. */
     command: json().$type<{ cmd: string }>().notNull(),
-    owner: uuid().notNull(),
-    /** Those within whose limits it runs. */
+    holder: uuid().notNull(),
+    /** The people whose limits the job runs under. Disabling one of them ends it. */
     user_ids: uuid().array().notNull().default([]),
     stop_asked: boolean().notNull().default(false),
     /** Null while it runs. */

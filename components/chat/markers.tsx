@@ -25,7 +25,7 @@ export function Marker({
     case "compaction":
       return <Compaction block={block} />;
     case "undo":
-      return <Restored block={block} />;
+      return <Reversed block={block} />;
     case "job_end":
       return (
         <p className="my-1 flex items-center gap-2 text-muted text-sm">
@@ -79,8 +79,8 @@ function Compaction({ block: { end, retry } }: { block: CompactionBlock }): Reac
 
 const NAMED_FILES = 3;
 
-function Restored({ block: { restored } }: { block: Extract<Block, { type: "undo" }> }): ReactNode {
-  const { action, changes, changes_total = changes.length, skipped, error } = restored;
+function Reversed({ block: { reversed } }: { block: Extract<Block, { type: "undo" }> }): ReactNode {
+  const { action, changes, changes_total = changes.length, skipped, error } = reversed;
   const Icon = action === "undo" ? Undo2 : Redo2;
   const names = changes.slice(0, NAMED_FILES).map(({ path }) => path);
   return (

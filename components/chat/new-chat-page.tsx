@@ -9,7 +9,7 @@ import { useApp } from "@/lib/client/app-store";
 import { changeDraft, type Draft, EMPTY_DRAFT, openDraft, prependToDraft } from "@/lib/client/drafts";
 import {
   chooseForNewChat,
-  restoreChoices,
+  recallChoices,
   standingChoices,
   startChat,
   useNewChat,
@@ -55,7 +55,7 @@ export function NewChatPage(): ReactNode {
   const [startedId, setStartedId] = useState<string>();
   const starter = useAction();
   const { workspace } = chosen;
-  useEffect(restoreChoices, []);
+  useEffect(recallChoices, []);
   useOfferedActions(actions);
 
   function goTo(id: string): void {

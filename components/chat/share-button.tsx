@@ -5,7 +5,7 @@ import { IconButton } from "../ui/button";
 import { useFetched } from "../ui/use-fetched";
 import { useChat } from "./chat-context";
 
-/** Its colour says that others can see the chat. */
+/** The button's colour says that others can see the chat. */
 export function ShareButton(): ReactNode {
   const chat = useChat();
   const { data, stale } = useFetched(address("/api/sessions/{id}/shares", { id: chat.id }));

@@ -1,5 +1,5 @@
 import { personId } from "@/lib/client/person";
-import { OWNER_ID } from "@/lib/protocol/choices";
+import { OPERATOR_ID } from "@/lib/protocol/choices";
 import type { NamedUser } from "@/lib/protocol/messages";
 import { useChatState } from "./chat-context";
 
@@ -21,6 +21,6 @@ export function useIsLink(): boolean {
 /** A person's name, unless they are the reader. What names nobody is from the time when there was only the owner. */
 export function useOthersName(user: NamedUser | undefined): string | undefined {
   return useChatState(({ access, owner }) =>
-    access !== "link" && (user?.id ?? OWNER_ID) === personId() ? undefined : (user ?? owner)?.name,
+    access !== "link" && (user?.id ?? OPERATOR_ID) === personId() ? undefined : (user ?? owner)?.name,
   );
 }

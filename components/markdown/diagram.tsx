@@ -12,7 +12,7 @@ interface Drawing {
   address: string;
   width: number;
   height: number;
-  /** Its labels, for those who can't see it. */
+  /** The diagram's labels, for those who can't see it. */
   words: string;
 }
 

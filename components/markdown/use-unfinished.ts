@@ -14,7 +14,7 @@ export function useUnfinished(isNeeded: boolean): Unfinished | undefined {
         loaded = module;
         setReaders(module);
       },
-      // They only polish what is shown, and the next stream tries again.
+      // The repairs only polish what is shown, and the next stream tries again.
       () => {},
     );
   }, [isNeeded]);

@@ -3,7 +3,7 @@
 import { type ReactNode, useState } from "react";
 import { address, api } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
-import { OWNER_ID } from "@/lib/protocol/choices";
+import { OPERATOR_ID } from "@/lib/protocol/choices";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { OwnAccount } from "@/lib/protocol/people";
 import { formatSpending } from "@/lib/view/format";
@@ -43,7 +43,7 @@ function SignInSection({ me, onChanged }: { me: OwnAccount; onChanged(): void })
   const { user, has_password } = me;
   const [dialog, setDialog] = useState<"name" | "password">();
   const [hasChanged, setChanged] = useState(false);
-  const isOwner = user.id === OWNER_ID;
+  const isOwner = user.id === OPERATOR_ID;
   const close = (): void => setDialog(undefined);
 
   async function changePassword({ current_password, password = "" }: Fields): Promise<void> {

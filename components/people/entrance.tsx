@@ -41,12 +41,12 @@ function useIsHydrated(): boolean {
 
 interface EntranceFormProps {
   action: string;
-  /** It ends by leaving the page. */
+  /** A submit that succeeds leaves the page. */
   onSubmit(fields: Fields): Promise<void>;
   children: ReactNode;
 }
 
-/** Its fields are uncontrolled, so what was typed or filled in before the scripts loaded is kept. */
+/** The form's fields are uncontrolled, so what was typed or filled in before the scripts loaded is kept. */
 export function EntranceForm({ action, onSubmit, children }: EntranceFormProps): ReactNode {
   const { run, busy, error, clear } = useAction();
   const isHydrated = useIsHydrated();

@@ -12,7 +12,7 @@ import { FormDialog } from "../ui/dialog";
 import { ErrorText } from "../ui/states";
 import { useFetched } from "../ui/use-fetched";
 import { RoleField } from "./person-dialog";
-import { reachOf, Secret } from "./secret";
+import { Secret, whoCanOpen } from "./secret";
 
 export function InvitesSection(): ReactNode {
   const { data, error, reload } = useFetched(
@@ -37,7 +37,7 @@ export function InvitesSection(): ReactNode {
       }
     >
       {made && invites.some(({ id }) => id === made.id) && (
-        <Secret label="Invite link" value={made.url} hint={reachOf(made.url)} />
+        <Secret label="Invite link" value={made.url} hint={whoCanOpen(made.url)} />
       )}
       <List empty={data ? "No open invites." : "Loading…"}>
         {invites.map((invite) => (

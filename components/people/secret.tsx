@@ -27,7 +27,7 @@ export function Secret({ label, value, hint }: { label: string; value: string; h
 }
 
 /** A hint for a link that others couldn't open. */
-export function reachOf(link: string): string {
+export function whoCanOpen(link: string): string {
   return /^(localhost|127\.|\[::1\])/.test(new URL(link).host)
     ? "This address works only on the server itself. For others, set WEFT_PUBLIC_URL."
     : "";

@@ -11,7 +11,7 @@ import { Select } from "../ui/fields";
 import { ErrorText, Loading } from "../ui/states";
 import { useAction } from "../ui/use-action";
 import { useFetched } from "../ui/use-fetched";
-import { reachOf, Secret } from "./secret";
+import { Secret, whoCanOpen } from "./secret";
 
 type ShareAccess = ShareInfo["access"];
 
@@ -193,7 +193,7 @@ function ByLink({
         Tool output is included: whatever the agent read or a command printed, secrets too.
       </p>
       {newLink?.url && links.some(({ id }) => id === newLink.id) && (
-        <Secret label="Link" value={newLink.url} hint={reachOf(newLink.url)} />
+        <Secret label="Link" value={newLink.url} hint={whoCanOpen(newLink.url)} />
       )}
       <ul className="divide-y rounded-xl border empty:hidden">
         {links.map((link) => (

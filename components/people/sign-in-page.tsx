@@ -14,7 +14,7 @@ interface SignInPageProps {
   hasSingleSignOn: boolean;
 }
 
-/** It stands in for the page that was asked for, so a reload leads there. */
+/** The sign-in page stands in for the page that was asked for, so a reload leads there. */
 export function SignInPage({ failure, hasPasswords, hasSingleSignOn }: SignInPageProps): ReactNode {
   const isForTeam = hasPasswords || hasSingleSignOn;
   const tokenForm = <TokenForm isWrong={failure === "token"} isOnlyWay={!isForTeam} />;

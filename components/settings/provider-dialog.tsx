@@ -55,7 +55,8 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
 
   const { name, api: format, base_url, preset } = address;
   const connection = () => ({
-    api: format,
+    // The demo is built in, and has no form.
+    api: format === "demo" ? "openai-chat" : format,
     base_url,
     preset,
     api_key: key || (provider ? undefined : ""),

@@ -7,7 +7,7 @@ import type { MenuItem } from "../ui/menu-items";
 
 /** Something that the palette offers. */
 export interface PageAction extends MenuItem {
-  /** Its name after a `/` in the composer, if it has one. */
+  /** The action's name after a `/` in the composer, if it has one. */
   command?: string;
   /** What follows that name, where several actions share it. */
   argument?: string;

@@ -18,7 +18,7 @@ const TONES: Record<string, string> = {
 interface DiffProps {
   diff: string;
   isCut?: boolean;
-  /** Its ending names the language. */
+  /** The path's extension names the language. */
   path?: string;
   height?: string;
   /** Leaves out the count of lines. */

@@ -91,4 +91,11 @@ ALTER TABLE "sessions" ADD CONSTRAINT "sessions_workspace_id_workspaces_id_fk" F
 CREATE INDEX "workspaces_of_project" ON "workspaces" USING btree ("project_id");--> statement-breakpoint
 CREATE INDEX "sessions_recent" ON "sessions" USING btree ("user_id","updated_at");--> statement-breakpoint
 CREATE INDEX "sessions_in_workspace" ON "sessions" USING btree ("workspace_id");--> statement-breakpoint
-CREATE INDEX "sessions_of_chat" ON "sessions" USING btree ("chat_id","updated_at");
+CREATE INDEX "sessions_of_chat" ON "sessions" USING btree ("chat_id","updated_at");--> statement-breakpoint
+UPDATE "commands" SET type = 'reversal' WHERE type = 'restore';--> statement-breakpoint
+ALTER TABLE "commands" RENAME TO "directives";--> statement-breakpoint
+ALTER TABLE "directives" RENAME CONSTRAINT "commands_root_id_type_key_pk" TO "directives_root_id_type_key_pk";--> statement-breakpoint
+ALTER TABLE "directives" RENAME CONSTRAINT "commands_root_id_sessions_id_fk" TO "directives_root_id_sessions_id_fk";--> statement-breakpoint
+ALTER INDEX "commands_open" RENAME TO "directives_open";--> statement-breakpoint
+ALTER TABLE "logs" RENAME COLUMN "owner" TO "holder";--> statement-breakpoint
+ALTER TABLE "jobs" RENAME COLUMN "owner" TO "holder";

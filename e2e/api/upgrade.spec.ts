@@ -4,7 +4,7 @@ import { readMigrationFiles } from "drizzle-orm/migrator";
 import { connect } from "@/db/connection";
 import { migrate, storedVersion } from "@/db/migrate";
 import { readBackup } from "@/lib/store/backup/file";
-import { readRoot } from "@/lib/store/commands/read-root";
+import { readRoot } from "@/lib/store/directives/read-root";
 import { readAttachment } from "@/lib/store/sessions/attachments";
 import { DATABASES, freshInstallation } from "@/lib/testing/databases";
 import { scratchFolder } from "@/lib/testing/machine";
@@ -78,7 +78,7 @@ for (const kind of DATABASES) {
     }
   });
 
-  test(`an answer, a Stop and a compaction that release 0.1.0 had stored on ${kind} become commands`, async () => {
+  test(`an answer, a Stop and a compaction that release 0.1.0 had stored on ${kind} become directives`, async () => {
     const installation = await ofFirstRelease(
       kind,
       `with answered as (
@@ -89,11 +89,15 @@ for (const kind of DATABASES) {
     );
     const connection = await connect(locationOf(installation));
     await migrate(connection.db);
-    const commands = async (title) => {
+    const directives = async (title) => {
       const [{ id }] = await connection.sql`select id from sessions where title = ${title}`;
-      return (await readRoot(connection.db, id)).commands.toSorted((a, b) => a.type.localeCompare(b.type));
+      return (await readRoot(connection.db, id)).directives.toSorted((a, b) => a.type.localeCompare(b.type));
     };
-    expect([await commands("Pending"), await commands("Finished"), await commands("Forked")]).toMatchObject([
+    expect([
+      await directives("Pending"),
+      await directives("Finished"),
+      await directives("Forked"),
+    ]).toMatchObject([
       [
         { type: "answer", key: "call_1", body: { reason: "\0" } },
         { type: "prompt", when_busy: "queue" },

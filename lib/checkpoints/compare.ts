@@ -1,16 +1,16 @@
 import { basename } from "node:path";
 import { LIMITS } from "@/lib/protocol/limits";
 import { sizeOf } from "./look";
-import { ancestorsOf } from "./paths";
 import {
   type Change,
   type ChangeRecord,
   isSame,
   type Moved,
+  type PathState,
   type Tree,
   type Unsaved,
-  type Version,
-} from "./versions";
+} from "./path-states";
+import { ancestorsOf } from "./paths";
 
 type RecordedGap = ChangeRecord["gaps"][number];
 
@@ -20,7 +20,7 @@ export function compare(before: Tree, after: Tree): ChangeRecord {
   const gaps: RecordedGap[] = [];
   const { left, arrived } = movesBetween(before, after);
   // Below a folder that wasn't entered, nothing is known to be absent, unless it was looked for.
-  const versionIn = (tree: Tree, moved: Map<string, Moved>, path: string): Version => {
+  const stateIn = (tree: Tree, moved: Map<string, Moved>, path: string): PathState => {
     if (moved.has(path) || tree.has(path)) return moved.get(path) ?? tree.get(path) ?? null;
     const isBelowUnknown = (folder: string): boolean => {
       const entry = tree.get(folder);
@@ -33,10 +33,10 @@ export function compare(before: Tree, after: Tree): ChangeRecord {
   };
 
   const take = (path: string): void => {
-    const [old, fresh] = [versionIn(before, left, path), versionIn(after, arrived, path)];
+    const [old, fresh] = [stateIn(before, left, path), stateIn(after, arrived, path)];
     if (old?.type === "unsaved" || fresh?.type === "unsaved") {
       const own = [old, fresh].find(
-        (version) => version?.type === "unsaved" && [before.get(path), after.get(path)].includes(version),
+        (state) => state?.type === "unsaved" && [before.get(path), after.get(path)].includes(state),
       );
       if (own?.type === "unsaved") gaps.push({ path, why: own.why, ...lossOf(own, old, fresh) });
       // What moved onto something unsaved can still move back.
@@ -53,7 +53,7 @@ export function compare(before: Tree, after: Tree): ChangeRecord {
 }
 
 /** Whether an undo would leave a path otherwise than it was, and whether contents went that nothing saved. */
-function lossOf(own: Unsaved, old: Version, fresh: Version): Pick<RecordedGap, "changed" | "grew"> {
+function lossOf(own: Unsaved, old: PathState, fresh: PathState): Pick<RecordedGap, "changed" | "grew"> {
   if (own.why === "special" || old?.type === "file" || old?.type === "link" || old?.type === "moved")
     return {};
   if (own !== old) return own.why === "rebuilt" ? {} : { changed: true, grew: true };

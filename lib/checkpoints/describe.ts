@@ -3,8 +3,8 @@ import type { FileChange, FileDiff } from "@/lib/protocol/changes";
 import { diffOf, linesIn } from "@/lib/tools/text/diff";
 import { decode } from "@/lib/tools/text/encoding";
 import type { Objects } from "./objects";
+import type { Change, PathState } from "./path-states";
 import { ancestorsOf } from "./paths";
-import type { Change, Version } from "./versions";
 
 /** Past these, every line of a changed file counts as changed. */
 const EXACT_BYTES = 2 * 2 ** 20;
@@ -29,9 +29,7 @@ export function describer(objects: Objects): (change: Change) => FileChange {
       const [old, fresh] = [textOf(objects, before), textOf(objects, after)];
       return old === undefined || fresh === undefined ? NO_LINES : countLines(old, fresh, deadline);
     };
-    const key = JSON.stringify(
-      [before, after].map((version) => (version?.type === "file" ? version.hash : version)),
-    );
+    const key = JSON.stringify([before, after].map((state) => (state?.type === "file" ? state.hash : state)));
     const lines = counted.get(key) ?? count();
     if (counted.size >= MAX_COUNTED) counted.clear();
     counted.set(key, lines);
@@ -57,11 +55,11 @@ function countLines(before: string, after: string, deadline: number): typeof NO_
 }
 
 /** `undefined` for what is binary or wasn't saved. As in git, a link's text is its target. */
-function textOf(objects: Objects, version: Version): string | undefined {
-  if (!version || version.type === "folder") return "";
-  if (version.type === "link") return version.target;
-  return version.type === "file" && objects.has(version.hash)
-    ? decode(objects.read(version.hash))?.text
+function textOf(objects: Objects, state: PathState): string | undefined {
+  if (!state || state.type === "folder") return "";
+  if (state.type === "link") return state.target;
+  return state.type === "file" && objects.has(state.hash)
+    ? decode(objects.read(state.hash))?.text
     : undefined;
 }
 

@@ -12,8 +12,8 @@ import {
 } from "node:fs";
 import { DRAFT_PREFIX } from "@/lib/tools/files/folders";
 import { hashOf } from "./objects";
+import type { FileState, PathState } from "./path-states";
 import { onDisk, withOpen } from "./paths";
-import type { FileVersion, Version } from "./versions";
 
 // What an undo writes on its way. Each name follows from a path, so a second run finds what a first one left.
 
@@ -26,21 +26,21 @@ export function draftName(purpose: "restoring" | "moving" | "overwriting", key: 
 /** With `flushes`, a file is on the disk when this returns. */
 export function writeDraft(
   draft: string,
-  version: Extract<Version, { type: "file" | "link" }>,
+  state: Extract<PathState, { type: "file" | "link" }>,
   read: (hash: string) => Buffer,
   { flushes }: { flushes: boolean },
 ): void {
-  if (version.type === "link") {
-    symlinkSync(onDisk(version.target), onDisk(draft));
+  if (state.type === "link") {
+    symlinkSync(onDisk(state.target), onDisk(draft));
     return;
   }
-  const bytes = read(version.hash);
+  const bytes = read(state.hash);
   const descriptor = openSync(onDisk(draft), O_WRONLY | O_CREAT | O_EXCL, 0o600);
   try {
     writeFileSync(descriptor, bytes);
     // Only root may give a file away; anyone else's copy is simply their own.
-    if (process.getuid?.() === 0) fchownSync(descriptor, ...version.owner);
-    fchmodSync(descriptor, version.mode);
+    if (process.getuid?.() === 0) fchownSync(descriptor, ...state.owner);
+    fchmodSync(descriptor, state.mode);
     if (flushes) fsyncSync(descriptor);
   } finally {
     closeSync(descriptor);
@@ -48,7 +48,7 @@ export function writeDraft(
 }
 
 /** Writes into the file itself, so that its other names get the bytes too. */
-export function overwrite(path: string, bytes: Buffer, { mode, linked }: FileVersion): void {
+export function overwrite(path: string, bytes: Buffer, { mode, linked }: FileState): void {
   withOpen(path, O_WRONLY | O_NONBLOCK, (descriptor) => {
     if (fstatSync(descriptor).ino !== linked?.inode) throw new Error(`${path} was replaced just now.`);
     writeFileSync(descriptor, bytes);

@@ -19,7 +19,7 @@ export function trackedBelow(folder: string): string[] {
   for (; !statOf(below(top, ".git")); top = dirname(top)) if (top === dirname(top)) return [];
   const prefix = `${relative(top, folder)}/`;
   const paths = trackedIn(top);
-  // They are sorted, and most folders that are asked about hold none.
+  // The index's paths are sorted, and most folders that are asked about hold none.
   let [low, high] = [0, paths.length];
   while (low < high) {
     const middle = (low + high) >> 1;
@@ -81,7 +81,7 @@ function parse(index: Buffer, hashBytes: number): string[] | undefined {
     if (at + 4 > index.length) return undefined;
     const flags = index.readUInt16BE(at);
     at += flags & EXTENDED ? 4 : 2;
-    // Version 4 says how many bytes to drop from the name before, and then what to add.
+    // PathState 4 says how many bytes to drop from the name before, and then what to add.
     let dropped = isCompressed ? -1 : previous.length;
     for (let byte = isCompressed ? 0x80 : 0; byte & 0x80; ) {
       byte = index[at++] ?? 0;

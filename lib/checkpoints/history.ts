@@ -3,11 +3,11 @@ import type { Gap } from "@/lib/protocol/changes";
 import { LIMITS } from "@/lib/protocol/limits";
 import { gapOf } from "./coverage";
 import type { Objects } from "./objects";
+import { type Change, type ChangeRecord, isSame } from "./path-states";
 import { below } from "./paths";
-import { type Change, type ChangeRecord, isSame } from "./versions";
 
 /** One checkpoint, undo or redo of a chat. */
-export interface Link {
+export interface Checkpoint {
   id: string;
   position: number;
   /** `file` is a file tool's call. `workspace` is a time in which commands or MCP tools ran. */
@@ -30,39 +30,42 @@ export interface NetChange extends Change {
 }
 
 interface OwnChange extends NetChange {
-  link: Link;
-  undoneBy?: Link;
+  checkpoint: Checkpoint;
+  undoneBy?: Checkpoint;
 }
 
 /** All that a chat's calls changed. An undo strikes changes out, and its redo lets them count again. */
 export class History {
   readonly changes: OwnChange[] = [];
-  private readonly records: Map<Link, ChangeRecord | undefined>;
+  private readonly records: Map<Checkpoint, ChangeRecord | undefined>;
 
   constructor(
     objects: Objects,
-    readonly links: Link[],
+    readonly checkpoints: Checkpoint[],
   ) {
-    this.records = new Map(links.map((link) => [link, objects.record(link.record)]));
+    this.records = new Map(checkpoints.map((checkpoint) => [checkpoint, objects.record(checkpoint.record)]));
     const pathsAt = new Map<number | null, Set<string>>();
-    for (const [link, record] of this.records) {
-      if (link.kind === "undo" && !this.isRedone(link)) this.strikeOut(link, new Set(record?.cancels));
-      if (!isCall(link) || !record) continue;
-      if (link.kind === "workspace")
-        pathsAt.set(link.position, new Set(record.changes.map(({ path }) => path)));
-      const own = record.changes.filter(({ path }) => !pathsAt.get(link.refers_to)?.has(path));
-      for (const change of withoutOthers(objects, link, own)) this.changes.push({ ...change, link });
+    for (const [checkpoint, record] of this.records) {
+      if (checkpoint.kind === "undo" && !this.isRedone(checkpoint))
+        this.strikeOut(checkpoint, new Set(record?.cancels));
+      if (!isCall(checkpoint) || !record) continue;
+      if (checkpoint.kind === "workspace")
+        pathsAt.set(checkpoint.position, new Set(record.changes.map(({ path }) => path)));
+      const own = record.changes.filter(({ path }) => !pathsAt.get(checkpoint.refers_to)?.has(path));
+      for (const change of withoutOthers(objects, checkpoint, own))
+        this.changes.push({ ...change, checkpoint });
     }
   }
 
-  recordOf(link: Link): ChangeRecord | undefined {
-    return this.records.get(link);
+  recordOf(checkpoint: Checkpoint): ChangeRecord | undefined {
+    return this.records.get(checkpoint);
   }
 
   /** What the checkpoints left out, those paths first that changed all the same. */
-  gapsOf(links: Link[]): Gap[] {
-    const all = links.flatMap(
-      (link) => this.recordOf(link)?.gaps ?? [{ path: ".", why: "expired" as const, changed: undefined }],
+  gapsOf(checkpoints: Checkpoint[]): Gap[] {
+    const all = checkpoints.flatMap(
+      (checkpoint) =>
+        this.recordOf(checkpoint)?.gaps ?? [{ path: ".", why: "expired" as const, changed: undefined }],
     );
     const gaps = new Map<string, Gap>();
     for (const { path, why, changed } of [...all.filter((gap) => gap.changed), ...all])
@@ -70,22 +73,25 @@ export class History {
     return [...gaps.values()].slice(0, LIMITS.listedGaps);
   }
 
-  isRedone({ position }: Link): boolean {
-    return this.links.some(({ kind, refers_to }) => kind === "redo" && refers_to === position);
+  isRedone({ position }: Checkpoint): boolean {
+    return this.checkpoints.some(({ kind, refers_to }) => kind === "redo" && refers_to === position);
   }
 
   /** What is left to undo from a position on. */
   standingFrom(position: number): NetChange[] {
-    return netOf(this.changes.filter(({ link, undoneBy }) => link.position >= position && !undoneBy));
+    return netOf(
+      this.changes.filter(({ checkpoint, undoneBy }) => checkpoint.position >= position && !undoneBy),
+    );
   }
 
-  private strikeOut(undo: Link, paths: Set<string>): void {
+  private strikeOut(undo: Checkpoint, paths: Set<string>): void {
     for (const change of this.changes)
-      if (change.link.position >= (undo.refers_to ?? 0) && paths.has(change.path)) change.undoneBy ??= undo;
+      if (change.checkpoint.position >= (undo.refers_to ?? 0) && paths.has(change.path))
+        change.undoneBy ??= undo;
   }
 }
 
-export function isCall({ kind }: Link): boolean {
+export function isCall({ kind }: Checkpoint): boolean {
   return kind === "file" || kind === "workspace";
 }
 
@@ -104,15 +110,15 @@ export function netOf(changes: (Change & { isShared?: boolean })[]): NetChange[]
 }
 
 /** A scan sees every chat's changes. Those that another chat knows for its own aren't this one's, and the rest may be anyone's. */
-function withoutOthers(objects: Objects, link: Link, changes: Change[]): NetChange[] {
+function withoutOthers(objects: Objects, checkpoint: Checkpoint, changes: Change[]): NetChange[] {
   const others = new Map<string, (Change & { isCertain: boolean })[]>();
-  for (const { isCertain, workspace, record } of link.overlapping) {
+  for (const { isCertain, workspace, record } of checkpoint.overlapping) {
     for (const change of objects.record(record)?.changes ?? []) {
-      const path = posix.relative(link.workspace, below(workspace, change.path));
+      const path = posix.relative(checkpoint.workspace, below(workspace, change.path));
       others.set(path, [...(others.get(path) ?? []), { ...change, isCertain }]);
     }
   }
-  const isUnsure = link.kind === "workspace" && link.overlapsOpen;
+  const isUnsure = checkpoint.kind === "workspace" && checkpoint.overlapsOpen;
 
   return changes.flatMap((change) => {
     const theirs = others.get(change.path) ?? [];

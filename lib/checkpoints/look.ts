@@ -5,8 +5,8 @@ import type { GapCode } from "@/lib/protocol/changes";
 import { LIMITS } from "@/lib/protocol/limits";
 import { isInGit } from "./coverage";
 import { hashOf } from "./objects";
+import type { Entry, Moved, Tree, Unsaved } from "./path-states";
 import { ancestorsOf, below, inFolderSync, nameOf, namesIn, onDisk, parentOf, withOpen } from "./paths";
-import type { Entry, Moved, Tree, Unsaved } from "./versions";
 
 /** How files' contents are taken in. */
 export interface Reader {
@@ -97,7 +97,7 @@ export function folded(path: string): string {
   return path.normalize().toLowerCase();
 }
 
-/** Those of the paths, and of the folders above them, that differ from another only in what `folded` drops. */
+/** The paths, and the folders above them, that differ from another only in what `folded` drops. */
 export function lookalikesAmong(paths: string[]): Set<string> {
   const groups = new Map<string, string[]>();
   for (const path of new Set(paths.flatMap((each) => [...ancestorsOf(each), each])))

@@ -8,7 +8,7 @@ import { chatIn, exec } from "@/lib/testing/chats";
 import { bash } from "@/lib/testing/home";
 import { findProgram, lacks, scratchFolder } from "@/lib/testing/machine";
 import { call } from "@/lib/testing/mock-provider";
-import { asOwner, bootWithProvider, enrol, startRuntime } from "@/lib/testing/runtime";
+import { asOperator, bootWithProvider, enrol, startRuntime } from "@/lib/testing/runtime";
 import { hasSandbox } from "@/lib/testing/tool-rig";
 import { snapshot } from "@/lib/testing/trees";
 import { trackedBelow } from "./git-index";
@@ -241,7 +241,7 @@ describe("files that others hold", () => {
     ]);
     await expect.poll(() => existsSync(join(chat.root, "started"))).toBe(true);
     const other = await chatIn(running, { workspace: chat.root });
-    await asOwner(running.weft).submit(other.id, {
+    await asOperator(running.weft).submit(other.id, {
       input: [{ type: "attachment", name: "a.txt", data: btoa("theirs") }],
     });
     await chat.idle();

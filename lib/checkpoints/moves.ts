@@ -1,9 +1,9 @@
 import { movableAt } from "./look";
-import type { Change, Moved, Tree, Version } from "./versions";
+import type { Change, Moved, PathState, Tree } from "./path-states";
 
 /** The change at the other end of a move. */
 export function partnersOf<T extends Change>({ before, after }: Change, all: T[]): T[] {
-  const isMove = (a: Version, b: Version): boolean =>
+  const isMove = (a: PathState, b: PathState): boolean =>
     a?.type === "moved" && b?.type === "moved" && a.id === b.id;
   return before?.type === "moved" || after?.type === "moved"
     ? all.filter((other) => isMove(before, other.after) || isMove(after, other.before))
@@ -30,8 +30,8 @@ export function withPresentMoves<T extends Change>(
     present.set(after.id, found);
     now.set(path, found);
   }
-  const fitted = (version: Version): Version =>
-    version?.type === "moved" ? (present.get(version.id) ?? null) : version;
+  const fitted = (state: PathState): PathState =>
+    state?.type === "moved" ? (present.get(state.id) ?? null) : state;
   return changes.flatMap((change) => {
     const { before, after } = change;
     if (before?.type !== "moved" && after?.type !== "moved") return change;

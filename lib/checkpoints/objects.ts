@@ -2,7 +2,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { flushFileSystemSync, flushSync, makePrivateFolder, SYNCED_ONE_BY_ONE } from "@/lib/common/durable";
-import type { ChangeRecord, Tree } from "./versions";
+import type { ChangeRecord, Tree } from "./path-states";
 
 export const DRAFTS = "drafts";
 
@@ -29,7 +29,7 @@ export class Objects {
     return this.drafts.has(hash) || existsSync(this.pathOf(hash));
   }
 
-  /** It is stored for good by `commit`. */
+  /** Returns the object's hash. Only `commit` stores it for good. */
   put(bytes: Buffer): string {
     const hash = hashOf(bytes);
     if (this.has(hash)) return hash;

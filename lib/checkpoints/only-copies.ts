@@ -1,8 +1,8 @@
-import type { History, Link, NetChange } from "./history";
+import type { Checkpoint, History, NetChange } from "./history";
 import { isCall } from "./history";
 import { statOf } from "./look";
+import type { Change, Tree } from "./path-states";
 import { ancestorsOf, below } from "./paths";
-import type { Change, Tree } from "./versions";
 
 /** A file system's clock lags the system's by up to a tick. */
 const TICK_MS = 20;
@@ -16,7 +16,7 @@ export function markBroughtIn(root: string, changes: Change[], before: Tree, beg
     if (after?.type !== "file" || !stats || "type" in stats || stats.mtimeMs >= beganAt - TICK_MS) continue;
     saved ??= new Set([...before.values()].flatMap((entry) => (entry?.type === "file" ? entry.hash : [])));
     const isOlder = stats.birthtimeMs > 0 && stats.birthtimeMs < beganAt - TICK_MS;
-    // A file that stayed in its place and was only given an old time has its own earlier version.
+    // A file that stayed in its place and was only given an old time has its own earlier state.
     if (!saved.has(after.hash) && !change.before) change.broughtIn = isOlder ? "moved" : "copied";
   }
 }
@@ -26,13 +26,15 @@ export function markBroughtIn(root: string, changes: Change[], before: Tree, beg
  * lives on only in what the commands made, and nothing tells which of their files that is.
  */
 export function possibleOnlyCopies(history: History, from: number, changes: NetChange[]): Set<string> {
-  const hasLoss = (link: Link): boolean =>
+  const hasLoss = (checkpoint: Checkpoint): boolean =>
     history
-      .recordOf(link)
+      .recordOf(checkpoint)
       ?.gaps.some(({ path, why, changed, grew }) => changed && !grew && why !== "rebuilt" && path !== ".") ??
     false;
-  const losses = history.links.filter((link) => isCall(link) && hasLoss(link));
-  const byCommands = history.changes.filter(({ link }) => link.position >= from && link.kind === "workspace");
+  const losses = history.checkpoints.filter((checkpoint) => isCall(checkpoint) && hasLoss(checkpoint));
+  const byCommands = history.changes.filter(
+    ({ checkpoint }) => checkpoint.position >= from && checkpoint.kind === "workspace",
+  );
   // What an earlier task moved out of the workspace may have come back as a copy.
   const broughtIn = byCommands.filter(
     ({ broughtIn }) => broughtIn === "moved" || (broughtIn === "copied" && losses.length > 0),
@@ -44,7 +46,7 @@ export function possibleOnlyCopies(history: History, from: number, changes: NetC
   const present = new Set(changes.flatMap(({ path, after }) => (after ? path : [])));
   const isAnywhere = hasOwnLoss || [...broughtPaths].some((path) => !present.has(path));
   const touched = new Set(byCommands.map(({ path }) => path));
-  const withLoss = new Set(byCommands.flatMap(({ link, path }) => (hasLoss(link) ? path : [])));
+  const withLoss = new Set(byCommands.flatMap(({ checkpoint, path }) => (hasLoss(checkpoint) ? path : [])));
   // A file that was only renamed or copied is saved under its earlier name.
   const saved = new Set(changes.flatMap(({ before }) => (before?.type === "file" ? before.hash : [])));
   const copies = changes.filter(({ path, before, after }) => {

@@ -1,11 +1,11 @@
 import type { NetChange } from "./history";
 import { lookAt, lookalikesAmong, type Reader, WITHOUT_SAVING } from "./look";
 import { partnersOf, withPresentMoves } from "./moves";
+import { type Change, isSame, type PathState } from "./path-states";
 import { ancestorsOf, below, namesIn } from "./paths";
-import { type Change, isSame, type Version } from "./versions";
 
 export interface Step extends Change {
-  /** It would overwrite what someone else did. */
+  /** The step would overwrite what someone else did. */
   conflict: boolean;
 }
 
@@ -16,7 +16,7 @@ export interface Plan {
   settled: string[];
 }
 
-const NEW_FOLDER: Version = { type: "folder", mode: 0o755 };
+const NEW_FOLDER: PathState = { type: "folder", mode: 0o755 };
 
 /** The changes at or below the paths, the other ends of their moves, and those that made or removed the folders above. */
 export function narrowed(changes: NetChange[], paths: string[]): NetChange[] {
@@ -75,8 +75,8 @@ export function planReversal(root: string, changes: NetChange[]): Plan {
   return { steps: [...steps.values()], settled: [...settled] };
 }
 
-function isFolder(version: Version): boolean {
-  return version?.type === "folder" || (version?.type === "moved" && version.isFolder);
+function isFolder(state: PathState): boolean {
+  return state?.type === "folder" || (state?.type === "moved" && state.isFolder);
 }
 
 function childrenOf(root: string, folder: string): string[] {

@@ -3,8 +3,8 @@ import { basename } from "node:path";
 import { ownWorkAmong } from "./coverage";
 import { trackedBelow } from "./git-index";
 import { statOf, unsaved } from "./look";
+import type { Unsaved } from "./path-states";
 import { below, namesIn } from "./paths";
-import type { Unsaved } from "./versions";
 
 // A folder that a build makes again isn't saved, but people keep work of their own in such folders too.
 

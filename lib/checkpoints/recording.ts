@@ -13,10 +13,10 @@ import { netOf } from "./history";
 import { lookAt, type Reader, statOf } from "./look";
 import { hashOf, type Objects } from "./objects";
 import { markBroughtIn } from "./only-copies";
+import { type Change, type ChangeRecord, isSame, type Tree } from "./path-states";
 import { below, parentOf, withOpen } from "./paths";
 import { type Place, treeOf, type Walk, walk } from "./scan";
 import { withoutUploads } from "./uploads";
-import { type Change, type ChangeRecord, isSame, type Tree } from "./versions";
 
 // The work before and after a call.
 
@@ -188,7 +188,7 @@ function flushChanged(root: string, { changes, gaps }: ChangeRecord): void {
           fsyncSync(descriptor),
         );
     } catch {
-      // It is gone or can't be opened, and the call's result stands all the same.
+      // The file is gone or can't be opened, and the call's result stands all the same.
     }
   }
 }

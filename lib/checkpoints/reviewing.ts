@@ -1,22 +1,22 @@
 import { describeError } from "@/lib/common/text";
-import type { FileChange, FileDiff, Restored, Review, ReviewedChange } from "@/lib/protocol/changes";
+import type { FileChange, FileDiff, Reversed, Review, ReviewedChange } from "@/lib/protocol/changes";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { TaskTotal } from "@/lib/protocol/messages";
+import { applyChanges } from "./apply";
 import { reversed } from "./compare";
 import { gapOf } from "./coverage";
 import { describer, listed, unifiedDiff } from "./describe";
-import { History, isCall, type Link, type NetChange, netOf } from "./history";
+import { type Checkpoint, History, isCall, type NetChange, netOf } from "./history";
 import { filesInUse, outdatedJournals } from "./in-use";
 import { hashOf, type Objects } from "./objects";
 import { possibleOnlyCopies } from "./only-copies";
 import { narrowed, planReversal, type Step, withSavedContents } from "./plan";
-import { applyChanges } from "./restore";
 
 // The work of looking at a chat's changes, and of taking them back.
 
 export interface Chat {
   root: string;
-  links: Link[];
+  checkpoints: Checkpoint[];
 }
 
 type OfTask = Chat & { taskId?: string };
@@ -24,13 +24,15 @@ type OfTask = Chat & { taskId?: string };
 /** A task's changes, also those that were undone, or else all that stand. */
 function changesOf(history: History, taskId: string | undefined): NetChange[] {
   return taskId
-    ? netOf(history.changes.filter(({ link }) => link.task_id === taskId))
+    ? netOf(history.changes.filter(({ checkpoint }) => checkpoint.task_id === taskId))
     : history.standingFrom(0);
 }
 
-export function review(objects: Objects, { root, links, taskId }: OfTask): Review {
-  const history = new History(objects, links);
-  const own = links.filter((link) => isCall(link) && (!taskId || link.task_id === taskId));
+export function review(objects: Objects, { root, checkpoints, taskId }: OfTask): Review {
+  const history = new History(objects, checkpoints);
+  const own = checkpoints.filter(
+    (checkpoint) => isCall(checkpoint) && (!taskId || checkpoint.task_id === taskId),
+  );
   const all = listed(changesOf(history, taskId));
   const shown = all.slice(0, LIMITS.listedChanges);
   const standing = narrowed(
@@ -41,8 +43,8 @@ export function review(objects: Objects, { root, links, taskId }: OfTask): Revie
     planReversal(root, standing).steps.flatMap(({ path, conflict }) => (conflict ? path : [])),
   );
   const undos = new Map(
-    history.changes.flatMap(({ link, path, undoneBy }) =>
-      undoneBy && (!taskId || link.task_id === taskId) ? [[path, undoneBy]] : [],
+    history.changes.flatMap(({ checkpoint, path, undoneBy }) =>
+      undoneBy && (!taskId || checkpoint.task_id === taskId) ? [[path, undoneBy]] : [],
     ),
   );
   const describe = describer(objects);
@@ -57,13 +59,13 @@ export function review(objects: Objects, { root, links, taskId }: OfTask): Revie
     }),
     total: all.length,
     not_covered: history.gapsOf(own),
-    first_task_id: own.find((link) => history.recordOf(link))?.task_id,
+    first_task_id: own.find((checkpoint) => history.recordOf(checkpoint))?.task_id,
     undo_id: [...new Set(undos.values())].sort((a, b) => b.position - a.position)[0]?.id,
   };
 }
 
-export function total(objects: Objects, { links, taskId }: Chat & { taskId: string }): TaskTotal {
-  const history = new History(objects, links);
+export function total(objects: Objects, { checkpoints, taskId }: Chat & { taskId: string }): TaskTotal {
+  const history = new History(objects, checkpoints);
   const all = listed(changesOf(history, taskId));
   const counted = all.slice(0, LIMITS.listedChanges).map(describer(objects));
   const sum = (side: "lines_added" | "lines_removed"): number =>
@@ -73,16 +75,16 @@ export function total(objects: Objects, { links, taskId }: Chat & { taskId: stri
     files: all.length,
     lines_added: sum("lines_added"),
     lines_removed: sum("lines_removed"),
-    not_undoable: history.gapsOf(links.filter(isCall)).filter(({ changed }) => changed).length,
+    not_undoable: history.gapsOf(checkpoints.filter(isCall)).filter(({ changed }) => changed).length,
   };
 }
 
 /** A URL can't carry a name that isn't UTF-8, so such a name is found by how it shows. */
 export function diff(
   objects: Objects,
-  { links, taskId, path }: OfTask & { path: string },
+  { checkpoints, taskId, path }: OfTask & { path: string },
 ): FileDiff | undefined {
-  const change = changesOf(new History(objects, links), taskId).find(
+  const change = changesOf(new History(objects, checkpoints), taskId).find(
     (other) => other.path.toWellFormed() === path,
   );
   return change && unifiedDiff(objects, change);
@@ -93,7 +95,7 @@ export type Reversal = Chat & { paths?: string[]; force: boolean; dryRun: boolea
     | { redo: number }
   );
 
-export interface Prepared extends Pick<Restored, "changes" | "total" | "not_covered"> {
+export interface Prepared extends Pick<Reversed, "changes" | "total" | "not_covered"> {
   /** The tasks that it takes changes of back. */
   taskIds?: string[];
   /** Why it can't be done, and the paths that are the cause. */
@@ -114,7 +116,7 @@ export function prepare(objects: Objects, reversal: Reversal): Prepared {
     not_covered: [],
     refusal: { code, paths: because.sort() },
   });
-  const history = new History(objects, reversal.links);
+  const history = new History(objects, reversal.checkpoints);
   const all = toReverse(history, reversal);
   if (!all || all.some(({ before }) => before?.type === "file" && !objects.has(before.hash)))
     return refuse("expired");
@@ -169,7 +171,7 @@ export function prepare(objects: Objects, reversal: Reversal): Prepared {
   };
   const settled = new Set(plan.settled);
   const cancelled = history.changes.filter(
-    ({ link, path, undoneBy }) => link.position >= from && !undoneBy && settled.has(path),
+    ({ checkpoint, path, undoneBy }) => checkpoint.position >= from && !undoneBy && settled.has(path),
   );
   return {
     changes,
@@ -177,47 +179,51 @@ export function prepare(objects: Objects, reversal: Reversal): Prepared {
     not_covered: [
       ...inUse.map((path) => gapOf(path, "in_use", true)),
       ...history
-        .gapsOf(history.links.filter((link) => link.position >= from && isCall(link)))
+        .gapsOf(history.checkpoints.filter((checkpoint) => checkpoint.position >= from && isCall(checkpoint)))
         .filter(({ changed }) => changed),
       ...listed(kept).map(({ path }) => gapOf(path, "only_copy", true)),
     ].slice(0, LIMITS.listedGaps),
-    taskIds: [...new Set(cancelled.map(({ link }) => link.task_id))],
+    taskIds: [...new Set(cancelled.map(({ checkpoint }) => checkpoint.task_id))],
     record: isNeeded ? objects.putRecord(record) : undefined,
   };
 }
 
 /** The paths of an undo that a later one, which still stands, has taken further back. */
 function takenBackAgain(history: History, position: number, changes: NetChange[]): string[] {
-  const own = history.links.find((link) => link.position === position)?.refers_to ?? 0;
-  const later = history.links.filter(
-    (link) =>
-      link.kind === "undo" &&
-      link.position > position &&
-      (link.refers_to ?? 0) <= own &&
-      !history.isRedone(link),
+  const own = history.checkpoints.find((checkpoint) => checkpoint.position === position)?.refers_to ?? 0;
+  const later = history.checkpoints.filter(
+    (checkpoint) =>
+      checkpoint.kind === "undo" &&
+      checkpoint.position > position &&
+      (checkpoint.refers_to ?? 0) <= own &&
+      !history.isRedone(checkpoint),
   );
-  const paths = new Set(later.flatMap((link) => history.recordOf(link)?.cancels ?? []));
+  const paths = new Set(later.flatMap((checkpoint) => history.recordOf(checkpoint)?.cancels ?? []));
   return changes.flatMap(({ path }) => (paths.has(path) ? path : []));
 }
 
 function isRedone(history: History, position: number): boolean {
-  return history.links.some((link) => link.position === position && history.isRedone(link));
+  return history.checkpoints.some(
+    (checkpoint) => checkpoint.position === position && history.isRedone(checkpoint),
+  );
 }
 
 /** `undefined` if some of it is no longer saved. */
 function toReverse(history: History, reversal: Reversal): NetChange[] | undefined {
   if ("undoFrom" in reversal) {
-    const needed = history.links.filter((link) => link.position >= reversal.undoFrom && isCall(link));
-    return needed.every((link) => history.recordOf(link))
+    const needed = history.checkpoints.filter(
+      (checkpoint) => checkpoint.position >= reversal.undoFrom && isCall(checkpoint),
+    );
+    return needed.every((checkpoint) => history.recordOf(checkpoint))
       ? history.standingFrom(reversal.undoFrom)
       : undefined;
   }
-  const undo = history.links.find(({ position }) => position === reversal.redo);
+  const undo = history.checkpoints.find(({ position }) => position === reversal.redo);
   if (isRedone(history, reversal.redo)) return [];
   return undo && history.recordOf(undo)?.changes.map((change) => ({ ...change, isShared: false }));
 }
 
-export type Applied = Pick<Restored, "total"> & { changes: FileChange[]; skipped: string[] };
+export type Applied = Pick<Reversed, "total"> & { changes: FileChange[]; skipped: string[] };
 
 /** Applies a record, or if that fails part of the way, takes back what it had done. */
 export function apply(

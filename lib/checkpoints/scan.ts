@@ -4,9 +4,9 @@ import { LIMITS } from "@/lib/protocol/limits";
 import { DRAFT_PREFIX } from "@/lib/tools/files/folders";
 import { hasRebuiltName, isInGit, isMarkedRebuilt } from "./coverage";
 import { entryAt, type Reader, statOf, unsaved } from "./look";
+import type { Entry, Tree } from "./path-states";
 import { below, namesIn, parentOf } from "./paths";
 import { inspectRebuilt } from "./rebuilt";
-import type { Entry, Tree } from "./versions";
 
 export interface Place {
   root: string;

@@ -2,8 +2,8 @@ import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { netOf } from "./history";
 import { DRAFTS, type Objects } from "./objects";
+import type { PathState } from "./path-states";
 import { UPLOAD_NOTES } from "./uploads";
-import type { Version } from "./versions";
 
 /** A younger draft may be in use, and a younger note of an upload may be needed by a call that a crash cut off. */
 const LIFE_MS = new Map([
@@ -25,8 +25,8 @@ function* objectsOf(
   objects: Objects,
   { trees, records, lists = [], ends = [] }: Holding,
 ): Generator<[hash: string, size: number]> {
-  const files = (versions: Iterable<Version>): [string, number][] =>
-    [...versions].flatMap((version) => (version?.type === "file" ? [[version.hash, version.size]] : []));
+  const files = (versions: Iterable<PathState>): [string, number][] =>
+    [...versions].flatMap((state) => (state?.type === "file" ? [[state.hash, state.size]] : []));
   for (const hash of [...trees, ...records, ...lists, ...ends])
     yield [hash, statSync(objects.pathOf(hash), { throwIfNoEntry: false })?.size ?? 0];
   const net = netOf(ends.flatMap((hash) => objects.record(hash)?.changes ?? []));

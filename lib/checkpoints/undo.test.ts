@@ -8,11 +8,11 @@ import { loadConfig } from "@/lib/server/config/config";
 import { DATABASES, freshInstallation } from "@/lib/testing/databases";
 import { scratchFolder, simulationRuns } from "@/lib/testing/machine";
 import { call, startProvider } from "@/lib/testing/mock-provider";
-import { asOwner } from "@/lib/testing/runtime";
+import { asOperator } from "@/lib/testing/runtime";
 import { snapshot } from "@/lib/testing/trees";
+import { applyChanges } from "./apply";
 import { compare } from "./compare";
 import { Objects } from "./objects";
-import { applyChanges } from "./restore";
 import { treeOf, walk } from "./scan";
 
 // Few names, so that changes meet. The last is a byte that isn't UTF-8.
@@ -79,7 +79,11 @@ test("an undo brings back the earlier tree, a redo the later one, and without fo
   for (const [run, { start, tasks, undone }] of fc.sample(scenarios, simulationRuns(8)).entries()) {
     const root = scratchFolder();
     shell(root, start.join("; "));
-    const { id } = await asOwner(weft).create({ workspace: root, approval_mode: "allow-all", title: "Chat" });
+    const { id } = await asOperator(weft).create({
+      workspace: root,
+      approval_mode: "allow-all",
+      title: "Chat",
+    });
     const history = [];
     for (const [index, { calls, crashesAfter, outsider }] of tasks.entries()) {
       const before = snapshot(root);
@@ -88,7 +92,7 @@ test("an undo brings back the earlier tree, a redo the later one, and without fo
       const last = crashes
         ? [call("exec_command", { cmd: `${crashesAfter}; touch ${mark}; sleep 60` })]
         : ["Done."];
-      await asOwner(weft).submit(id, {
+      await asOperator(weft).submit(id, {
         id: `${index}`,
         input: [{ type: "text", text: provider.script(`Task ${run}.${index}.`, calls, last) }],
       });
@@ -98,7 +102,7 @@ test("an undo brings back the earlier tree, a redo the later one, and without fo
         weft = await boot(config);
         seen.add("crash");
       }
-      await expect.poll(async () => (await asOwner(weft).read(id)).session.state).toBe("idle");
+      await expect.poll(async () => (await asOperator(weft).read(id)).session.state).toBe("idle");
       const after = snapshot(root);
       if (outsider) shell(root, outsider);
       history.push({ before, after, later: snapshot(root) });
@@ -112,7 +116,7 @@ test("an undo brings back the earlier tree, a redo the later one, and without fo
         .flatMap(({ after, later }) => differing(after, later).map((key) => [key, later[key]])),
     );
     const byChat = new Set(history.slice(from).flatMap(({ before, after }) => differing(before, after)));
-    const undo = (more) => asOwner(weft).undo(id, { task_id: `${from}`, ...more });
+    const undo = (more) => asOperator(weft).undo(id, { task_id: `${from}`, ...more });
     const preview = await undo({ dry_run: true });
     expect(snapshot(root)).toEqual(latest);
 
@@ -140,7 +144,7 @@ test("an undo brings back the earlier tree, a redo the later one, and without fo
     expect(differing(latest, now).filter((key) => !byChat.has(key) && !isInTheWay(key))).toEqual([]);
     seen.add(isRefused ? "forced" : byOutsider.size > 0 ? "beside an outsider" : "alone");
 
-    if (result.undo_id) await asOwner(weft).redo(id, { undo_id: result.undo_id });
+    if (result.undo_id) await asOperator(weft).redo(id, { undo_id: result.undo_id });
     expect(snapshot(root), `run ${run}`).toEqual(latest);
     await weft.chats.delete(id);
   }

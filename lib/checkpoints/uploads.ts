@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { hashOf, type Objects } from "./objects";
+import type { Change } from "./path-states";
 import { ancestorsOf, below } from "./paths";
-import type { Change } from "./versions";
 
 // Anyone can attach a file while a command runs in the same folder, and that command's scan then finds it.
 // So before Weft writes an upload, it leaves a note in the store, which every instance reads.

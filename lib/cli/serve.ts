@@ -19,7 +19,7 @@ const SAFE_TOKEN_CHARS = 16;
 interface ServeOptions {
   dev: boolean;
   open: boolean;
-  /** It ends with the process that forked it. */
+  /** The server ends with the process that forked it. */
   isTemporary: boolean;
 }
 
@@ -49,7 +49,7 @@ export async function serve(config: Config, { dev, open, isTemporary }: ServeOpt
 
   ready.resolve(await loadNext({ dev, port, httpServer: server }));
 
-  const link = `${addressOf(config, port)}/?token=${encodeURIComponent(runtime.signIns.ownerToken)}`;
+  const link = `${addressOf(config, port)}/?token=${encodeURIComponent(runtime.signIns.operatorToken)}`;
   const isLoopback = /^(localhost|127\.|0\.0\.0\.0$|::1?$)/.test(config.WEFT_HOST);
   const url = addressOf(isLoopback ? { ...config, WEFT_PUBLIC_URL: undefined } : config, port);
   publishAddress(config.WEFT_DATA_DIR, { url, isTemporary });

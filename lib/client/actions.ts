@@ -1,5 +1,5 @@
 import { describeError, errorCode } from "@/lib/common/text";
-import { OWNER_ID } from "@/lib/protocol/choices";
+import { OPERATOR_ID } from "@/lib/protocol/choices";
 import { isRefused } from "@/lib/protocol/errors";
 import type { Answer, Fork, NewTask } from "@/lib/protocol/requests";
 import type { WaitingPrompt } from "@/lib/protocol/resources";
@@ -34,7 +34,7 @@ export async function answerApproval(sessionId: string, toolCallId: string, answ
     body: answer,
   }).catch((error: unknown) => {
     if (!isRefused(error) || error.code !== "already_decided") throw error;
-    // These words can no longer go with the call.
+    // The reason or answer can no longer go with the call, so the composer keeps it.
     const text = answer.reason ?? answer.answer;
     if (text) prependToDraft(draftKeyOf(sessionId), { text, files: [] });
   });
@@ -47,7 +47,7 @@ export async function stopTask(sessionId: string): Promise<void> {
 
 /** A colleague's prompt is never moved into this composer unasked. */
 export function isOwnPrompt({ input }: WaitingPrompt): boolean {
-  return (input[0]?.user?.id ?? OWNER_ID) === personId();
+  return (input[0]?.user?.id ?? OPERATOR_ID) === personId();
 }
 
 /** Moves waiting prompts into the composer, ahead of what is there. If another tab is doing so, it gets them. */

@@ -61,7 +61,7 @@ export function emptySlot(slot: string): Promise<void> {
   return writeFiles(slot, []);
 }
 
-/** Deletes the files of all the person's drafts. Only the owner's keys start with no person's id. */
+/** Deletes the files of all the person's drafts. Only the operator's keys start with no person's id. */
 export async function deleteAllFiles(): Promise<void> {
   const prefix = ownKey("");
   const isOwn = (key: string): boolean => (prefix ? key.startsWith(prefix) : !/^[\da-f-]{36}:/.test(key));

@@ -19,7 +19,7 @@ const STRICTEST_FIRST: ApprovalMode[] = ["deny-all", "always-ask", "ask-writes",
 /** The choices belong to the draft: it must not come back after a reload under looser ones. */
 export const useNewChat = create<Choices>(() => ({}));
 
-export function restoreChoices(): void {
+export function recallChoices(): void {
   useNewChat.setState(parseObject(recall(KEY)) ?? {}, true);
 }
 

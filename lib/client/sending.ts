@@ -20,7 +20,7 @@ interface Unconfirmed {
 
 const keyOf = (chatKey: string): string => `unconfirmed:${chatKey}`;
 
-/** Those of this page, which it needs also where there is no storage. */
+/** This page's unconfirmed prompts, kept in memory too for a browser without storage. */
 const own = new Map<string, Unconfirmed>();
 const confirmed = new Set<string>();
 

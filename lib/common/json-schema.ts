@@ -14,7 +14,7 @@ export interface Shape {
   items?: Shape;
   properties?: Record<string, Shape>;
   required?: string[];
-  /** It takes properties besides those that it names. */
+  /** The object takes properties besides those that it names. */
   open?: boolean;
   /** The shape of those. */
   values?: Shape;

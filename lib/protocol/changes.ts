@@ -54,7 +54,7 @@ export const review = z.object({
   undo_id: string.optional().describe("The newest undo that took back some of them, and can be redone"),
 });
 
-export const restored = z.object({
+export const reversed = z.object({
   undo_id: string.nullable().describe("Null for a dry run, and if there was nothing to undo"),
   not_covered: z.array(gap).describe("What those tasks changed and the undo can't put back"),
   unfinished: z
@@ -75,6 +75,6 @@ export type ReviewedChange = z.infer<typeof reviewedChange>;
 export type GapCode = z.infer<typeof gapCode>;
 export type Gap = z.infer<typeof gap>;
 export type Review = z.infer<typeof review>;
-export type Restored = z.infer<typeof restored>;
+export type Reversed = z.infer<typeof reversed>;
 export type FileDiff = z.infer<typeof fileDiff>;
 export type Coverage = z.infer<typeof coverage>;

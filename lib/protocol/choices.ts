@@ -14,8 +14,8 @@ export const ASK_USER = "ask_user";
 
 export const DEMO_PROVIDER = "demo";
 
-/** The holder of the access token, who owns all that was stored before there were accounts. */
-export const OWNER_ID = "00000000-0000-4000-8000-000000000000";
+/** The account that the server's access token signs in as, which the API and the page call "Owner". What was stored before there were accounts is theirs. */
+export const OPERATOR_ID = "00000000-0000-4000-8000-000000000000";
 
 /** How the guard before the pages tells the layout who is signed in. */
 export const PERSON_HEADER = "x-weft-person";

@@ -243,7 +243,7 @@ const abort = payload("abort", {
   user: namedUser.optional(),
 });
 
-const filesRestored = payload("undo", {
+const filesReversed = payload("undo", {
   action: z.enum(["undo", "redo"]),
   undo_id: string,
   task_id: string.describe("The first task that the undo takes back"),
@@ -281,7 +281,7 @@ const anyPayload = z.union([
   compactionEnd,
   subagent,
   abort,
-  filesRestored,
+  filesReversed,
   jobEnd,
 ]);
 
@@ -336,7 +336,7 @@ export type CompactionEnd = z.infer<typeof compactionEnd>;
 export type Shortening = z.infer<typeof shortening>;
 export type TaskTotal = z.infer<typeof taskTotal>;
 export type CallChanges = z.infer<typeof callChanges>;
-export type FilesRestored = z.infer<typeof filesRestored>;
+export type FilesReversed = z.infer<typeof filesReversed>;
 export type Abort = z.infer<typeof abort>;
 export type ReplyPayload = Text | z.infer<typeof thinking> | ToolCall;
 export type StreamedPayload = ReplyPayload | ToolCallOutput;

@@ -5,19 +5,19 @@ import type { PresetInfo } from "@/lib/protocol/resources";
 export interface Quirks {
   context_window: number;
   images: boolean;
-  /** Its id in `@pydantic/genai-prices`. */
+  /** The provider's id in `@pydantic/genai-prices`. */
   priceList?: string;
-  /** It may be a server that someone runs themselves, whose window has to be asked for. */
+  /** The provider may be a server that someone runs themselves, whose window has to be asked for. */
   selfHosted?: boolean;
-  /** Its list of models has their windows, prices and efforts. */
+  /** The provider's list of models has their windows, prices and efforts. */
   listsWindows?: boolean;
   /** How to give a model a larger window. */
   raiseWindow?: string;
-  /** It drops what doesn't fit the window, and reports no error. */
+  /** The server drops what doesn't fit the window, and reports no error. */
   truncatesSilently?: boolean;
-  /** It calls tools whatever `tool_choice` says. */
+  /** The server calls tools whatever `tool_choice` says. */
   ignoresToolChoice?: boolean;
-  /** It reserves credit for the longest possible reply, unless the request has a limit. */
+  /** The provider reserves credit for the longest possible reply, unless the request has a limit. */
   needsOutputLimit?: boolean;
   /** The efforts that all its models take. */
   efforts?: Effort[];
@@ -31,11 +31,11 @@ export interface Quirks {
   reasoningContent: "echo" | "always" | "never";
   /** Stands in for the signature on calls that another model made. */
   foreignSignature?: string;
-  /** It refuses a user message right after a tool message. */
+  /** The server refuses a user message right after a tool message. */
   assistantAfterTool: boolean;
   /** Whether to ask for usage with `stream_options`. */
   asksForUsage: boolean;
-  /** It takes `prompt_cache_key`. */
+  /** The server takes `prompt_cache_key`. */
   cacheKey: boolean;
   /** Models for which the request must ask for caching with `cache_control`. */
   cacheControl?: RegExp;

@@ -1,6 +1,6 @@
 import { type NextRequest, NextResponse } from "next/server";
 import { unquoted } from "@/lib/common/text";
-import { OWNER_ID, PERSON_HEADER, PREVIEW_PATH } from "@/lib/protocol/choices";
+import { OPERATOR_ID, PERSON_HEADER, PREVIEW_PATH } from "@/lib/protocol/choices";
 import { errorResponse } from "./api/operation";
 import { runtime } from "./runtime";
 
@@ -20,8 +20,8 @@ export async function guardPage(request: NextRequest): Promise<Response> {
     if (pathname === "/sign-in") Object.assign(target, { pathname: "/", search: "" });
     const redirect = (headers = {}): Response =>
       NextResponse.redirect(target, { status: 303, headers: { ...headers, "cache-control": "no-store" } });
-    if (token !== null && [token, tokenInLink(token)].some((candidate) => signIns.isOwnerToken(candidate)))
-      return redirect({ "set-cookie": await signIns.signIn(request.headers, OWNER_ID) });
+    if (token !== null && [token, tokenInLink(token)].some((candidate) => signIns.isOperatorToken(candidate)))
+      return redirect({ "set-cookie": await signIns.signIn(request.headers, OPERATOR_ID) });
 
     const person = await signIns.identify(request.headers, { for: "page" });
     const policy = contentSecurityPolicy(address.checkHost(request.headers));

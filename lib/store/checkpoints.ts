@@ -54,7 +54,7 @@ const overlapOf = (row: string): SQL =>
 
 /**
  * Also exchanges records with the checkpoints that it overlaps. Returns false if it was closed already:
- * that stands, whatever a former owner finds later.
+ * that stands, whatever a former holder finds later.
  */
 export async function closeCheckpoint(
   db: Db,

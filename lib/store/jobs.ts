@@ -5,14 +5,14 @@ import { ellipsize } from "@/lib/common/text";
 import { notFound } from "@/lib/protocol/errors";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { JobInfo, JobOutput } from "@/lib/protocol/resources";
-import { changeRoot } from "./commands/change-root";
+import { changeRoot } from "./directives/change-root";
 
 type JobRow = typeof jobs.$inferSelect;
 export type JobKey = Pick<JobRow, "root_id" | "id">;
 export type JobOutcome = NonNullable<JobRow["outcome"]>;
 
 const IS_RUNNING = isNull(jobs.outcome);
-const OWNER_LIVES = sql`${jobs.owner} in (select id from ${instances} where expires_at > now())`;
+const HOLDER_LIVES = sql`${jobs.holder} in (select id from ${instances} where expires_at > now())`;
 const IS_FOR_DISABLED = sql`exists (select from users where users.id = any(${jobs.user_ids}) and disabled)`;
 const KEY = { root_id: jobs.root_id, id: jobs.id };
 
@@ -113,7 +113,7 @@ export async function appendJobOutput(db: Db, key: JobKey, data: Buffer, through
 }
 
 /**
- * The first outcome stands. It is stored together with the command that tells the model, in the version that was
+ * The first outcome stands. It is stored together with the directive that tells the model, in the version that was
  * prompted last among those that know of the job. Returns that version's id.
  */
 export async function endJob(db: Db, key: JobKey, outcome: JobOutcome): Promise<string> {
@@ -160,25 +160,25 @@ export async function askToStopFor(db: Db, userId: string): Promise<void> {
 }
 
 /** The jobs of an instance that should go on running. */
-export function wantedJobs(db: Db, owner: string): Promise<JobKey[]> {
+export function wantedJobs(db: Db, holder: string): Promise<JobKey[]> {
   return db
     .select(KEY)
     .from(jobs)
-    .where(and(IS_RUNNING, eq(jobs.owner, owner), eq(jobs.stop_asked, false), sql`not ${IS_FOR_DISABLED}`));
+    .where(and(IS_RUNNING, eq(jobs.holder, holder), eq(jobs.stop_asked, false), sql`not ${IS_FOR_DISABLED}`));
 }
 
 export function orphanedJobs(db: Db, asker: string): Promise<JobKey[]> {
   return db
     .select(KEY)
     .from(jobs)
-    .where(and(IS_RUNNING, ne(jobs.owner, asker), sql`not ${OWNER_LIVES}`));
+    .where(and(IS_RUNNING, ne(jobs.holder, asker), sql`not ${HOLDER_LIVES}`));
 }
 
 export async function holderOfJobs(db: Db, chatId: string): Promise<string | undefined> {
   const [row] = await db
-    .select({ owner: jobs.owner })
+    .select({ holder: jobs.holder })
     .from(jobs)
-    .where(and(isOfChat(chatId), IS_RUNNING, OWNER_LIVES))
+    .where(and(isOfChat(chatId), IS_RUNNING, HOLDER_LIVES))
     .limit(1);
-  return row?.owner;
+  return row?.holder;
 }

@@ -4,13 +4,13 @@ import { expect, test } from "vitest";
 import { connect } from "@/db/connection";
 import { migrate } from "@/db/migrate";
 import { nextSlice } from "@/db/slices";
-import { OWNER_ID } from "@/lib/protocol/choices";
+import { OPERATOR_ID } from "@/lib/protocol/choices";
 import { DATABASES, freshInstallation } from "@/lib/testing/databases";
 import { prompt } from "@/lib/testing/engine-rig";
 import { entryOf } from "@/lib/trace/entries";
-import { readRoot } from "./commands/read-root";
-import { beginCompaction, finishTask } from "./commands/tasks";
 import { listRules } from "./configuration/rules";
+import { readRoot } from "./directives/read-root";
+import { beginCompaction, finishTask } from "./directives/tasks";
 import { claimOrphans } from "./instances/leases";
 import { commitAppends } from "./log/append";
 import { readHistory } from "./log/history";
@@ -48,7 +48,7 @@ async function addChats(db, userId, count) {
     ), tasks as (
       insert into tasks (root_id, seq, id, source, started_by, outcome) select id, 0, 'first', 'person', user_id, 'done' from chats
     ), prompts as (
-      insert into commands (root_id, type, key, position, status) select id, 'prompt', 'first', 1, 'done' from chats
+      insert into directives (root_id, type, key, position, status) select id, 'prompt', 'first', 1, 'done' from chats
     ), texts as (
       insert into search_texts (root_id, seq, user_id, folded, grams) select id, 1, user_id, 'loom', '{}' from chats
     ) insert into logs (root_id, head, state, digest, indexed_epoch)
@@ -57,7 +57,7 @@ async function addChats(db, userId, count) {
 }
 
 async function addLongChat(db) {
-  const id = await addChats(db, OWNER_ID, 1);
+  const id = await addChats(db, OPERATOR_ID, 1);
   await db.execute(sql`
     with head as (update logs set head = ${LONG} where root_id = ${id})
     insert into entries (root_id, seq, session_id, kind, type, body)
@@ -71,7 +71,7 @@ async function runTask(db, rootId) {
   const { root } = await beginCompaction(db, rootId, rootId);
   const { epoch, head, state } = root.log;
   const rows = [rowOf(rootId, head + 1, entryOf(prompt("Hi")))];
-  const append = { rootId, epoch, previous: head, state, rows, done: root.commands, spent: [] };
+  const append = { rootId, epoch, previous: head, state, rows, done: root.directives, spent: [] };
   expect((await commitAppends(db.session.client, [append])).size).toBe(1);
   await finishTask(db, root, { outcome: "done", returnsPrompts: false });
 }
@@ -90,17 +90,17 @@ test.each(DATABASES)(
   "on %s, no list, search or task reads other people's chats, whatever the planner knows",
   async (kind) => {
     const { db, close } = await migrated(kind);
-    const own = await addChats(db, OWNER_ID, 5);
+    const own = await addChats(db, OPERATOR_ID, 5);
     const other = await insertUser(db, { name: "Other", role: "member" });
     const shared = await addChats(db, other.id, OTHERS_CHATS);
     await db.execute(
-      sql`insert into shares (id, root_id, user_id, access) values (${own}, ${shared}, ${OWNER_ID}, 'work')`,
+      sql`insert into shares (id, root_id, user_id, access) values (${own}, ${shared}, ${OPERATOR_ID}, 'work')`,
     );
     await db.execute(sql`update logs set state = 'running', epoch = 1 where root_id = ${own}`);
-    const reader = await readerOf(db, OWNER_ID);
+    const reader = await readerOf(db, OPERATOR_ID);
     const reads = {
       everything: (tx) => tx.execute(sql`select count(title) from sessions`),
-      reader: (tx) => readerOf(tx, OWNER_ID),
+      reader: (tx) => readerOf(tx, OPERATOR_ID),
       session: (tx) => readSession(tx, own),
       root: (tx) => readRoot(tx, own),
       list: (tx) => listSessions(tx, reader, { limit: 50 }),
@@ -109,10 +109,10 @@ test.each(DATABASES)(
       indexing: (tx) => logsBehind(tx),
       catchingUp: (tx) => logsBehind(tx, reader),
       approvals: (tx) => pendingApprovals(tx, reader),
-      projects: (tx) => recentProjects(tx, OWNER_ID, 10),
-      rules: (tx) => listRules(tx, OWNER_ID),
+      projects: (tx) => recentProjects(tx, OPERATOR_ID, 10),
+      rules: (tx) => listRules(tx, OPERATOR_ID),
       audiences: (tx) => audiencesOf(tx, [own, shared]),
-      hidden: (tx) => hiddenAmong(tx, OWNER_ID, [own, shared]),
+      hidden: (tx) => hiddenAmong(tx, OPERATOR_ID, [own, shared]),
       task: (tx) => runTask(tx, shared),
       pruning: (tx) => prunePartials(tx, { ms: 0, events: 0 }),
       orphans: (tx) => claimOrphans(tx, own, { fromExpired: true, dropped: [] }),
@@ -133,8 +133,8 @@ test.each(DATABASES)(
   "on %s, no page reads all of a long chat or list, whatever the planner knows",
   async (kind) => {
     const { db, close } = await migrated(kind);
-    await addChats(db, OWNER_ID, LONG / 2);
-    const reader = await readerOf(db, OWNER_ID);
+    await addChats(db, OPERATOR_ID, LONG / 2);
+    const reader = await readerOf(db, OPERATOR_ID);
     const entriesOf = (id) => sql`entries where root_id = ${id} and seq > 0`;
     const reads = {
       everything: (tx, id) => tx.execute(sql`select count(body) from ${entriesOf(id)}`),
@@ -148,7 +148,7 @@ test.each(DATABASES)(
       list: (tx) => listSessions(tx, reader, { limit: 50 }),
       chatSearch: (tx) => listSessions(tx, reader, { limit: 50, q: "loom" }),
       messageSearch: (tx) => findMessages(tx, reader, { limit: 50, q: "spindle" }),
-      projects: (tx) => recentProjects(tx, OWNER_ID, 10),
+      projects: (tx) => recentProjects(tx, OPERATOR_ID, 10),
     };
     let id = await addLongChat(db);
     const stages = {

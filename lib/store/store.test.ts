@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { connect } from "@/db/connection";
 import { migrate } from "@/db/migrate";
-import { OWNER_ID } from "@/lib/protocol/choices";
+import { OPERATOR_ID } from "@/lib/protocol/choices";
 import { createMessage } from "@/lib/protocol/messages";
 import { DATABASES, freshInstallation } from "@/lib/testing/databases";
 import { prompt } from "@/lib/testing/engine-rig";
@@ -18,15 +18,15 @@ import { viewOf, withOlder } from "@/lib/view/reducer";
 import { restoreBackup } from "./backup/restore";
 import { withSnapshot } from "./backup/snapshot";
 import { writeBackup } from "./backup/write";
-import { answerAsOwner } from "./commands/answers";
-import { submitPrompt, takeSteers, withBodies } from "./commands/prompts";
-import { readRoot } from "./commands/read-root";
-import { beginCompaction, finishTask, requestStop } from "./commands/tasks";
+import { answerAsHolder } from "./directives/answers";
+import { submitPrompt, takeSteers, withBodies } from "./directives/prompts";
+import { readRoot } from "./directives/read-root";
+import { beginCompaction, finishTask, requestStop } from "./directives/tasks";
 import { claimOrphans, renewInstance } from "./instances/leases";
 import { commitAppends } from "./log/append";
 import { GroupCommit } from "./log/group-commit";
+import { HeldLog } from "./log/held-log";
 import { readHistory } from "./log/history";
-import { OwnedLog } from "./log/owned-log";
 import { prunePartials } from "./log/prune";
 import { canReplay, readAfter, readHead } from "./log/read";
 import { rowOf } from "./log/rows";
@@ -41,8 +41,8 @@ import { sweep } from "./sessions/sweep";
 import { ensureWorkspace } from "./sessions/workspaces";
 
 const ODD = 'NUL \0, lone \ud83d, \x1b[31mred, "quote" \\u0000 {a,b} 😀 \u2028';
-const READER = { userId: OWNER_ID, shared: [] };
-const owner = crypto.randomUUID();
+const READER = { userId: OPERATOR_ID, shared: [] };
+const holder = crypto.randomUUID();
 const partial = (id, event_type, text = "") =>
   entryOf(createMessage({ type: "partial_text", event_type, role: "assistant", text }, 0, id));
 const complete = (id, text) =>
@@ -69,7 +69,7 @@ describe.each(DATABASES)("the store on %s", (kind) => {
   async function newSession(title = "Chat", id = crypto.randomUUID()) {
     await insertSession(store.db, {
       id,
-      user_id: OWNER_ID,
+      user_id: OPERATOR_ID,
       title,
       title_source: "user",
       provider: "p",
@@ -83,8 +83,8 @@ describe.each(DATABASES)("the store on %s", (kind) => {
   }
   async function owned(title, id = crypto.randomUUID()) {
     await newSession(title, id);
-    const { root } = await beginCompaction(store.db, id, owner);
-    return { id, root, log: new OwnedLog(root, { approvals: [], partials: [] }, writer, () => {}) };
+    const { root } = await beginCompaction(store.db, id, holder);
+    return { id, root, log: new HeldLog(root, { approvals: [], partials: [] }, writer, () => {}) };
   }
   async function index() {
     for (const log of await logsBehind(store.db, READER)) await indexLog(store, log);
@@ -144,7 +144,7 @@ describe.each(DATABASES)("the store on %s", (kind) => {
     const fork = await forkSession(store, id, {});
     await deleteSession(store.db, id);
     const child = whole.messages.find(({ origin }) => origin).origin[0];
-    expect(await visibleChat(store.db, OWNER_ID, await rootOf(store.db, child))).toBeUndefined();
+    expect(await visibleChat(store.db, OPERATOR_ID, await rootOf(store.db, child))).toBeUndefined();
     await sweep(store);
     expect(
       await store.sql`select from entries where root_id = ${id} union all select from partials where root_id = ${id}`,
@@ -154,11 +154,11 @@ describe.each(DATABASES)("the store on %s", (kind) => {
     expect(await rootOf(store.db, messages.find(({ origin }) => origin).origin[0])).toBe(fork);
   });
 
-  test("a former owner can't write, a repeated write stores once, and one log's bad row fails no other", async () => {
+  test("a former holder can't write, a repeated write stores once, and one log's bad row fails no other", async () => {
     const [stale, bad, good] = [await owned(), await owned(), await owned()];
-    await renewInstance(store.db, owner, 8);
+    await renewInstance(store.db, holder, 8);
     expect(await claimOrphans(store.db, crypto.randomUUID(), { fromExpired: true, dropped: [] })).toEqual([]);
-    await claimOrphans(store.db, owner, { fromExpired: false, dropped: [stale.id] });
+    await claimOrphans(store.db, holder, { fromExpired: false, dropped: [stale.id] });
     const results = await Promise.allSettled([
       stale.log.append([complete("a", "")]),
       bad.log.append([complete("\0", "")]),
@@ -173,20 +173,20 @@ describe.each(DATABASES)("the store on %s", (kind) => {
       source: "person",
       whenBusy: "steer",
     };
-    for (const { id } of [stale, good]) await submitPrompt(store.db, id, steer, owner);
+    for (const { id } of [stale, good]) await submitPrompt(store.db, id, steer, holder);
     const current = await readRoot(store.db, stale.id);
-    await expect(takeSteers(store.db, { ...current, log: stale.root.log })).rejects.toThrow("Another owner");
+    await expect(takeSteers(store.db, { ...current, log: stale.root.log })).rejects.toThrow("Another holder");
     const taken = await takeSteers(store.db, await readRoot(store.db, good.id));
-    expect(taken.root.commands.at(-1)).toMatchObject({ key: "s", status: "taken" });
+    expect(taken.root.directives.at(-1)).toMatchObject({ key: "s", status: "taken" });
     const answer = ({ root }, reason) =>
-      answerAsOwner(store.db, root, {
+      answerAsHolder(store.db, root, {
         toolCallId: "call",
         verdict: { decision: "deny", by: "user", reason },
       });
-    await expect(answer(stale, "Stale")).rejects.toThrow("Another owner");
+    await expect(answer(stale, "Stale")).rejects.toThrow("Another holder");
     await answer(good, ODD);
     await answer(good, "Second");
-    expect((await readRoot(store.db, good.id)).commands).toMatchObject([
+    expect((await readRoot(store.db, good.id)).directives).toMatchObject([
       { type: "compact" },
       { type: "prompt" },
       { type: "answer", body: { reason: ODD } },
@@ -209,7 +209,7 @@ describe.each(DATABASES)("the store on %s", (kind) => {
   test("of racing starts one wins, and the same id is one task", async () => {
     const id = await newSession();
     const submit = (task) =>
-      submitPrompt(store.db, id, { id: task, input: [], files: [], source: "person" }, owner).then(
+      submitPrompt(store.db, id, { id: task, input: [], files: [], source: "person" }, holder).then(
         ({ status }) => status,
         ({ code }) => code,
       );
@@ -228,19 +228,19 @@ describe.each(DATABASES)("the store on %s", (kind) => {
         store.db,
         id,
         { id: task, input: [prompt(text).payload], files: [], source: "person", whenBusy: "queue" },
-        owner,
+        holder,
       );
     await queue("a", "Returned");
     await requestStop(store.db, id, { id: crypto.randomUUID(), name: "Bo" });
     await queue("b", ODD);
     expect(await queue("a", "Again")).toMatchObject({ status: "waiting", replaced: [{ text: "Returned" }] });
 
-    const opening = async ({ commands }) =>
+    const opening = async ({ directives }) =>
       (
         await withBodies(
           store.db,
           id,
-          commands.filter(({ when_busy }) => !when_busy),
+          directives.filter(({ when_busy }) => !when_busy),
         )
       ).map(({ body }) => body.input[0].text);
     const second = (await finishTask(store.db, root, DONE)).root;
@@ -248,12 +248,12 @@ describe.each(DATABASES)("the store on %s", (kind) => {
     const third = (await finishTask(store.db, second, DONE)).root;
     expect(await opening(third)).toEqual(["Again"]);
     expect((await finishTask(store.db, third, DONE)).root.log).toEqual(await readHead(store.db, id));
-    expect(await readHead(store.db, id)).toMatchObject({ state: "idle", owner: null });
+    expect(await readHead(store.db, id)).toMatchObject({ state: "idle", holder: null });
   });
 
-  test("a command is open until the append that carries it out", async () => {
+  test("a directive is open until the append that carries it out", async () => {
     const { id, log } = await owned();
-    const open = async () => (await readRoot(store.db, id)).commands.map(({ type }) => type);
+    const open = async () => (await readRoot(store.db, id)).directives.map(({ type }) => type);
     const begin = entryOf(createMessage({ type: "compaction_begin", reason: "manual" }));
     await log.append([complete("a", "")]);
     expect(await open()).toEqual(["compact"]);
@@ -355,13 +355,13 @@ describe.each(DATABASES)("the store on %s", (kind) => {
         ],
         whenBusy: "queue",
       },
-      owner,
+      holder,
     );
     const file = join(scratchFolder(), "backup");
     await writeBackup(store, file);
     const dump = async ({ sql }) =>
       Promise.all(
-        ["sessions", "entries", "partials", "commands", "attachments", "blob_parts"].map((table) =>
+        ["sessions", "entries", "partials", "directives", "attachments", "blob_parts"].map((table) =>
           sql.unsafe(`select t::text from ${table} t order by t::text collate "C"`).values(),
         ),
       );
@@ -377,7 +377,7 @@ describe.each(DATABASES)("the store on %s", (kind) => {
         tables.map((rows) => rows.filter((row) => !isHold(row) && !row[0].includes(",answer,")).length);
       expect(counts(restored)).toEqual(counts(await dump(store)));
       expect(restored.flat().filter(isHold).join()).toContain(id);
-      expect(await target.sql`select from commands where type = 'answer'`).toHaveLength(0);
+      expect(await target.sql`select from directives where type = 'answer'`).toHaveLength(0);
 
       const text = gunzipSync(readFileSync(file)).toString();
       const damaged = {

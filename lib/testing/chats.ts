@@ -1,18 +1,18 @@
 import { expect } from "vitest";
 import { call } from "./mock-provider";
-import { asOwner } from "./runtime";
+import { asOperator } from "./runtime";
 
 export const exec = (cmd, more = {}) => call("exec_command", { cmd, ...more });
 
 let tasks = 0;
 
 /** A chat in a runtime of this process. */
-export async function chatIn(running, settings, as = asOwner(running.weft)) {
+export async function chatIn(running, settings, as = asOperator(running.weft)) {
   const { id, workspace } = await as.create({ title: "Chat", approval_mode: "allow-all", ...settings });
   return Object.assign(chatWithId(running, id, as), { workspace });
 }
 
-export function chatWithId({ weft, provider }, id, as = asOwner(weft)) {
+export function chatWithId({ weft, provider }, id, as = asOperator(weft)) {
   const history = async () => (await weft.records.history(id, {})).json();
   const chat = {
     id,

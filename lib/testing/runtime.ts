@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { OWNER_ID } from "@/lib/protocol/choices";
+import { OPERATOR_ID } from "@/lib/protocol/choices";
 import { boot } from "@/lib/server/boot";
 import { loadConfig } from "@/lib/server/config/config";
 import { insertUser, readUser } from "@/lib/store/people/users";
@@ -29,9 +29,9 @@ export async function bootWithProvider(more = {}) {
   return running;
 }
 
-const OWNER = { id: OWNER_ID, name: "Owner", role: "admin", monthly_budget: null };
+const OPERATOR = { id: OPERATOR_ID, name: "Owner", role: "admin", monthly_budget: null };
 
-export const asOwner = (weft) => asPerson(weft, OWNER);
+export const asOperator = (weft) => asPerson(weft, OPERATOR);
 
 /** Makes an account with these limits, and returns what the routes do for it. */
 export async function enrol(weft, name, limits = {}) {

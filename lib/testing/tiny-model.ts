@@ -1,5 +1,5 @@
 // A GGUF model whose weights spell out a script, so that real llama.cpp and Ollama run without a download.
-// It thinks, calls exec_command, and answers once a tool's result is in its context.
+// The model thinks, calls exec_command, and answers once a tool's result is in its context.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 

@@ -17,7 +17,7 @@ export interface Effect {
   reaches?: { host: string } | "network" | "mcp_server";
   /** The shell command that it runs. */
   runs?: { cmd: string; workdir: string; background: boolean };
-  /** It does nothing but speak to the person. An approval card is how it asks. */
+  /** The call does nothing but speak to the person, and asks through its approval card. */
   speaks?: "tells" | "asks";
 }
 

@@ -21,7 +21,7 @@ interface Place {
   dataFolder: string;
 }
 
-/** It holds nothing that changes by itself, such as the date: that would void prompt caches. */
+/** The prompt holds nothing that changes by itself, such as the date: that would void prompt caches. */
 export async function buildSystemPrompt(
   base: string,
   { workspace, sandbox, dataFolder }: Place,

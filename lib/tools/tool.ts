@@ -49,7 +49,7 @@ export interface ToolContext {
   answer?: string;
   /** The preview of a call that had to wait for its approval. */
   shown?: Preview;
-  /** It runs unasked only because it can be undone. */
+  /** The call runs unasked only because it can be undone. */
   mustBeUndoable?: boolean;
   /** For such a call: the paths in the workspace that no checkpoint covers. */
   readOnlyPaths?: string[];

@@ -2,7 +2,7 @@ import { ellipsize, keepEnds, lastStates } from "@/lib/common/text";
 import type {
   ApprovalDecision,
   Fidelity,
-  FilesRestored,
+  FilesReversed,
   JobEnd,
   OmniMessage,
   PromptPayload,
@@ -141,7 +141,7 @@ const RESTORED_LEADS = {
 };
 const RESTORED_AS = { added: "is there again", modified: "was put back", deleted: "was removed" };
 
-export function restoredItem({ action, changes, changes_total = 0 }: FilesRestored): UserItem {
+export function reversedItem({ action, changes, changes_total = 0 }: FilesReversed): UserItem {
   const lines = changes.map(({ path, status }) => `${JSON.stringify(path)} ${RESTORED_AS[status]}`);
   if (changes_total > changes.length) lines.push(`and ${changes_total - changes.length} more`);
   const lead = `${RESTORED_LEADS[action]} Read them again before you rely on them.`;

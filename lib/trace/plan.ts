@@ -74,9 +74,9 @@ function stepAfterFailure(state: SessionState, task: Task, failure: RequestEnd):
   if (failure.code !== "context_overflow")
     return { type: "give_up", code: failure.code ?? "request_refused", reason: error };
 
-  if (task.relief?.status === "completed") return undefined;
-  if (task.relief) {
-    const reason = `The chat no longer fits the model's context window, and compacting it failed: ${task.relief.error} Try again, or choose a model with a larger window.`;
+  if (task.overflowCompaction?.status === "completed") return undefined;
+  if (task.overflowCompaction) {
+    const reason = `The chat no longer fits the model's context window, and compacting it failed: ${task.overflowCompaction.error} Try again, or choose a model with a larger window.`;
     return { type: "give_up", code: "compaction_failed", reason };
   }
   if (task.overflows === 1 && summarisable(state).length > 0) return { type: "compact" };

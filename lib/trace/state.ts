@@ -30,7 +30,7 @@ import {
   leadItems,
   modelKey,
   outputForModel,
-  restoredItem,
+  reversedItem,
   summaryItem,
   turnItem,
   type UserItem,
@@ -54,7 +54,7 @@ export interface Task {
   /** When the retry of `failure` is due. */
   retryAt?: number;
   /** How the compaction that followed `failure` ended, unless a crash ended it. */
-  relief?: CompactionEnd;
+  overflowCompaction?: CompactionEnd;
   compactionFailed: boolean;
   repeats: Repeats;
   /** The last turn was thinking and nothing else. */
@@ -176,7 +176,7 @@ export function advance(state: SessionState, message: OmniMessage): void {
     case "undo":
       if (payload.changes.length === 0) break;
       settle(state, "turn_retried");
-      state.context.push(restoredItem(payload));
+      state.context.push(reversedItem(payload));
       break;
     case "job_end":
       settle(state, "turn_retried");
@@ -277,7 +277,7 @@ function takeRequestEnd(state: SessionState, end: RequestEnd): void {
   const { attempt, task } = state;
   if (!attempt || !task) return;
   attempt.end = end;
-  task.relief = undefined;
+  task.overflowCompaction = undefined;
   if (end.status !== "completed") {
     task.failure = end;
     task.lastRetry = end.retry ?? task.lastRetry;
@@ -299,7 +299,7 @@ function takeRequestEnd(state: SessionState, end: RequestEnd): void {
 function takeCompactionEnd(state: SessionState, end: CompactionEnd): void {
   state.compaction = undefined;
   if (state.task) {
-    state.task.relief = end.code === "interrupted" ? undefined : end;
+    state.task.overflowCompaction = end.code === "interrupted" ? undefined : end;
     state.task.compactionFailed = end.status !== "completed";
   }
   if (end.summary === undefined) return;
@@ -318,7 +318,7 @@ function takeCompactionEnd(state: SessionState, end: CompactionEnd): void {
 
 /** A prompt that is too long by itself must become history, or it would block the chat for good. */
 function didNotFit(task: Task | undefined): boolean {
-  return task?.failure?.code === "context_overflow" && task.relief?.status !== "failed";
+  return task?.failure?.code === "context_overflow" && task.overflowCompaction?.status !== "failed";
 }
 
 function endTask(state: SessionState, outcome: Outcome): void {

@@ -84,7 +84,7 @@ function addOwnMessage(blocks: Block[], message: OmniMessage): Block[] {
     case "compaction_end":
       return changeLast(blocks, (last) => (last.type === "compaction" ? { ...last, end: payload } : last));
     case "undo":
-      return [...blocks, { type: "undo", id, restored: payload }];
+      return [...blocks, { type: "undo", id, reversed: payload }];
     case "job_end":
       return [...blocks, { type: "job_end", id, job: payload }];
     case "abort":

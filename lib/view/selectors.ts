@@ -1,5 +1,5 @@
 import type { Totals } from "@/lib/protocol/events";
-import type { FilesRestored } from "@/lib/protocol/messages";
+import type { FilesReversed } from "@/lib/protocol/messages";
 import { addToTotals, NO_TOTALS } from "@/lib/protocol/usage";
 import type { Block, CallPart, ChatView, PromptBlock, TurnBlock } from "./types";
 
@@ -62,7 +62,7 @@ export function taskEndingAt(blocks: Block[], id: string): string | undefined {
 }
 
 /** The undos of a task that haven't been redone, oldest first. */
-export function standingUndos(undos: FilesRestored[], taskId: string): FilesRestored[] {
+export function standingUndos(undos: FilesReversed[], taskId: string): FilesReversed[] {
   const redone = new Set(undos.flatMap(({ action, undo_id }) => (action === "redo" ? undo_id : [])));
   return undos.filter(({ undo_id, task_ids }) => !redone.has(undo_id) && task_ids.includes(taskId));
 }

@@ -3,7 +3,7 @@ import type {
   Abort,
   CallChanges,
   CompactionEnd,
-  FilesRestored,
+  FilesReversed,
   JobEnd,
   PromptPayload,
   RequestBegin,
@@ -80,7 +80,7 @@ export type Block =
   | PromptBlock
   | TurnBlock
   | CompactionBlock
-  | { type: "undo"; id: string; restored: FilesRestored }
+  | { type: "undo"; id: string; reversed: FilesReversed }
   | { type: "job_end"; id: string; job: JobEnd }
   | { type: "pause"; id: string; text: string }
   | { type: "abort"; id: string; abort: Abort };
@@ -96,7 +96,7 @@ export interface ChatView {
   /** The net change of each task, by its id. */
   taskChanges: Record<string, TaskTotal | undefined>;
   /** Undos and redos, oldest first. */
-  undos: FilesRestored[];
+  undos: FilesReversed[];
   /** The ids of the complete messages taken in so far. */
   held: ReadonlySet<string>;
 }

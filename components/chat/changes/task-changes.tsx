@@ -63,7 +63,7 @@ function Expiry({ taskId }: { taskId: string }): ReactNode {
   return reason && <span className="block text-warn">{reason}</span>;
 }
 
-/** It asks only if there is a conflict. */
+/** Redo asks first only if there is a conflict. */
 export function RedoButton({ undoId }: { undoId: string }): ReactNode {
   const { id } = useChat();
   const isIdle = useChatState(({ view }) => view.state === "idle");

@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useState } from "react";
 import { api } from "@/lib/client/api";
 import { describeError } from "@/lib/common/text";
-import type { Gap, Restored } from "@/lib/protocol/changes";
+import type { Gap, Reversed } from "@/lib/protocol/changes";
 import { isRefused } from "@/lib/protocol/errors";
 import { plural } from "@/lib/view/format";
 import { Revealed } from "../../tools/revealed";
@@ -39,11 +39,11 @@ function ReversalDialog({
   onClose,
 }: ReversalProps): ReactNode {
   const { id } = useChat();
-  const ask = (options: { dry_run?: boolean; force?: boolean }): Promise<Restored> =>
+  const ask = (options: { dry_run?: boolean; force?: boolean }): Promise<Reversed> =>
     "undo_id" in body
       ? api("POST", "/api/sessions/{id}/redo", { id, body: { ...body, ...options } })
       : api("POST", "/api/sessions/{id}/undo", { id, body: { ...body, ...options } });
-  const [preview, setPreview] = useState<Restored | string>();
+  const [preview, setPreview] = useState<Reversed | string>();
   const { run, busy, error } = useAction();
   const look = (): Promise<void> =>
     ask({ dry_run: true }).then(setPreview, (failure) => setPreview(describeError(failure)));
@@ -60,7 +60,7 @@ function ReversalDialog({
   async function reverse(): Promise<void> {
     const force = conflicts.length > 0;
     await onAgreed?.();
-    // It does no more than the person has seen, whatever happened while they looked.
+    // The preview is made again, so that no more is done than the person has seen, whatever happened while they looked.
     const now = await ask({ dry_run: true });
     if (JSON.stringify([now.changes, now.not_covered]) !== JSON.stringify([changes, not_covered]))
       return setPreview(now);

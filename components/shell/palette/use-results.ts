@@ -15,7 +15,7 @@ interface Page extends SearchPage {
 export interface Results {
   chats: SessionInfo[];
   hits: SearchHit[];
-  /** They are for what was typed before. */
+  /** The results belong to an earlier query, and stay until the new ones arrive. */
   stale: boolean;
   isIndexing: boolean;
   error?: string;

@@ -92,7 +92,7 @@ export class LocalServer implements Server {
       PORT: "0",
       WEFT_HOST: "127.0.0.1",
       WEFT_PUBLIC_URL: "",
-      // A server takes this variable for its owner's token.
+      // A server takes this variable for its operator's token.
       ...(isPersonalToken(this.token) && { WEFT_TOKEN: "" }),
     };
     // In a group of its own, so that Ctrl+C stops the task and not the server under it.

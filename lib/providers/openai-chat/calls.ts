@@ -33,7 +33,7 @@ interface Call {
   whole: boolean;
   block?: number;
   fidelity?: Fidelity;
-  /** It looks like the call before it said again, until different arguments show otherwise. */
+  /** The earlier call that this one seems to repeat, until different arguments show otherwise. */
   repeats?: Call;
 }
 

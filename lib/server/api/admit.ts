@@ -15,9 +15,9 @@ export type AudienceOf<Path extends string> = Path extends `/api/sessions/{id}${
 /** Who may call an operation. */
 export interface Declaration<Who extends Audience = Audience, InWorkspace extends boolean = boolean> {
   access: Who;
-  /** It reaches the chat's files, so a member must have been granted its folder. */
+  /** The operation reaches the chat's files, so a member must have been granted its folder. */
   inWorkspace?: InWorkspace;
-  /** It tells about the workspace, but gives no file's contents. So a share to view is enough. */
+  /** The operation tells about the workspace, but gives no file's contents. So a share to view is enough. */
   withoutContents?: true;
   /** The id may be a subagent's. */
   orSubagent?: true;

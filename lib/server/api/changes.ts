@@ -1,4 +1,4 @@
-import { coverage, fileDiff, restored, review } from "@/lib/protocol/changes";
+import { coverage, fileDiff, reversed, review } from "@/lib/protocol/changes";
 import { label, path, redo, undo } from "@/lib/protocol/requests";
 import { session } from "./fields";
 import { operation } from "./operation";
@@ -42,7 +42,7 @@ export const undoChanges = operation(
     summary: "Put back what a task and the chat's later ones changed",
     params: session,
     body: undo,
-    reply: restored,
+    reply: reversed,
   },
   ({ chat, workspace, body }, { changes }) => changes.undo({ id: chat.id, workspace }, body),
 );
@@ -56,7 +56,7 @@ export const redoChanges = operation(
     summary: "Reverse an undo",
     params: session,
     body: redo,
-    reply: restored,
+    reply: reversed,
   },
   ({ chat, workspace, body }, { changes }) => changes.redo({ id: chat.id, workspace }, body),
 );

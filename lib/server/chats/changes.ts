@@ -1,16 +1,16 @@
 import { gapOf } from "@/lib/checkpoints/coverage";
-import type { Link } from "@/lib/checkpoints/history";
+import type { Checkpoint } from "@/lib/checkpoints/history";
 import type { Prepared, Reversal } from "@/lib/checkpoints/reviewing";
 import { KeyedLock } from "@/lib/common/keyed-lock";
 import { formatCount } from "@/lib/common/text";
-import type { Coverage, FileDiff, Restored, Review } from "@/lib/protocol/changes";
+import type { Coverage, FileDiff, Reversed, Review } from "@/lib/protocol/changes";
 import { notFound, Refused } from "@/lib/protocol/errors";
 import type { Redo, Undo } from "@/lib/protocol/requests";
 import { addCheckpoint, checkpointsOf, lastTreeOf, openCheckpoints } from "@/lib/store/checkpoints";
-import type { Changed } from "@/lib/store/commands/change-root";
-import { taskInProgress } from "@/lib/store/commands/prompts";
-import { type Root, readRoot } from "@/lib/store/commands/read-root";
-import { beginRestore } from "@/lib/store/commands/tasks";
+import type { Changed } from "@/lib/store/directives/change-root";
+import { taskInProgress } from "@/lib/store/directives/prompts";
+import { type Root, readRoot } from "@/lib/store/directives/read-root";
+import { beginReversal } from "@/lib/store/directives/tasks";
 import { readUndo } from "@/lib/store/log/read";
 import { taskStarts } from "@/lib/store/log/task-starts";
 import type { Workspace } from "@/lib/tools/files/workspace";
@@ -27,7 +27,7 @@ interface ChatAtWork {
 interface OpenChat {
   state: Root;
   root: string;
-  links: Link[];
+  checkpoints: Checkpoint[];
   hasOpenCall: boolean;
 }
 
@@ -46,16 +46,16 @@ export class Changes {
   ) {}
 
   review(place: ChatAtWork, given: string | undefined): Promise<Review> {
-    return this.withChat(place, async ({ root, links }) => {
-      const taskId = given && (await this.findTask(place.id, links, given)).taskId;
-      return (await this.store.threads.run("review", { root, links, taskId })).result;
+    return this.withChat(place, async ({ root, checkpoints }) => {
+      const taskId = given && (await this.findTask(place.id, checkpoints, given)).taskId;
+      return (await this.store.threads.run("review", { root, checkpoints, taskId })).result;
     });
   }
 
   diff(place: ChatAtWork, path: string, given: string | undefined): Promise<FileDiff> {
-    return this.withChat(place, async ({ root, links }) => {
-      const taskId = given && (await this.findTask(place.id, links, given)).taskId;
-      const { result } = await this.store.threads.run("diff", { root, links, taskId, path });
+    return this.withChat(place, async ({ root, checkpoints }) => {
+      const taskId = given && (await this.findTask(place.id, checkpoints, given)).taskId;
+      const { result } = await this.store.threads.run("diff", { root, checkpoints, taskId, path });
       if (!result) throw notFound("changed file");
       return result;
     });
@@ -64,29 +64,29 @@ export class Changes {
   undo(
     place: ChatAtWork,
     { task_id, paths, force = false, dry_run: dryRun = false }: Undo,
-  ): Promise<Restored> {
+  ): Promise<Reversed> {
     return this.withChat(place, async (chat) => {
-      const { taskId, from } = await this.findTask(place.id, chat.links, task_id);
-      const { root, links } = chat;
+      const { taskId, from } = await this.findTask(place.id, chat.checkpoints, task_id);
+      const { root, checkpoints } = chat;
       return this.reverse(
         chat,
-        { root, links, undoFrom: from, paths, force, dryRun, capBytes: this.store.capBytes },
+        { root, checkpoints, undoFrom: from, paths, force, dryRun, capBytes: this.store.capBytes },
         { task_id: taskId },
       );
     });
   }
 
-  redo(place: ChatAtWork, { undo_id, force = false, dry_run: dryRun = false }: Redo): Promise<Restored> {
+  redo(place: ChatAtWork, { undo_id, force = false, dry_run: dryRun = false }: Redo): Promise<Reversed> {
     return this.withChat(place, async (chat) => {
-      const { root, links } = chat;
-      const undo = links.find(({ id, kind }) => id === undo_id && kind === "undo");
+      const { root, checkpoints } = chat;
+      const undo = checkpoints.find(({ id, kind }) => id === undo_id && kind === "undo");
       if (!undo) throw notFound("undo");
-      const restored = await this.reverse(
+      const reversed = await this.reverse(
         chat,
-        { root, links, redo: undo.position, force, dryRun, capBytes: this.store.capBytes },
+        { root, checkpoints, redo: undo.position, force, dryRun, capBytes: this.store.capBytes },
         { task_id: undo.task_id, undo_id },
       );
-      return { ...restored, undo_id };
+      return { ...reversed, undo_id };
     });
   }
 
@@ -117,7 +117,7 @@ export class Changes {
       return work({
         state,
         root: workspace.root,
-        links: await checkpointsOf(db, rootId),
+        checkpoints: await checkpointsOf(db, rootId),
         hasOpenCall: leftOpen.length > 0,
       });
     });
@@ -126,11 +126,11 @@ export class Changes {
   /** `from` is the position of the first checkpoint of that task or a later one. A steer's id names the task that it joined. */
   private async findTask(
     rootId: string,
-    links: Link[],
+    checkpoints: Checkpoint[],
     given: string,
   ): Promise<{ taskId: string; from: number }> {
-    const firstOf = (ids: string[]): Link | undefined =>
-      links.find(({ task_id, kind }) => kind !== "undo" && kind !== "redo" && ids.includes(task_id));
+    const firstOf = (ids: string[]): Checkpoint | undefined =>
+      checkpoints.find(({ task_id, kind }) => kind !== "undo" && kind !== "redo" && ids.includes(task_id));
     const own = firstOf([given]);
     if (own) return { taskId: given, from: own.position };
     const tasks = await taskStarts(this.services.connection, rootId);
@@ -146,7 +146,7 @@ export class Changes {
     { state, hasOpenCall }: OpenChat,
     reversal: Reversal,
     about: { task_id: string; undo_id?: string },
-  ): Promise<Restored> {
+  ): Promise<Reversed> {
     const { db, instanceId } = this.services;
     const { root_id } = state.log;
     const isBusy = state.log.state !== "idle";
@@ -170,10 +170,10 @@ export class Changes {
           workspace: reversal.root,
           record,
         };
-        begun = await beginRestore(
+        begun = await beginReversal(
           tx,
           state,
-          { type: "restore", key: id, status: "waiting", body },
+          { type: "reversal", key: id, status: "waiting", body },
           instanceId,
         );
         const now = new Date();

@@ -9,8 +9,8 @@ import type {
   SessionPage,
   VersionedPrompt,
 } from "@/lib/protocol/resources";
-import { waitingPrompts } from "@/lib/store/commands/prompts";
-import { changeSettings } from "@/lib/store/commands/tasks";
+import { waitingPrompts } from "@/lib/store/directives/prompts";
+import { changeSettings } from "@/lib/store/directives/tasks";
 import type { Person } from "@/lib/store/people/users";
 import { type ListedSession, type ListRequest, listSessions } from "@/lib/store/sessions/list";
 import { audiencesOf, readerOf } from "@/lib/store/sessions/readers";
@@ -125,7 +125,7 @@ export class Chats {
     const model =
       changes.provider || changes.model_id ? (await this.providers.catalog()).choose(changes, session) : {};
     await changeSettings(this.services.db, id, { ...changes, ...model });
-    await this.supervisor.wakeOwner(id);
+    await this.supervisor.wakeHolder(id);
     return this.changed(id);
   }
 
@@ -145,7 +145,7 @@ export class Chats {
     for (const version of versions.toReversed()) {
       const audience = await audiencesOf(db, [version.id]);
       await deleteSession(db, version.id);
-      await this.supervisor.wakeOwner(version.id);
+      await this.supervisor.wakeHolder(version.id);
       await this.jobs.endUnwanted(version.id);
       signals.send("log", version.id);
       for (const { user_id } of audience) signals.send("unlisted", `${version.id}.${user_id}`);

@@ -1,8 +1,8 @@
-import { OWNER_ID } from "@/lib/protocol/choices";
+import { OPERATOR_ID } from "@/lib/protocol/choices";
 import { notFound } from "@/lib/protocol/errors";
 import type { Fork } from "@/lib/protocol/requests";
-import { moveUndelivered } from "@/lib/store/commands/move-prompts";
-import { readRoot } from "@/lib/store/commands/read-root";
+import { moveUndelivered } from "@/lib/store/directives/move-prompts";
+import { readRoot } from "@/lib/store/directives/read-root";
 import { promptsWithIds } from "@/lib/store/log/traces";
 import { readAttachment } from "@/lib/store/sessions/attachments";
 import { forkSession } from "@/lib/store/sessions/fork";
@@ -51,11 +51,11 @@ export class Forks {
     const { connection, db } = this.services;
     const prompts = await promptsWithIds(db, rootId, messageIds);
     if (prompts.length < new Set(messageIds).size) throw notFound("prompt in this chat");
-    // A prompt that names nobody is from the time when there was only the owner.
-    const owner = { id: OWNER_ID, name: (await readSession(db, rootId)).owner_name };
+    // A prompt that names nobody is from the time when there was only the operator.
+    const operator = { id: OPERATOR_ID, name: (await readSession(db, rootId)).owner_name };
     const parts: SentPart[] = [];
     for (const prompt of prompts) {
-      const sender = prompt.user ?? owner;
+      const sender = prompt.user ?? operator;
       const last = parts.at(-1);
       if (prompt.type === "attachment") {
         const { name, mime_type, data } = await readAttachment(connection, rootId, prompt.attachment_id);

@@ -5,7 +5,7 @@ import type { OmniMessage } from "@/lib/protocol/messages";
 import type { LinkedChat, NewShare, ShareInfo } from "@/lib/protocol/people";
 import { NO_TOTALS } from "@/lib/protocol/usage";
 import { withoutMetadata } from "@/lib/providers/images";
-import { returnPromptsOf } from "@/lib/store/commands/tasks";
+import { returnPromptsOf } from "@/lib/store/directives/tasks";
 import { type PageRequest, readHistory } from "@/lib/store/log/history";
 import { readHead } from "@/lib/store/log/read";
 import { readUser } from "@/lib/store/people/users";
@@ -45,7 +45,7 @@ export class Shares {
     return code ? { ...share, url: `${origin}/share/${code}` } : share;
   }
 
-  /** Those of all its versions, which are one chat to their owner. */
+  /** The shares of all the chat's versions, since its owner sees them as one. */
   async list(chat: VisibleChat, origin: string): Promise<ShareInfo[]> {
     const shares = await listShares(this.services.db, await this.versionsOf(chat));
     return shares.map((share) => ({ ...share, url: share.user_id && `${origin}/chat/${share.session_id}` }));

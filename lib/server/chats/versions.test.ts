@@ -2,12 +2,12 @@ import { afterAll, expect, test } from "vitest";
 import { chatIn, chatWithId, exec } from "@/lib/testing/chats";
 import { freePort, scratchFolder } from "@/lib/testing/machine";
 import { call } from "@/lib/testing/mock-provider";
-import { asOwner, startRuntime } from "@/lib/testing/runtime";
+import { asOperator, startRuntime } from "@/lib/testing/runtime";
 
 const running = await startRuntime();
 afterAll(running.close);
 const { weft } = running;
-const owner = asOwner(weft);
+const owner = asOperator(weft);
 
 const copyOf = async ({ id }, fork) => chatWithId(running, await owner.fork(id, fork));
 

@@ -155,8 +155,8 @@ export class Ledger {
     const { root } = workspace;
     const { result } = await store.threads.run("summarise", { root, records, ...options });
     if (result.changes.length > 0 || result.not_undoable) {
-      const links = await checkpointsOf(db, rootId, taskId);
-      result.task_changes = (await store.threads.run("total", { root, links, taskId })).result;
+      const checkpoints = await checkpointsOf(db, rootId, taskId);
+      result.task_changes = (await store.threads.run("total", { root, checkpoints, taskId })).result;
     }
     await store.keepWithinCap(rootId);
     return result;

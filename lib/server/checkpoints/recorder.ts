@@ -2,7 +2,7 @@ import { gapOf } from "@/lib/checkpoints/coverage";
 import { KeyedLock } from "@/lib/common/keyed-lock";
 import type { Gap } from "@/lib/protocol/changes";
 import type { CallChanges } from "@/lib/protocol/messages";
-import type { Checkpoint, Checkpoints } from "@/lib/tools/pipeline/checkpoint";
+import type { Checkpoints, OpenCheckpoint } from "@/lib/tools/pipeline/checkpoint";
 import { ALIVE_EVERY_MS, type Ledger, type Opened } from "./ledger";
 
 /** A time in which commands or MCP tools run. Whenever a call begins or ends in it, one checkpoint closes and the next opens. */
@@ -35,7 +35,7 @@ export class Recorder implements Checkpoints {
     path: string | undefined,
     signal: AbortSignal,
     { isUnasked }: { isUnasked: boolean },
-  ): Promise<Checkpoint> {
+  ): Promise<OpenCheckpoint> {
     const askedAt = performance.now();
     if (isUnasked) await this.ledger.markUnasked();
     await this.recover();
@@ -66,7 +66,7 @@ export class Recorder implements Checkpoints {
     return this.ledger.summarise(record ? [record] : [], { withDiff: true });
   }
 
-  private async beginScanned(askedAt: number, signal: AbortSignal): Promise<Checkpoint> {
+  private async beginScanned(askedAt: number, signal: AbortSignal): Promise<OpenCheckpoint> {
     signal.throwIfAborted();
     // Calls that begin or end together share a scan.
     if (this.span && this.span.scannedAt < askedAt) await this.advance(this.span, { goesOn: true });

@@ -68,7 +68,7 @@ export class Jobs {
     const key = { root_id: rootId, id: `job_${randomBytes(4).toString("hex")}` };
     let isStored = false;
     try {
-      isStored = await insertJob(db, { ...key, ...task, command: { cmd }, owner: instanceId });
+      isStored = await insertJob(db, { ...key, ...task, command: { cmd }, holder: instanceId });
     } finally {
       if (!isStored) this.places.delete(place);
     }
@@ -178,7 +178,7 @@ export class Jobs {
   }
 
   private announceEnd({ root_id }: JobKey, toldId = root_id): void {
-    this.services.signals.send("commands", toldId);
+    this.services.signals.send("directives", toldId);
     this.services.signals.send("session", root_id);
   }
 }

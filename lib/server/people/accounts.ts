@@ -1,5 +1,5 @@
 import type { Db } from "@/db/connection";
-import { INVALID_CODE, OWNER_ID } from "@/lib/protocol/choices";
+import { INVALID_CODE, OPERATOR_ID } from "@/lib/protocol/choices";
 import { Refused } from "@/lib/protocol/errors";
 import type {
   OwnAccount,
@@ -100,12 +100,12 @@ export class Accounts {
     return id;
   }
 
-  /** It ends every sign-in but `ownSignIn`. */
+  /** A new password ends every sign-in but `ownSignIn`. */
   async changePassword({ id }: Person, change: PasswordChange, ownSignIn: string | undefined): Promise<void> {
     const { db, signals } = this.services;
     const { name, password_hash } = await readUser(db, id);
     // With a password, someone would still get in after the identity provider has dropped them.
-    if (!password_hash && id !== OWNER_ID)
+    if (!password_hash && id !== OPERATOR_ID)
       throw new Refused(
         403,
         "single_sign_on",

@@ -27,7 +27,7 @@ export class Passwords {
     return this.inLine(async () => `${salted}:${await this.derive(password, salted)}`);
   }
 
-  /** It goes the same way whether or not anyone has the name. */
+  /** The check takes the same steps and time whether or not anyone has the name. */
   matches(name: string, password: string, stored: string | null | undefined): Promise<boolean> {
     return this.inLine(async () => {
       const retry_after = await countAttempt(this.db, keyOf(name));

@@ -1,5 +1,5 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
-import { BINDING_HEADER, downloadKeyOf, OWNER_ID } from "@/lib/protocol/choices";
+import { BINDING_HEADER, downloadKeyOf, OPERATOR_ID } from "@/lib/protocol/choices";
 import { isRefused, Refused } from "@/lib/protocol/errors";
 import {
   addSignIn,
@@ -30,7 +30,7 @@ function bindingOf(headers: Headers): string | null {
 }
 
 /**
- * Who a request is from: the owner's token, a personal token, or a cookie. A browser also sends the cookie to
+ * Who a request is from: the operator's token, a personal token, or a cookie. A browser also sends the cookie to
  * other ports, such as a dev server's. So a page's first request binds it to a secret that only Weft's origin can read.
  */
 export class SignIns {
@@ -38,12 +38,12 @@ export class SignIns {
     private readonly services: Services,
     private readonly configuration: Configuration,
     private readonly address: Address,
-    readonly ownerToken: string,
+    readonly operatorToken: string,
   ) {}
 
-  isOwnerToken(candidate: string): boolean {
+  isOperatorToken(candidate: string): boolean {
     const digest = (text: string): Buffer => Buffer.from(hashOfSecret(text));
-    return timingSafeEqual(digest(candidate.trim()), digest(this.ownerToken));
+    return timingSafeEqual(digest(candidate.trim()), digest(this.operatorToken));
   }
 
   /** `undefined` for a stranger, and for someone who is disabled. */
@@ -94,9 +94,9 @@ export class SignIns {
   private async holderOf(headers: Headers, proof: Proof): Promise<Person | undefined> {
     const { db } = this.services;
     const bearer = /^Bearer\s+(.+)$/i.exec(headers.get("authorization") ?? "")?.[1];
-    // The owner is always an admin and never disabled, so any snapshot will do.
-    if (bearer !== undefined && this.isOwnerToken(bearer))
-      return this.configuration.latest.people.get(OWNER_ID);
+    // The operator is always an admin and never disabled, so any snapshot will do.
+    if (bearer !== undefined && this.isOperatorToken(bearer))
+      return this.configuration.latest.people.get(OPERATOR_ID);
     if (bearer !== undefined) return personOfToken(db, hashOfSecret(bearer.trim()));
     const hash = this.signInOf(headers);
     const signIn = hash && (await readSignIn(db, hash));
@@ -116,8 +116,8 @@ export class SignIns {
     );
   }
 
-  /** Keyed with the owner's token, so that a new token ends every sign-in. */
+  /** Keyed with the operator's token, so that a new token ends every sign-in. */
   private hashOf(value: string): string {
-    return createHmac("sha256", this.ownerToken).update(value).digest("hex");
+    return createHmac("sha256", this.operatorToken).update(value).digest("hex");
   }
 }

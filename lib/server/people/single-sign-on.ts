@@ -15,7 +15,7 @@ const CALLBACK_PATH = "/api/oidc/callback";
 const COOKIE = "_oidc";
 const ATTEMPT_SECONDS = 15 * 60;
 
-/** It travels sealed in a cookie, so any instance can finish what another began. */
+/** A sign-in in progress. The browser carries it sealed in a cookie, so any instance can finish what another began. */
 interface Attempt extends Challenge {
   expiresAt: number;
   inviteHash?: string;

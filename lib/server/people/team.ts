@@ -1,5 +1,5 @@
 import { realpath } from "node:fs/promises";
-import { OWNER_ID } from "@/lib/protocol/choices";
+import { OPERATOR_ID } from "@/lib/protocol/choices";
 import { Refused } from "@/lib/protocol/errors";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { NamedUser } from "@/lib/protocol/messages";
@@ -11,8 +11,8 @@ import type {
   Role,
   UserChanges,
 } from "@/lib/protocol/people";
-import { rootsWithPromptsOf } from "@/lib/store/commands/prompts";
-import { returnPromptsOf } from "@/lib/store/commands/tasks";
+import { rootsWithPromptsOf } from "@/lib/store/directives/prompts";
+import { returnPromptsOf } from "@/lib/store/directives/tasks";
 import { askToStopFor } from "@/lib/store/jobs";
 import { type CodeRow, deleteInvite, insertCode, listInvites } from "@/lib/store/people/codes";
 import { NOTHING_SPENT, readSpending } from "@/lib/store/people/spending";
@@ -49,7 +49,7 @@ export class Team {
   async update(userId: string, changes: UserChanges): Promise<ManagedUser> {
     const { db, signals } = this.services;
     const before = await readUser(db, userId);
-    if (userId === OWNER_ID && (changes.disabled || changes.role === "member"))
+    if (userId === OPERATOR_ID && (changes.disabled || changes.role === "member"))
       throw new Refused(
         409,
         "owner_stays",
@@ -83,7 +83,7 @@ export class Team {
 
   async issueReset(admin: Person, userId: string, origin: string): Promise<IssuedCode> {
     const { role } = await readUser(this.services.db, userId);
-    if (userId === OWNER_ID && admin.id !== OWNER_ID)
+    if (userId === OPERATOR_ID && admin.id !== OPERATOR_ID)
       throw new Refused(409, "owner_stays", "The owner gets back in with the server's token.");
     const terms = { issued_by: admin.id, role, user_id: userId };
     const { id: _, ...reset } = await this.issue(terms, LIMITS.resetDays, `${origin}/reset/`);
@@ -134,7 +134,7 @@ function managed(user: UserRow, usage: MonthlyUsage = NOTHING_SPENT): ManagedUse
     network,
     monthly_budget,
     usage,
-    is_owner: id === OWNER_ID,
+    is_owner: id === OPERATOR_ID,
     created_at,
   };
 }

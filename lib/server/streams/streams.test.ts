@@ -1,17 +1,17 @@
 import { expect, test } from "vitest";
-import { OWNER_ID } from "@/lib/protocol/choices";
+import { OPERATOR_ID } from "@/lib/protocol/choices";
 import { LIMITS } from "@/lib/protocol/limits";
-import { asOwner, bootWithProvider } from "@/lib/testing/runtime";
+import { asOperator, bootWithProvider } from "@/lib/testing/runtime";
 import { checkEventIds } from "@/lib/trace/order-checker";
 import { SINGLE } from "./dialects";
 
 test("a client that stops reading costs at most its buffer, slows nobody, and misses nothing", async () => {
   const { weft, provider } = await bootWithProvider();
-  const { id } = await asOwner(weft).create({});
+  const { id } = await asOperator(weft).create({});
   const [client, spelt] = [new AbortController(), []];
   const item = (...what) => spelt[spelt.push(SINGLE.item(...what)) - 1];
   const { body } = await weft.streams.open({
-    userId: OWNER_ID,
+    userId: OPERATOR_ID,
     watched: [{ id, lastEventId: "0" }],
     dialect: { ...SINGLE, item },
     signal: client.signal,
@@ -22,8 +22,8 @@ test("a client that stops reading costs at most its buffer, slows nobody, and mi
 
   const block = ["x".repeat(50_000), { think: "Hm" }];
   provider.script("Go", Array(200).fill(block).flat());
-  await asOwner(weft).submit(id, { input: [{ type: "text", text: "Go" }] });
-  await expect.poll(async () => (await asOwner(weft).read(id)).session.state).toBe("idle");
+  await asOperator(weft).submit(id, { input: [{ type: "text", text: "Go" }] });
+  await expect.poll(async () => (await asOperator(weft).read(id)).session.state).toBe("idle");
   await expect.poll(buffered).toBeGreaterThanOrEqual(LIMITS.clientBufferBytes / 2);
 
   const chunks = [];

@@ -2,8 +2,8 @@ import { Refused } from "@/lib/protocol/errors";
 import type { ApprovalRequest } from "@/lib/protocol/events";
 import type { Answer } from "@/lib/protocol/requests";
 import type { PendingApproval } from "@/lib/protocol/resources";
-import { answerApproval } from "@/lib/store/commands/answers";
 import type { RuleHolder } from "@/lib/store/configuration/rules";
+import { answerApproval } from "@/lib/store/directives/answers";
 import type { Person } from "@/lib/store/people/users";
 import { pendingApprovals } from "@/lib/store/sessions/list";
 import { readerOf } from "@/lib/store/sessions/readers";
@@ -15,7 +15,7 @@ import type { Services } from "../services";
 import type { McpServers } from "../settings/mcp-servers";
 import type { Supervisor } from "./supervisor";
 
-/** People's answers to pending calls. Each is stored as a command, and then the task's owner is woken, wherever it runs. */
+/** People's answers to pending calls. Each is stored as a directive, and then the task's holder is woken, wherever it runs. */
 export class Approvals {
   constructor(
     private readonly services: Services,
@@ -48,7 +48,7 @@ export class Approvals {
         : undefined;
     await answerApproval(this.services.db, chat.id, { toolCallId, verdict, remember: holder, check });
     if (holder && !holder.chat_id) this.services.signals.send("all");
-    await this.supervisor.wakeOwner(chat.id);
+    await this.supervisor.wakeHolder(chat.id);
   }
 
   /** A member allows nothing in an admin's task that their own couldn't do. */

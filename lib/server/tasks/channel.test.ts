@@ -1,15 +1,15 @@
 import { sql } from "drizzle-orm";
 import { expect, test } from "vitest";
-import { OWNER_ID } from "@/lib/protocol/choices";
+import { OPERATOR_ID } from "@/lib/protocol/choices";
 import { LIMITS } from "@/lib/protocol/limits";
-import { answerApproval } from "@/lib/store/commands/answers";
-import { submitPrompt } from "@/lib/store/commands/prompts";
-import { beginCompaction, changeSettings, requestStop } from "@/lib/store/commands/tasks";
 import { addRule } from "@/lib/store/configuration/rules";
+import { answerApproval } from "@/lib/store/directives/answers";
+import { submitPrompt } from "@/lib/store/directives/prompts";
+import { beginCompaction, changeSettings, requestStop } from "@/lib/store/directives/tasks";
 import { retireInstance } from "@/lib/store/instances/leases";
 import { payloads, prompt } from "@/lib/testing/engine-rig";
 import { call, gate } from "@/lib/testing/mock-provider";
-import { asOwner, bootWithProvider } from "@/lib/testing/runtime";
+import { asOperator, bootWithProvider } from "@/lib/testing/runtime";
 
 // These tests write to the store directly, so no signal follows: it is as if every NOTIFY were lost.
 
@@ -17,7 +17,7 @@ const READ = call("read_file", { file_path: "a" });
 
 async function startChat() {
   const { weft, provider } = await bootWithProvider();
-  const { id } = await asOwner(weft).create({ approval_mode: "always-ask" });
+  const { id } = await asOperator(weft).create({ approval_mode: "always-ask" });
   const history = async () => (await weft.records.history(id, {})).json();
   const until = async (isReached) => {
     await expect.poll(async () => isReached(await history())).toBeTruthy();
@@ -30,7 +30,7 @@ async function startChat() {
     provider,
     until,
     send: (key, ...replies) =>
-      asOwner(weft).submit(id, { input: [{ type: "text", text: provider.script(key, ...replies) }] }),
+      asOperator(weft).submit(id, { input: [{ type: "text", text: provider.script(key, ...replies) }] }),
     idle: async () => (await until(({ state }) => state === "idle")).messages,
   };
 }
@@ -67,7 +67,7 @@ test("an answer, a new mode and a Stop each reach a task that waits", async () =
 
 test("a revoked rule approves no further call", async () => {
   const { db, send, until } = await startChat();
-  await addRule(db, { user_id: OWNER_ID }, { tool: "read_file", command_prefix: null, network: false });
+  await addRule(db, { user_id: OPERATOR_ID }, { tool: "read_file", command_prefix: null, network: false });
   const revoked = gate();
   const piece = (fields) => (response) =>
     response.write(
@@ -112,15 +112,15 @@ test("a chat takes only so many waiting prompts", async () => {
   const { id, db, weft, send } = await startChat();
   await send("Busy", [new Promise(() => {})]);
   await db.execute(sql`
-    insert into commands select ${id}, 'prompt', number, number, 'waiting', 'queue', '{"input":[]}'
+    insert into directives select ${id}, 'prompt', number, number, 'waiting', 'queue', '{"input":[]}'
     from generate_series(2, ${LIMITS.waitingPrompts}::int) as number`);
   const queue = () =>
-    asOwner(weft).submit(id, { input: [{ type: "text", text: "More" }], when_busy: "queue" });
+    asOperator(weft).submit(id, { input: [{ type: "text", text: "More" }], when_busy: "queue" });
   expect(await queue()).toMatchObject({ status: "waiting" });
   await expect(queue()).rejects.toMatchObject({ status: 429, code: "too_many_prompts" });
-  await db.execute(sql`delete from commands where status = 'waiting' and key <> '2'`);
+  await db.execute(sql`delete from directives where status = 'waiting' and key <> '2'`);
   await db.execute(
-    sql`update commands set body = repeat(' ', ${LIMITS.waitingPromptBytes}::int) || body where key = '2'`,
+    sql`update directives set body = repeat(' ', ${LIMITS.waitingPromptBytes}::int) || body where key = '2'`,
   );
   await expect(queue()).rejects.toThrow("16 MB");
 });

@@ -8,14 +8,20 @@ import {
   type OmniMessage,
   type Verdict,
 } from "@/lib/protocol/messages";
-import { answerAsOwner, answerIn } from "@/lib/store/commands/answers";
-import type { Changed } from "@/lib/store/commands/change-root";
-import { type Command, type CommandId, type CommandOf, isSame, ofType } from "@/lib/store/commands/command";
-import { takeSteers, withBodies } from "@/lib/store/commands/prompts";
-import { type Root, readRoot, type TaskSession } from "@/lib/store/commands/read-root";
-import { finishTask } from "@/lib/store/commands/tasks";
-import { LeaseLost, type Versions } from "@/lib/store/instances/leases";
-import type { OwnedLog } from "@/lib/store/log/owned-log";
+import { answerAsHolder, answerIn } from "@/lib/store/directives/answers";
+import type { Changed } from "@/lib/store/directives/change-root";
+import {
+  type Directive,
+  type DirectiveId,
+  type DirectiveOf,
+  isSame,
+  ofType,
+} from "@/lib/store/directives/directive";
+import { takeSteers, withBodies } from "@/lib/store/directives/prompts";
+import { type Root, readRoot, type TaskSession } from "@/lib/store/directives/read-root";
+import { finishTask } from "@/lib/store/directives/tasks";
+import { LeaseLost, type Revisions } from "@/lib/store/instances/leases";
+import type { HeldLog } from "@/lib/store/log/held-log";
 import type { Configuration } from "../settings/configuration";
 
 export interface ChannelParts {
@@ -23,16 +29,16 @@ export interface ChannelParts {
   configuration: Configuration;
   /** Aborts when the task is no longer this runner's. */
   leaseEnded: AbortSignal;
-  onStop(stop: CommandOf<"stop">["body"]): void;
-  /** The root can't be read, or has another owner. */
+  onStop(stop: DirectiveOf<"stop">["body"]): void;
+  /** The root can't be read, or has another holder. */
   onLost(): void;
 }
 
-/** A running task's end of its root's commands. It is the only way in which the task hears from people. */
+/** A running task's end of its root's directives. It is the only way in which the task hears from people. */
 export class Channel {
   /** A read that raced with the append may still show these as open. */
   private readonly done = new Set<string>();
-  private readonly promptOfMessage = new Map<string, CommandId>();
+  private readonly promptOfMessage = new Map<string, DirectiveId>();
   private readonly callStops = new Map<string, AbortController>();
   private readonly followers: (() => void)[] = [];
   private changed = deferred();
@@ -57,26 +63,26 @@ export class Channel {
     return this.root.taskId;
   }
 
-  /** Calls the listener now, and whenever the commands and the configuration have been read again. */
+  /** Calls the listener now, and whenever the directives and the configuration have been read again. */
   follow(listener: () => void): void {
     this.followers.push(listener);
     listener();
   }
 
   get isCompactionAsked(): boolean {
-    return ofType(this.commands, "compact").length > 0;
+    return ofType(this.directives, "compact").length > 0;
   }
 
-  get askedRestore(): CommandOf<"restore"> | undefined {
-    return ofType(this.commands, "restore")[0];
+  get askedReversal(): DirectiveOf<"reversal"> | undefined {
+    return ofType(this.directives, "reversal")[0];
   }
 
   get stoppedBy(): NamedUser | undefined {
-    return ofType(this.commands, "stop")[0]?.body.user;
+    return ofType(this.directives, "stop")[0]?.body.user;
   }
 
   get endedJobs(): JobEnd[] {
-    return ofType(this.commands, "job_end").map(({ body }) => body);
+    return ofType(this.directives, "job_end").map(({ body }) => body);
   }
 
   /** Aborts when a person stops that one call. */
@@ -87,14 +93,14 @@ export class Channel {
   }
 
   answerTo(toolCallId: string): Verdict | undefined {
-    return answerIn(this.commands, toolCallId);
+    return answerIn(this.directives, toolCallId);
   }
 
   nextChange(): Promise<void> {
     return this.changed.promise;
   }
 
-  /** Reads the commands, and the configuration if it has changed. It never rejects. */
+  /** Reads the directives, and the configuration if it has changed. It never rejects. */
   read(): Promise<void> {
     this.nextRead ??= this.reading.then(async () => {
       this.nextRead = undefined;
@@ -106,8 +112,8 @@ export class Channel {
     return this.reading;
   }
 
-  /** Every append and every heartbeat brings the versions along, so a lost signal only delays. */
-  readIfBehind({ revision, configuration }: Versions): void {
+  /** Every append and every heartbeat brings the revisions along, so a lost signal only delays. */
+  readIfBehind({ revision, configuration }: Revisions): void {
     if (revision > this.root.log.revision || configuration !== this.root.configuration) void this.read();
   }
 
@@ -123,48 +129,48 @@ export class Channel {
   }
 
   async answer(toolCallId: string, verdict: Verdict): Promise<void> {
-    await this.change((db, root) => answerAsOwner(db, root, { toolCallId, verdict }));
+    await this.change((db, root) => answerAsHolder(db, root, { toolCallId, verdict }));
   }
 
-  /** The command that storing this message carries out, which counts as done from now on. */
-  carryOut(message: OmniMessage): CommandId | undefined {
-    const command = commandBehind(message) ?? this.promptOfMessage.get(message.id);
-    if (!command || !this.commands.some((open) => isSame(open, command))) return undefined;
-    this.done.add(nameOf(command));
-    return command;
+  /** The directive that storing this message carries out, which counts as done from now on. */
+  carryOut(message: OmniMessage): DirectiveId | undefined {
+    const directive = directiveBehind(message) ?? this.promptOfMessage.get(message.id);
+    if (!directive || !this.directives.some((open) => isSame(open, directive))) return undefined;
+    this.done.add(nameOf(directive));
+    return directive;
   }
 
   finish(
-    position: OwnedLog["position"] | undefined,
+    position: HeldLog["position"] | undefined,
     ending: Parameters<typeof finishTask>[2],
   ): Promise<Changed> {
-    const root = { ...this.root, commands: this.commands, log: { ...this.root.log, ...position } };
+    const root = { ...this.root, directives: this.directives, log: { ...this.root.log, ...position } };
     return this.retrying(() => finishTask(this.parts.db, root, ending));
   }
 
-  private get commands(): Command[] {
-    return this.root.commands.filter((command) => !this.done.has(nameOf(command)));
+  private get directives(): Directive[] {
+    return this.root.directives.filter((directive) => !this.done.has(nameOf(directive)));
   }
 
   private async change(make: (db: Db, root: Root) => Promise<Changed>): Promise<void> {
-    const known = { ...this.root, commands: this.commands };
+    const known = { ...this.root, directives: this.directives };
     const { root } = await this.retrying(() => make(this.parts.db, known));
     if (root !== known) await this.accept(root);
   }
 
   private async accept(root: Root): Promise<void> {
-    if (root.log.epoch !== this.root.log.epoch) throw new LeaseLost("Another owner has taken this log.");
+    if (root.log.epoch !== this.root.log.epoch) throw new LeaseLost("Another holder has taken this log.");
     await this.retrying(() => this.parts.configuration.catchUp(root.configuration));
     if (root.log.revision >= this.root.log.revision) this.root = root;
-    for (const { body } of ofType(this.commands, "stop")) this.parts.onStop(body);
+    for (const { body } of ofType(this.directives, "stop")) this.parts.onStop(body);
     for (const listener of this.followers) listener();
-    for (const { key } of ofType(this.commands, "stop_call")) this.stopOfCall(key).abort();
+    for (const { key } of ofType(this.directives, "stop_call")) this.stopOfCall(key).abort();
     this.changed.resolve();
     this.changed = deferred();
   }
 
-  private async messagesOf(which: (prompt: CommandOf<"prompt">) => boolean): Promise<OmniMessage[]> {
-    const wanted = ofType(this.commands, "prompt").filter(which);
+  private async messagesOf(which: (prompt: DirectiveOf<"prompt">) => boolean): Promise<OmniMessage[]> {
+    const wanted = ofType(this.directives, "prompt").filter(which);
     const prompts = await this.retrying(() => withBodies(this.parts.db, this.root.log.root_id, wanted));
     return prompts.flatMap(({ type, key, body }) => {
       this.promptOfMessage.set(body.message_id, { type, key });
@@ -179,7 +185,7 @@ export class Channel {
   }
 }
 
-function commandBehind({ payload, origin }: OmniMessage): CommandId | undefined {
+function directiveBehind({ payload, origin }: OmniMessage): DirectiveId | undefined {
   if (payload.type === "approval_decision") return { type: "answer", key: payload.tool_call_id };
   if (payload.type === "compaction_begin") return { type: "compact", key: "" };
   if (payload.type === "job_end") return { type: "job_end", key: payload.job_id };
@@ -189,6 +195,6 @@ function commandBehind({ payload, origin }: OmniMessage): CommandId | undefined 
   return undefined;
 }
 
-function nameOf({ type, key }: CommandId): string {
+function nameOf({ type, key }: DirectiveId): string {
   return `${type} ${key}`;
 }

@@ -9,7 +9,7 @@ const LATE_BEATS = 3;
 /** With no task and no other instance, a beat has next to nothing to find. */
 const RESTING_BEATS = 10;
 
-/** Keeps this instance's leases, polls behind the signals, and takes over the tasks that have no owner. */
+/** Keeps this instance's leases, polls behind the signals, and takes over the tasks that have no holder. */
 export class Heartbeat {
   /** Logs that were this instance's at the last beat, but had no runner. */
   private unattended: string[] = [];

@@ -1,4 +1,4 @@
-import type { OwnedLog } from "@/lib/store/log/owned-log";
+import type { HeldLog } from "@/lib/store/log/held-log";
 import type { OpenEnds } from "@/lib/store/log/read";
 import type { Channel } from "./channel";
 
@@ -6,7 +6,7 @@ import type { Channel } from "./channel";
 export interface Held {
   rootId: string;
   channel: Channel;
-  log: OwnedLog;
+  log: HeldLog;
   /** What the last holder of the lease left unfinished in the log. */
   ends: OpenEnds;
   /** Aborts on a Stop. With a `CodedError` as the reason, the task ends as a failure instead. */

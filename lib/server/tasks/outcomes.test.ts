@@ -1,12 +1,12 @@
 import { afterAll, expect, test } from "vitest";
-import { OWNER_ID } from "@/lib/protocol/choices";
+import { OPERATOR_ID } from "@/lib/protocol/choices";
 import { chatIn, exec } from "@/lib/testing/chats";
 import { call, gate } from "@/lib/testing/mock-provider";
-import { asOwner, startRuntime } from "@/lib/testing/runtime";
+import { asOperator, startRuntime } from "@/lib/testing/runtime";
 
 const running = await startRuntime();
 afterAll(running.close);
-const owner = asOwner(running.weft);
+const owner = asOperator(running.weft);
 const { sql } = running.weft.services.connection;
 
 const outcomeOf = async ({ id }) => (await owner.read(id)).session.outcome;
@@ -36,7 +36,7 @@ test("each task has a row, and a session has the outcome of its last", async () 
     ["done", "failed", "paused", "stopped"].map((outcome, index) => ({
       id: ids[index],
       source: "person",
-      started_by: OWNER_ID,
+      started_by: OPERATOR_ID,
       outcome,
     })),
   );

@@ -4,15 +4,15 @@ import { deferred } from "@/lib/common/deferred";
 import { CodedError } from "@/lib/engine/coded-error";
 import { Paused } from "@/lib/engine/paused";
 import type { Outcome } from "@/lib/protocol/outcome";
-import type { Changed } from "@/lib/store/commands/change-root";
-import type { Root } from "@/lib/store/commands/read-root";
+import type { Changed } from "@/lib/store/directives/change-root";
+import type { Root } from "@/lib/store/directives/read-root";
 import { type Lease, LeaseLost } from "@/lib/store/instances/leases";
 import type { GroupCommit } from "@/lib/store/log/group-commit";
-import { OwnedLog } from "@/lib/store/log/owned-log";
+import { HeldLog } from "@/lib/store/log/held-log";
 import { openEnds } from "@/lib/store/log/read";
 import { Channel } from "./channel";
 import type { Held } from "./held";
-import { restoreFiles } from "./restore-files";
+import { reverseFiles } from "./reverse-files";
 import { runTask, type TaskParts } from "./run-task";
 
 export interface RunnerParts extends TaskParts {
@@ -66,9 +66,9 @@ export class Runner {
       return channel.finish(undefined, { outcome: "failed", returnsPrompts: true });
     if (lease.crashes >= MAX_CRASHES) this.stop.abort(CRASHED);
     const held = await this.open();
-    const { askedRestore, taskId } = channel;
+    const { askedReversal, taskId } = channel;
     let outcome: Outcome = "done";
-    if (askedRestore) await restoreFiles(parts, held, askedRestore);
+    if (askedReversal) await reverseFiles(parts, held, askedReversal);
     else outcome = await runTask(parts, held);
     if (taskId && outcome === "stopped")
       await held.retrying(() => parts.jobs.stopOfTask(lease.root_id, taskId));
@@ -95,8 +95,8 @@ export class Runner {
     const retrying = <T>(work: () => Promise<T>): Promise<T> => untilAvailable(work, leaseEnded);
     await channel.open();
     const ends = await retrying(() => openEnds(parts.services.db, lease));
-    const log = new OwnedLog({ log: lease, session: channel.session }, ends, parts.writer, (versions) =>
-      channel.readIfBehind(versions),
+    const log = new HeldLog({ log: lease, session: channel.session }, ends, parts.writer, (revisions) =>
+      channel.readIfBehind(revisions),
     );
     onAbort(leaseEnded, () => log.close());
     return {

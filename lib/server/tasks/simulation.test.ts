@@ -10,7 +10,7 @@ import { startInstance } from "@/lib/testing/instance";
 import { simulationRuns } from "@/lib/testing/machine";
 import { call, startProvider } from "@/lib/testing/mock-provider";
 import { HAS_POSTGRES } from "@/lib/testing/postgres";
-import { asOwner } from "@/lib/testing/runtime";
+import { asOperator } from "@/lib/testing/runtime";
 import { checkOrder } from "@/lib/trace/order-checker";
 
 const { numRuns, seed } = simulationRuns(16);
@@ -44,29 +44,29 @@ function repliesOf({ replies }) {
 /** Plays one chat. The seed fixes what people and instances do; the machine decides how that interleaves. */
 async function play(scenario, { instances, start, sql, provider, ending }) {
   provider.script("Simulated", ...repliesOf(scenario));
-  const { id, workspace } = await asOwner(instances[0].weft).create({
+  const { id, workspace } = await asOperator(instances[0].weft).create({
     title: "Chat",
     approval_mode: "always-ask",
   });
   const history = async () => (await instances[0].weft.records.history(id, {})).json();
   const accepted = { prompts: new Set(), answers: new Map() };
-  const send = async (owner, when_busy) => {
+  const send = async (holder, when_busy) => {
     const text = `Simulated ${crypto.randomUUID()}`;
-    await owner.submit(id, { id: text, input: [{ type: "text", text }], when_busy });
+    await holder.submit(id, { id: text, input: [{ type: "text", text }], when_busy });
     accepted.prompts.add(text);
   };
-  const answer = async (owner, decision, remember) => {
+  const answer = async (holder, decision, remember) => {
     await expect
       .poll(history, { timeout: 30_000 })
       .toSatisfy(({ approvals, state }) => approvals[0] || state === "idle");
     for (const { tool_call } of (await history()).approvals) {
-      await owner.answer(id, tool_call.payload.tool_call_id, { decision, remember });
+      await holder.answer(id, tool_call.payload.tool_call_id, { decision, remember });
       accepted.answers.set(tool_call.payload.tool_call_id, decision);
     }
   };
-  const replaceOwner = async (end) => {
-    const [{ owner }] = await sql`select owner from logs where root_id = ${id}`;
-    const index = instances.findIndex((instance) => instance.id === owner);
+  const replaceHolder = async (end) => {
+    const [{ holder }] = await sql`select holder from logs where root_id = ${id}`;
+    const index = instances.findIndex((instance) => instance.id === holder);
     if (index >= 0) await end(instances[index], index);
   };
   const expire = async (instance) => {
@@ -74,26 +74,26 @@ async function play(scenario, { instances, start, sql, provider, ending }) {
     await sql`notify weft, 'test all:'`;
   };
   const actions = {
-    steer: (owner) => send(owner, "steer"),
-    queue: (owner) => send(owner, "queue"),
-    allow: (owner) => answer(owner, "allow"),
-    deny: (owner) => answer(owner, "deny"),
-    remember: (owner) => answer(owner, "allow", "session"),
-    stop: (owner) => owner.stop(id),
-    mode: (owner) => owner.update(id, { approval_mode: "allow-all" }),
-    compact: (owner) => owner.compact(id),
-    async takeBack(owner) {
-      const [prompt] = (await owner.read(id)).waiting_prompts;
-      if (prompt) accepted.prompts.delete((await owner.takeBack(id, prompt.id)).id);
+    steer: (holder) => send(holder, "steer"),
+    queue: (holder) => send(holder, "queue"),
+    allow: (holder) => answer(holder, "allow"),
+    deny: (holder) => answer(holder, "deny"),
+    remember: (holder) => answer(holder, "allow", "session"),
+    stop: (holder) => holder.stop(id),
+    mode: (holder) => holder.update(id, { approval_mode: "allow-all" }),
+    compact: (holder) => holder.compact(id),
+    async takeBack(holder) {
+      const [prompt] = (await holder.read(id)).waiting_prompts;
+      if (prompt) accepted.prompts.delete((await holder.takeBack(id, prompt.id)).id);
     },
     crash: () =>
-      replaceOwner(async (instance, index) => {
+      replaceHolder(async (instance, index) => {
         ending.push(instance.crash());
         await expire(instance);
         instances[index] = await start();
       }),
     partition: () =>
-      replaceOwner(async (instance) => {
+      replaceHolder(async (instance) => {
         instance.hold();
         // A transaction that is held up keeps its locks, so the expiry may have to wait for the release.
         const expired = expire(instance);
@@ -102,27 +102,27 @@ async function play(scenario, { instances, start, sql, provider, ending }) {
         await expired;
       }),
     handOver: () =>
-      replaceOwner(async (instance, index) => {
+      replaceHolder(async (instance, index) => {
         await instance.close();
         instances[index] = await start();
       }),
   };
   const unlessRefused = (error) => expect(error).toMatchObject({ name: "Refused" });
 
-  await send(asOwner(instances[0].weft));
+  await send(asOperator(instances[0].weft));
   for (const { action, through, afterMs } of scenario.steps) {
     await sleep(afterMs);
-    await actions[action](asOwner(instances[through].weft)).catch(unlessRefused);
+    await actions[action](asOperator(instances[through].weft)).catch(unlessRefused);
   }
   const settled = async () => {
-    await answer(asOwner(instances[1].weft), "allow").catch(unlessRefused);
+    await answer(asOperator(instances[1].weft), "allow").catch(unlessRefused);
     return (await history()).state;
   };
   await expect.poll(settled, { timeout: 30_000 }).toBe("idle");
   const ran = existsSync(join(workspace, "ran"))
     ? readFileSync(join(workspace, "ran"), "utf8").trim().split("\n")
     : [];
-  return { id, accepted, ran, ...(await history()), ...(await asOwner(instances[1].weft).read(id)) };
+  return { id, accepted, ran, ...(await history()), ...(await asOperator(instances[1].weft).read(id)) };
 }
 
 test.runIf(HAS_POSTGRES)(
@@ -159,7 +159,7 @@ test.runIf(HAS_POSTGRES)(
         [...accepted.prompts].sort(),
       );
       expect(
-        await world.sql`select type, status from commands where root_id = ${id} and status in ('waiting', 'taken')`,
+        await world.sql`select type, status from directives where root_id = ${id} and status in ('waiting', 'taken')`,
       ).toHaveLength(0);
 
       const decisions = new Map(

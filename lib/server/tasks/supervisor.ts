@@ -1,6 +1,6 @@
 import { untilAvailable } from "@/db/until-available";
-import type { Changed } from "@/lib/store/commands/change-root";
-import { type Root, readRoot } from "@/lib/store/commands/read-root";
+import type { Changed } from "@/lib/store/directives/change-root";
+import { type Root, readRoot } from "@/lib/store/directives/read-root";
 import { forgiveCrashes, type Lease, LeaseLost, retireInstance } from "@/lib/store/instances/leases";
 import type { Hub } from "../streams/hub";
 import { Runner, type RunnerParts } from "./runner";
@@ -18,7 +18,7 @@ export class Supervisor {
     private readonly hub: Hub,
   ) {
     parts.services.signals.listen((topic, id) => {
-      if (topic === "commands") void this.running.get(id)?.channel.read();
+      if (topic === "directives") void this.running.get(id)?.channel.read();
       if (topic === "task") void this.takeUpIfOwn(id);
       if (topic === "all") for (const { channel } of this.running.values()) void channel.read();
     });
@@ -33,7 +33,7 @@ export class Supervisor {
   async begin({ root, rows }: Changed, until: "started" | "ended" = "started"): Promise<void> {
     this.hub.publish(root.log.root_id, rows);
     const { instanceId, signals } = this.parts.services;
-    if (root.log.owner === instanceId) await this.launch(root)?.[until].promise;
+    if (root.log.holder === instanceId) await this.launch(root)?.[until].promise;
     else signals.sendToOthers("task", root.log.root_id);
   }
 
@@ -44,11 +44,11 @@ export class Supervisor {
     if (root?.log.epoch === epoch) this.launch(root);
   }
 
-  /** Has the root's owner read its commands. If that is this instance, waits until it has. */
-  async wakeOwner(rootId: string): Promise<void> {
+  /** Has the root's holder read its directives. If that is this instance, waits until it has. */
+  async wakeHolder(rootId: string): Promise<void> {
     const runner = this.running.get(rootId);
     if (runner) await runner.channel.read();
-    else this.parts.services.signals.sendToOthers("commands", rootId);
+    else this.parts.services.signals.sendToOthers("directives", rootId);
   }
 
   async handOver(): Promise<void> {
@@ -65,7 +65,7 @@ export class Supervisor {
   private async takeUpIfOwn(rootId: string): Promise<void> {
     const { db, instanceId } = this.parts.services;
     const root = await readRoot(db, rootId).catch(() => undefined);
-    if (root?.log.owner === instanceId && this.running.get(rootId)?.lease.epoch !== root.log.epoch)
+    if (root?.log.holder === instanceId && this.running.get(rootId)?.lease.epoch !== root.log.epoch)
       this.launch(root);
   }
 

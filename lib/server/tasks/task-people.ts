@@ -1,7 +1,7 @@
 import { CodedError } from "@/lib/engine/coded-error";
 import type { OmniMessage } from "@/lib/protocol/messages";
 import { speakersAfter } from "@/lib/protocol/speakers";
-import type { OwnedLog } from "@/lib/store/log/owned-log";
+import type { HeldLog } from "@/lib/store/log/held-log";
 import type { Person } from "@/lib/store/people/users";
 import { notGranted, type Workspace } from "@/lib/tools/files/workspace";
 import type { Confinement } from "@/lib/tools/tool";
@@ -19,7 +19,7 @@ export class TaskPeople {
   constructor(
     private readonly configuration: Configuration,
     private readonly ownerId: string,
-    private readonly log: OwnedLog,
+    private readonly log: HeldLog,
     opening: OmniMessage[] | undefined,
   ) {
     this.opening = opening?.reduce(speakersAfter, []);

@@ -98,7 +98,7 @@ export async function taskTools(parts: ToolParts, task: Task): Promise<ToolPipel
   });
 }
 
-/** Questions are entries of the log, and answers are commands. */
+/** Questions are entries of the log, and answers are directives. */
 function approvalsOf({ channel, log, people }: Task, configuration: Configuration): ApprovalStore {
   return {
     permissions: () => {

@@ -1,17 +1,17 @@
 import type { Db } from "@/db/connection";
 import type { Trace } from "@/lib/engine/ports";
 import type { OmniMessage } from "@/lib/protocol/messages";
-import type { CommandId } from "@/lib/store/commands/command";
+import type { DirectiveId } from "@/lib/store/directives/directive";
 import { ownMessage, readTraceTail } from "@/lib/store/log/traces";
 import type { Entry, MessageEntry } from "@/lib/trace/entries";
 import type { Held } from "./held";
 import type { TaskPeople } from "./task-people";
 
-/** The engine's Trace port over a held log. Each message is stored together with the mark on the command that it carries out. */
+/** The engine's Trace port over a held log. Each message is stored together with the mark on the directive that it carries out. */
 export function taskTrace(db: Db, held: Held, people: TaskPeople): Trace {
   const { rootId, channel, log, ends } = held;
   async function appendWhole(entries: MessageEntry[]): Promise<void> {
-    const done = entries.flatMap(({ message }): CommandId | [] => channel.carryOut(message) ?? []);
+    const done = entries.flatMap(({ message }): DirectiveId | [] => channel.carryOut(message) ?? []);
     await log.append(
       entries.flatMap((entry) => [entry, ...stateChangeAfter(entry.message)]),
       done,

@@ -3,9 +3,9 @@ import { Refused } from "@/lib/protocol/errors";
 import type { PromptPayload } from "@/lib/protocol/messages";
 import type { NewTask } from "@/lib/protocol/requests";
 import type { SubmittedTask, WaitingPrompt } from "@/lib/protocol/resources";
-import type { Changed } from "@/lib/store/commands/change-root";
-import { type Submitted, submitPrompt, takeBackPrompt } from "@/lib/store/commands/prompts";
-import { beginCompaction, requestStop, requestStopOfCall } from "@/lib/store/commands/tasks";
+import type { Changed } from "@/lib/store/directives/change-root";
+import { type Submitted, submitPrompt, takeBackPrompt } from "@/lib/store/directives/prompts";
+import { beginCompaction, requestStop, requestStopOfCall } from "@/lib/store/directives/tasks";
 import { holderOfJobs } from "@/lib/store/jobs";
 import type { Person } from "@/lib/store/people/users";
 import { readSession } from "@/lib/store/sessions/sessions";
@@ -33,7 +33,7 @@ interface Submission {
   workspace: Workspace;
 }
 
-/** What people do to tasks. Each action is stored as a command, and then the owner is woken, wherever it runs. */
+/** What people do to tasks. Each action is stored as a directive, and then the holder is woken, wherever it runs. */
 export class Tasks {
   constructor(
     private readonly services: Services,
@@ -52,7 +52,7 @@ export class Tasks {
     await this.requireBudget(person, rootId);
     const id = task.id ?? crypto.randomUUID();
     // A chat's private loopback exists only where its jobs run.
-    const owner = (signals.hasOthers && (await holderOfJobs(db, session.chat_id))) || instanceId;
+    const holder = (signals.hasOthers && (await holderOfJobs(db, session.chat_id))) || instanceId;
     let submitted: Submitted | undefined;
     try {
       const files = input.uploads.length > 0 ? await this.storeUploads(rootId, workspace, input) : [];
@@ -60,7 +60,7 @@ export class Tasks {
         db,
         rootId,
         { id, input: input.parts, files, whenBusy: task.when_busy, source },
-        owner,
+        holder,
       );
     } finally {
       if (!submitted || submitted.status === "duplicate") await this.removeUploads(rootId, input.parts);
@@ -71,7 +71,7 @@ export class Tasks {
       const titled = await titleAfterPrompt(this.services, root.session, input.parts);
       await this.begin({ root: { ...root, session: titled }, rows });
     } else if (status === "waiting") {
-      await this.supervisor.wakeOwner(rootId);
+      await this.supervisor.wakeHolder(rootId);
       signals.send("session", rootId);
     }
     await this.removeUploads(rootId, replaced);
@@ -86,7 +86,7 @@ export class Tasks {
   /** The prompts that the Stop handed back, or `undefined` if there was nothing to stop. */
   async stop({ person, chat }: Visit): Promise<WaitingPrompt[] | undefined> {
     const returned = await requestStop(this.services.db, chat.id, { id: person.id, name: person.name });
-    if (returned) await this.supervisor.wakeOwner(chat.id);
+    if (returned) await this.supervisor.wakeHolder(chat.id);
     if (returned?.length) this.services.signals.send("session", chat.id);
     return returned;
   }
@@ -94,7 +94,7 @@ export class Tasks {
   /** Returns false if the call has ended already. */
   async stopCall(rootId: string, toolCallId: string): Promise<boolean> {
     const wasRunning = await requestStopOfCall(this.services.db, rootId, toolCallId);
-    if (wasRunning) await this.supervisor.wakeOwner(rootId);
+    if (wasRunning) await this.supervisor.wakeHolder(rootId);
     return wasRunning;
   }
 

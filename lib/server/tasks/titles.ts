@@ -3,7 +3,7 @@ import { ellipsize, headOf } from "@/lib/common/text";
 import { DEMO_PROVIDER } from "@/lib/protocol/choices";
 import type { OmniMessage, Payload } from "@/lib/protocol/messages";
 import { costOf } from "@/lib/protocol/usage";
-import type { TaskSession } from "@/lib/store/commands/read-root";
+import type { TaskSession } from "@/lib/store/directives/read-root";
 import { addSpending } from "@/lib/store/people/spending";
 import { retitle } from "@/lib/store/sessions/sessions";
 import type { Services } from "../services";

@@ -29,7 +29,7 @@ export const TABLES = [
   "tasks",
   "entries",
   "partials",
-  "commands",
+  "directives",
   "blobs",
   "blob_parts",
   "attachments",
@@ -39,7 +39,7 @@ export const TABLES = [
 ] as const;
 
 /** Also those that only older schemas have. */
-export const TABLES_EVER = [...TABLES, "prompts", "inbox"] as const;
+export const TABLES_EVER = [...TABLES, "commands", "prompts", "inbox"] as const;
 
 const header = z.object({ format: z.literal(FORMAT.format), version: z.number(), schema: z.number() });
 const tableLine = z.object({ table: z.enum(TABLES_EVER), columns: z.array(z.string()) });

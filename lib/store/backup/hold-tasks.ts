@@ -6,10 +6,10 @@ import type { TransactionSql } from "postgres";
  */
 export async function holdTasks(tx: TransactionSql): Promise<void> {
   // An answer or an undo that was on its way has had its effect too.
-  await tx`delete from commands where type in ('answer', 'restore')`;
+  await tx`delete from directives where type in ('answer', 'reversal')`;
   await tx`delete from checkpoints where is_open and kind in ('undo', 'redo')`;
   await tx`
-    insert into commands (root_id, type, key, position, status, body)
+    insert into directives (root_id, type, key, position, status, body)
     select root_id, 'stop', '', revision + 1, 'waiting', '{"afterRestore":true}' from logs
     where state <> 'idle' and not (
       json_array_length(digest -> 'approvals') > 0 and (

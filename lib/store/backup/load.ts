@@ -51,7 +51,7 @@ async function beginUpgrade(tx: TransactionSql, version: number): Promise<() => 
   };
   const others = await temporaryTables();
   await run(migrations().slice(0, version));
-  // A migration may add rows, such as the owner's account, which the backup has too.
+  // A migration may add rows, such as the operator's account, which the backup has too.
   const filled = (await temporaryTables()).filter((name) =>
     TABLES.some((table) => name === `pg_temp.${table}`),
   );

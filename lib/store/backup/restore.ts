@@ -33,8 +33,8 @@ export function restoreBackup(
     await tx`update configuration set version = version + 1`;
     await tx`update installation set awaits_secret = true`;
 
-    // A new epoch fences the former owner, and a head beyond every id given out makes clients resync.
-    await tx.unsafe("update logs set owner = null, indexed_through = 0, indexed_epoch = -1");
+    // A new epoch fences the former holder, and a head beyond every id given out makes clients resync.
+    await tx.unsafe("update logs set holder = null, indexed_through = 0, indexed_epoch = -1");
     await tx.unsafe(`
       update logs set epoch = greatest(logs.epoch, former.epoch) + 1,
         head = greatest(logs.head, former.head) + 1, pruned_through = greatest(logs.head, former.head) + 1

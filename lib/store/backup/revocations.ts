@@ -1,5 +1,5 @@
 import type { TransactionSql } from "postgres";
-import { OWNER_ID } from "@/lib/protocol/choices";
+import { OPERATOR_ID } from "@/lib/protocol/choices";
 
 // A restore must give nobody back what was taken from them since the backup. The database that it replaces
 // is the only witness: what that lacks for a person whom it knows was revoked, used up or deleted.
@@ -15,7 +15,7 @@ export interface Grants {
   people: number;
 }
 
-/** To be called before the tables are emptied. A database that is new knows nobody, not even the owner. */
+/** To be called before the tables are emptied. A database that is new knows nobody, not even the operator. */
 export async function rememberRights(tx: TransactionSql, { isNew }: { isNew: boolean }): Promise<void> {
   for (const table of WITNESSED)
     await tx.unsafe(
@@ -63,6 +63,6 @@ export async function unwitnessedGrants(tx: TransactionSql): Promise<Grants> {
   const [grants] = await tx.unsafe<Grants[]>(`
     select ${count("tokens")} as tokens, ${count("codes", "expires_at > now()")} as invites,
       ${count("shares", "user_id is not null")} as shares, ${count("shares", "user_id is null")} as links,
-      ${count("users", `not disabled and id <> '${OWNER_ID}'`)} as people`);
+      ${count("users", `not disabled and id <> '${OPERATOR_ID}'`)} as people`);
   return { tokens: 0, invites: 0, shares: 0, links: 0, people: 0, ...grants };
 }

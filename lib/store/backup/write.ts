@@ -12,7 +12,7 @@ import { invalid } from "@/lib/protocol/errors";
 import { FORMAT, TABLES } from "./file";
 import { type Snapshot, withSnapshot } from "./snapshot";
 
-/** The owner is there from the start, and counts for nothing. */
+/** The operator is there from the start, and counts for nothing. */
 export async function isEmpty({ sql }: Connection): Promise<boolean> {
   const hasRows = (table: string): string =>
     `exists (select from ${table} offset ${table === "users" ? 1 : 0})`;

@@ -5,8 +5,8 @@ import { CONFIGURATION_VERSION } from "../configuration/snapshot";
 
 export type Lease = typeof logs.$inferSelect;
 
-/** How far a root's commands and the configuration have got. Whoever has read less reads again. */
-export interface Versions {
+/** How far a root's directives and the configuration have got. Whoever has read less reads again. */
+export interface Revisions {
   revision: number;
   configuration: number;
 }
@@ -27,17 +27,17 @@ export async function renewInstance(db: Db, id: string, seconds: number): Promis
 /** Takes the busy logs that were handed over, those of expired instances, and the `dropped` of one's own. */
 export function claimOrphans(
   db: Db,
-  owner: string,
+  holder: string,
   { fromExpired, dropped }: { fromExpired: boolean; dropped: string[] },
 ): Promise<Lease[]> {
   const alive = db
     .select()
     .from(instances)
-    .where(and(eq(instances.id, logs.owner), gt(instances.expires_at, sql`now()`)));
+    .where(and(eq(instances.id, logs.holder), gt(instances.expires_at, sql`now()`)));
   const orphaned = or(
-    isNull(logs.owner),
-    fromExpired ? and(ne(logs.owner, owner), notExists(alive)) : undefined,
-    and(eq(logs.owner, owner), inArray(logs.root_id, dropped)),
+    isNull(logs.holder),
+    fromExpired ? and(ne(logs.holder, holder), notExists(alive)) : undefined,
+    and(eq(logs.holder, holder), inArray(logs.root_id, dropped)),
   );
   const orphans = db
     .select({ id: logs.root_id })
@@ -47,22 +47,22 @@ export function claimOrphans(
   return db
     .update(logs)
     .set({
-      owner,
+      holder,
       epoch: sql`${logs.epoch} + 1`,
-      crashes: sql`${logs.crashes} + (${logs.owner} is not null)::int`,
+      crashes: sql`${logs.crashes} + (${logs.holder} is not null)::int`,
     })
     .where(sql`${logs.root_id} = any(array${orphans})`)
     .returning();
 }
 
-export type HeldLease = Pick<Lease, "root_id" | "epoch"> & Versions;
+export type HeldLease = Pick<Lease, "root_id" | "epoch"> & Revisions;
 
-export function leasesOf(db: Db, owner: string): Promise<HeldLease[]> {
+export function leasesOf(db: Db, holder: string): Promise<HeldLease[]> {
   const { root_id, epoch, revision } = logs;
   return db
     .select({ root_id, epoch, revision, configuration: sql.raw(CONFIGURATION_VERSION).mapWith(Number) })
     .from(logs)
-    .where(and(sql`${logs.state} <> 'idle'`, eq(logs.owner, owner)));
+    .where(and(sql`${logs.state} <> 'idle'`, eq(logs.holder, holder)));
 }
 
 const held = (lease: Lease): SQL | undefined =>
@@ -72,12 +72,12 @@ export async function forgiveCrashes(db: Db, lease: Lease): Promise<void> {
   await db.update(logs).set({ crashes: 0 }).where(held(lease));
 }
 
-/** Hands over all that an instance owns, which doesn't count as a crash. */
+/** Hands over all that an instance holds, which doesn't count as a crash. */
 export async function retireInstance(db: Db, id: string): Promise<void> {
   await db
     .update(logs)
-    .set({ owner: null, epoch: sql`${logs.epoch} + 1` })
-    .where(and(sql`${logs.state} <> 'idle'`, eq(logs.owner, id)));
+    .set({ holder: null, epoch: sql`${logs.epoch} + 1` })
+    .where(and(sql`${logs.state} <> 'idle'`, eq(logs.holder, id)));
   await db.delete(instances).where(or(eq(instances.id, id), lt(instances.expires_at, sql`now()`)));
 }
 

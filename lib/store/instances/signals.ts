@@ -3,7 +3,7 @@ import type { Connection } from "@/db/connection";
 
 /**
  * - `log`: a log has new entries.
- * - `commands`: a root has new commands.
+ * - `directives`: a root has new directives.
  * - `session`: what lists show of it changed.
  * - `unlisted`: a chat has left someone's lists. Its id is the root's and the person's, joined by a dot.
  * - `revoked`: someone has lost a sign-in, a token or a share. Its id is empty.
@@ -11,7 +11,7 @@ import type { Connection } from "@/db/connection";
  * - `jobs`: a root's jobs were asked to stop, or went with it.
  * - `all`: anything may have changed. Its id is empty.
  */
-const TOPICS = ["log", "commands", "session", "unlisted", "revoked", "task", "jobs", "all"] as const;
+const TOPICS = ["log", "directives", "session", "unlisted", "revoked", "task", "jobs", "all"] as const;
 export type Topic = (typeof TOPICS)[number];
 
 type Listener = (topic: Topic, id: string) => void;
@@ -77,7 +77,7 @@ export class Signals {
     await this.sending;
   }
 
-  /** They may have missed commits that went unannounced. */
+  /** While this instance seemed alone it announced no commits, so others that appear may have missed some. */
   private noticeOthers(): void {
     if (this.isAlone) this.sendToOthers("all", "");
     this.isAlone = false;

@@ -1,9 +1,9 @@
 import type { Sql } from "postgres";
 import type { Digest } from "@/db/schema";
 import type { TaskState } from "@/lib/protocol/events";
-import type { CommandId } from "../commands/command";
 import { CONFIGURATION_VERSION } from "../configuration/snapshot";
-import type { Versions } from "../instances/leases";
+import type { DirectiveId } from "../directives/directive";
+import type { Revisions } from "../instances/leases";
 import { THIS_MONTH } from "../people/spending";
 import { ENTRY_RECORD, type Row } from "./rows";
 
@@ -23,8 +23,8 @@ export interface Append {
   /** Left out if it is as before. */
   digest?: Digest;
   rows: Row[];
-  /** The commands that these rows carry out. */
-  done: CommandId[];
+  /** The directives that these rows carry out. */
+  done: DirectiveId[];
   spent: Spent[];
 }
 
@@ -50,18 +50,18 @@ const ADVANCE_AND_STREAM = `
     where root_id in (select root_id from accepted)
   )`;
 
-const VERSIONS = `root_id, revision, ${CONFIGURATION_VERSION} as configuration`;
+const REVISIONS = `root_id, revision, ${CONFIGURATION_VERSION} as configuration`;
 
-const APPEND_PARTIALS = `${ADVANCE_AND_STREAM} select ${VERSIONS} from accepted`;
+const APPEND_PARTIALS = `${ADVANCE_AND_STREAM} select ${REVISIONS} from accepted`;
 
 const APPEND_ANY = `${ADVANCE_AND_STREAM}, stored as (
     insert into entries (${ENTRY_RECORD.names})
     select * from json_to_recordset($11::text::json) as row(${ENTRY_RECORD.typed})
     where root_id in (select root_id from accepted)
   ), carried_out as (
-    update commands set status = 'done', body = null
+    update directives set status = 'done', body = null
     from json_to_recordset($12::text::json) as done(root_id uuid, type text, key text)
-    where (commands.root_id, commands.type, commands.key) = (done.root_id, done.type, done.key)
+    where (directives.root_id, directives.type, directives.key) = (done.root_id, done.type, done.key)
       and done.root_id in (select root_id from accepted)
   ), counted as (
     insert into spending (month, user_id, cost, tokens)
@@ -70,16 +70,16 @@ const APPEND_ANY = `${ADVANCE_AND_STREAM}, stored as (
     where root_id in (select root_id from accepted) group by user_id order by user_id
     on conflict (month, user_id) do update
       set cost = spending.cost + excluded.cost, tokens = spending.tokens + excluded.tokens
-  ) select ${VERSIONS} from accepted`;
+  ) select ${REVISIONS} from accepted`;
 
-type Accepted = Versions & { root_id: string };
+type Accepted = Revisions & { root_id: string };
 
 /**
- * Writes to many logs in one statement, and returns the versions of those that hold their rows now.
- * A log accepts rows only from its current epoch and at its current head, so a former owner
+ * Writes to many logs in one statement, and returns the revisions of those that hold their rows now.
+ * A log accepts rows only from its current epoch and at its current head, so a former holder
  * can't write, and repeating a statement whose reply was lost stores nothing twice.
  */
-export async function commitAppends(sql: Sql, appends: Append[]): Promise<Map<string, Versions>> {
+export async function commitAppends(sql: Sql, appends: Append[]): Promise<Map<string, Revisions>> {
   const partials: Row[] = [];
   const whole: Row[] = [];
   for (const { rows } of appends)
@@ -111,17 +111,17 @@ export async function commitAppends(sql: Sql, appends: Append[]): Promise<Map<st
   const statement = whole.length > 0 ? APPEND_ANY : APPEND_PARTIALS;
   const accepted = await sql.unsafe<Accepted[]>(statement, values, { prepare: true });
 
-  const stored = new Map<string, Versions>(accepted.map((row) => [row.root_id, row]));
+  const stored = new Map<string, Revisions>(accepted.map((row) => [row.root_id, row]));
   for (const append of appends) {
-    const versions = stored.get(append.rootId) ?? (await storedBefore(sql, append));
-    if (versions) stored.set(append.rootId, versions);
+    const revisions = stored.get(append.rootId) ?? (await storedBefore(sql, append));
+    if (revisions) stored.set(append.rootId, revisions);
   }
   return stored;
 }
 
-async function storedBefore(sql: Sql, append: Append): Promise<Versions | undefined> {
+async function storedBefore(sql: Sql, append: Append): Promise<Revisions | undefined> {
   const [row] = await sql.unsafe<Accepted[]>(
-    `select ${VERSIONS} from logs where root_id = $1 and epoch = $2 and head = $3`,
+    `select ${REVISIONS} from logs where root_id = $1 and epoch = $2 and head = $3`,
     [append.rootId, append.epoch, headOf(append)],
   );
   return row;

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import type { Sql } from "postgres";
 import { untilAvailable } from "@/db/until-available";
-import { LeaseLost, type Versions } from "../instances/leases";
+import { LeaseLost, type Revisions } from "../instances/leases";
 import { type Append, commitAppends } from "./append";
 import { Pace } from "./pace";
 
@@ -10,7 +10,7 @@ const STALLED_MS = 5000;
 
 export interface Write {
   append: Append;
-  committed(versions: Versions): void;
+  committed(revisions: Revisions): void;
   failed(error: unknown): void;
 }
 
@@ -58,16 +58,16 @@ export class GroupCommit {
       this.waiting.clear();
       if (writes.length === 0) break;
       this.lastWriteAt = performance.now();
-      const tellOwners = await this.write(writes);
-      // Owners are told only after the pause, so that what they hand in next is all that came during it.
+      const tellHolders = await this.write(writes);
+      // Holders are told only after the pause, so that what they hand in next is all that came during it.
       const pause = Math.floor(this.lastWriteAt + this.pace.next(writes.length) - performance.now());
       if (pause > 0) await sleep(pause);
-      tellOwners();
+      tellHolders();
     }
     this.writing = undefined;
   }
 
-  /** Commits and publishes the writes. Resolves to the function that tells their owners. */
+  /** Commits and publishes the writes. Resolves to the function that tells their holders. */
   private async write(writes: Write[]): Promise<() => void> {
     const appends = writes.map((write) => write.append);
     try {
@@ -75,9 +75,9 @@ export class GroupCommit {
       for (const append of appends) if (stored.has(append.rootId)) this.onCommit(append);
       return () => {
         for (const { append, committed, failed } of writes) {
-          const versions = stored.get(append.rootId);
-          if (versions) committed(versions);
-          else failed(new LeaseLost("Another owner has taken this log."));
+          const revisions = stored.get(append.rootId);
+          if (revisions) committed(revisions);
+          else failed(new LeaseLost("Another holder has taken this log."));
         }
       };
     } catch (error) {

@@ -8,7 +8,7 @@ export interface ReplayWindow {
 
 /**
  * Deletes the partials of segments that closed before the replay window, and records how far.
- * It works log by log, so that it never holds up appends for long. Returns the number deleted.
+ * Pruning goes log by log, so that it never holds up appends for long. Returns the number deleted.
  */
 export async function prunePartials(db: Db, window: ReplayWindow): Promise<number> {
   const expired = (root: SQL, after: SQL): SQL => sql`

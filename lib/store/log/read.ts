@@ -3,7 +3,7 @@ import type { Db } from "@/db/connection";
 import { prepared } from "@/db/prepared";
 import { entries, logs, partials } from "@/db/schema";
 import { notFound } from "@/lib/protocol/errors";
-import type { FilesRestored } from "@/lib/protocol/messages";
+import type { FilesReversed } from "@/lib/protocol/messages";
 import { kindsSeenBy } from "@/lib/trace/entries";
 import type { Lease } from "../instances/leases";
 import type { StoredEntry } from "./rows";
@@ -68,7 +68,7 @@ export async function readUndo(
   db: Db,
   rootId: string,
   { id, after }: { id: string; after: number },
-): Promise<FilesRestored | undefined> {
+): Promise<FilesReversed | undefined> {
   const [row] = await db
     .select(STORED_ENTRY)
     .from(entries)

@@ -7,7 +7,7 @@ const MAX_GRAMS = 8000;
 /** Stands for all the grams of a text that has too many, so every search looks at that text. */
 const UNINDEXED = -1;
 
-/** Each person's grams are numbers of their own, so a search doesn't meet other people's texts. The owner's stay as they are. */
+/** Each person's grams are numbers of their own, so a search doesn't meet other people's texts. The operator's stay as they are. */
 function saltOf(userId: string): number {
   return Number.parseInt(userId.slice(0, 7), 16);
 }

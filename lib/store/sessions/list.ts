@@ -70,7 +70,7 @@ export async function listSessions(
   return found.map((session) => ({ ...session, match: matches.get(session.id) }));
 }
 
-/** Those that the reader may answer. */
+/** The pending approvals that the reader may answer. */
 export async function pendingApprovals(db: Db, reader: Reader): Promise<PendingApproval[]> {
   const worker = { ...reader, shared: reader.shared.filter(({ access }) => access === "work") };
   const waiting = await db

@@ -44,7 +44,7 @@ export async function visibleChat(db: Db, userId: string, rootId: string): Promi
   return row?.access ? { ...row, access: row.access } : undefined;
 }
 
-/** Those that exist, but not for this person. */
+/** The ids of the sessions that exist, but that this person may not see. */
 export async function hiddenAmong(db: Db, userId: string, rootIds: string[]): Promise<string[]> {
   if (rootIds.length === 0) return [];
   const rows = await db

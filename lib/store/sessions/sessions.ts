@@ -143,7 +143,7 @@ export async function retitle(
     .where(and(eq(sessions.id, id), eq(sessions.title_source, from)));
 }
 
-/** Its entries are out of reach at once, and are left to `sweep`. */
+/** The session's entries are out of reach at once, and are left to `sweep`. */
 export function deleteSession(db: Db, id: string): Promise<void> {
   return db.transaction(async (tx) => {
     // Every writer locks the log's row before the session's.

@@ -14,7 +14,7 @@ const MAX_CHARS = 4000;
 /** A word of plain characters and quoted runs in which the shell substitutes nothing. */
 const LITERAL =
   /^(?:[\p{L}\p{N}_@%+=:,./~*?^[\]-]|\\[ ()|.*[\]]|'[^'\p{C}]*'|"(?:[^"$`\\!\p{C}]|\\[^\p{C}]|\$(?=["|)]))*")+$/u;
-/** These change what the commands after them mean. */
+/** Builtins that change what the commands after them mean. */
 const CHANGES_SHELL =
   /^(export|declare|typeset|local|readonly|alias|source|\.|set|shopt|unset|trap|hash|eval|exec|enable|builtin|command|pushd|popd|read|printf|mapfile|readarray|let|getopts)$/;
 

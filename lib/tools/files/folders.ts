@@ -4,7 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { errorCode } from "@/lib/common/text";
 import { Refused } from "@/lib/protocol/errors";
 
-// These take real paths that have been checked. A running command may swap a link in for any part of one afterwards.
+// These functions take real paths that have been checked. A running command may swap a link in for any part of one afterwards.
 
 export const HAS_PROC = existsSync("/proc/self/fd");
 

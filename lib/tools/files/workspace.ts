@@ -35,7 +35,7 @@ async function locate(path: string, isPassed: (error: unknown) => boolean, links
   }
 }
 
-/** It names no real path, which could tell where a link leads. */
+/** The refusal names no real path, which could tell where a link leads. */
 export function notGranted(): Refused {
   const message = `This folder isn't granted. Members work in folders that Weft makes, or below those that an admin has granted them.`;
   return new Refused(403, "folder_not_granted", message);
@@ -84,7 +84,7 @@ export class Workspace {
     return this.grant?.confine(program, args, this) ?? { program, args, descriptors: [], close: () => {} };
   }
 
-  /** It is open for a member. */
+  /** Whether the workspace was opened for a member, and so ends at their folders. */
   get isConfined(): boolean {
     return this.grant !== undefined;
   }

@@ -12,7 +12,7 @@ import type { Workspace } from "../files/workspace";
 import type { ToolContext } from "../tool";
 import type { Output } from "./step";
 
-export interface Checkpoint {
+export interface OpenCheckpoint {
   /** Why nothing was saved. */
   obstacle?: Gap;
   /** The paths in the workspace whose loss couldn't be undone. */
@@ -25,7 +25,11 @@ export interface Checkpoint {
 export interface Checkpoints {
   obstacle(path: string | undefined, signal: AbortSignal): Promise<Gap | undefined>;
   /** Resolves once all that the call could change is saved for good. `isUnasked`: it runs only because of that. */
-  begin(path: string | undefined, signal: AbortSignal, options: { isUnasked: boolean }): Promise<Checkpoint>;
+  begin(
+    path: string | undefined,
+    signal: AbortSignal,
+    options: { isUnasked: boolean },
+  ): Promise<OpenCheckpoint>;
   /** What calls changed that a crash cut off. */
   recover(): Promise<CallChanges>;
 }
@@ -82,7 +86,7 @@ export class CheckpointStep {
       );
     const ending = deferred<CallChanges | undefined>();
     this.endings.set(call.tool_call_id, ending.promise);
-    let checkpoint: Checkpoint | undefined;
+    let checkpoint: OpenCheckpoint | undefined;
     let result: ToolResult;
     try {
       checkpoint = await this.checkpoints

@@ -54,7 +54,7 @@ export async function decide(
       decideAtOnce(call, store, findings.effect) ?? (isAuto && inAuto && !reason ? UNDOABLE : undefined);
 
     if (verdict && !store.pendingRequest(id)) return verdict;
-    // It answers a pending call as a person would, so that the first answer wins.
+    // A mode or a rule answers a pending call as a person would, so that the first answer wins.
     if (verdict) await unlessAborted(store.answer(id, verdict), signal);
     else if (isAuto && !inAuto) inAuto = { reason: await findings.reasonToAsk() };
     else if (asked && asked.reason === reason) await unlessAborted(store.nextChange(), signal);

@@ -25,7 +25,7 @@ export class Toolbox {
   constructor(
     readonly extra: ExtraTools,
     private readonly sandbox: Sandbox,
-    /** It can change while a task runs. */
+    /** A member's limits, which can change while a task runs. */
     readonly confinement: () => Confinement | undefined = () => undefined,
   ) {}
 

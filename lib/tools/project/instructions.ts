@@ -31,7 +31,7 @@ export async function standingInstructions(
   );
 }
 
-/** Those of the folders on the way from the workspace down to `folder`. */
+/** The instructions of the folders on the way from the workspace down to `folder`. */
 export async function nestedInstructions(workspace: Workspace, folder: string): Promise<Instructions[]> {
   // What a dependency tells its own developers is nothing for this project.
   const folders = foldersBelow(workspace.root, folder).filter(

@@ -56,7 +56,7 @@ async function workingLoopbacks(trial: string[]): Promise<Loopbacks | undefined>
 export function explainFailure(error: unknown, isRestrictedByAppArmor: boolean): string {
   if (errorCode(error) === "ENOENT") return "bubblewrap isn't installed";
   const said = /bwrap: (.*)/.exec(describeError(error))?.[1] ?? "it failed to start";
-  // These two are how bubblewrap fails under Ubuntu's restriction.
+  // These two messages are how bubblewrap fails under Ubuntu's restriction.
   return isRestrictedByAppArmor || /RTM_NEWADDR|setting up uid map/.test(said)
     ? `bubblewrap doesn't work here: ${said}. On Ubuntu 24.04, AppArmor blocks it: load its profile bwrap-userns-restrict, as "Ubuntu 24.04" in docs/tools.md shows`
     : `bubblewrap doesn't work here: ${said}`;

@@ -32,7 +32,7 @@ export function hide(secret: string, root: string, mounts: Mount[]): Mount[] {
 /** bubblewrap's arguments. Outer folders come first, since a mount covers whatever was mounted below it before. */
 export function mountArguments(mounts: Mount[]): string[] {
   const ordered = mounts.toSorted((a, b) => a.at.length - b.at.length);
-  // These are made of memory, so nothing may be written there.
+  // Empty folders and /dev are made of memory, so nothing may be written there.
   const sealed = ordered.filter(({ kind }) => kind === "empty" || kind === "dev").map(({ at }) => at);
   if (!ordered.some(({ at }) => at === "/")) sealed.push("/");
   return [...ordered.flatMap(argumentsOf), ...sealed.flatMap((at) => ["--remount-ro", at])];

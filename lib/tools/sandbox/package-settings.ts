@@ -29,7 +29,7 @@ const FILES: Record<string, string | null> = {
 };
 
 const SECRET = String.raw`[\w.-]*(?:auth(?!or)|token|secret|passw|passphrase|username|credential|ident|key|otp|client.cert)[\w.-]*`;
-/** These would point into the person's home, where a command can't write. */
+/** Settings that name a folder. They would point into the person's home, where a command can't write. */
 const PLACE = String.raw`(?:prefix|tmp|[\w.-]*(?:cache|store|global|state|target|envs|pkgs)(?:[-_]?(?:bin[-_])?(?:dirs?|folder))?|go(?:path|bin)|localRepository)`;
 const LEFT_OUT_LINE = new RegExp(
   String.raw`^(\s*)(?:[#;]|(?:- )?["']?(?:\S*:)?(?:${SECRET}|${PLACE})["']?(?:\s*[=:]|\s+["'])|BUNDLE_(?!MIRROR)\w+__)`,

@@ -50,7 +50,7 @@ export interface Command {
   network: boolean;
   /** What is read-only in the workspace. With either, so is a repository outside it, and no running program can be reached. */
   restriction?: "everything" | string[];
-  /** It runs for a member, so it gets nothing that is the server's person's own. */
+  /** The member whom the command runs for. Such a command gets no settings of the person who runs the server. */
   member?: NamedUser;
 }
 

@@ -106,7 +106,7 @@ async function interpreterOf(environment: string, { root, secrets }: Workspace):
   return isInstallation && !isAgents && !isInside(homedir(), prefix) ? [dirname(program), library] : [];
 }
 
-/** Those that exist, without any that another or the system's folders already hold. */
+/** The paths that exist, without any that another or the system's folders already hold. */
 export function outermost(paths: string[]): string[] {
   const wanted = [...new Set(paths)].filter((path) => existsSync(path) && !isInside(homedir(), path));
   return wanted.filter(

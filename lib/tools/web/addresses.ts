@@ -13,7 +13,7 @@ export function hostAndPort({ hostname, port, protocol }: URL): string {
   return `${hostname}:${port || (protocol === "https:" ? 443 : 80)}`;
 }
 
-/** Those of a host's addresses that may be connected to. `allowed` lists exceptions as `host:port`. */
+/** The addresses of a host that may be connected to. `allowed` lists exceptions as `host:port`. */
 export function permittedAddresses(url: URL, addresses: string[], allowed: string[]): string[] {
   return allowed.includes(hostAndPort(url)) ? addresses : addresses.filter(isPublicAddress);
 }

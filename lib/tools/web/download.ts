@@ -71,7 +71,7 @@ function escapeBytes(location: string): string {
   return location.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
 }
 
-/** It connects to the very address that was judged, so a second answer from DNS can't lead elsewhere. */
+/** The request goes to the very address that was judged, so a second answer from DNS can't lead elsewhere. */
 async function get(url: URL, allowed: string[], signal: AbortSignal): Promise<Dispatcher.ResponseData> {
   const found = await unlessAborted(
     lookup(url.hostname.replace(/^\[|\]$/g, ""), { all: true, order: "ipv4first" }),

@@ -15,14 +15,14 @@ import { LIMITS } from "@/lib/protocol/limits";
 import { draftName, overwrite, writeDraft } from "./drafts";
 import { folded, lookAt, lookalikesAmong, movableAt, statOf, WITHOUT_SAVING } from "./look";
 import type { Objects } from "./objects";
+import { type Change, type FileState, isSame, type Moved, type PathState } from "./path-states";
 import { below, inFolderSync, onDisk, parentOf } from "./paths";
-import { type Change, type FileVersion, isSame, type Moved, type Version } from "./versions";
 
 const ANY_SIZE = { ...WITHOUT_SAVING, maxBytes: LIMITS.checkpointBytes - 1 };
 
 /**
  * Takes each path from `before` to `after`. It can be run again after a crash at any point.
- * It leaves alone a path that is in neither state, which someone else has changed, and returns those.
+ * A path that is in neither state was changed by someone else, so it is left alone and returned.
  */
 export function applyChanges(objects: Pick<Objects, "read">, root: string, changes: Change[]): string[] {
   makeFolder(root);
@@ -36,7 +36,7 @@ export function applyChanges(objects: Pick<Objects, "read">, root: string, chang
       ? { path, before: now, after: now }
       : [],
   );
-  return new Restoration(objects, root, [...changes, ...locked]).run();
+  return new Application(objects, root, [...changes, ...locked]).run();
 }
 
 /** With the folders above it, and not through a link. */
@@ -46,7 +46,7 @@ function makeFolder(path: string): void {
   inFolderSync(dirname(path), (pinned) => mkdirSync(below(pinned, basename(path))));
 }
 
-class Restoration {
+class Application {
   private readonly outermostFirst: Change[];
   private readonly lookalikes: Set<string>;
   private readonly skipped = new Set<string>();
@@ -98,7 +98,7 @@ class Restoration {
 
   private remove({ path, before, after }: Change): void {
     if (before?.type === "moved") {
-      // It waits at the top while folders go and come, so moves need no order among themselves.
+      // What moves waits at the top while folders go and come, so moves need no order among themselves.
       if (movableAt(this.root, path, this.lookalikes)?.id === before.id)
         this.at(path, (pinned) => this.atParking(before, (parked) => rename(pinned, parked)));
       return;
@@ -135,7 +135,7 @@ class Restoration {
    * A write into a file with several names changed them all, so only a write into that same file takes it back.
    * A mark beside it tells a run after a crash that its half-written bytes are the undo's own.
    */
-  private overwriteIfLinked(path: string, now: Version, wanted: FileVersion, isExpected: boolean): boolean {
+  private overwriteIfLinked(path: string, now: PathState, wanted: FileState, isExpected: boolean): boolean {
     if (now?.type !== "file" || !now.linked || now.linked.inode !== wanted.linked?.inode) return false;
     this.at(path, (_, folder) => {
       const mark = below(folder, draftName("overwriting", path));
@@ -158,7 +158,7 @@ class Restoration {
     });
   }
 
-  private isDone(path: string, now: Version, wanted: Version): boolean {
+  private isDone(path: string, now: PathState, wanted: PathState): boolean {
     return wanted?.type === "moved"
       ? movableAt(this.root, path, this.lookalikes)?.id === wanted.id
       : matches(now, wanted);
@@ -174,7 +174,7 @@ class Restoration {
       );
   }
 
-  private current(path: string): Version {
+  private current(path: string): PathState {
     return lookAt(this.root, [path], ANY_SIZE, this.lookalikes).get(path) ?? null;
   }
 
@@ -204,7 +204,7 @@ function mustGoFirst({ before, after }: Change): boolean {
 }
 
 /** Folders get their modes last, so until then any folder is as good as another. */
-function matches(now: Version, wanted: Version): boolean {
+function matches(now: PathState, wanted: PathState): boolean {
   return now?.type === "folder" ? wanted?.type === "folder" : isSame(now, wanted);
 }
 

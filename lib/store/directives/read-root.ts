@@ -7,7 +7,7 @@ import { CONFIGURATION_VERSION } from "../configuration/snapshot";
 import type { Lease } from "../instances/leases";
 import type { SessionRow } from "../sessions/sessions";
 import { WORKSPACE_OF_SESSION } from "../sessions/workspaces";
-import type { Command } from "./command";
+import type { Directive } from "./directive";
 
 const {
   id,
@@ -46,18 +46,18 @@ export interface Root {
   /** The id of the task that is running. An undo and a compaction by hand have none. */
   taskId: string | null;
   /** The open ones, oldest first. */
-  commands: Command[];
+  directives: Directive[];
   /** The version of the configuration. */
   configuration: number;
   /** The size of the prompts that aren't in the log, returned ones included. */
   promptBytes: number;
   /** The status of the prompt that was asked about, if it is stored. */
-  promptStatus?: Command["status"] | null;
+  promptStatus?: Directive["status"] | null;
 }
 
-const OPEN_COMMANDS = sql<Command[]>`(
+const OPEN_DIRECTIVES = sql<Directive[]>`(
   select coalesce(json_agg(open), '[]') from (
-    select type, key, status, when_busy, sender_id, case when type <> 'prompt' then body::json end as body from commands
+    select type, key, status, when_busy, sender_id, case when type <> 'prompt' then body::json end as body from directives
     where root_id = logs.root_id and status <> 'done' and status <> 'returned' order by position
   ) as open)`;
 
@@ -68,13 +68,13 @@ const rootWithId = prepared((db) =>
       session: SESSION,
       taskId: sql<string | null>`(
         select case when outcome is null then id end from tasks where root_id = logs.root_id order by seq desc limit 1)`,
-      commands: OPEN_COMMANDS,
+      directives: OPEN_DIRECTIVES,
       configuration: sql.raw(CONFIGURATION_VERSION).mapWith(Number),
       promptBytes: sql`(
-        select coalesce(sum(octet_length(body)), 0) from commands
+        select coalesce(sum(octet_length(body)), 0) from directives
         where root_id = logs.root_id and type = 'prompt' and status <> 'done')`.mapWith(Number),
       promptStatus: sql<Root["promptStatus"]>`(
-        select status from commands
+        select status from directives
         where root_id = logs.root_id and type = 'prompt' and key = ${sql.placeholder("promptId")})`,
     })
     .from(logs)

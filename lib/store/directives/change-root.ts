@@ -6,16 +6,16 @@ import type { TaskState } from "@/lib/protocol/events";
 import type { Outcome } from "@/lib/protocol/outcome";
 import { type Lease, LeaseLost } from "../instances/leases";
 import { type Row, rowOf } from "../log/rows";
-import { type Command, isOpen, isSame } from "./command";
+import { type Directive, isOpen, isSame } from "./directive";
 import { type Root, readRoot } from "./read-root";
 
 export interface Change {
   /** One with a body goes to the end of the channel. One without keeps the place and the body that it has. */
-  put?: Command[];
-  /** States to record in turn, which ends the task that was running. `owner` gets the lease unless the last is idle. */
+  put?: Directive[];
+  /** States to record in turn, which ends the task that was running. `holder` gets the lease unless the last is idle. */
   enter?: {
     states: TaskState[];
-    owner: string | null;
+    holder: string | null;
     /** That of the task that ends. */
     outcome?: Outcome;
     /** The task that begins with the last state. */
@@ -37,7 +37,7 @@ export interface Changed {
 /** Changes from this process take turns, so that they don't make each other start again. */
 const turns = new KeyedLock();
 
-/** The one way to write to a root's commands. A change holds only if the root is still as it was read, so races have one winner. */
+/** The one way to write to a root's directives. A change holds only if the root is still as it was read, so races have one winner. */
 export function changeRoot(db: Db, rootId: string, decide: Decide, promptId?: string): Promise<Changed> {
   return turns.hold(rootId, async () => {
     while (true) {
@@ -47,13 +47,13 @@ export function changeRoot(db: Db, rootId: string, decide: Decide, promptId?: st
   });
 }
 
-/** For a task's owner, who mostly knows the root without reading it. */
-export async function changeAsOwner(db: Db, known: Root, decide: Decide): Promise<Changed> {
+/** For a task's holder, who mostly knows the root without reading it. */
+export async function changeAsHolder(db: Db, known: Root, decide: Decide): Promise<Changed> {
   const { root_id, epoch } = known.log;
   return (
     (await attempt(db, known, decide)) ??
     changeRoot(db, root_id, (root) => {
-      if (root.log.epoch !== epoch) throw new LeaseLost("Another owner has taken this log.");
+      if (root.log.epoch !== epoch) throw new LeaseLost("Another holder has taken this log.");
       return decide(root);
     })
   );
@@ -75,14 +75,14 @@ export async function attempt(db: Db, root: Root, decide: Decide): Promise<Chang
 
 function applied(root: Root, { put = [], enter }: Change): Changed {
   const kept = enter
-    ? root.commands.filter(({ type }) => type === "prompt" || type === "job_end")
-    : root.commands;
-  const commands = [
-    ...kept.map((old) => put.find((command) => isSame(command, old)) ?? old),
-    ...put.filter((command) => !kept.some((old) => isSame(command, old))),
+    ? root.directives.filter(({ type }) => type === "prompt" || type === "job_end")
+    : root.directives;
+  const directives = [
+    ...kept.map((old) => put.find((directive) => isSame(directive, old)) ?? old),
+    ...put.filter((directive) => !kept.some((old) => isSame(directive, old))),
   ].filter(isOpen);
   const log = { ...root.log, revision: root.log.revision + 1 };
-  if (!enter) return { root: { ...root, log, commands }, rows: [] };
+  if (!enter) return { root: { ...root, log, directives }, rows: [] };
 
   const rows = enter.states.map((state, index) =>
     rowOf(log.root_id, log.head + index + 1, { kind: "event", event: { type: "task_state", state } }),
@@ -93,11 +93,11 @@ function applied(root: Root, { put = [], enter }: Change): Changed {
     head: log.head + rows.length,
     state,
     digest: { ...log.digest, approvals: [], open_from: null },
-    owner: state === "idle" ? null : enter.owner,
+    holder: state === "idle" ? null : enter.holder,
     epoch: log.epoch + 1,
     crashes: 0,
   };
-  return { root: { ...root, log: lease, taskId: enter.task?.id ?? null, commands }, rows };
+  return { root: { ...root, log: lease, taskId: enter.task?.id ?? null, directives }, rows };
 }
 
 /** Returns whether the root was still as `before` has it. Appends move the head, so only a new state depends on it. */
@@ -107,17 +107,17 @@ async function store(
   { put = [], enter }: Change,
   { root, rows }: Changed,
 ): Promise<boolean> {
-  const commands = put.map((command) => ({
-    ...command,
-    body: "body" in command && command.body ? JSON.stringify(command.body) : null,
+  const directives = put.map((directive) => ({
+    ...directive,
+    body: "body" in directive && directive.body ? JSON.stringify(directive.body) : null,
   }));
-  const hasNewPrompt = commands.some(({ type, body }) => type === "prompt" && body);
+  const hasNewPrompt = directives.some(({ type, body }) => type === "prompt" && body);
   const accepted = await db.execute(sql`
     with accepted as (
       update logs set revision = revision + 1 ${
         enter &&
-        sql`, (head, state, digest, owner, epoch, crashes) = (
-          select head, state, digest, owner, epoch, crashes
+        sql`, (head, state, digest, holder, epoch, crashes) = (
+          select head, state, digest, holder, epoch, crashes
           from json_populate_record(null::logs, ${JSON.stringify(root.log)}::text::json))`
       }
       where root_id = ${before.root_id} and epoch = ${before.epoch} and revision = ${before.revision}
@@ -128,17 +128,17 @@ async function store(
       select root_id, seq, root_id, kind, type, body
       from accepted, json_to_recordset(${JSON.stringify(rows)}::text::json) as row(seq bigint, kind text, type text, body text)
     ), ended as (
-      delete from commands
+      delete from directives
       where ${before.state !== "idle" && enter !== undefined} and root_id = (select root_id from accepted)
         and type <> 'prompt' and (type <> 'job_end' or status = 'done')
     ), written as (
-      insert into commands (root_id, type, key, position, status, when_busy, sender_id, body)
+      insert into directives (root_id, type, key, position, status, when_busy, sender_id, body)
       select root_id, type, key, revision, status, when_busy, sender_id, body
-      from accepted, json_to_recordset(${JSON.stringify(commands)}::text::json)
-        as command(type text, key text, status text, when_busy text, sender_id uuid, body text)
+      from accepted, json_to_recordset(${JSON.stringify(directives)}::text::json)
+        as directive(type text, key text, status text, when_busy text, sender_id uuid, body text)
       on conflict (root_id, type, key) do update set status = excluded.status, when_busy = excluded.when_busy,
-        position = case when excluded.body is null then commands.position else excluded.position end,
-        sender_id = coalesce(excluded.sender_id, commands.sender_id), body = coalesce(excluded.body, commands.body)
+        position = case when excluded.body is null then directives.position else excluded.position end,
+        sender_id = coalesce(excluded.sender_id, directives.sender_id), body = coalesce(excluded.body, directives.body)
     ), task_ended as (
       update tasks set outcome = ${enter?.outcome ?? null}, ended_at = now()
       where ${enter?.outcome !== undefined} and root_id = (select root_id from accepted) and outcome is null

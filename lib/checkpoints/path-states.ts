@@ -1,10 +1,10 @@
 import type { GapCode } from "@/lib/protocol/changes";
 
 /** What lies at a path. `null` is nothing, which `unsaved` never counts as. */
-export type Version =
-  FileVersion | { type: "link"; target: string } | { type: "folder"; mode: number } | Unsaved | Moved | null;
+export type PathState =
+  FileState | { type: "link"; target: string } | { type: "folder"; mode: number } | Unsaved | Moved | null;
 
-export interface FileVersion {
+export interface FileState {
   type: "file";
   mode: number;
   size: number;
@@ -17,9 +17,9 @@ export interface FileVersion {
 export interface Unsaved {
   type: "unsaved";
   why: GapCode;
-  /** It changes with a file's contents. For a folder it is empty. */
+  /** A fingerprint that changes with a file's contents. For a folder it is empty. */
   stamp: string;
-  /** It stays the same when the file or folder is moved. */
+  /** An identity that stays the same when the file or folder is moved. */
   id?: string;
   /** How many entries a rebuilt folder has, so that a loss inside it shows. */
   entries?: number;
@@ -35,18 +35,18 @@ export interface Moved {
 }
 
 /** While a file keeps its size and is still as it was `seen`, it needn't be read again. */
-export type Entry = NonNullable<Version> & { seen?: [inode: number, ctimeMs: number] };
+export type Entry = NonNullable<PathState> & { seen?: [inode: number, ctimeMs: number] };
 
 /** Every path of a workspace, or those that were asked about. Paths are relative, and a folder comes before what it holds. */
 export type Tree = Map<string, Entry | null>;
 
 export interface Change {
   path: string;
-  before: Version;
-  after: Version;
-  /** It was made after the server that ran the call had died, so it may be a person's. */
+  before: PathState;
+  after: PathState;
+  /** The change was made after the server that ran the call had died, so it may be a person's. */
   isLate?: true;
-  /** Its contents are older than the call, and weren't saved. `moved`: so is the file itself. `copied`: it may have come from another disk. */
+  /** The new file's contents are older than the call, and weren't saved. `moved`: so is the file itself. `copied`: it may have come from another disk. */
   broughtIn?: "moved" | "copied";
 }
 
@@ -59,7 +59,7 @@ export interface ChangeRecord {
   cancels?: string[];
 }
 
-export function isSame(a: Version, b: Version): boolean {
+export function isSame(a: PathState, b: PathState): boolean {
   if (a?.type === "file") return b?.type === "file" && a.hash === b.hash && a.mode === b.mode;
   if (a?.type === "link") return b?.type === "link" && a.target === b.target;
   if (a?.type === "folder") return b?.type === "folder" && a.mode === b.mode;

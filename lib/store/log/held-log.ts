@@ -5,16 +5,16 @@ import { speakersAfter } from "@/lib/protocol/speakers";
 import { startsTask, todosAfter } from "@/lib/protocol/todos";
 import { addToTotals, usageIn } from "@/lib/protocol/usage";
 import type { Entry } from "@/lib/trace/entries";
-import type { CommandId } from "../commands/command";
-import type { Root } from "../commands/read-root";
-import { type Lease, LeaseLost, type Versions } from "../instances/leases";
+import type { DirectiveId } from "../directives/directive";
+import type { Root } from "../directives/read-root";
+import { type Lease, LeaseLost, type Revisions } from "../instances/leases";
 import type { Spent } from "./append";
 import type { Appender, GroupCommit, Write } from "./group-commit";
 import type { OpenEnds } from "./read";
 import { type Row, rowOf } from "./rows";
 
-/** A log as its owner holds it: hands out positions, and keeps the digest that is stored with the head. */
-export class OwnedLog implements Appender {
+/** A log as its holder has it: hands out positions, and keeps the digest that is stored with the head. */
+export class HeldLog implements Appender {
   /** The ids of the people whose words the task has read. */
   speakers: string[];
   private readonly lease: Lease;
@@ -27,7 +27,7 @@ export class OwnedLog implements Appender {
   private readonly approvals = new Map<string, { seq: number; request: ApprovalRequest }>();
   private readonly segmentStarts = new Map<string, number>();
   private rows: Row[] = [];
-  private done: CommandId[] = [];
+  private done: DirectiveId[] = [];
   private spent: Spent[] = [];
   private waiters: { resolve(): void; reject(error: unknown): void }[] = [];
   private failure: unknown;
@@ -37,7 +37,7 @@ export class OwnedLog implements Appender {
     { log: lease, session }: Pick<Root, "log" | "session">,
     open: OpenEnds,
     private readonly writer: GroupCommit,
-    private readonly onCommit: (versions: Versions) => void,
+    private readonly onCommit: (revisions: Revisions) => void,
   ) {
     this.lease = lease;
     this.ownerId = session.user_id;
@@ -66,7 +66,7 @@ export class OwnedLog implements Appender {
   }
 
   /** Resolves once the entries are committed. Entries keep the order of the calls. */
-  append(entries: Entry[], done?: CommandId[]): Promise<void> {
+  append(entries: Entry[], done?: DirectiveId[]): Promise<void> {
     if (this.failure) return Promise.reject(this.failure);
     if (done) this.done.push(...done);
     for (const entry of entries) {
@@ -96,8 +96,8 @@ export class OwnedLog implements Appender {
     const previous = this.head - rows.length;
     return {
       append: { rootId: lease.root_id, epoch: lease.epoch, previous, state, digest, rows, done, spent },
-      committed: (versions) => {
-        this.onCommit(versions);
+      committed: (revisions) => {
+        this.onCommit(revisions);
         for (const waiter of waiters) waiter.resolve();
       },
       failed: (error) => {

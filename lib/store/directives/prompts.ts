@@ -1,14 +1,14 @@
 import { and, eq, inArray, type SQL, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
-import { commands, type TaskSource } from "@/db/schema";
+import { directives, type TaskSource } from "@/db/schema";
 import { formatCount } from "@/lib/common/text";
 import { notFound, Refused } from "@/lib/protocol/errors";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { PromptPayload } from "@/lib/protocol/messages";
 import type { SubmittedTask, WaitingPrompt, WhenBusy } from "@/lib/protocol/resources";
 import { addAttachments, removeAttachments, type StoredFile } from "../sessions/attachments";
-import { type Change, type Changed, changeAsOwner, changeRoot } from "./change-root";
-import { type CommandOf, ofType, type PromptBody } from "./command";
+import { type Change, type Changed, changeAsHolder, changeRoot } from "./change-root";
+import { type DirectiveOf, ofType, type PromptBody } from "./directive";
 import type { Root } from "./read-root";
 
 export interface NewPrompt {
@@ -25,18 +25,18 @@ export interface Submitted extends Changed {
   replaced: PromptPayload[];
 }
 
-export type StoredPrompt = CommandOf<"prompt"> & { body: PromptBody };
+export type StoredPrompt = DirectiveOf<"prompt"> & { body: PromptBody };
 
 export function taskInProgress(hint: string): Refused {
   return new Refused(409, "task_in_progress", `This chat is busy. ${hint}`);
 }
 
-/** Stores a prompt. If the session is idle, the task starts here, and `owner` gets its lease. */
+/** Stores a prompt. If the session is idle, the task starts here, and `holder` gets its lease. */
 export async function submitPrompt(
   db: Db,
   rootId: string,
   prompt: NewPrompt,
-  owner: string,
+  holder: string,
 ): Promise<Submitted> {
   const { id, input, files, whenBusy, source } = prompt;
   let result: Pick<Submitted, "status" | "replaced"> = { status: "duplicate", replaced: [] };
@@ -46,7 +46,7 @@ export async function submitPrompt(
     if (root.promptStatus && root.promptStatus !== "returned") return undefined;
     const isIdle = root.log.state === "idle";
     const when_busy = isIdle ? null : requireRoom(root, whenBusy);
-    const [old] = root.promptStatus ? await readPrompts(db, rootId, eq(commands.key, id)) : [];
+    const [old] = root.promptStatus ? await readPrompts(db, rootId, eq(directives.key, id)) : [];
     const replaced = old?.body.input ?? [];
     result = { status: isIdle ? "started" : "waiting", replaced };
     const body = { message_id: crypto.randomUUID(), input };
@@ -58,7 +58,7 @@ export async function submitPrompt(
     return {
       put: [{ type: "prompt", key: id, status: isIdle ? "taken" : "waiting", when_busy, sender_id, body }],
       enter: isIdle
-        ? { states: ["running"], owner, task: { id, source, started_by: sender_id ?? root.session.user_id } }
+        ? { states: ["running"], holder, task: { id, source, started_by: sender_id ?? root.session.user_id } }
         : undefined,
       alongside: old || files.length > 0 ? exchangeFiles : undefined,
     };
@@ -68,7 +68,7 @@ export async function submitPrompt(
 
 function requireRoom(root: Root, whenBusy: WhenBusy | undefined): WhenBusy {
   if (!whenBusy) throw taskInProgress('Wait, or set when_busy to "steer" or "queue".');
-  const waiting = ofType(root.commands, "prompt").filter(({ when_busy }) => when_busy);
+  const waiting = ofType(root.directives, "prompt").filter(({ when_busy }) => when_busy);
   if (waiting.length < LIMITS.waitingPrompts && root.promptBytes < LIMITS.waitingPromptBytes) return whenBusy;
   const message = `This chat is at the limit of ${formatCount(LIMITS.waitingPrompts)} waiting prompts, or ${LIMITS.waitingPromptBytes / 2 ** 20} MB of them. Wait, or take some back.`;
   throw new Refused(429, "too_many_prompts", message);
@@ -76,8 +76,8 @@ function requireRoom(root: Root, whenBusy: WhenBusy | undefined): WhenBusy {
 
 /** A taken prompt can't be taken back. The append that logs it marks it done. */
 export function takeSteers(db: Db, known: Root): Promise<Changed> {
-  return changeAsOwner(db, known, (root) => {
-    const put = ofType(root.commands, "prompt")
+  return changeAsHolder(db, known, (root) => {
+    const put = ofType(root.directives, "prompt")
       .filter(({ when_busy, status }) => when_busy === "steer" && status === "waiting")
       .map((steer) => ({ ...steer, status: "taken" as const }));
     return put.length > 0 ? { put } : undefined;
@@ -93,10 +93,10 @@ export async function takeBackPrompt(
 ): Promise<WaitingPrompt> {
   let taken: StoredPrompt | undefined;
   const remove = async (tx: Db): Promise<void> => {
-    [taken] = await readPrompts(tx, rootId, eq(commands.key, id));
+    [taken] = await readPrompts(tx, rootId, eq(directives.key, id));
     if (senderId && taken?.sender_id !== senderId)
       throw new Refused(403, "owner_only", "Only its sender or the chat's owner may take this prompt back.");
-    await tx.delete(commands).where(and(promptsOf(rootId), eq(commands.key, id)));
+    await tx.delete(directives).where(and(promptsOf(rootId), eq(directives.key, id)));
     await removeAttachments(tx, rootId, taken?.body.input ?? []);
   };
   const decide = ({ promptStatus }: Root): Change | undefined => {
@@ -116,9 +116,9 @@ export async function waitingPrompts(db: Db, rootId: string): Promise<WaitingPro
 
 export async function rootsWithPromptsOf(db: Db, senderId: string): Promise<string[]> {
   const rows = await db
-    .selectDistinct({ root_id: commands.root_id })
-    .from(commands)
-    .where(and(eq(commands.sender_id, senderId), sql`status = 'waiting'`));
+    .selectDistinct({ root_id: directives.root_id })
+    .from(directives)
+    .where(and(eq(directives.sender_id, senderId), sql`status = 'waiting'`));
   return rows.map(({ root_id }) => root_id);
 }
 
@@ -126,11 +126,11 @@ export async function rootsWithPromptsOf(db: Db, senderId: string): Promise<stri
 export async function withBodies(
   db: Db,
   rootId: string,
-  prompts: CommandOf<"prompt">[],
+  prompts: DirectiveOf<"prompt">[],
 ): Promise<StoredPrompt[]> {
   const whole = prompts.flatMap(({ body, ...prompt }) => (body ? { ...prompt, body } : []));
   const keys = prompts.map(({ key }) => key);
-  return whole.length === prompts.length ? whole : readPrompts(db, rootId, inArray(commands.key, keys));
+  return whole.length === prompts.length ? whole : readPrompts(db, rootId, inArray(directives.key, keys));
 }
 
 export function waitingPromptOf({ key, status, when_busy, body }: StoredPrompt): WaitingPrompt {
@@ -138,15 +138,15 @@ export function waitingPromptOf({ key, status, when_busy, body }: StoredPrompt):
 }
 
 function promptsOf(rootId: string): SQL | undefined {
-  return and(eq(commands.root_id, rootId), eq(commands.type, "prompt"));
+  return and(eq(directives.root_id, rootId), eq(directives.type, "prompt"));
 }
 
 async function readPrompts(db: Db, rootId: string, which: SQL): Promise<StoredPrompt[]> {
   const rows = await db
     .select()
-    .from(commands)
+    .from(directives)
     .where(and(promptsOf(rootId), sql`status <> 'done'`, which))
-    .orderBy(commands.position);
+    .orderBy(directives.position);
   return rows.flatMap(({ key, status, when_busy, sender_id, body }) =>
     body ? { type: "prompt", key, status, when_busy, sender_id, body: JSON.parse(body) } : [],
   );

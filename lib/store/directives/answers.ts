@@ -5,8 +5,8 @@ import type { ApprovalRequest } from "@/lib/protocol/events";
 import type { Verdict } from "@/lib/protocol/messages";
 import { addRule, type RuleHolder } from "../configuration/rules";
 import { entriesAt, stagesOfCall } from "../log/read";
-import { type Change, type Changed, changeAsOwner, changeRoot } from "./change-root";
-import { type Command, ofType } from "./command";
+import { type Change, type Changed, changeAsHolder, changeRoot } from "./change-root";
+import { type Directive, ofType } from "./directive";
 import type { Root } from "./read-root";
 
 export interface Answer {
@@ -18,8 +18,8 @@ export interface Answer {
   check?(request: ApprovalRequest): Promise<void>;
 }
 
-export function answerIn(commands: Command[], toolCallId: string): Verdict | undefined {
-  return ofType(commands, "answer").find(({ key }) => key === toolCallId)?.body;
+export function answerIn(directives: Directive[], toolCallId: string): Verdict | undefined {
+  return ofType(directives, "answer").find(({ key }) => key === toolCallId)?.body;
 }
 
 /** A person's answer. The first answer wins, whoever gives it. */
@@ -48,12 +48,12 @@ export async function answerApproval(db: Db, rootId: string, answer: Answer): Pr
 }
 
 /** The answer that a mode or a rule gives to a pending call, unless a person was first. */
-export function answerAsOwner(db: Db, known: Root, answer: Answer): Promise<Changed> {
-  return changeAsOwner(db, known, (root) => firstAnswer(root, answer));
+export function answerAsHolder(db: Db, known: Root, answer: Answer): Promise<Changed> {
+  return changeAsHolder(db, known, (root) => firstAnswer(root, answer));
 }
 
-function firstAnswer({ commands }: Root, { toolCallId, verdict }: Answer): Change | undefined {
-  if (answerIn(commands, toolCallId)) return undefined;
+function firstAnswer({ directives }: Root, { toolCallId, verdict }: Answer): Change | undefined {
+  if (answerIn(directives, toolCallId)) return undefined;
   return { put: [{ type: "answer", key: toolCallId, status: "waiting", body: verdict }] };
 }
 

@@ -5,45 +5,48 @@ import type { Outcome } from "@/lib/protocol/outcome";
 import type { WaitingPrompt } from "@/lib/protocol/resources";
 import { stagesOfCall } from "../log/read";
 import { type SessionChanges, updateSession } from "../sessions/sessions";
-import { attempt, type Changed, changeAsOwner, changeRoot } from "./change-root";
-import { type CommandOf, ofType } from "./command";
+import { attempt, type Changed, changeAsHolder, changeRoot } from "./change-root";
+import { type DirectiveOf, ofType } from "./directive";
 import { taskInProgress, waitingPromptOf, withBodies } from "./prompts";
 import type { Root } from "./read-root";
 
-const returned = (prompt: CommandOf<"prompt">): CommandOf<"prompt"> => ({ ...prompt, status: "returned" });
+const returned = (prompt: DirectiveOf<"prompt">): DirectiveOf<"prompt"> => ({
+  ...prompt,
+  status: "returned",
+});
 
-export function beginCompaction(db: Db, rootId: string, owner: string): Promise<Changed> {
+export function beginCompaction(db: Db, rootId: string, holder: string): Promise<Changed> {
   return changeRoot(db, rootId, ({ log }) => {
     if (log.state !== "idle") throw taskInProgress("Compact it when it is idle.");
     return {
       put: [{ type: "compact", key: "", status: "waiting" }],
-      enter: { states: ["compacting"], owner },
+      enter: { states: ["compacting"], holder },
     };
   });
 }
 
 /** The undo was planned on `idle`, so no task may have run since. */
-export async function beginRestore(
+export async function beginReversal(
   db: Db,
   idle: Root,
-  restore: CommandOf<"restore">,
-  owner: string,
+  reversal: DirectiveOf<"reversal">,
+  holder: string,
 ): Promise<Changed> {
-  const begun = await attempt(db, idle, () => ({ put: [restore], enter: { states: ["running"], owner } }));
+  const begun = await attempt(db, idle, () => ({ put: [reversal], enter: { states: ["running"], holder } }));
   if (!begun) throw taskInProgress("It changed meanwhile, so try again.");
   return begun;
 }
 
-/** Asks the owner to stop, and hands back the waiting prompts. `undefined` if the session is idle. */
+/** Asks the holder to stop, and hands back the waiting prompts. `undefined` if the session is idle. */
 export async function requestStop(
   db: Db,
   rootId: string,
   user: NamedUser,
 ): Promise<WaitingPrompt[] | undefined> {
-  let handedBack: CommandOf<"prompt">[] = [];
-  const { root } = await changeRoot(db, rootId, ({ log, commands }) => {
+  let handedBack: DirectiveOf<"prompt">[] = [];
+  const { root } = await changeRoot(db, rootId, ({ log, directives }) => {
     if (log.state === "idle") return undefined;
-    handedBack = ofType(commands, "prompt")
+    handedBack = ofType(directives, "prompt")
       .filter(({ status }) => status === "waiting")
       .map(returned);
     return { put: [{ type: "stop", key: "", status: "waiting", body: { user } }, ...handedBack] };
@@ -55,8 +58,8 @@ export async function requestStop(
 
 /** Hands back the prompts that one person has waiting. A chat that was deleted meanwhile has none. */
 export async function returnPromptsOf(db: Db, rootId: string, senderId: string): Promise<void> {
-  await changeRoot(db, rootId, ({ commands }) => {
-    const put = ofType(commands, "prompt")
+  await changeRoot(db, rootId, ({ directives }) => {
+    const put = ofType(directives, "prompt")
       .filter(({ status, sender_id }) => status === "waiting" && sender_id === senderId)
       .map(returned);
     return put.length > 0 ? { put } : undefined;
@@ -65,7 +68,7 @@ export async function returnPromptsOf(db: Db, rootId: string, senderId: string):
   });
 }
 
-/** Asks the owner to stop one call. Returns false if it has ended already. */
+/** Asks the holder to stop one call. Returns false if it has ended already. */
 export async function requestStopOfCall(db: Db, rootId: string, toolCallId: string): Promise<boolean> {
   let isRunning = false;
   await changeRoot(db, rootId, async ({ log }) => {
@@ -90,8 +93,8 @@ export function finishTask(
   known: Root,
   { outcome, returnsPrompts }: { outcome: Outcome; returnsPrompts: boolean },
 ): Promise<Changed> {
-  return changeAsOwner(db, known, ({ log, session, commands }) => {
-    const prompts = ofType(commands, "prompt");
+  return changeAsHolder(db, known, ({ log, session, directives }) => {
+    const prompts = ofType(directives, "prompt");
     // Only a task that was given up can have left its own prompt, which has no `when_busy`.
     const left = prompts.filter(({ when_busy }) => returnsPrompts || !when_busy).map(returned);
     const next = returnsPrompts ? undefined : prompts.find(({ when_busy }) => when_busy);
@@ -102,7 +105,7 @@ export function finishTask(
     };
     return {
       put: next ? [...left, { ...next, status: "taken", when_busy: null }] : left,
-      enter: { states: next ? ["idle", "running"] : ["idle"], owner: log.owner, outcome, task },
+      enter: { states: next ? ["idle", "running"] : ["idle"], holder: log.holder, outcome, task },
     };
   });
 }

@@ -1,17 +1,17 @@
 import { LIMITS } from "@/lib/protocol/limits";
-import { createMessage, type FilesRestored } from "@/lib/protocol/messages";
+import { createMessage, type FilesReversed } from "@/lib/protocol/messages";
 import { closeCheckpoint, deleteOpenCheckpoint } from "@/lib/store/checkpoints";
-import type { CommandOf } from "@/lib/store/commands/command";
+import type { DirectiveOf } from "@/lib/store/directives/directive";
 import { entryOf } from "@/lib/trace/entries";
 import type { CheckpointStore } from "../checkpoints/store";
 import type { Services } from "../services";
 import type { Held } from "./held";
 
-/** Carries out an undo or a redo. It runs under the lease as a task does, so after a crash the next owner completes it. */
-export async function restoreFiles(
+/** Carries out an undo or a redo. It runs under the lease as a task does, so after a crash the next holder completes it. */
+export async function reverseFiles(
   { services: { db }, checkpoints }: { services: Services; checkpoints: CheckpointStore },
   { rootId, log, leaseEnded, retrying }: Held,
-  { type, key, body }: CommandOf<"restore">,
+  { type, key, body }: DirectiveOf<"reversal">,
 ): Promise<void> {
   const row = { root_id: rootId, id: key };
   const { result } = await checkpoints.threads.run(
@@ -22,7 +22,7 @@ export async function restoreFiles(
   if ("error" in result) await retrying(() => deleteOpenCheckpoint(db, row));
   else await retrying(() => closeCheckpoint(db, row, undefined));
 
-  const effects: Omit<FilesRestored, "type" | "action" | "undo_id" | "task_id" | "task_ids"> =
+  const effects: Omit<FilesReversed, "type" | "action" | "undo_id" | "task_id" | "task_ids"> =
     "error" in result
       ? { changes: [], error: result.error, code: "restore_failed" }
       : {

@@ -1,0 +1,46 @@
+import type { directives } from "@/db/schema";
+import type { FilesReversed, JobEnd, NamedUser, PromptPayload, Verdict } from "@/lib/protocol/messages";
+import type { WhenBusy } from "@/lib/protocol/resources";
+
+export interface PromptBody {
+  /** The id that its first message gets. */
+  message_id: string;
+  input: PromptPayload[];
+}
+
+/** All that a task can be told. A root has one directive of a type for each key. */
+export type Directive = {
+  key: string;
+  status: typeof directives.$inferSelect.status;
+} /** A prompt's body may be large, so it is read only when it is needed. */ & (
+  | { type: "prompt"; when_busy: WhenBusy | null; sender_id?: string | null; body?: PromptBody }
+  | { type: "answer"; body: Verdict }
+  /** An undo or a redo. The key is the id of its row in `checkpoints`. */
+  | {
+      type: "reversal";
+      body: Pick<FilesReversed, "action" | "undo_id" | "task_id" | "task_ids" | "partial"> & {
+        workspace: string;
+        record: string;
+      };
+    }
+  | { type: "compact" }
+  | { type: "stop"; body: { user?: NamedUser; afterRestore?: true } }
+  | { type: "stop_call" }
+  /** Like a prompt, it waits for the next task if none is running. */
+  | { type: "job_end"; body: JobEnd }
+);
+
+export type DirectiveOf<Type extends Directive["type"]> = Extract<Directive, { type: Type }>;
+export type DirectiveId = Pick<Directive, "type" | "key">;
+
+export function ofType<Type extends Directive["type"]>(all: Directive[], type: Type): DirectiveOf<Type>[] {
+  return all.filter((directive): directive is DirectiveOf<Type> => directive.type === type);
+}
+
+export function isSame(a: DirectiveId, b: DirectiveId): boolean {
+  return a.type === b.type && a.key === b.key;
+}
+
+export function isOpen({ status }: Directive): boolean {
+  return status === "waiting" || status === "taken";
+}
