@@ -84,6 +84,13 @@ test("a share tells nothing of the jobs in other versions", async ({ owner, prov
   await share(version, bo, "work");
   const seenBy = async (api) => (await version.through(api).ok("GET", "")).session.versions_with_jobs;
   expect([await seenBy(owner), await seenBy(bo)]).toEqual([[chat.id], []]);
+  const [job] = (await version.ok("GET", "/jobs")).jobs;
+  const shared = version.through(bo);
+  expect((await shared.ok("GET", "/jobs")).jobs).toEqual([]);
+  for (const method of ["GET", "DELETE"])
+    expect((await shared.call(method, `/jobs/${job.id}`)).status).toBe(404);
+  const messages = await shared.run(provider.script("Peek", [call("job_output", { job_id: job.id })]));
+  expect(payloads(messages, "tool_call_output").at(-1).code).toBe("not_found");
   await chat.ok("DELETE", "");
 });
 

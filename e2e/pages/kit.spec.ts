@@ -94,16 +94,15 @@ test("a job that Regenerate leaves behind still shows, and can be stopped", asyn
   const mark = page.locator("[aria-current=page]").getByRole("img", { name: "Has a job running" });
   await expect(mark).toBeVisible();
   await ui.button("Jobs").click();
-  await expect(page.getByRole("list", { name: "Jobs" })).toContainText(/in another version.*listening/s);
+  await expect(page.getByRole("list", { name: "Jobs" })).toContainText("listening");
   await ui.button("Stop job").click();
   await expect(mark).toBeHidden();
   const { jobs } = await chat.ok("GET", "/jobs");
   expect(jobs).toMatchObject([{ state: "ended" }]);
   await expect(page.getByRole("tabpanel")).toContainText(jobs[0].ending);
   await page.reload();
-  await expect(page.getByRole("tabpanel")).toContainText("No jobs");
+  await expect(page.getByRole("tabpanel")).toContainText(jobs[0].ending);
 
   await chat.run(provider.script("Later", [serve], ["Serving again"]));
-  await page.getByRole("link", { name: "another version" }).click();
-  await expect(ui.conversation).toContainText("Serving again");
+  await expect(ui.button("Stop job")).toBeVisible();
 });

@@ -151,6 +151,10 @@ test("one inbox has all approvals, counted and notified, and says when nothing i
     "Weft needs you",
     "Weft has finished",
   ]);
+  const third = await server.api.chat({ title: "Third" });
+  await expect(page.getByRole("link", { name: "Third" })).toBeVisible();
+  await third.run(provider.script("Inbox three", [{ status: 401, message: "Wrong key" }]));
+  await poll(() => page.evaluate(() => window.notified.slice(3))).toEqual(["Weft's task failed"]);
 });
 
 test("an MCP server is added by pasting JSON, its tools ask first, and its secrets never come back", async ({

@@ -9,31 +9,18 @@ import type { SessionRow } from "../sessions/sessions";
 import { WORKSPACE_OF_SESSION } from "../sessions/workspaces";
 import type { Directive } from "./directive";
 
-const {
-  id,
-  chat_id,
-  user_id,
-  title,
-  title_source,
-  provider,
-  model_id,
-  effort,
-  approval_mode,
-  max_turns,
-  max_cost,
-} = sessions;
 const SESSION = {
-  id,
-  chat_id,
-  user_id,
-  title,
-  title_source,
-  provider,
-  model_id,
-  effort,
-  approval_mode,
-  max_turns,
-  max_cost,
+  id: sessions.id,
+  chat_id: sessions.chat_id,
+  user_id: sessions.user_id,
+  title: sessions.title,
+  title_source: sessions.title_source,
+  provider: sessions.provider,
+  model_id: sessions.model_id,
+  effort: sessions.effort,
+  approval_mode: sessions.approval_mode,
+  max_turns: sessions.max_turns,
+  max_cost: sessions.max_cost,
   workspace: WORKSPACE_OF_SESSION,
 };
 
