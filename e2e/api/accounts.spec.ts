@@ -33,7 +33,7 @@ test("an invite makes one account, and names ignore case and the way they were t
 
   const signUp = (name, more = {}) =>
     stranger(owner).call("POST", "/api/sign-up", { code, name, password: PASSWORD, ...more });
-  expect(refusal(await signUp("OPERATOR"))).toEqual([409, "name_taken"]);
+  expect(refusal(await signUp("OWNER"))).toEqual([409, "name_taken"]);
   expect((await signUp("Zoë", { password: "short" })).json.error.message).toContain("8 characters");
   expect(refusal(await signUp("Zoë", { code: "guess" }))).toEqual([400, "invalid_code"]);
   const race = await Promise.all([signUp(" Zoë  Li ", { code: url }), signUp(" Zoë  Li ")]);

@@ -47,6 +47,7 @@ export async function checkScreen(page, name, ready, { inBothThemes = false } = 
   if (!inBothThemes) return;
   const isDark = await page.evaluate(() => matchMedia("(prefers-color-scheme: dark)").matches);
   await page.emulateMedia({ colorScheme: isDark ? "light" : "dark" });
-  expect.soft(await seriousViolations(page, { runOnly: ["cat.color"] }), `${name}, other theme`).toEqual([]);
+  const runOnly = ["color-contrast", "link-in-text-block"];
+  expect.soft(await seriousViolations(page, { runOnly }), `${name}, other theme`).toEqual([]);
   await page.emulateMedia({ colorScheme: isDark ? "dark" : "light" });
 }

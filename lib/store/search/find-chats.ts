@@ -22,16 +22,18 @@ interface ChatRequest {
 /** `seq` is the newest message that matches. Without one, the title does. */
 type Hit = { id: string; seq: string | null };
 
-/** The first of the reader's sessions in which the title or one message holds every term. */
+/** The first of the reader's sessions in which the title, one prompt or one reply holds every term. */
 export async function findChats(db: Db, reader: Reader, request: ChatRequest): Promise<Hit[]> {
   const { terms, limit, older, order, newest } = request;
   const owners = ownersSeenBy(reader);
-  const [inTitle, inText] = [holdsAll(sql`search_text`, terms), holdsAll(sql`folded`, terms)];
+  const inTitle = holdsAll(sql`search_text`, terms);
+  const inText = sql`case when ${holdsAll(sql`folded`, terms)} then (
+    select type = 'text' and session_id = root_id from entries where root_id = texts.root_id and seq = texts.seq) end`;
   const fromIndex = (only: SQL): Promise<Hit[]> =>
     db.execute<Hit>(sql`
       select sessions.id, hit.seq from (
         select root_id, max(seq) as seq from (
-          select root_id, seq from search_texts where ${mayHold(sql`grams`, terms, owners, { short: true })} and ${inText}
+          select root_id, seq from search_texts as texts where ${mayHold(sql`grams`, terms, owners, { short: true })} and ${inText}
           union all select id, null from sessions where ${mayHold(sql`search_grams`, terms, owners)} and ${inTitle}
         ) as found where ${only} group by root_id
       ) as hit, lateral (select id, user_id, pinned, updated_at from sessions where id = hit.root_id limit 1) as sessions
@@ -40,7 +42,7 @@ export async function findChats(db: Db, reader: Reader, request: ChatRequest): P
   // The index would return every chat for a common word, which the ends of the newest chats show sooner.
   const recent = await db.execute<Hit & { in_title: boolean }>(sql`
     select id, ${inTitle} as in_title, (
-      select max(seq) from (select seq, folded from search_texts where root_id = sessions.id order by seq desc limit ${TRIED_TEXTS}) as last
+      select max(seq) from (select root_id, seq, folded from search_texts where root_id = sessions.id order by seq desc limit ${TRIED_TEXTS}) as texts
       where ${inText}) as seq
     from sessions where ${newest(limit * 3)} order by ${order} limit ${limit * 3}`);
   const hits = recent.filter(({ seq, in_title }) => seq !== null || in_title).slice(0, limit);
