@@ -1,16 +1,21 @@
+import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { connect, createServer } from "node:net";
 
 // The lock is a listening socket, which the kernel closes with its process, however that ends.
-// Its path is relative, since a socket's path must be short.
-const LOCK = ".build-lock";
+// Linux can name one without a file, so there a killed build leaves nothing behind.
+function lockOf(/** @type {string} */ folder) {
+  const name = `weft-build-${createHash("sha256").update(folder).digest("hex").slice(0, 16)}`;
+  return process.platform === "linux" ? `\0${name}` : `/tmp/${name}`;
+}
 
 /** Resolves once this process alone builds in the current folder, which lasts until it exits. */
 export async function lockBuild() {
+  const lock = lockOf(process.cwd());
   while (true) {
     const server = createServer((waiter) => waiter.unref())
-      .listen(LOCK)
+      .listen(lock)
       .unref();
     const error = await once(server, "listening").then(
       () => undefined,
@@ -18,12 +23,12 @@ export async function lockBuild() {
     );
     if (!error) return void process.on("exit", () => server.close());
     if (error.code !== "EADDRINUSE") throw error;
-    const holder = connect(LOCK, () => console.error("Waiting for another build in this folder…")).resume();
+    const holder = connect(lock, () => console.error("Waiting for another build in this folder…")).resume();
     const end = await once(holder, "close").then(
       () => undefined,
       (failure) => failure.code,
     );
     // Nobody listens, so the holder was killed.
-    if (end === "ECONNREFUSED") rmSync(LOCK, { force: true });
+    if (end === "ECONNREFUSED" && lock.startsWith("/")) rmSync(lock, { force: true });
   }
 }

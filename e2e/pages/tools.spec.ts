@@ -155,6 +155,10 @@ test("one inbox has all approvals, counted and notified, and says when nothing i
   await expect(page.getByRole("link", { name: "Third" })).toBeVisible();
   await third.run(provider.script("Inbox three", [{ status: 401, message: "Wrong key" }]));
   await poll(() => page.evaluate(() => window.notified.slice(3))).toEqual(["Weft's task failed"]);
+  await third.ok("POST", "/compact");
+  await third.idle();
+  await third.run(provider.script("Inbox four", ["Fine."]));
+  await poll(() => page.evaluate(() => window.notified.slice(4))).toEqual(["Weft has finished"]);
 });
 
 test("an MCP server is added by pasting JSON, its tools ask first, and its secrets never come back", async ({

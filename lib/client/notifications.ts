@@ -48,13 +48,13 @@ function newsBetween(
 ): { tag: string; heading: string; sessionId: string; title: string }[] {
   if (!before.sessions) return [];
   const known = new Set(before.approvals?.map(({ request }) => request.tool_call.id));
-  const quiet = new Map(
-    before.sessions.map(({ id, state, updated_at }) => [id, state === "idle" ? updated_at : undefined]),
-  );
+  const earlier = new Map(before.sessions.map((session) => [session.id, session]));
   const asked = (now.approvals ?? []).filter(({ request }) => !known.has(request.tool_call.id));
-  const finished = (now.sessions ?? []).filter(
-    ({ id, state, updated_at }) => state === "idle" && quiet.has(id) && quiet.get(id) !== updated_at,
-  );
+  // An undo and a compaction make a session busy too, but leave its outcome and the time of its last prompt alone.
+  const finished = (now.sessions ?? []).filter(({ id, state, updated_at }) => {
+    const was = earlier.get(id);
+    return state === "idle" && was && (was.outcome === null || was.updated_at !== updated_at);
+  });
   return [
     ...asked.map(({ session_id, title, request }) => ({
       tag: request.tool_call.id,

@@ -1,5 +1,5 @@
 import { parseObject } from "@/lib/common/json";
-import { changeDraft, type Draft, openDraft, useDrafts } from "./drafts";
+import { changeDraft, type Draft, draftKeyOf, openDraft, useDrafts } from "./drafts";
 import { recall, remember } from "./preferences";
 import { randomId } from "./random-id";
 
@@ -64,12 +64,15 @@ function confirm(chatKey: string, { id, text: sentText, fileKeys }: Unconfirmed)
   if (confirmed.has(id)) return;
   confirmed.add(id);
   forget(chatKey);
-  const { text, files } = openDraft(chatKey);
-  if (!text.startsWith(sentText) && !files.some(({ key }) => fileKeys.includes(key))) return;
-  changeDraft(chatKey, () => ({
-    text: text.startsWith(sentText) ? text.slice(sentText.length) : text,
-    files: files.filter(({ key }) => !fileKeys.includes(key)),
-  }));
+  // The draft may have moved from the version to its chat while it was being sent.
+  for (const key of new Set([chatKey, draftKeyOf(chatKey)])) {
+    const { text, files } = openDraft(key);
+    if (!text.startsWith(sentText) && !files.some((file) => fileKeys.includes(file.key))) continue;
+    changeDraft(key, () => ({
+      text: text.startsWith(sentText) ? text.slice(sentText.length) : text,
+      files: files.filter((file) => !fileKeys.includes(file.key)),
+    }));
+  }
 }
 
 // Whoever empties the composer has given that prompt up.

@@ -58,7 +58,11 @@ export const versionedPrompt = z.object({
   session_ids: strings.describe("A chat for each version, oldest first. This chat is one of them."),
 });
 
-export const sessionPage = z.object({ sessions: z.array(sessionInfo), before: string.nullable() });
+export const sessionPage = z.object({
+  sessions: z.array(sessionInfo),
+  before: string.nullable(),
+  indexing: z.literal(true).optional().describe("In a search: some messages aren't indexed yet"),
+});
 
 export const waitingPrompt = z
   .object({ id: string, status: z.enum(["steer", "queue", "returned"]), input: z.array(promptPayload) })

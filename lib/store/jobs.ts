@@ -113,14 +113,14 @@ export async function appendJobOutput(db: Db, key: JobKey, data: Buffer, through
 }
 
 /**
- * The first outcome stands. It is stored together with the directive that tells the model, in the version that was
- * prompted last among those that know of the job. Returns that version's id.
+ * The first outcome stands. It is stored together with the directive that tells the model, in one of the versions
+ * that know of the job: a busy one, or else the one prompted last. Returns that version's id.
  */
 export async function endJob(db: Db, key: JobKey, outcome: JobOutcome): Promise<string> {
   const [told = { id: key.root_id }] = await db.execute<{ id: string }>(sql`
     select id from sessions where chat_id = ${chatOf(key.root_id)} and exists (
       select from tasks where tasks.root_id = sessions.id and tasks.id = (select task_id from jobs where ${isJob(key)}))
-    order by updated_at desc limit 1`);
+    order by (select state = 'idle' from logs where root_id = sessions.id), updated_at desc limit 1`);
   await changeRoot(db, told.id, async () => {
     const row = await readRow(db, key);
     if (row.outcome) return undefined;

@@ -54,7 +54,7 @@ export class Chats {
   ): Promise<SessionPage> {
     const reader = await readerOf(this.services.db, person.id);
     const shared = new Map(reader.shared.map(({ id, access }) => [id, access]));
-    if (q) await this.search.catchUpBriefly(reader);
+    const isWhole = !q || (await this.search.catchUpBriefly(reader));
     const rows = await listSessions(this.services.connection.unprepared, reader, {
       q,
       limit: limit + 1,
@@ -70,6 +70,7 @@ export class Chats {
             !row.family_id || all.findIndex(({ family_id }) => family_id === row.family_id) === index,
         ),
       before: last ? `${Number(last.pinned)}.${last.updated_at.getTime()}.${last.id}` : null,
+      ...(!isWhole && { indexing: true }),
     };
   }
 

@@ -74,7 +74,7 @@ export class Jobs {
     }
     if (!isStored) {
       const others = (await listJobs(db, scope)).flatMap(({ id, state }) => (state === "running" ? id : []));
-      const message = `At most ${LIMITS.jobsInChat} jobs run in a chat. End one with stop_job: ${others.join(", ")}.`;
+      const message = `At most ${LIMITS.jobsInChat} jobs run in a chat. ${others.length > 0 ? `End one with stop_job: ${others.join(", ")}` : "Ask its owner to end one"}.`;
       throw new CodedError("too_many_jobs", message);
     }
     const job = new RunningJob(db, key, run, this.closed.signal);

@@ -2,7 +2,7 @@ import { Refused } from "@/lib/protocol/errors";
 import type { ApprovalRequest } from "@/lib/protocol/events";
 import type { Answer } from "@/lib/protocol/requests";
 import type { PendingApproval } from "@/lib/protocol/resources";
-import type { RuleHolder } from "@/lib/store/configuration/rules";
+import type { RuleRange } from "@/lib/store/configuration/rules";
 import { answerApproval } from "@/lib/store/directives/answers";
 import type { Person } from "@/lib/store/people/users";
 import { pendingApprovals } from "@/lib/store/sessions/list";
@@ -41,13 +41,13 @@ export class Approvals {
       ...(reason?.trim() && { reason: reason.trim() }),
       ...(answer?.trim() && { answer: answer.trim() }),
     } as const;
-    const holder = remember && (await this.holderOfRule(visit, remember));
+    const range = remember && (await this.rangeOfRule(visit, remember));
     const check =
       decision === "allow"
         ? (request: ApprovalRequest) => this.requireWithinLimits(visit, request)
         : undefined;
-    await answerApproval(this.services.db, chat.id, { toolCallId, verdict, remember: holder, check });
-    if (holder && !holder.chat_id) this.services.signals.send("all");
+    await answerApproval(this.services.db, chat.id, { toolCallId, verdict, remember: range, check });
+    if (range && !range.chat_id) this.services.signals.send("all");
     await this.supervisor.wakeHolder(chat.id);
   }
 
@@ -68,7 +68,7 @@ export class Approvals {
     if (why) throw new Refused(403, "not_permitted", `You can't allow this call. ${why}`);
   }
 
-  private async holderOfRule(visit: Visit, remember: NonNullable<Answer["remember"]>): Promise<RuleHolder> {
+  private async rangeOfRule(visit: Visit, remember: NonNullable<Answer["remember"]>): Promise<RuleRange> {
     const { person, chat } = visit;
     if (remember === "session") return { user_id: chat.user_id, chat_id: chat.chat_id };
     if (remember === "all") return { user_id: person.id };

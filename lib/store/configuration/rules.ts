@@ -6,10 +6,10 @@ import type { RuleScope } from "@/lib/protocol/events";
 import type { Rule } from "@/lib/protocol/resources";
 
 /** One chat, one project, or with neither, all of one person's tasks. */
-export type RuleHolder = Pick<typeof rules.$inferInsert, "chat_id" | "project_id"> & { user_id: string };
+export type RuleRange = Pick<typeof rules.$inferInsert, "chat_id" | "project_id"> & { user_id: string };
 
-export async function addRule(db: Db, holder: RuleHolder, scope: RuleScope): Promise<void> {
-  await db.insert(rules).values({ id: crypto.randomUUID(), ...holder, ...scope });
+export async function addRule(db: Db, range: RuleRange, scope: RuleScope): Promise<void> {
+  await db.insert(rules).values({ id: crypto.randomUUID(), ...range, ...scope });
 }
 
 export type ListedRule = Omit<Rule, "workspace"> & { project: typeof projects.$inferSelect | null };

@@ -3,7 +3,7 @@ import { ASK_USER } from "@/lib/protocol/choices";
 import { invalid, notFound, Refused } from "@/lib/protocol/errors";
 import type { ApprovalRequest } from "@/lib/protocol/events";
 import type { Verdict } from "@/lib/protocol/messages";
-import { addRule, type RuleHolder } from "../configuration/rules";
+import { addRule, type RuleRange } from "../configuration/rules";
 import { entriesAt, stagesOfCall } from "../log/read";
 import { type Change, type Changed, changeAsHolder, changeRoot } from "./change-root";
 import { type Directive, ofType } from "./directive";
@@ -13,7 +13,7 @@ export interface Answer {
   toolCallId: string;
   verdict: Verdict;
   /** Also stores the rules that the request offered. */
-  remember?: RuleHolder;
+  remember?: RuleRange;
   /** Throws if whoever answers may not give this answer to that request. */
   check?(request: ApprovalRequest): Promise<void>;
 }
