@@ -1,10 +1,12 @@
 // Runs PGlite off the main thread and speaks the PostgreSQL wire protocol over the message port.
+// Run as a program, it only makes a new database in the folder that it is given.
 // It stays unbundled, so that PGlite finds its own WebAssembly files.
 import { fsyncSync } from "node:fs";
 import { parentPort, workerData } from "node:worker_threads";
 import { PGlite } from "@electric-sql/pglite";
 import { NodeFS } from "@electric-sql/pglite/nodefs";
 
+const { folder, planner } = workerData ?? { folder: process.argv[2], planner: {} };
 const TERMINATE = "X".charCodeAt(0);
 
 // Small buffers keep memory level. Under load, the WAL may keep enough files to reuse from one
@@ -16,7 +18,7 @@ const SETTINGS = [
   "fsync=on",
   // Emscripten's `fdatasync` does nothing.
   "wal_sync_method=fsync",
-  ...Object.entries(workerData.planner).map((setting) => setting.join("=")),
+  ...Object.entries(planner).map((setting) => setting.join("=")),
 ];
 
 /** Emscripten's file system for Node has no `fsync`, and reports success for one all the same. */
@@ -33,7 +35,7 @@ class SyncingFS extends NodeFS {
 }
 
 const database = await PGlite.create({
-  fs: new SyncingFS(workerData.folder),
+  fs: new SyncingFS(folder),
   startParams: [...PGlite.defaultStartParams, ...SETTINGS.flatMap((setting) => ["-c", setting])],
 });
 let unread = Buffer.alloc(0);
@@ -82,3 +84,4 @@ parentPort?.on("message", (input) => {
   previous = previous.then(() => handle(input));
 });
 parentPort?.postMessage("ready");
+if (!parentPort) await database.close();

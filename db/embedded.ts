@@ -1,13 +1,19 @@
+import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { rename, rm } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { readdir, rename, rm } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
 import { Duplex } from "node:stream";
+import { promisify } from "node:util";
 import { setFlagsFromString } from "node:v8";
 import { Worker } from "node:worker_threads";
 import { flush, flushFileSystem } from "@/lib/common/durable";
 import { DB_FOLDER } from "./location";
 import { PLANNER_SETTINGS } from "./planner";
+
+const WORKER = join(DB_FOLDER, "embedded-worker.mjs");
+/** By default V8 also optimises the WebAssembly that runs only at the start, which costs seconds of CPU. */
+const V8_FLAG = "--wasm-tiering-budget=100000000";
 
 /** PGlite in a worker thread, behind something that postgres.js takes for a socket. */
 export class EmbeddedServer {
@@ -19,15 +25,18 @@ export class EmbeddedServer {
 
   /** A new database is made beside its place and moved in, so neither a kill nor a power cut leaves half of one. */
   static async open(folder: string): Promise<EmbeddedServer> {
-    // By default V8 also optimises the WebAssembly that runs only at the start, which costs seconds of CPU.
-    setFlagsFromString("--wasm-tiering-budget=100000000");
+    setFlagsFromString(V8_FLAG);
     if (!existsSync(folder)) {
-      const draft = new EmbeddedServer(`${folder}.new`);
-      await rm(draft.folder, { recursive: true, force: true });
-      await draft.running();
-      await draft.close();
-      await flushFileSystem(draft.folder);
-      await rename(draft.folder, folder);
+      // The process that made an earlier draft may have outlived a killed server, so each draft has a name of its own.
+      const prefix = `${basename(folder)}.new`;
+      for (const name of await readdir(dirname(folder)))
+        if (name.startsWith(prefix))
+          await rm(join(dirname(folder), name), { recursive: true }).catch(() => {});
+      const draft = `${folder}.new-${crypto.randomUUID()}`;
+      // Making it takes memory that a thread wouldn't give back.
+      await promisify(execFile)(process.execPath, [V8_FLAG, WORKER, draft]);
+      await flushFileSystem(draft);
+      await rename(draft, folder);
       await flush(dirname(folder));
     }
     const server = new EmbeddedServer(folder);
@@ -64,7 +73,7 @@ export class EmbeddedServer {
   private running(): Promise<Worker> {
     if (this.closed) return Promise.reject(lost("The embedded database is closed."));
     this.worker ??= new Promise((resolve, reject) => {
-      const worker = new Worker(join(DB_FOLDER, "embedded-worker.mjs"), {
+      const worker = new Worker(WORKER, {
         workerData: { folder: this.folder, planner: PLANNER_SETTINGS },
         execArgv: [],
       });
