@@ -1,7 +1,6 @@
 import { X } from "lucide-react";
 import { type DragEvent, type ReactNode, useEffect, useState } from "react";
 import {
-  attachFile,
   changeDraft,
   draftOf,
   EMPTY_DRAFT,
@@ -10,9 +9,9 @@ import {
   promptText,
   useDrafts,
 } from "@/lib/client/drafts";
-import { describeError } from "@/lib/common/text";
 import type { PromptBlock } from "@/lib/view/types";
 import { DraftFiles } from "../composer/draft-files";
+import { useAttach } from "../composer/use-attach";
 import { takePastedFiles } from "../composer/use-file-drop";
 import { Button, IconButton } from "../ui/button";
 import { confirmDiscard } from "../ui/confirm";
@@ -31,7 +30,7 @@ export function PromptEditor({ block, onCancel }: { block: PromptBlock; onCancel
   const version = useNewVersion(discard);
   const [kept, setKept] = useState(block.input.filter((part) => part.type === "attachment"));
   const { run, busy, error } = useAction();
-  const [fileError, setFileError] = useState<string>();
+  const { attachAll, fileError } = useAttach(draftKey);
   useEffect(() => void openDraft(draftKey), [draftKey]);
   const submit = (): Promise<void> =>
     run(async () =>
@@ -50,15 +49,10 @@ export function PromptEditor({ block, onCancel }: { block: PromptBlock; onCancel
     keepFocus();
     onCancel();
   }
-  async function attach(added: File[]): Promise<void> {
-    setFileError(undefined);
-    for (const file of added)
-      await attachFile(draftKey, file).catch((failure: unknown) => setFileError(describeError(failure)));
-  }
   function takeDrag(event: DragEvent): void {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
-    if (event.type === "drop") void attach([...event.dataTransfer.files]);
+    if (event.type === "drop") void attachAll([...event.dataTransfer.files]);
   }
   return (
     <fieldset className="w-full min-w-0 space-y-2" onDragOver={takeDrag} onDrop={takeDrag}>
@@ -79,7 +73,7 @@ export function PromptEditor({ block, onCancel }: { block: PromptBlock; onCancel
       </ul>
       <DraftFiles draftKey={draftKey} files={files} className="justify-end" />
       <Textarea
-        onPaste={(event) => takePastedFiles(event, attach)}
+        onPaste={(event) => takePastedFiles(event, attachAll)}
         aria-label="Edited prompt"
         autoFocus
         rows={3}

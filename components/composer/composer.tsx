@@ -2,9 +2,8 @@ import { ArrowUp, ListEnd, Paperclip, Square } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useLayoutEffect, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import type { Address } from "@/lib/client/api";
-import { attachFile, changeDraft, type Draft, EMPTY_DRAFT, openDraft, useDrafts } from "@/lib/client/drafts";
+import { changeDraft, type Draft, EMPTY_DRAFT, openDraft, useDrafts } from "@/lib/client/drafts";
 import { confirmIfArrived, type Sending, sendOnce } from "@/lib/client/sending";
-import { describeError } from "@/lib/common/text";
 import type { FoundFiles, SkillInfo, WhenBusy } from "@/lib/protocol/resources";
 import type { PageAction } from "../shell/page-actions";
 import { IconButton } from "../ui/button";
@@ -14,6 +13,7 @@ import { onDemand } from "../ui/on-demand";
 import { ErrorText } from "../ui/states";
 import { useAction } from "../ui/use-action";
 import { DraftFiles } from "./draft-files";
+import { useAttach } from "./use-attach";
 import { takePastedFiles, useFileDrop } from "./use-file-drop";
 import { type EarlierPrompt, useRecall } from "./use-recall";
 
@@ -47,7 +47,7 @@ export function Composer<Sent>(props: ComposerProps<Sent>): ReactNode {
   const chooser = useRef<HTMLInputElement>(null);
   const [caret, setCaret] = useState(0);
   const { run, busy, error, clear } = useAction();
-  const [fileError, setFileError] = useState<string>();
+  const { attachAll, fileError, clearFileError } = useAttach(draftKey);
   const isDropping = useFileDrop(attach);
   const typing = { text: draft.text, caret, actions, findFiles, skillsAt, replace };
   const recall = useRecall(props.earlierPrompt, replace);
@@ -76,7 +76,7 @@ export function Composer<Sent>(props: ComposerProps<Sent>): ReactNode {
   function type(text: string, at: number): void {
     changeDraft(draftKey, (now) => ({ ...now, text }));
     setCaret(at);
-    setFileError(undefined);
+    clearFileError();
     clear();
   }
 
@@ -85,15 +85,13 @@ export function Composer<Sent>(props: ComposerProps<Sent>): ReactNode {
     box.current?.setSelectionRange(at, at);
   }
 
-  async function attach(files: File[]): Promise<void> {
-    setFileError(undefined);
+  function attach(files: File[]): Promise<void> {
     clear();
-    for (const file of files)
-      await attachFile(draftKey, file).catch((failure: unknown) => setFileError(describeError(failure)));
+    return attachAll(files);
   }
 
   async function send(whenBusy: WhenBusy): Promise<void> {
-    setFileError(undefined);
+    clearFileError();
     if (draft.text.startsWith("/") && (await import("./commands")).runCommand(typing)) return;
     const result = await sendOnce(draftKey, draft, (sending) => props.onSend(draft, sending, whenBusy));
     props.onSent?.(result);
