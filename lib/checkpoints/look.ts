@@ -108,6 +108,10 @@ export function lookalikesAmong(paths: string[]): Set<string> {
   return new Set([...groups.values()].flatMap((group) => group.filter((path) => isOwn(path, group))));
 }
 
+function isMisspelt(root: string, path: string, lookalikes: Set<string>): boolean {
+  return lookalikes.has(path) && !namesIn(below(root, parentOf(path))).includes(basename(path));
+}
+
 /**
  * The paths and the folders above them. What lies behind a link isn't in the workspace, so it counts as absent.
  * So does one of the `lookalikes` that is found only under the other's name.
@@ -119,8 +123,6 @@ export function lookAt(
   lookalikes: Set<string> = lookalikesAmong(paths),
 ): Tree {
   const tree: Tree = new Map();
-  const isMisspelt = (path: string): boolean =>
-    lookalikes.has(path) && !namesIn(below(root, parentOf(path))).includes(basename(path));
   const look = (path: string): Entry | null => {
     const parent = path.includes("/") ? tree.get(parentOf(path)) : undefined;
     if (parent?.type === "unsaved" && !parent.stamp) return parent;
@@ -128,7 +130,7 @@ export function lookAt(
     const stats = statOf(below(root, path));
     if (!stats || "type" in stats) return stats ?? null;
     if (isInGit(path)) return unsaved("git");
-    return isMisspelt(path) ? null : entryAt(below(root, path), stats, reader);
+    return isMisspelt(root, path, lookalikes) ? null : entryAt(below(root, path), stats, reader);
   };
   for (const path of paths)
     for (const each of [...ancestorsOf(path), path]) if (!tree.has(each)) tree.set(each, look(each));
@@ -142,6 +144,6 @@ export function movableAt(root: string, path: string, lookalikes: Set<string>): 
     return undefined;
   const stats = statOf(below(root, path));
   if (!stats || "type" in stats) return undefined;
-  if (lookalikes.has(path) && !namesIn(below(root, folder)).includes(basename(path))) return undefined;
+  if (isMisspelt(root, path, lookalikes)) return undefined;
   return { type: "moved", id: identityOf(stats), isFolder: stats.isDirectory() };
 }
