@@ -150,7 +150,7 @@ export const mcpServers = pgTable("mcp_servers", {
   created_at: time(),
 });
 
-/** What rules, caches and the sidebar's groups belong to. One that began in an empty folder has no `path`. */
+/** What rules and the sidebar's groups belong to. One that began in an empty folder has no `path`. */
 export const projects = pgTable("projects", {
   id: uuid().primaryKey(),
   /** The real path of the folder that a person chose. */

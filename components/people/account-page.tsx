@@ -43,7 +43,7 @@ function SignInSection({ me, onChanged }: { me: OwnAccount; onChanged(): void })
   const { user, has_password } = me;
   const [dialog, setDialog] = useState<"name" | "password">();
   const [hasChanged, setChanged] = useState(false);
-  const isOwner = user.id === OPERATOR_ID;
+  const isOperator = user.id === OPERATOR_ID;
   const close = (): void => setDialog(undefined);
 
   async function changePassword({ current_password, password = "" }: Fields): Promise<void> {
@@ -51,7 +51,7 @@ function SignInSection({ me, onChanged }: { me: OwnAccount; onChanged(): void })
     setChanged(true);
     onChanged();
   }
-  const without = isOwner ? "None. You sign in with the server's token." : "None. You use single sign-on.";
+  const without = isOperator ? "None. You sign in with the server's token." : "None. You use single sign-on.";
   return (
     <Section title="Signing in">
       <ul className="divide-y rounded-xl border">
@@ -66,7 +66,7 @@ function SignInSection({ me, onChanged }: { me: OwnAccount; onChanged(): void })
             </span>
           }
         >
-          {(has_password || isOwner) && (
+          {(has_password || isOperator) && (
             <Button onClick={() => setDialog("password")}>
               {has_password ? "Change" : "Set a"} password
             </Button>

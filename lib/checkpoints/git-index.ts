@@ -81,7 +81,7 @@ function parse(index: Buffer, hashBytes: number): string[] | undefined {
     if (at + 4 > index.length) return undefined;
     const flags = index.readUInt16BE(at);
     at += flags & EXTENDED ? 4 : 2;
-    // PathState 4 says how many bytes to drop from the name before, and then what to add.
+    // Version 4 says how many bytes to drop from the name before, and then what to add.
     let dropped = isCompressed ? -1 : previous.length;
     for (let byte = isCompressed ? 0x80 : 0; byte & 0x80; ) {
       byte = index[at++] ?? 0;

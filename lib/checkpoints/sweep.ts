@@ -25,8 +25,8 @@ function* objectsOf(
   objects: Objects,
   { trees, records, lists = [], ends = [] }: Holding,
 ): Generator<[hash: string, size: number]> {
-  const files = (versions: Iterable<PathState>): [string, number][] =>
-    [...versions].flatMap((state) => (state?.type === "file" ? [[state.hash, state.size]] : []));
+  const files = (states: Iterable<PathState>): [string, number][] =>
+    [...states].flatMap((state) => (state?.type === "file" ? [[state.hash, state.size]] : []));
   for (const hash of [...trees, ...records, ...lists, ...ends])
     yield [hash, statSync(objects.pathOf(hash), { throwIfNoEntry: false })?.size ?? 0];
   const net = netOf(ends.flatMap((hash) => objects.record(hash)?.changes ?? []));

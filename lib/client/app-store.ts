@@ -25,7 +25,7 @@ export interface AppState {
   me?: OwnAccount;
   hasOlderSessions: boolean;
   isSigningOut?: boolean;
-  /** That of the open chat, whose row in the list may be another of its versions. */
+  /** The id of the open chat, whose row in the list may be another of its versions. */
   openChatId?: string;
   /** The last failure of an action that has no place of its own to show it. */
   problem?: string;

@@ -43,7 +43,7 @@ export interface SandboxOptions {
 }
 
 export interface Command {
-  /** The commands of a chat's version share a loopback. */
+  /** The commands of all of a chat's versions share a loopback. */
   chatId: string;
   cmd: string;
   folder: string;
