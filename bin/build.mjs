@@ -35,6 +35,7 @@ const TARGETS = {
       await bundle("lib/tools/text/worker.ts", "text-worker");
       await bundle("lib/tools/documents/reader.ts", "document-reader");
       await bundle("lib/checkpoints/worker.ts", "checkpoint-worker");
+      await bundle("lib/copies/worker.ts", "copy-worker");
       await bundle("lib/cli/main.ts", "cli");
       // unpdf comes without these. They are all that Weft takes from pdfjs-dist, with their licence.
       cpSync("node_modules/pdfjs-dist/cmaps", "dist/cmaps.new", { recursive: true });

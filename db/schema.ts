@@ -18,10 +18,12 @@ import {
   uuid,
 } from "drizzle-orm/pg-core";
 import { OPERATOR_ID } from "@/lib/protocol/choices";
+import type { Bisection, CopyInfo } from "@/lib/protocol/copies";
 import type { FurtherArguments, TaskState, Totals } from "@/lib/protocol/events";
 import type { Effort, JobEnd, Todo } from "@/lib/protocol/messages";
 import type { Outcome } from "@/lib/protocol/outcome";
 import type { Role } from "@/lib/protocol/people";
+import type { NewBisection } from "@/lib/protocol/requests";
 import type { Api, ApprovalMode, ModelInfo, WhenBusy } from "@/lib/protocol/resources";
 import type { EntryKind } from "@/lib/trace/entries";
 
@@ -157,7 +159,7 @@ export const projects = pgTable("projects", {
   path: text().unique(),
 });
 
-/** A folder that chats work in: `chosen` is the project's own, and `made` is one that Weft made, named by `id`. */
+/** A folder that chats work in: `chosen` is the project's own, `made` is an empty one that Weft made, and `copy` is one chat's copy of the project. Those two are named by `id`. */
 export const workspaces = pgTable(
   "workspaces",
   {
@@ -165,10 +167,28 @@ export const workspaces = pgTable(
     project_id: uuid()
       .notNull()
       .references(() => projects.id, { onDelete: "cascade" }),
-    source: text().$type<"chosen" | "made">().notNull(),
+    source: text().$type<"chosen" | "made" | "copy">().notNull(),
   },
   (table) => [index("workspaces_of_project").on(table.project_id)],
 );
+
+/** What lists show of each copy. Its folder has the truth, so no backup holds this. */
+export const copies = pgTable("copies", {
+  workspace_id: uuid()
+    .primaryKey()
+    .references(() => workspaces.id, { onDelete: "cascade" }),
+  state: text().$type<CopyInfo["state"]>().notNull().default("none"),
+  bytes: seq().default(0),
+  copied_bytes: seq().default(0),
+  unapplied_files: integer().notNull().default(0),
+  own_commits: integer().notNull().default(0),
+  /** Something may have written to it since these were counted. */
+  needs_survey: boolean().notNull().default(false),
+  used_at: time(),
+});
+
+/** Turns among instances. A lock whose holder is gone is free. */
+export const locks = pgTable("locks", { key: text().primaryKey(), holder: uuid().notNull() });
 
 /** The versions of chats, each a root session. A subagent's session exists only as entries in its root's log. */
 export const sessions = pgTable(
@@ -357,7 +377,7 @@ export const directives = pgTable(
   {
     root_id: root().notNull(),
     type: text()
-      .$type<"prompt" | "compact" | "answer" | "stop" | "stop_call" | "reversal" | "job_end">()
+      .$type<"prompt" | "compact" | "answer" | "stop" | "stop_call" | "reversal" | "transfer" | "job_end">()
       .notNull(),
     /** A prompt's task id, a `tool_call_id`, a job's id, and otherwise empty. */
     key: text().notNull(),
@@ -430,6 +450,8 @@ export const checkpoints = pgTable(
     /** The log's last message when it began, which tells a fork whether to copy it. */
     after_message: text(),
     task_id: text().notNull(),
+    /** The calls that ran while it was open. */
+    call_ids: text().array().notNull().default([]),
     kind: text().$type<"file" | "workspace" | "undo" | "redo">().notNull(),
     refers_to: integer(),
     workspace: text().notNull(),
@@ -463,6 +485,18 @@ export const checkpointStore = pgTable("checkpoint_store", {
   bytes: seq().default(0),
   sweeps: integer().notNull().default(0),
   sweeper: uuid(),
+});
+
+/** Each version's latest search for the step that broke a command. No backup holds it. */
+export const bisections = pgTable("bisections", {
+  root_id: root().primaryKey(),
+  /** New for each attempt, so that a former one can write nothing more. */
+  id: uuid().notNull(),
+  asked: json().$type<NewBisection>().notNull(),
+  /** Null once it has ended. */
+  holder: uuid(),
+  attempts: integer().notNull().default(1),
+  findings: json().$type<Omit<Bisection, "cmd" | "state">>().notNull(),
 });
 
 export const rules = pgTable("rules", {

@@ -11,12 +11,14 @@ const LAYERS = {
   "lib/providers": ["lib/engine", "lib/trace"],
   "lib/tools": ["lib/engine"],
   "lib/checkpoints": ["lib/tools"],
+  "lib/copies": ["lib/checkpoints", "lib/tools"],
   db: ["lib/trace"],
   "lib/store": ["db", "lib/trace"],
   "lib/server": [
     "lib/store",
     "db",
     "lib/checkpoints",
+    "lib/copies",
     "lib/tools",
     "lib/providers",
     "lib/engine",
@@ -33,7 +35,7 @@ const LAYERS = {
 /** Within these layers, a folder imports only those before it. */
 const ORDERS = {
   "lib/server":
-    "config storage settings people checkpoints streams jobs tasks chats runtime.ts api pages.ts boot.ts",
+    "config storage settings copies people checkpoints streams jobs tasks chats runtime.ts api pages.ts boot.ts",
   components: "ui markdown shell tools files composer settings people inspector chat",
 };
 

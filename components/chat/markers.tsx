@@ -26,6 +26,8 @@ export function Marker({
       return <Compaction block={block} />;
     case "undo":
       return <Reversed block={block} />;
+    case "transfer":
+      return null;
     case "job_end":
       return (
         <p className="my-1 flex items-center gap-2 text-muted text-sm">

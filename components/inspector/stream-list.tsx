@@ -22,7 +22,9 @@ export function StreamList({ messages, selectedId, onSelect }: Selection): React
               className="flex h-7 w-full items-center gap-2 rounded-md pr-2 text-left -outline-offset-2 hover:bg-panel aria-pressed:bg-tint touch:h-11"
             >
               <span className="shrink-0 font-medium font-mono">{message.payload.type}</span>
-              {"tool_call_id" in message.payload && <CallTag id={message.payload.tool_call_id} />}
+              {"tool_call_id" in message.payload && message.payload.tool_call_id && (
+                <CallTag id={message.payload.tool_call_id} />
+              )}
               <span className="truncate text-muted">{summaryOf(message)}</span>
             </button>
           </li>

@@ -41,6 +41,7 @@ const ROUTES = {
     GET /folders
     GET /folders/find
     GET /coverage
+    GET /copies
     GET /providers
     GET /settings
     GET /mcp-servers`),
@@ -71,6 +72,7 @@ const ROUTES = {
     GET /sessions/{id}/project
     GET /sessions/{id}/skills
     GET /sessions/{id}/changes
+    GET /sessions/{id}/copy
     GET /sessions/{id}/jobs
     GET /sessions/{id}/jobs/{job_id}`),
   // The chat's workspace is one that Weft made, so its files are for those who work in it.
@@ -82,6 +84,7 @@ const ROUTES = {
     GET /sessions/{id}/files/image
     GET /sessions/{id}/files/page
     GET /sessions/{id}/changes/diff
+    GET /sessions/{id}/copy/diff
     POST /sessions/{id}/tasks
     DELETE /sessions/{id}/tasks/{task_id}
     POST /sessions/{id}/approvals/{tool_call_id}
@@ -94,6 +97,13 @@ const ROUTES = {
     POST /sessions/{id}/compact
     POST /sessions/{id}/undo
     POST /sessions/{id}/redo
+    POST /sessions/{id}/apply
+    POST /sessions/{id}/unapply
+    POST /sessions/{id}/update
+    POST /sessions/{id}/branch
+    POST /sessions/{id}/bisect
+    GET /sessions/{id}/bisect
+    DELETE /sessions/{id}/bisect
     GET /sessions/{id}/shares
     POST /sessions/{id}/shares
     DELETE /sessions/{id}/shares/{share_id}

@@ -1,11 +1,13 @@
 import {
   chmodSync,
   existsSync,
+  lchownSync,
   mkdirSync,
   readdirSync,
   renameSync,
   rmdirSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from "node:fs";
 import { basename, dirname } from "node:path";
@@ -78,8 +80,7 @@ class Application {
       const drafted = outermostFirst.filter((change) => this.prepare(change));
       // A name must never lead to bytes that a power cut can still take.
       if (!this.flushesEach) flushFileSystemSync(root);
-      for (const { path } of drafted)
-        this.at(path, (pinned, folder) => rename(below(folder, draftName("restoring", path)), pinned));
+      for (const change of drafted) this.replace(change);
     } finally {
       for (const { path } of outermostFirst) this.removeDraft(path);
       for (const { path, before } of outermostFirst) if (before?.type === "moved") this.unpark(before, path);
@@ -129,6 +130,13 @@ class Application {
       return true;
     }
     return false;
+  }
+
+  /** Writing the drafts takes time, in which a person may have saved the file again. */
+  private replace(change: Change): void {
+    const { path, before } = change;
+    if (!matches(this.current(path), mustGoFirst(change) ? null : before)) this.skipped.add(path);
+    else this.at(path, (pinned, folder) => rename(below(folder, draftName("restoring", path)), pinned));
   }
 
   /**
@@ -222,6 +230,9 @@ function createFolder(path: string, parent: string): void {
     statOf(path) && readdirSync(onDisk(parent)).find((name) => folded(name) === folded(basename(path)));
   if (twin) rename(below(parent, twin), path);
   else mkdirSync(onDisk(path), 0o700);
+  // What root makes in a person's folder must be theirs to change.
+  const { uid, gid } = statSync(onDisk(parent));
+  if (!twin && process.getuid?.() === 0 && uid !== 0) lchownSync(onDisk(path), uid, gid);
 }
 
 function removeIfEmpty(folder: string): boolean {

@@ -13,6 +13,8 @@ export interface Checkpoint {
   /** `file` is a file tool's call. `workspace` is a time in which commands or MCP tools ran. */
   kind: "file" | "workspace" | "undo" | "redo";
   task_id: string;
+  /** The calls that ran while it was open. 0.2.0 stored none. */
+  call_ids: string[];
   /** The position of the `workspace` that a `file` lies within, the first that an undo takes back, or a redo's undo. */
   refers_to: number | null;
   record: string | null;
@@ -25,12 +27,16 @@ export interface Checkpoint {
 
 /** The sum of a chat's changes to one path. */
 export interface NetChange extends Change {
-  /** Someone else changed it in between, or at the same time. */
+  /** Someone else may have made some of it. */
   isShared: boolean;
+  /** If other changes came in between: the chat's own, oldest first. */
+  runs?: Change[];
 }
 
-interface OwnChange extends NetChange {
+export interface OwnChange extends NetChange {
   checkpoint: Checkpoint;
+  /** The calls that may have made it. */
+  callIds: string[];
   undoneBy?: Checkpoint;
 }
 
@@ -44,16 +50,27 @@ export class History {
     readonly checkpoints: Checkpoint[],
   ) {
     this.records = new Map(checkpoints.map((checkpoint) => [checkpoint, objects.record(checkpoint.record)]));
-    const pathsAt = new Map<number | null, Set<string>>();
+    const scannedAt = new Map<number | null, Map<string, OwnChange | undefined>>();
     for (const [checkpoint, record] of this.records) {
-      if (checkpoint.kind === "undo" && !this.isRedone(checkpoint))
-        this.strikeOut(checkpoint, new Set(record?.cancels));
+      if (checkpoint.kind === "undo" && record && !this.isRedone(checkpoint))
+        this.strikeOut(checkpoint, record);
       if (!isCall(checkpoint) || !record) continue;
-      if (checkpoint.kind === "workspace")
-        pathsAt.set(checkpoint.position, new Set(record.changes.map(({ path }) => path)));
-      const own = record.changes.filter(({ path }) => !pathsAt.get(checkpoint.refers_to)?.has(path));
-      for (const change of withoutOthers(objects, checkpoint, own))
-        this.changes.push({ ...change, checkpoint });
+      // What a file tool did while a command ran is in that command's scan too, and counts once.
+      const around = scannedAt.get(checkpoint.refers_to);
+      for (const change of record.changes) {
+        const scanned = around?.get(change.path);
+        if (!scanned) continue;
+        const isAlone = isSame(scanned.before, change.before) && isSame(scanned.after, change.after);
+        scanned.callIds = [...(isAlone ? [] : scanned.callIds), ...checkpoint.call_ids];
+      }
+      const unseen = record.changes.filter(({ path }) => !around?.has(path));
+      const own = withoutOthers(objects, checkpoint, unseen).map(
+        (change): OwnChange => ({ ...change, checkpoint, callIds: checkpoint.call_ids }),
+      );
+      for (const change of own) this.changes.push(change);
+      if (checkpoint.kind !== "workspace") continue;
+      const byPath = new Map(own.map((change) => [change.path, change]));
+      scannedAt.set(checkpoint.position, new Map(record.changes.map(({ path }) => [path, byPath.get(path)])));
     }
   }
 
@@ -77,18 +94,24 @@ export class History {
     return this.checkpoints.some(({ kind, refers_to }) => kind === "redo" && refers_to === position);
   }
 
-  /** What is left to undo from a position on. */
-  standingFrom(position: number): NetChange[] {
-    return netOf(
-      this.changes.filter(({ checkpoint, undoneBy }) => checkpoint.position >= position && !undoneBy),
-    );
+  /** What is left to undo from a position on, or of some calls alone. */
+  standingFrom(position: number, calls?: string[]): NetChange[] {
+    const standing = this.changes.filter((change) => !change.undoneBy && isAmong(change, position, calls));
+    // Of calls that ran at the same time, a scan can't tell which one changed a file.
+    const isOthers = ({ callIds }: OwnChange): boolean => callIds.some((id) => calls?.includes(id) === false);
+    return netOf(standing.map((change) => (isOthers(change) ? { ...change, isShared: true } : change)));
   }
 
-  private strikeOut(undo: Checkpoint, paths: Set<string>): void {
+  private strikeOut(undo: Checkpoint, { cancels, calls }: ChangeRecord): void {
+    const paths = new Set(cancels);
     for (const change of this.changes)
-      if (change.checkpoint.position >= (undo.refers_to ?? 0) && paths.has(change.path))
-        change.undoneBy ??= undo;
+      if (isAmong(change, undo.refers_to ?? 0, calls) && paths.has(change.path)) change.undoneBy ??= undo;
   }
+}
+
+/** Whether an undo from a position on, or of some calls alone, is about a change. */
+export function isAmong({ checkpoint, callIds }: OwnChange, position: number, calls?: string[]): boolean {
+  return checkpoint.position >= position && (!calls || callIds.some((id) => calls.includes(id)));
 }
 
 export function isCall({ kind }: Checkpoint): boolean {
@@ -96,17 +119,26 @@ export function isCall({ kind }: Checkpoint): boolean {
 }
 
 export function netOf(changes: (Change & { isShared?: boolean })[]): NetChange[] {
-  const net = new Map<string, NetChange>();
+  const net = new Map<string, { isShared: boolean; first: Change; last: Change; runs: Change[] }>();
   for (const { path, before, after, isShared = false } of changes) {
-    const earlier = net.get(path) ?? { before, after: before, isShared };
-    net.set(path, {
-      path,
-      before: earlier.before,
-      after,
-      isShared: isShared || earlier.isShared || !isSame(earlier.after, before),
-    });
+    const run = { path, before, after };
+    const sum = net.get(path);
+    if (!sum) {
+      net.set(path, { isShared, first: run, last: run, runs: [run] });
+      continue;
+    }
+    sum.isShared ||= isShared;
+    if (isSame(sum.last.after, before)) sum.last.after = after;
+    else {
+      sum.last = run;
+      sum.runs.push(run);
+    }
   }
-  return [...net.values()].filter(({ before, after }) => !isSame(before, after));
+  return [...net].flatMap(([path, { isShared, first, last, runs }]) =>
+    isSame(first.before, last.after)
+      ? []
+      : { path, before: first.before, after: last.after, isShared, ...(runs.length > 1 && { runs }) },
+  );
 }
 
 /** A scan sees every chat's changes. Those that another chat knows for its own aren't this one's, and the rest may be anyone's. */

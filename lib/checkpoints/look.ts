@@ -1,4 +1,5 @@
-import { constants, fstatSync, lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { createHash } from "node:crypto";
+import { constants, fstatSync, lstatSync, readFileSync, readlinkSync, readSync, type Stats } from "node:fs";
 import { basename, dirname } from "node:path";
 import { errorCode } from "@/lib/common/text";
 import type { GapCode } from "@/lib/protocol/changes";
@@ -13,6 +14,8 @@ export interface Reader {
   maxBytes: number;
   /** Returns their hash, or nothing if there is no room for them. */
   keep(bytes: Buffer): string | undefined;
+  /** A larger file counts as a file too, with its hash, though its contents aren't kept. */
+  hashesLarger?: true;
 }
 
 export const WITHOUT_SAVING: Reader = { maxBytes: LIMITS.checkpointFileBytes, keep: hashOf };
@@ -56,9 +59,10 @@ export function statOf(path: string): Stats | Entry | undefined {
 export function entryAt(path: string, stats: Stats, reader: Reader): Entry | null {
   if (stats.isDirectory()) return { type: "folder", mode: stats.mode & 0o7777 };
   if (!stats.isFile() && !stats.isSymbolicLink()) return unsaved("special");
-  if (stats.size > reader.maxBytes)
+  const isLarger = stats.size > reader.maxBytes;
+  if (isLarger && !reader.hashesLarger)
     return unsaved(stats.size > LIMITS.checkpointFileBytes ? "too_large" : "no_room", stats);
-  let read: { now: Stats; seen: Entry["seen"]; bytes: Buffer };
+  let read: { now: Stats; seen: Entry["seen"]; contents: Buffer | string };
   try {
     if (stats.isSymbolicLink()) return { type: "link", target: targetOf(path) };
     read = withOpen(path, constants.O_RDONLY | constants.O_NONBLOCK, (descriptor) => {
@@ -66,24 +70,31 @@ export function entryAt(path: string, stats: Stats, reader: Reader): Entry | nul
       return {
         now,
         seen: isSettled(now) ? [now.ino, now.ctimeMs] : undefined,
-        bytes: readFileSync(descriptor),
+        contents: isLarger ? hashInPieces(descriptor) : readFileSync(descriptor),
       };
     });
   } catch (error) {
     return errorCode(error) === "ENOENT" ? null : unsaved("unreadable", stats);
   }
-  const { now, seen, bytes } = read;
-  const hash = reader.keep(bytes);
+  const { now, seen, contents } = read;
+  const hash = typeof contents === "string" ? contents : reader.keep(contents);
   if (!hash) return unsaved("no_room", now);
   return {
     type: "file",
     mode: now.mode & 0o7777,
-    size: bytes.length,
+    size: typeof contents === "string" ? now.size : contents.length,
     hash,
     owner: [now.uid, now.gid],
     ...(now.nlink > 1 && { linked: { inode: now.ino, names: now.nlink } }),
     seen,
   };
+}
+
+function hashInPieces(descriptor: number): string {
+  const [hash, piece] = [createHash("sha256"), Buffer.allocUnsafe(2 ** 20)];
+  for (let length = readSync(descriptor, piece); length > 0; length = readSync(descriptor, piece))
+    hash.update(piece.subarray(0, length));
+  return hash.digest("hex");
 }
 
 function targetOf(link: string): string {

@@ -1,5 +1,15 @@
 import { createHash, randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { flushFileSystemSync, flushSync, makePrivateFolder, SYNCED_ONE_BY_ONE } from "@/lib/common/durable";
 import type { ChangeRecord, Tree } from "./path-states";
@@ -18,6 +28,7 @@ const LARGE_TREE = 100;
 export class Objects {
   addedBytes = 0;
   private readonly drafts = new Map<string, string>();
+  private readonly remembered = new Map<string, Buffer>();
 
   constructor(readonly folder: string) {}
 
@@ -26,13 +37,36 @@ export class Objects {
   }
 
   has(hash: string): boolean {
+    return this.remembered.has(hash) || this.isStored(hash);
+  }
+
+  isStored(hash: string): boolean {
     return this.drafts.has(hash) || existsSync(this.pathOf(hash));
+  }
+
+  /** Keeps contents in memory, for a plan that may never be carried out. A record that names them stores them. */
+  remember(bytes: Buffer): string {
+    const hash = hashOf(bytes);
+    this.remembered.set(hash, bytes);
+    return hash;
+  }
+
+  /** Takes an object over from another store as a hard link, which costs no room. Returns whether that made one. */
+  linkFrom(other: Objects, hash: string): boolean {
+    try {
+      if (!existsSync(other.pathOf(hash))) return false;
+      mkdirSync(dirname(this.pathOf(hash)), { recursive: true, mode: 0o700 });
+      linkSync(other.pathOf(hash), this.pathOf(hash));
+      return true;
+    } catch {
+      return false;
+    }
   }
 
   /** Returns the object's hash. Only `commit` stores it for good. */
   put(bytes: Buffer): string {
     const hash = hashOf(bytes);
-    if (this.has(hash)) return hash;
+    if (this.isStored(hash)) return hash;
     const draft = join(this.folder, DRAFTS, randomUUID());
     if (this.drafts.size === 0) makePrivateFolder(dirname(draft));
     try {
@@ -47,7 +81,7 @@ export class Objects {
   }
 
   read(hash: string): Buffer {
-    const bytes = readFileSync(this.drafts.get(hash) ?? this.pathOf(hash));
+    const bytes = this.remembered.get(hash) ?? readFileSync(this.drafts.get(hash) ?? this.pathOf(hash));
     if (hashOf(bytes) !== hash) throw new Error(`The saved file ${this.pathOf(hash)} is damaged.`);
     return bytes;
   }
@@ -68,11 +102,26 @@ export class Objects {
   }
 
   putRecord(record: ChangeRecord): string {
+    for (const state of record.changes.flatMap(({ before, after }) => [before, after])) {
+      const bytes = state?.type === "file" && this.remembered.get(state.hash);
+      if (bytes) this.put(bytes);
+    }
     return this.put(Buffer.from(JSON.stringify(record)));
   }
 
   record(hash: string | null | undefined): ChangeRecord | undefined {
     return hash && this.has(hash) ? JSON.parse(this.read(hash).toString()) : undefined;
+  }
+
+  /** The room that deleting this store would give back. */
+  unsharedBytes(): number {
+    const names = existsSync(this.folder)
+      ? readdirSync(this.folder, { recursive: true, encoding: "utf8" })
+      : [];
+    return names.reduce((bytes, name) => {
+      const stats = statSync(join(this.folder, name));
+      return bytes + (stats.isFile() && stats.nlink === 1 ? stats.size : 0);
+    }, 0);
   }
 
   commit(): void {

@@ -57,6 +57,8 @@ export interface ChangeRecord {
   gaps: { path: string; why: GapCode; changed?: true; grew?: true }[];
   /** For an undo: the paths whose changes it takes back. */
   cancels?: string[];
+  /** For an undo of some calls alone: their ids. */
+  calls?: string[];
 }
 
 export function isSame(a: PathState, b: PathState): boolean {

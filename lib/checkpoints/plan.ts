@@ -1,12 +1,16 @@
 import type { NetChange } from "./history";
 import { lookAt, lookalikesAmong, type Reader, WITHOUT_SAVING } from "./look";
+import { mergeStates, readForMerge } from "./merge";
 import { partnersOf, withPresentMoves } from "./moves";
+import type { Objects } from "./objects";
 import { type Change, isSame, type PathState } from "./path-states";
 import { ancestorsOf, below, namesIn } from "./paths";
 
 export interface Step extends Change {
   /** The step would overwrite what someone else did. */
   conflict: boolean;
+  /** Someone else changed the path too, and the step keeps that. */
+  merged?: true;
 }
 
 export interface Plan {
@@ -32,21 +36,27 @@ export function narrowed(changes: NetChange[], paths: string[]): NetChange[] {
 }
 
 /** What it takes to reverse the changes in the workspace as it is now. It writes nothing. */
-export function planReversal(root: string, changes: NetChange[]): Plan {
+export function planReversal(
+  objects: Objects,
+  root: string,
+  changes: NetChange[],
+  reader: Reader = WITHOUT_SAVING,
+): Plan {
   const paths = changes.map(({ path }) => path);
   const lookalikes = lookalikesAmong(paths);
-  const now = lookAt(root, paths, WITHOUT_SAVING, lookalikes);
+  const now = lookAt(root, paths, reader, lookalikes);
   const steps = new Map<string, Step>();
   const settled = new Set(paths);
-  for (const { path, before, after, isShared } of withPresentMoves(root, changes, now, lookalikes)) {
+  for (const change of withPresentMoves(root, changes, now, lookalikes)) {
+    const { path, before, after, isShared, runs } = change;
     const current = now.get(path) ?? null;
-    if (!isSame(current, before))
-      steps.set(path, {
-        path,
-        before: current,
-        after: before,
-        conflict: isShared || !isSame(current, after),
-      });
+    if (isSame(current, before)) continue;
+    const isUntouched = !runs && isSame(current, after);
+    const merged = isUntouched || isShared ? undefined : withoutChange(objects, root, change, current);
+    if (merged === undefined)
+      steps.set(path, { path, before: current, after: before, conflict: isShared || !isUntouched });
+    else if (!isSame(merged, current))
+      steps.set(path, { path, before: current, after: merged, conflict: false, merged: true });
   }
 
   // What comes back needs real folders above it. A link in their place is replaced, never followed.
@@ -73,6 +83,23 @@ export function planReversal(root: string, changes: NetChange[]): Plan {
     }
   }
   return { steps: [...steps.values()], settled: [...settled] };
+}
+
+/** What is at a path, less one change and with all that others did. `undefined` if those clash. */
+function withoutChange(
+  objects: Objects,
+  root: string,
+  change: NetChange,
+  current: PathState,
+): PathState | undefined {
+  const runs = change.runs ?? [change];
+  if (runs.some(({ before, after }) => before?.type === "moved" || after?.type === "moved")) return undefined;
+  if (current?.type === "file") readForMerge(objects, root, change.path);
+  return runs.reduceRight<PathState | undefined>(
+    (ours, { before, after }) =>
+      ours === undefined ? ours : mergeStates(objects, { base: after, ours, theirs: before }),
+    current,
+  );
 }
 
 function isFolder(state: PathState): boolean {

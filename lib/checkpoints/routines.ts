@@ -1,8 +1,9 @@
 import { saveAfter, saveBefore, summarise, survey } from "./recording";
-import { apply, diff, prepare, review, total } from "./reviewing";
+import { apply, prepare } from "./reversing";
+import { diff, review, total } from "./reviewing";
+import { listSteps, rewind } from "./rewinding";
 import { runningSizes, sweep } from "./sweep";
 
-/** All that a thread can be asked to do. Each routine takes the store's objects and one plain value. */
 export const ROUTINES = {
   survey,
   saveBefore,
@@ -13,17 +14,10 @@ export const ROUTINES = {
   diff,
   prepare,
   apply,
+  listSteps,
+  rewind,
   runningSizes,
   sweep,
 };
 
 export type Routines = typeof ROUTINES;
-
-export interface RoutineRequest {
-  folder: string;
-  name: keyof Routines;
-  input: unknown;
-}
-
-export type RoutineReply<Result> =
-  { result: Result; addedBytes: number } | { error: string; code: string | undefined };

@@ -50,7 +50,7 @@ async function perform(config: Config, { action, file }: BackupCommand): Promise
   const { connection, warning, close } = await openStorage(config, { asItIs: action === "backup" });
   if (warning) console.error(warning);
   try {
-    if (action === "backup") return await backUp(connection, file);
+    if (action === "backup") return await backUp(connection, config, file);
     const restored = await restore(connection, (await openVault(config, connection)).vault, config, file);
     const signals = new Signals(connection, crypto.randomUUID());
     signals.send("all");

@@ -31,6 +31,7 @@ Options of run, which exits with 0 when done, 1 on a failure and 3 on a pause:
   --url <address>        A server to use, with WEFT_TOKEN. Otherwise the local one, started if need be.
   --workspace <folder>   The folder to work in, on the server
   --new-workspace        Work in a new folder that Weft makes
+  --isolation copy       Work in a copy of the folder, to be applied from the page
   --mode <mode>          always-ask, ask-writes, auto, allow-all or deny-all
   --model <id>           Or provider/id
   --chat <id>            Continue that chat
@@ -58,6 +59,7 @@ const OPTIONS = {
   url: text,
   workspace: text,
   "new-workspace": flag,
+  isolation: text,
   mode: text,
   chat: text,
   "max-cost": text,
@@ -73,7 +75,17 @@ const OPTIONS = {
   version: { ...flag, short: "v" },
 } as const;
 
-const RUN_OPTIONS = ["url", "workspace", "new-workspace", "mode", "chat", "max-cost", "wait", "json"];
+const RUN_OPTIONS = [
+  "url",
+  "workspace",
+  "new-workspace",
+  "isolation",
+  "mode",
+  "chat",
+  "max-cost",
+  "wait",
+  "json",
+];
 
 async function main(): Promise<void> {
   const { values, positionals } = parseArgs({ options: OPTIONS, allowPositionals: true });

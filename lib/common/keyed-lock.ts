@@ -16,6 +16,10 @@ export class KeyedLock {
     };
   }
 
+  isHeld(key: string): boolean {
+    return this.last.has(key);
+  }
+
   async hold<T>(key: string, work: () => Promise<T>): Promise<T> {
     const release = await this.acquire(key);
     try {

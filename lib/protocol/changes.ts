@@ -14,7 +14,8 @@ export const fileChange = z.object({
 
 const reviewedChange = fileChange
   .extend({
-    conflict: z.boolean().describe("Someone else has changed it too, so undoing it needs `force`"),
+    conflict: z.boolean().describe("Someone else's change to it clashes with this one"),
+    merged: z.literal(true).optional().describe("Someone else has changed it too, and that is kept"),
     undone: z.literal(true).optional(),
   })
   .meta({ id: "Change" });
@@ -33,7 +34,7 @@ const gapCode = z.enum([
   "only_copy",
   "in_use",
 ]);
-const gap = z
+export const gap = z
   .object({
     path: string,
     code: gapCode,
@@ -42,7 +43,7 @@ const gap = z
   })
   .meta({ id: "NotCovered" });
 
-const changeList = {
+export const changeList = {
   changes: z.array(reviewedChange),
   total: z.int().describe("How many there are, which is more than are listed past 5,000"),
 };
@@ -68,6 +69,7 @@ export const fileDiff = z.object({ diff: string, truncated: z.boolean() });
 
 export const coverage = z.object({
   not_covered: z.array(gap).describe("Empty, unless commands get no checkpoints in this folder"),
+  why_no_copy: string.optional().describe("Why a chat can't have a copy of it"),
 });
 
 export type FileChange = z.infer<typeof fileChange>;

@@ -1,6 +1,7 @@
 // The page needs these at run time, so they stand apart from the schemas, which it doesn't load.
 
 export const APPROVAL_MODES = ["always-ask", "ask-writes", "auto", "allow-all", "deny-all"] as const;
+export const ISOLATIONS = ["copy", "none"] as const;
 export const APIS = ["openai-chat", "openai-responses", "anthropic"] as const;
 export const EFFORTS = ["none", "low", "medium", "high"] as const;
 
@@ -55,3 +56,6 @@ export const BINDING_HEADER = "x-weft-binding";
 /** A picture or a download can send no header, so its address carries the secret's first half, which opens nothing else. */
 export const DOWNLOAD_KEY = "key";
 export const downloadKeyOf = (binding: string): string => binding.slice(0, 32);
+
+/** Ends the name under which an Update sets the project's side of a clash beside the chat's, where no markers fit. */
+export const SET_BESIDE = ".from-project";

@@ -82,6 +82,8 @@ const OF_CALLS = [
   "disk_full",
   "checkpoint_failed",
   "not_undoable",
+  "copy_failed",
+  "no_room_for_copy",
   "restore_failed",
   "call_stopped",
   "pdf_scanned",

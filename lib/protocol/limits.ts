@@ -36,6 +36,11 @@ export const LIMITS = {
   checkpointFileBytes: 50 * 1024 * 1024,
   checkpointFiles: 100_000,
   checkpointBytes: 2 * 1024 * 1024 * 1024,
+  /** A larger file merges as a binary one does. */
+  mergedFileBytes: 8 * 1024 * 1024,
+  keptApplies: 20,
+  copyIdleDays: 3,
+  bisectionsInServer: 4,
   listedChanges: 5000,
   listedGaps: 200,
   changesInMessage: 20,

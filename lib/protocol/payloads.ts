@@ -2,6 +2,7 @@ import { z } from "zod";
 import { fileChange } from "./changes";
 import { EFFORTS, PAUSES, WARNINGS } from "./choices";
 import { CODES } from "./codes";
+import { transferAction } from "./copies";
 
 const string = z.string();
 const flag = z.literal(true).optional();
@@ -248,10 +249,25 @@ const filesReversed = payload("undo", {
   undo_id: string,
   task_id: string.describe("The first task that the undo takes back"),
   task_ids: z.array(string).describe("For an undo: all tasks that it takes changes of back"),
-  partial: flag.describe("It was asked for some paths only"),
+  tool_call_id: string.optional().describe("The one call that it takes back"),
+  partial: flag.describe("It was asked for some paths only, or for one call"),
   changes: z.array(fileChange).describe("What this did to the files"),
   changes_total: changesTotal,
   skipped: z.array(string).optional().describe("Left alone, because someone changed them at the last moment"),
+  error: string.optional(),
+  code,
+});
+
+const filesTransferred = payload("transfer", {
+  action: transferAction,
+  apply_id: string.optional().describe("The Apply that this is, or takes back"),
+  changes: z.array(fileChange).describe("What this did to the project, or for an Update to the copy"),
+  changes_total: changesTotal,
+  conflicts: z
+    .array(string)
+    .optional()
+    .describe("Where an Update left both sides, or what made a transfer fail"),
+  lock_files: z.array(string).optional(),
   error: string.optional(),
   code,
 });
@@ -282,6 +298,7 @@ const anyPayload = z.union([
   subagent,
   abort,
   filesReversed,
+  filesTransferred,
   jobEnd,
 ]);
 
@@ -337,6 +354,7 @@ export type Shortening = z.infer<typeof shortening>;
 export type TaskTotal = z.infer<typeof taskTotal>;
 export type CallChanges = z.infer<typeof callChanges>;
 export type FilesReversed = z.infer<typeof filesReversed>;
+export type FilesTransferred = z.infer<typeof filesTransferred>;
 export type Abort = z.infer<typeof abort>;
 export type ReplyPayload = Text | z.infer<typeof thinking> | ToolCall;
 export type StreamedPayload = ReplyPayload | ToolCallOutput;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { APIS, APPROVAL_MODES, EFFORTS } from "./choices";
+import { APIS, APPROVAL_MODES, EFFORTS, ISOLATIONS } from "./choices";
 import { LIMITS } from "./limits";
 
 /** A name or id: one line that can stand in a column, a URL and a header. */
@@ -102,6 +102,10 @@ const sessionSettings = {
 export const newSession = z.strictObject({
   ...sessionSettings,
   workspace: path.min(1).optional(),
+  isolation: z
+    .enum(ISOLATIONS)
+    .optional()
+    .describe("With `copy`, the chat works in its own copy of `workspace`. `none` unless given."),
   idempotency_key: label.optional().describe("The same key twice is one chat"),
 });
 export const sessionChanges = z.strictObject({ ...sessionSettings, pinned: z.boolean().optional() });
@@ -164,23 +168,51 @@ const reversal = {
   force: z.boolean().optional().describe("Overwrite what others have changed"),
   dry_run: z.boolean().optional().describe("Only list what would change, conflicts included"),
 };
-export const undo = z.strictObject({
-  task_id: label,
-  paths: z
-    .array(
-      z
-        .string()
-        .min(1)
-        .max(4096)
-        .overwrite((given) => given.replace(/^(\.\/)+|\/+$/g, "")),
-    )
-    .min(1, "must name a path: leave it out to undo all")
-    .max(5000)
-    .optional()
-    .describe("Only these files, or all in these folders"),
-  ...reversal,
-});
+const changedPaths = z
+  .array(
+    z
+      .string()
+      .min(1)
+      .max(4096)
+      .overwrite((given) => given.replace(/^(\.\/)+|\/+$/g, "")),
+  )
+  .min(1, "must name a path: leave it out to take all")
+  .max(5000)
+  .optional()
+  .describe("Only these files, or all in these folders");
+export const undo = z
+  .strictObject({
+    task_id: label.optional().describe("Take back this task and the later ones"),
+    tool_call_id: label.optional().describe("Take back this call alone, and keep the later ones"),
+    paths: changedPaths,
+    ...reversal,
+  })
+  .refine(({ task_id, tool_call_id }) => task_id ?? tool_call_id, "give task_id or tool_call_id");
 export const redo = z.strictObject({ undo_id: label, ...reversal });
+
+export const apply = z.strictObject({ paths: changedPaths, dry_run: reversal.dry_run });
+export const unapply = z.strictObject({ apply_id: label, ...reversal });
+export const newBranch = z.strictObject({ name: label });
+
+export const shellLine = z
+  .string()
+  .min(1)
+  .refine((cmd) => !cmd.includes("\0"), "can't contain a NUL character")
+  .refine(
+    (cmd) => Buffer.byteLength(cmd) <= 120_000,
+    "is over 120,000 bytes: write a script to a file and run that",
+  );
+
+export const newBisection = z.strictObject({
+  cmd: shellLine.refine((cmd) => cmd.trim(), "must not be blank"),
+  workdir: path.optional(),
+  timeout_ms: z
+    .int()
+    .min(1)
+    .max(LIMITS.toolMaxMs)
+    .optional()
+    .describe("A run that takes longer counts as failed"),
+});
 
 export const settingsChanges = z.strictObject({
   default_model: z.strictObject({ provider: label, model_id: label }).nullish(),
@@ -199,5 +231,8 @@ export type NewTask = z.infer<typeof newTask>;
 export type Fork = z.infer<typeof fork>;
 export type Undo = z.infer<typeof undo>;
 export type Redo = z.infer<typeof redo>;
+export type Apply = z.infer<typeof apply>;
+export type Unapply = z.infer<typeof unapply>;
+export type NewBisection = z.infer<typeof newBisection>;
 export type SettingsChanges = z.infer<typeof settingsChanges>;
 export type Answer = z.infer<typeof answer>;

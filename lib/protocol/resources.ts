@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { APIS, APPROVAL_MODES } from "./choices";
+import { APIS, APPROVAL_MODES, ISOLATIONS } from "./choices";
+import { copyInfo } from "./copies";
 import { approvalRequest, ruleScope, taskState } from "./events";
 import { OUTCOMES } from "./outcome";
 import { effort, namedUser, promptPayload, toolDefinition } from "./payloads";
@@ -34,6 +35,8 @@ const sessionInfo = z
       .enum(["chosen", "made"])
       .describe("Whether a person chose the folder, or Weft made it"),
     project: string.nullable().describe("The folder of its project, unless it began in an empty one"),
+    isolation: z.enum(ISOLATIONS).describe("With `copy`, nothing reaches `workspace` before an Apply"),
+    copy: copyInfo.nullable(),
     pinned: z.boolean(),
     forked_from: string.nullable(),
     family_id: string
@@ -292,6 +295,7 @@ export type ApprovalMode = z.infer<typeof approvalMode>;
 export type Api = z.infer<typeof api>;
 export type ModelChoice = z.infer<typeof modelChoice>;
 export type SessionInfo = z.infer<typeof sessionInfo>;
+export type Isolation = SessionInfo["isolation"];
 export type ChatAccess = SessionInfo["access"];
 export type VersionedPrompt = z.infer<typeof versionedPrompt>;
 export type SessionPage = z.infer<typeof sessionPage>;

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { sharedAbortController } from "@/lib/common/abort";
 import { ImageCache } from "@/lib/providers/image-cache";
 import { routeThroughProxy } from "@/lib/providers/proxy";
 import { Signals } from "@/lib/store/instances/signals";
@@ -7,6 +8,7 @@ import { Disk } from "@/lib/tools/commands/disk";
 import { CommandSlots } from "@/lib/tools/pipeline/command-slots";
 import { ownSkillsFolder } from "@/lib/tools/project/skills";
 import { Sandbox } from "@/lib/tools/sandbox/sandbox";
+import { Bisections } from "./chats/bisections";
 import { Changes } from "./chats/changes";
 import { Chats } from "./chats/chats";
 import { Files } from "./chats/files";
@@ -16,9 +18,11 @@ import { Projects } from "./chats/projects";
 import { Records } from "./chats/records";
 import { Search } from "./chats/search";
 import { Shares } from "./chats/shares";
+import { Transfers } from "./chats/transfers";
 import { CheckpointStore } from "./checkpoints/store";
 import { type Config, storedSecret } from "./config/config";
 import { createLogger } from "./config/logger";
+import { Copies } from "./copies/copies";
 import { Jobs } from "./jobs/jobs";
 import { Access } from "./people/access";
 import { Accounts } from "./people/accounts";
@@ -96,18 +100,20 @@ async function compose(config: Config, storage: Storage, disk: Disk): Promise<Ru
   const commandSlots = new CommandSlots();
   const images = new ImageCache();
   const checkpoints = new CheckpointStore(services);
+  const closed = sharedAbortController();
+  const copies = new Copies(services, closed.signal);
   const jobs = new Jobs(services);
   const supervisor = new Supervisor(
-    { services, configuration, mcpServers, writer, commandSlots, images, checkpoints, jobs },
+    { services, configuration, mcpServers, writer, commandSlots, images, checkpoints, copies, jobs },
     hub,
   );
-  const closed = new AbortController();
   const search = new Search(services, closed.signal);
   const token = config.WEFT_TOKEN ?? storedSecret(config, "token");
   const address = new Address(config, installationId);
   const signIns = new SignIns(services, configuration, address, token);
-  const access = new Access(services);
-  const tasks = new Tasks(services, configuration, supervisor);
+  const access = new Access(services, copies);
+  const tasks = new Tasks(services, configuration, supervisor, copies);
+  const bisections = new Bisections({ services, checkpoints, copies, access }, closed.signal);
 
   await signals.start();
   await new Heartbeat(services, supervisor, closed.signal).start();
@@ -116,11 +122,13 @@ async function compose(config: Config, storage: Storage, disk: Disk): Promise<Ru
   void maintain(services, closed.signal);
   void disk.maintain(closed.signal);
   void checkpoints.maintain(closed.signal);
+  void copies.maintain();
+  void bisections.maintain();
   void search.maintain();
   if (storage.lock) {
     serveBackupCommands(storage.lock, ({ action, file }) =>
       action === "backup"
-        ? backUp(connection, file)
+        ? backUp(connection, config, file)
         : restore(connection, vault, config, file).finally(() => signals.send("all")),
     );
   }
@@ -133,10 +141,13 @@ async function compose(config: Config, storage: Storage, disk: Disk): Promise<Ru
     access,
     accounts: new Accounts(services, configuration),
     team: new Team(services, configuration),
-    chats: new Chats(services, access, providers, supervisor, checkpoints, jobs, search),
-    forks: new Forks(services, access, tasks),
+    chats: new Chats(services, access, providers, supervisor, checkpoints, jobs, search, copies),
+    forks: new Forks(services, access, tasks, copies),
     shares: new Shares(services),
-    changes: new Changes(services, checkpoints, supervisor),
+    changes: new Changes(services, checkpoints, supervisor, copies),
+    copies,
+    transfers: new Transfers(services, copies, supervisor),
+    bisections,
     records: new Records(services, providers),
     files: new Files(services),
     previews: new Previews(services, access, token),
@@ -154,7 +165,12 @@ async function compose(config: Config, storage: Storage, disk: Disk): Promise<Ru
       closed.abort();
       await supervisor.handOver();
       await jobs.close();
-      await Promise.all([mcpServers.close(), signals.flush(), checkpoints.threads.close()]);
+      await Promise.all([
+        mcpServers.close(),
+        signals.flush(),
+        checkpoints.threads.close(),
+        copies.threads.close(),
+      ]);
       await storage.close();
     },
   };

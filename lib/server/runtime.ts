@@ -1,3 +1,4 @@
+import type { Bisections } from "./chats/bisections";
 import type { Changes } from "./chats/changes";
 import type { Chats } from "./chats/chats";
 import type { Files } from "./chats/files";
@@ -7,6 +8,8 @@ import type { Projects } from "./chats/projects";
 import type { Records } from "./chats/records";
 import type { Search } from "./chats/search";
 import type { Shares } from "./chats/shares";
+import type { Transfers } from "./chats/transfers";
+import type { Copies } from "./copies/copies";
 import type { Jobs } from "./jobs/jobs";
 import type { Access } from "./people/access";
 import type { Accounts } from "./people/accounts";
@@ -35,6 +38,9 @@ export interface Runtime {
   forks: Forks;
   shares: Shares;
   changes: Changes;
+  copies: Copies;
+  transfers: Transfers;
+  bisections: Bisections;
   records: Records;
   files: Files;
   previews: Previews;

@@ -35,10 +35,10 @@ export async function markOpenUnasked(db: Db, rootId: string): Promise<void> {
     .where(and(eq(checkpoints.root_id, rootId), sql`is_open`));
 }
 
-export async function noteAlive(db: Db, key: CheckpointKey): Promise<void> {
+export async function noteAlive(db: Db, key: CheckpointKey, call_ids: string[]): Promise<void> {
   await db
     .update(checkpoints)
-    .set({ ended_at: new Date() })
+    .set({ ended_at: new Date(), call_ids })
     .where(and(withKey(key), sql`is_open`));
 }
 
@@ -58,13 +58,14 @@ const overlapOf = (row: string): SQL =>
  */
 export async function closeCheckpoint(
   db: Db,
-  key: CheckpointKey,
+  key: CheckpointKey & Partial<Pick<CheckpointRow, "call_ids">>,
   record: string | undefined,
 ): Promise<boolean> {
   const closed = await db
     .update(checkpoints)
     .set({
       record,
+      call_ids: key.call_ids,
       is_open: false,
       ended_at: new Date(),
       tree: sql`case when kind = 'workspace' then tree end`,
@@ -138,8 +139,8 @@ export async function lastTreeOf(db: Db, workspace: string): Promise<string | un
 /** Gives a fork the checkpoints of the messages that it has. An undo's message has the undo's own id. */
 export async function copyCheckpoints(db: Db, sourceId: string, id: string): Promise<void> {
   await db.execute(sql`
-    insert into checkpoints (root_id, position, id, after_message, task_id, kind, refers_to, workspace, is_open, was_unasked, record, overlapping, began_at, ended_at)
-    select ${id}, position, id, after_message, task_id, kind, refers_to, workspace, false, was_unasked, record, overlapping, began_at, ended_at
+    insert into checkpoints (root_id, position, id, after_message, task_id, call_ids, kind, refers_to, workspace, is_open, was_unasked, record, overlapping, began_at, ended_at)
+    select ${id}, position, id, after_message, task_id, call_ids, kind, refers_to, workspace, false, was_unasked, record, overlapping, began_at, ended_at
     from checkpoints where root_id = ${sourceId} and not is_open
       and case when kind in ('undo', 'redo') then id::text else after_message end in (select message_id from entries where root_id = ${id})`);
 }
@@ -189,6 +190,11 @@ export async function growStore(tx: Db, sweeps: number, addedBytes: number): Pro
     .where(eq(checkpointStore.sweeps, sweeps))
     .returning();
   return row?.bytes;
+}
+
+/** For objects that were linked into the store, which the next sweep deletes unless a checkpoint holds them by then. */
+export async function addToStore(db: Db, bytes: number): Promise<void> {
+  await db.update(checkpointStore).set({ bytes: sql`bytes + ${bytes}` });
 }
 
 /** Returns false if another sweep is under way. */

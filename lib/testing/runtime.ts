@@ -42,7 +42,10 @@ export async function enrol(weft, name, limits = {}) {
 /** What the routes do for a person in their own chats, by a chat's id. */
 function asPerson(weft, person) {
   const visit = (id) => weft.access.admit(person, id, "chat_owner");
-  const place = async (id) => ({ id, workspace: await weft.access.workspaceOf(await visit(id)) });
+  const place = async (id) => {
+    const admitted = await visit(id);
+    return { id, stored: admitted.chat.workspace, workspace: await weft.access.workspaceOf(admitted) };
+  };
   return {
     person,
     create: async (wanted) => (await weft.chats.create(person, wanted)).session,
@@ -59,6 +62,12 @@ function asPerson(weft, person) {
     compact: async (id) => weft.tasks.compact(await visit(id)),
     takeBack: async (id, promptId) => weft.tasks.takeBack(await visit(id), promptId),
     undo: async (id, undo) => weft.changes.undo(await place(id), undo),
+    apply: async (id, apply = {}) => weft.transfers.apply(await place(id), apply),
+    unapply: async (id, unapply) => weft.transfers.unapply(await place(id), unapply),
+    updateCopy: async (id) => weft.transfers.update(await place(id)),
+    branch: async (id, name) => weft.transfers.branch(await place(id), name),
+    status: async (id) => weft.transfers.status(await place(id)),
+    bisect: async (id, asked) => weft.bisections.begin(await visit(id), asked),
     redo: async (id, redo) => weft.changes.redo(await place(id), redo),
   };
 }

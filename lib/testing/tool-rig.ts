@@ -38,7 +38,7 @@ export async function toolRig(
     readable,
   });
   const environment = new ToolPipeline({
-    workspace: () => workspace,
+    workplace: { current: () => workspace, reach: async () => {}, takeNews: () => [] },
     sandbox,
     chat: {
       id: crypto.randomUUID(),

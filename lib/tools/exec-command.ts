@@ -3,15 +3,12 @@ import { basename, relative } from "node:path";
 import { z } from "zod";
 import { CodedError } from "@/lib/engine/coded-error";
 import { LIMITS } from "@/lib/protocol/limits";
-import { DiskWatch } from "./commands/disk-watch";
-import { runProcess } from "./commands/process";
-import { throughTerminal } from "./commands/terminal";
+import { shellLine } from "@/lib/protocol/requests";
 import type { Workspace } from "./files/workspace";
 import { startJob } from "./jobs";
 import { didYouMean } from "./near-miss";
-import type { Hint } from "./sandbox/hints";
-import type { Command } from "./sandbox/sandbox";
-import { defineTool, type ToolContext, type ToolRun } from "./tool";
+import { runCommand } from "./run-command";
+import { defineTool, type ToolRun } from "./tool";
 
 const WRITES = { read: undefined, write: "workspace", full: "repository" } as const;
 
@@ -20,14 +17,7 @@ export const execCommand = defineTool({
   description:
     "Runs a shell command in the workspace and returns its output. It gets no input, and whatever it leaves running is ended when it exits.",
   schema: z.object({
-    cmd: z
-      .string()
-      .min(1)
-      .refine((cmd) => !cmd.includes("\0"), "can't contain a NUL character")
-      .refine(
-        (cmd) => Buffer.byteLength(cmd) <= 120_000,
-        "is over 120,000 bytes: write a script to a file and run that",
-      ),
+    cmd: shellLine,
     workdir: z.string().optional().describe("The folder to run in, inside the workspace"),
     description: z.string().optional().describe("A few words that tell the user what it does"),
     timeout_ms: z
@@ -89,48 +79,6 @@ export const execCommand = defineTool({
       : runCommand(command, context);
   },
 });
-
-async function* runCommand(command: Command, { workspace, sandbox, chat, signal }: ToolContext): ToolRun {
-  const launch = await sandbox.prepare(command, workspace);
-  const { unguarded } = launch;
-  const watch = await DiskWatch.begin(chat.disk, launch.own).catch(async (error: unknown) => {
-    await launch.afterExit?.();
-    throw error;
-  });
-  const signs = new Set<Hint>();
-  let ending: number | string;
-  let excess: string | undefined;
-  try {
-    const output = throughTerminal(
-      runProcess(
-        { ...launch, onStart: (pid) => watch.follow(pid) },
-        command.folder,
-        AbortSignal.any([signal, watch.signal, ...(unguarded ? [unguarded] : [])]),
-      ),
-    );
-    let next = await output.next();
-    for (; !next.done; next = await output.next()) {
-      for (const hint of launch.hints) if (hint.sign.test(next.value)) signs.add(hint);
-      yield next.value;
-    }
-    ending = next.value;
-  } finally {
-    excess = await watch.end({ mayHaveMoved: /\b(mv|move|rename|rm|unlink)\b|--remove/.test(command.cmd) });
-  }
-
-  const hints = launch.hints.filter((hint) => signs.has(hint) && (ending !== 0 || !hint.needsFailure));
-  const notes = [...hints.map(({ text }) => text), ...(await launch.notes())];
-  const noteWith = (...last: string[]): string => [...notes, ...last].map((note) => `[${note}]`).join("\n");
-  if (excess) return { status: "failed", code: "disk_full", note: noteWith(excess) };
-  if (ending === 0) return { status: "completed", note: noteWith() || undefined };
-  if (unguarded?.aborted)
-    throw new CodedError(
-      "sandbox_lost",
-      "[Ended, because the repository's config was changed meanwhile, and the sandbox could no longer protect it. Call it again.]",
-    );
-  const last = typeof ending === "number" ? `exit code ${ending}` : `ended by ${ending}`;
-  return { status: "failed", code: "exit_status", note: noteWith(last) };
-}
 
 async function folderOf(workspace: Workspace, workdir: string | undefined): Promise<string> {
   const real = await workspace.resolve(workdir || ".");

@@ -76,7 +76,7 @@ function compile(pattern: string, ignoreCase: boolean): RegExp {
 }
 
 /** A glob also matches all below a folder that it names, and its parentheses are parts of names. */
-function globMatcher(glob: string, { root }: Workspace): (path: string) => boolean {
+function globMatcher(glob: string, { shownRoot: root }: Workspace): (path: string) => boolean {
   const inside = glob === root ? "." : glob.replace(`${root}/`, "");
   if (isAbsolute(inside) || /^\.\.(\/|$)/.test(inside))
     throw new CodedError(

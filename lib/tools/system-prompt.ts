@@ -40,9 +40,13 @@ export async function buildSystemPrompt(
   const said = instructions.map(({ path, text }) => `${path} says:\n\n${text}`).join("\n\n");
   return [
     base,
-    `The workspace is ${workspace.root}, on ${process.platform}.${sandbox.active ? sandboxed : ""}`,
+    `The workspace is ${workspace.shownRoot}, on ${process.platform}.${sandbox.active ? sandboxed : ""}`,
+    workspace.isCopy &&
+      "It is this chat's own copy of the user's project. Nothing in it reaches the project until the user applies your changes, and you can't do that for them.",
     repository &&
-      `It is part of the git repository ${repository}, whose other files commands can read but not change. So git refuses a switch, stash, merge or rebase that would change them.`,
+      (workspace.isCopy
+        ? `It is part of the git repository ${repository}, which commands can read but not change. So you can't commit.`
+        : `It is part of the git repository ${repository}, whose other files commands can read but not change. So git refuses a switch, stash, merge or rebase that would change them.`),
     ...new Set(tools.map(({ instructions }) => instructions)),
     offered.length > 0 &&
       `When a task fits one of these skills, load it with use_skill first:\n${offered.join("\n")}`,

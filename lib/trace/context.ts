@@ -1,8 +1,10 @@
 import { ellipsize, keepEnds, lastStates } from "@/lib/common/text";
+import { SET_BESIDE } from "@/lib/protocol/choices";
 import type {
   ApprovalDecision,
   Fidelity,
   FilesReversed,
+  FilesTransferred,
   JobEnd,
   OmniMessage,
   PromptPayload,
@@ -41,6 +43,7 @@ export interface UserItem {
     | "turn_retried"
     | "calls_not_run"
     | "files_restored"
+    | "copy_updated"
     | "sent"
     | "skill"
     | "tool_image"
@@ -146,6 +149,24 @@ export function reversedItem({ action, changes, changes_total = 0 }: FilesRevers
   if (changes_total > changes.length) lines.push(`and ${changes_total - changes.length} more`);
   const lead = `${RESTORED_LEADS[action]} Read them again before you rely on them.`;
   return userItem("files_restored", ["[files_restored]", lead, ...lines, "[/files_restored]"].join("\n"));
+}
+
+export function updatedItem({
+  changes,
+  changes_total = 0,
+  conflicts,
+  lock_files,
+}: FilesTransferred): UserItem {
+  const named = (paths: string[]): string => paths.map((path) => JSON.stringify(path)).join(", ");
+  const lines = [
+    "The user brought the project's newer changes into your copy. Read these files again before you rely on them.",
+    ...changes.map(({ path, status }) => `${JSON.stringify(path)} was ${status}`),
+    changes_total > changes.length && `and ${changes_total - changes.length} more`,
+    conflicts &&
+      `They clash with yours in ${named(conflicts)}. A text file has both sides between conflict markers. Of anything else, the project's side lies beside yours, with a name that ends in ${SET_BESIDE}. Your work can't be applied until those markers and files are gone.`,
+    lock_files && `Dependencies didn't come along, so install them for ${named(lock_files)}.`,
+  ];
+  return userItem("copy_updated", ["[copy_updated]", ...lines.filter(Boolean), "[/copy_updated]"].join("\n"));
 }
 
 export function summaryItem(

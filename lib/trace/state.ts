@@ -34,6 +34,7 @@ import {
   summaryItem,
   turnItem,
   type UserItem,
+  updatedItem,
   withChangedPrefix,
 } from "./context";
 import { countOutcome, type Repeats } from "./repeats";
@@ -177,6 +178,11 @@ export function advance(state: SessionState, message: OmniMessage): void {
       if (payload.changes.length === 0) break;
       settle(state, "turn_retried");
       state.context.push(reversedItem(payload));
+      break;
+    case "transfer":
+      if (payload.action !== "update" || payload.changes.length === 0) break;
+      settle(state, "turn_retried");
+      state.context.push(updatedItem(payload));
       break;
     case "job_end":
       settle(state, "turn_retried");

@@ -83,6 +83,8 @@ function addOwnMessage(blocks: Block[], message: OmniMessage): Block[] {
     }
     case "compaction_end":
       return changeLast(blocks, (last) => (last.type === "compaction" ? { ...last, end: payload } : last));
+    case "transfer":
+      return [...blocks, { type: "transfer", id, transferred: payload }];
     case "undo":
       return [...blocks, { type: "undo", id, reversed: payload }];
     case "job_end":

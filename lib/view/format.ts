@@ -9,7 +9,8 @@ export function formatTokens(count: number): string {
 
 export function formatBytes(bytes: number): string {
   if (bytes < 1024) return `${bytes} B`;
-  return bytes < 2 ** 20 ? `${Math.round(bytes / 1024)} KB` : `${(bytes / 2 ** 20).toFixed(1)} MB`;
+  if (bytes < 2 ** 20) return `${Math.round(bytes / 1024)} KB`;
+  return bytes < 2 ** 30 ? `${(bytes / 2 ** 20).toFixed(1)} MB` : `${(bytes / 2 ** 30).toFixed(1)} GB`;
 }
 
 export function formatDuration(ms: number): string {
@@ -23,6 +24,12 @@ export function formatDuration(ms: number): string {
 
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Such as "a, b and 4 more". */
+export function someOf(names: string[], atMost: number, total = names.length): string {
+  const named = names.slice(0, atMost);
+  return named.join(", ") + (total > named.length ? ` and ${total - named.length} more` : "");
 }
 
 function formatCost(cost: number): string {

@@ -29,7 +29,7 @@ export function reduce(view: ChatView, items: StreamItem[]): ChatView {
     const usage = usageIn(payload);
     if (usage) totals = addToTotals(totals, usage);
     if (payload.type === "approval_decision") approvals = without(payload.tool_call_id);
-    if (payload.type === "tool_call_output") lastOutputId = id;
+    if (["tool_call_output", "undo", "transfer"].includes(payload.type)) lastOutputId = id;
     if (payload.type === "tool_call_output" && payload.task_changes)
       taskChanges = { ...taskChanges, [payload.task_changes.task_id]: payload.task_changes };
     if (payload.type === "undo" && !payload.error) undos = [...undos, payload];

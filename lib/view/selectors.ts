@@ -35,6 +35,11 @@ export function isAnswer(block: Block): boolean {
   );
 }
 
+/** The others can also stand between tasks. */
+export function isOfTask({ type }: Block): boolean {
+  return type === "prompt" || type === "turn" || type === "pause" || type === "abort";
+}
+
 /** The blocks of the task that a block belongs to, up to it. Nothing, if its prompt isn't loaded. */
 export function taskUpTo(blocks: Block[], id: string): [PromptBlock, ...Block[]] | undefined {
   const end = blocks.findLastIndex((block) => block.id === id);
@@ -61,10 +66,24 @@ export function taskEndingAt(blocks: Block[], id: string): string | undefined {
       : undefined;
 }
 
+function notRedone(undos: FilesReversed[]): FilesReversed[] {
+  const redone = new Set(undos.flatMap(({ action, undo_id }) => (action === "redo" ? undo_id : [])));
+  return undos.filter(({ undo_id }) => !redone.has(undo_id));
+}
+
 /** The undos of a task that haven't been redone, oldest first. */
 export function standingUndos(undos: FilesReversed[], taskId: string): FilesReversed[] {
-  const redone = new Set(undos.flatMap(({ action, undo_id }) => (action === "redo" ? undo_id : [])));
-  return undos.filter(({ undo_id, task_ids }) => !redone.has(undo_id) && task_ids.includes(taskId));
+  return notRedone(undos).filter(({ task_ids }) => task_ids.includes(taskId));
+}
+
+/** Whether a call was taken back by itself. */
+export function isCallUndone(undos: FilesReversed[], callId: string): boolean {
+  return notRedone(undos).some(({ tool_call_id }) => tool_call_id === callId);
+}
+
+/** A subagent's changes count as its call's. */
+export function changedFiles(call: CallPart): boolean {
+  return !!call.changed?.changes.length || callsOf(call.child?.blocks ?? []).some(changedFiles);
 }
 
 /** The first task that begins with a block or after it. */
@@ -83,7 +102,9 @@ export function promptsBehind(blocks: Block[], id: string, isWhole: boolean): Pr
   const steers = rest.filter((block) => block.type === "prompt");
   const [part, ...more] = first.input;
   if (part?.type !== "text" || part.text !== TRY_AGAIN || more.length > 0) return [first, ...steers];
-  const before = blocks.slice(0, blocks.indexOf(first)).findLast(({ type }) => type !== "undo");
+  const before = blocks
+    .slice(0, blocks.indexOf(first))
+    .findLast(({ type }) => type !== "undo" && type !== "transfer");
   if (before?.type !== "abort") return before || isWhole ? [first, ...steers] : [];
   const real = promptsBehind(blocks, before.id, isWhole);
   return real.length > 0 ? [...real, ...steers] : [];

@@ -48,7 +48,7 @@ export function lanesOf(messages: OmniMessage[], depth = 0): Lane[] {
   for (const message of own) {
     const { payload } = message;
     const at = Date.parse(message.timestamp);
-    const known = "tool_call_id" in payload ? calls.get(payload.tool_call_id) : undefined;
+    const known = "tool_call_id" in payload ? calls.get(payload.tool_call_id ?? "") : undefined;
     if (payload.type === "request_begin" || payload.type === "compaction_begin")
       requests.spans.push({ message, start: at });
     else if (payload.type === "request_end" || payload.type === "compaction_end")

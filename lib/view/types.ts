@@ -4,6 +4,7 @@ import type {
   CallChanges,
   CompactionEnd,
   FilesReversed,
+  FilesTransferred,
   JobEnd,
   PromptPayload,
   RequestBegin,
@@ -81,6 +82,7 @@ export type Block =
   | TurnBlock
   | CompactionBlock
   | { type: "undo"; id: string; reversed: FilesReversed }
+  | { type: "transfer"; id: string; transferred: FilesTransferred }
   | { type: "job_end"; id: string; job: JobEnd }
   | { type: "pause"; id: string; text: string }
   | { type: "abort"; id: string; abort: Abort };

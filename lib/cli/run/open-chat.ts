@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
-import { APPROVAL_MODES, DEMO_PROVIDER } from "@/lib/protocol/choices";
+import { APPROVAL_MODES, DEMO_PROVIDER, ISOLATIONS } from "@/lib/protocol/choices";
 import { invalid, isRefused } from "@/lib/protocol/errors";
 import type { SessionChanges } from "@/lib/protocol/requests";
-import type { ProviderInfo, SessionDetail, SettingsInfo } from "@/lib/protocol/resources";
+import type { Isolation, ProviderInfo, SessionDetail, SettingsInfo } from "@/lib/protocol/resources";
 import { typedPath } from "../typed-path";
 import type { Client } from "./client";
 
@@ -10,6 +10,7 @@ export interface ChatFlags {
   chat?: string;
   workspace?: string;
   "new-workspace"?: boolean;
+  isolation?: string;
   mode?: string;
   model?: string;
   "max-cost"?: string;
@@ -28,8 +29,14 @@ export function settingsIn(flags: ChatFlags): SessionChanges {
     throw invalid("A chat keeps its workspace, so leave out --workspace with --chat.");
   if (flags["new-workspace"] && (chat ?? workspace) !== undefined)
     throw invalid("--new-workspace goes with neither --chat nor --workspace.");
+  if (flags.isolation !== undefined && (chat !== undefined || !isolationIn(flags)))
+    throw invalid(`--isolation must be ${ISOLATIONS.join(" or ")}, and is for a new chat.`);
   if (chat !== undefined && !chatIdIn(chat)) throw invalid("--chat must be a chat's id, or its address.");
   return { approval_mode, max_cost };
+}
+
+function isolationIn({ isolation }: ChatFlags): Isolation | undefined {
+  return ISOLATIONS.find((known) => known === isolation);
 }
 
 function chatIdIn(typed: string): string | undefined {
@@ -44,7 +51,12 @@ export async function openChat(client: Client, flags: ChatFlags): Promise<Sessio
     const typed = flags.workspace ?? ".";
     const folder = typed.startsWith("~") ? typed : resolve(typedPath(typed));
     const workspace = flags["new-workspace"] ? undefined : folder;
-    const wanted = { ...settings, workspace, idempotency_key: crypto.randomUUID() };
+    const wanted = {
+      ...settings,
+      workspace,
+      isolation: isolationIn(flags),
+      idempotency_key: crypto.randomUUID(),
+    };
     return client.call<SessionDetail>("POST", "/sessions", wanted).catch((error: unknown) => {
       if (!isRefused(error) || error.code !== "folder_not_granted") throw error;
       throw invalid(

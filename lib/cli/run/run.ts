@@ -42,7 +42,8 @@ async function drive(client: Client, text: string, flags: RunFlags): Promise<num
   const { session, warning } = await openChat(client, flags);
   const path = `/sessions/${session.id}`;
   const link = (): string => `${client.url}/chat/${session.id}`;
-  tell(`${session.model_id} in ${session.workspace}\n${link()}`);
+  const place = session.copy ? `a copy of ${session.workspace}, at ${session.copy.path}` : session.workspace;
+  tell(`${session.model_id} in ${place}\n${link()}`);
   if (warning) tell(warning);
   if (flags.wait && client.server.signInHint) tell(client.server.signInHint);
 

@@ -3,6 +3,7 @@ import { DOWNLOAD_KEY } from "@/lib/protocol/choices";
 import { notFound } from "@/lib/protocol/errors";
 import type { Person } from "@/lib/store/people/users";
 import type { Workspace } from "@/lib/tools/files/workspace";
+import type { ChatAtWork } from "../chats/changes";
 import type { Audience, ChatAudience, ServerAudience, Visit } from "../people/access";
 import type { Runtime } from "../runtime";
 import { session } from "./fields";
@@ -19,6 +20,8 @@ export interface Declaration<Who extends Audience = Audience, InWorkspace extend
   inWorkspace?: InWorkspace;
   /** The operation tells about the workspace, but gives no file's contents. So a share to view is enough. */
   withoutContents?: true;
+  /** The operation reads the files on the disk, so a copy that was dropped is rebuilt for it. */
+  onDisk?: true;
   /** The id may be a subagent's. */
   orSubagent?: true;
   /** A page reaches it by a link or an `img`, which can send no header. */
@@ -32,11 +35,15 @@ export type Admitted<Who extends Audience, InWorkspace extends boolean> = Who ex
     ? Visit & (InWorkspace extends true ? { workspace: Workspace } : unknown)
     : { person: Person };
 
+export function placeOf({ chat, workspace }: Visit & { workspace: Workspace }): ChatAtWork {
+  return { id: chat.id, stored: chat.workspace, workspace };
+}
+
 const chatParams = z.object(session);
 
 /** The one gate before every operation. */
 export async function admit(
-  { access: audience, inWorkspace, withoutContents, orSubagent, isDownload }: Declaration,
+  { access: audience, inWorkspace, withoutContents, onDisk, orSubagent, isDownload }: Declaration,
   { headers, url }: Request,
   params: unknown,
   { address, signIns, access }: Runtime,
@@ -54,5 +61,6 @@ export async function admit(
   if (!id) throw notFound("session");
   const visit = await access.admit(person, id, audience, { orSubagent });
   if (!inWorkspace) return visit;
+  if (onDisk) return { ...visit, workspace: await access.filesOf(visit) };
   return { ...visit, workspace: await (withoutContents ? access.open(visit) : access.workspaceOf(visit)) };
 }

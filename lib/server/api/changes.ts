@@ -1,7 +1,12 @@
+import { z } from "zod";
 import { coverage, fileDiff, reversed, review } from "@/lib/protocol/changes";
+import { ISOLATIONS } from "@/lib/protocol/choices";
 import { label, path, redo, undo } from "@/lib/protocol/requests";
+import { placeOf } from "./admit";
 import { session } from "./fields";
 import { operation } from "./operation";
+
+const selection = { task_id: label.optional(), tool_call_id: label.optional() };
 
 export const listChanges = operation(
   {
@@ -10,12 +15,12 @@ export const listChanges = operation(
     access: "viewers",
     inWorkspace: true,
     withoutContents: true,
-    summary: "List what a task, or the whole chat, changed in the workspace",
+    summary: "List what a call, a task or the whole chat, changed in the workspace",
     params: session,
-    query: { task_id: label.optional() },
+    query: selection,
     reply: review,
   },
-  ({ chat, workspace, query }, { changes }) => changes.review({ id: chat.id, workspace }, query.task_id),
+  (visit, { changes }) => changes.review(placeOf(visit), visit.query),
 );
 
 export const getDiff = operation(
@@ -26,11 +31,10 @@ export const getDiff = operation(
     inWorkspace: true,
     summary: "Read the unified diff of one changed file",
     params: session,
-    query: { path, task_id: label.optional() },
+    query: { path, ...selection },
     reply: fileDiff,
   },
-  ({ chat, workspace, query }, { changes }) =>
-    changes.diff({ id: chat.id, workspace }, query.path, query.task_id),
+  (visit, { changes }) => changes.diff(placeOf(visit), visit.query.path, visit.query),
 );
 
 export const undoChanges = operation(
@@ -39,12 +43,12 @@ export const undoChanges = operation(
     path: "/api/sessions/{id}/undo",
     access: "chat_owner",
     inWorkspace: true,
-    summary: "Put back what a task and the chat's later ones changed",
+    summary: "Put back what a task and the chat's later ones changed, or one call alone",
     params: session,
     body: undo,
     reply: reversed,
   },
-  ({ chat, workspace, body }, { changes }) => changes.undo({ id: chat.id, workspace }, body),
+  (visit, { changes }) => changes.undo(placeOf(visit), visit.body),
 );
 
 export const redoChanges = operation(
@@ -58,7 +62,7 @@ export const redoChanges = operation(
     body: redo,
     reply: reversed,
   },
-  ({ chat, workspace, body }, { changes }) => changes.redo({ id: chat.id, workspace }, body),
+  (visit, { changes }) => changes.redo(placeOf(visit), visit.body),
 );
 
 export const getCoverage = operation(
@@ -66,10 +70,11 @@ export const getCoverage = operation(
     method: "GET",
     path: "/api/coverage",
     access: "signed_in",
-    summary: "Whether commands get checkpoints in a folder",
-    query: { path },
+    summary:
+      "Whether commands get checkpoints in a folder, and with `isolation=copy` whether it can be copied",
+    query: { path, isolation: z.enum(ISOLATIONS).optional() },
     reply: coverage,
   },
   async ({ person, query }, { access, changes }) =>
-    changes.coverage(await access.folderFor(person, query.path)),
+    changes.coverage(await access.folderFor(person, query.path), { withCopy: query.isolation === "copy" }),
 );

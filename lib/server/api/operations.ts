@@ -1,6 +1,8 @@
 // Every operation of the API, by its id.
 export * from "./accounts";
+export * from "./bisections";
 export * from "./changes";
+export * from "./copies";
 export * from "./files";
 export * from "./jobs";
 export * from "./projects";

@@ -80,6 +80,7 @@ export const findFiles = operation(
     path: "/api/sessions/{id}/files/find",
     access: "viewers",
     inWorkspace: true,
+    onDisk: true,
     summary: "Find workspace files by a few letters of their path",
     params: session,
     query: { q },

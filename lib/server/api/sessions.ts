@@ -79,11 +79,12 @@ export const deleteSession = operation(
     method: "DELETE",
     path: "/api/sessions/{id}",
     access: "chat_owner",
-    summary: "Delete a chat, with its versions, subagents, attachments and checkpoints",
+    summary: "Delete a chat, with its versions, subagents, attachments, checkpoints and copy",
     params: session,
+    query: { force: z.stringbool().optional().describe("Also if its copy holds work that is nowhere else") },
     status: 204,
   },
-  ({ params }, { chats }) => chats.delete(params.id),
+  ({ params, query }, { chats }) => chats.delete(params.id, query),
 );
 
 export const forkSession = operation(

@@ -1,26 +1,29 @@
 import { gapOf } from "@/lib/checkpoints/coverage";
 import type { Checkpoint } from "@/lib/checkpoints/history";
-import type { Prepared, Reversal } from "@/lib/checkpoints/reviewing";
+import type { Reversal } from "@/lib/checkpoints/reversing";
 import { KeyedLock } from "@/lib/common/keyed-lock";
-import { formatCount } from "@/lib/common/text";
 import type { Coverage, FileDiff, Reversed, Review } from "@/lib/protocol/changes";
 import { notFound, Refused } from "@/lib/protocol/errors";
+import type { FilesReversed } from "@/lib/protocol/messages";
 import type { Redo, Undo } from "@/lib/protocol/requests";
 import { addCheckpoint, checkpointsOf, lastTreeOf, openCheckpoints } from "@/lib/store/checkpoints";
 import type { Changed } from "@/lib/store/directives/change-root";
 import { taskInProgress } from "@/lib/store/directives/prompts";
 import { type Root, readRoot } from "@/lib/store/directives/read-root";
-import { beginReversal } from "@/lib/store/directives/tasks";
-import { readUndo } from "@/lib/store/log/read";
+import { beginPlanned } from "@/lib/store/directives/tasks";
+import { callsWithin, readEnding } from "@/lib/store/log/read";
 import { taskStarts } from "@/lib/store/log/task-starts";
+import type { StoredWorkspace } from "@/lib/store/sessions/workspaces";
 import type { Workspace } from "@/lib/tools/files/workspace";
 import { Ledger } from "../checkpoints/ledger";
 import type { CheckpointStore } from "../checkpoints/store";
+import type { Copies } from "../copies/copies";
 import type { Services } from "../services";
 import type { Supervisor } from "../tasks/supervisor";
 
-interface ChatAtWork {
+export interface ChatAtWork {
   id: string;
+  stored: StoredWorkspace;
   workspace: Workspace;
 }
 
@@ -31,7 +34,19 @@ interface OpenChat {
   hasOpenCall: boolean;
 }
 
-const PATHS_IN_MESSAGE = 20;
+/** A call counts before a task. */
+interface Selection {
+  task_id?: string;
+  tool_call_id?: string;
+}
+
+interface Part {
+  taskId: string;
+  /** The position of its first checkpoint. */
+  from: number;
+  calls?: string[];
+}
+
 const WAIT_FOR_DATABASE_MS = 10 * 60_000;
 
 /** Reviewing what a chat did to its workspace, and taking that back. */
@@ -43,19 +58,22 @@ export class Changes {
     private readonly services: Services,
     private readonly store: CheckpointStore,
     private readonly supervisor: Supervisor,
+    private readonly copies: Copies,
   ) {}
 
-  review(place: ChatAtWork, given: string | undefined): Promise<Review> {
+  review(place: ChatAtWork, selection: Selection): Promise<Review> {
     return this.withChat(place, async ({ root, checkpoints }) => {
-      const taskId = given && (await this.findTask(place.id, checkpoints, given)).taskId;
-      return (await this.store.threads.run("review", { root, checkpoints, taskId })).result;
+      const part = await this.findPart(place.id, checkpoints, selection);
+      // While a copy is away, `root` is the project, where the same files mean something else.
+      const skipsConflicts = place.workspace.isCopy && root === place.workspace.project.root;
+      return (await this.store.threads.run("review", { root, checkpoints, ...part, skipsConflicts })).result;
     });
   }
 
-  diff(place: ChatAtWork, path: string, given: string | undefined): Promise<FileDiff> {
+  diff(place: ChatAtWork, path: string, selection: Selection): Promise<FileDiff> {
     return this.withChat(place, async ({ root, checkpoints }) => {
-      const taskId = given && (await this.findTask(place.id, checkpoints, given)).taskId;
-      const { result } = await this.store.threads.run("diff", { root, checkpoints, taskId, path });
+      const part = await this.findPart(place.id, checkpoints, selection);
+      const { result } = await this.store.threads.run("diff", { root, checkpoints, ...part, path });
       if (!result) throw notFound("changed file");
       return result;
     });
@@ -63,24 +81,28 @@ export class Changes {
 
   undo(
     place: ChatAtWork,
-    { task_id, paths, force = false, dry_run: dryRun = false }: Undo,
+    { paths, force = false, dry_run: dryRun = false, ...selection }: Undo,
   ): Promise<Reversed> {
     return this.withChat(place, async (chat) => {
-      const { taskId, from } = await this.findTask(place.id, chat.checkpoints, task_id);
-      const { root, checkpoints } = chat;
+      const { checkpoints } = chat;
+      const part = await this.findPart(place.id, checkpoints, selection);
+      if (!part) throw notFound("task in this chat");
+      const { taskId, from, calls } = part;
+      const root = await this.rootToWrite(place, checkpoints);
       return this.reverse(
         chat,
-        { root, checkpoints, undoFrom: from, paths, force, dryRun, capBytes: this.store.capBytes },
-        { task_id: taskId },
+        { root, checkpoints, undoFrom: from, calls, paths, force, dryRun, capBytes: this.store.capBytes },
+        { task_id: taskId, tool_call_id: selection.tool_call_id },
       );
     });
   }
 
   redo(place: ChatAtWork, { undo_id, force = false, dry_run: dryRun = false }: Redo): Promise<Reversed> {
     return this.withChat(place, async (chat) => {
-      const { root, checkpoints } = chat;
+      const { checkpoints } = chat;
       const undo = checkpoints.find(({ id, kind }) => id === undo_id && kind === "undo");
       if (!undo) throw notFound("undo");
+      const root = await this.rootToWrite(place, checkpoints);
       const reversed = await this.reverse(
         chat,
         { root, checkpoints, redo: undo.position, force, dryRun, capBytes: this.store.capBytes },
@@ -90,11 +112,20 @@ export class Changes {
     });
   }
 
-  async coverage({ root, hidden }: Workspace): Promise<Coverage> {
+  async coverage(workspace: Workspace, { withCopy }: { withCopy: boolean }): Promise<Coverage> {
+    const { root, hidden } = workspace;
     const { db } = this.services;
     const scope = { root, hidden, capBytes: this.store.capBytes, previous: await lastTreeOf(db, root) };
     const { result } = await this.turns.hold("coverage", () => this.store.threads.run("survey", scope));
-    return { not_covered: result ? [gapOf(".", result)] : [] };
+    const why_no_copy = withCopy
+      ? await this.turns.hold("copy", () => this.copies.whyNoCopy(workspace))
+      : undefined;
+    return { not_covered: result ? [gapOf(".", result)] : [], why_no_copy };
+  }
+
+  /** A chat without checkpoints has nothing to write, and so needs no copy. */
+  private async rootToWrite({ stored, workspace }: ChatAtWork, checkpoints: Checkpoint[]): Promise<string> {
+    return (checkpoints.length > 0 ? await this.copies.reached(stored, workspace, "write") : workspace).root;
   }
 
   private withChat<T>(
@@ -110,7 +141,7 @@ export class Changes {
           db,
           store: this.store,
           rootId,
-          workspace,
+          workspace: () => workspace,
           taskId: "",
           givenUp: AbortSignal.timeout(WAIT_FOR_DATABASE_MS),
         }).closeLeftOpen(leftOpen);
@@ -123,12 +154,26 @@ export class Changes {
     });
   }
 
-  /** `from` is the position of the first checkpoint of that task or a later one. A steer's id names the task that it joined. */
-  private async findTask(
+  private async findPart(
     rootId: string,
     checkpoints: Checkpoint[],
-    given: string,
-  ): Promise<{ taskId: string; from: number }> {
+    { task_id, tool_call_id }: Selection,
+  ): Promise<Part | undefined> {
+    if (!tool_call_id) return task_id ? this.findTask(rootId, checkpoints, task_id) : undefined;
+    const calls = await callsWithin(this.services.db, rootId, tool_call_id);
+    if (calls.length === 0) throw notFound("tool call in this chat");
+    const first = checkpoints.find(({ call_ids }) => call_ids.some((id) => calls.includes(id)));
+    if (!first)
+      throw new Refused(
+        409,
+        "no_checkpoint",
+        "This call has no checkpoint of its own. Undo its task instead.",
+      );
+    return { taskId: first.task_id, from: first.refers_to ?? first.position, calls };
+  }
+
+  /** A task without checkpoints begins where the next one does. A steer's id names the task that it joined. */
+  private async findTask(rootId: string, checkpoints: Checkpoint[], given: string): Promise<Part> {
     const firstOf = (ids: string[]): Checkpoint | undefined =>
       checkpoints.find(({ task_id, kind }) => kind !== "undo" && kind !== "redo" && ids.includes(task_id));
     const own = firstOf([given]);
@@ -145,7 +190,7 @@ export class Changes {
   private async reverse(
     { state, hasOpenCall }: OpenChat,
     reversal: Reversal,
-    about: { task_id: string; undo_id?: string },
+    about: { task_id: string; tool_call_id?: string; undo_id?: string },
   ): Promise<Reversed> {
     const { db, instanceId } = this.services;
     const { root_id } = state.log;
@@ -158,19 +203,19 @@ export class Changes {
     const { changes, total, not_covered } = await this.store.save(
       () => this.store.threads.run("prepare", reversal),
       async (tx, prepared) => {
-        const { refusal, record, taskIds = [] } = prepared;
-        if (refusal) throw refusalOf(refusal);
+        const { record, taskIds = [] } = prepared;
         if (!record) return prepared;
         const body = {
           action: kind,
           undo_id: about.undo_id ?? id,
           task_id: about.task_id,
           task_ids: taskIds,
-          ...(reversal.paths && { partial: true as const }),
+          tool_call_id: about.tool_call_id,
+          ...((reversal.paths || about.tool_call_id) && { partial: true as const }),
           workspace: reversal.root,
           record,
         };
-        begun = await beginReversal(
+        begun = await beginPlanned(
           tx,
           state,
           { type: "reversal", key: id, status: "waiting", body },
@@ -200,7 +245,7 @@ export class Changes {
       };
 
     await this.supervisor.begin(begun, "ended");
-    const outcome = await readUndo(db, root_id, { id, after: state.log.head });
+    const outcome = await readEnding<FilesReversed>(db, root_id, { id, after: state.log.head });
     if (!outcome)
       throw new Refused(503, "handed_over", "The server is stopping. The next one to start completes this.");
     if (outcome.error) throw new Refused(409, "restore_failed", outcome.error);
@@ -212,20 +257,4 @@ export class Changes {
       not_covered,
     };
   }
-}
-
-function refusalOf({ code, paths }: NonNullable<Prepared["refusal"]>): Refused {
-  const more =
-    paths.length > PATHS_IN_MESSAGE ? ` and ${formatCount(paths.length - PATHS_IN_MESSAGE)} more` : "";
-  const named = paths.slice(0, PATHS_IN_MESSAGE).join(", ") + more;
-  const messages = {
-    expired: gapOf(".", "expired").reason,
-    unknown_path: `This chat didn't change ${named}.`,
-    conflict: `Someone else changed ${named} too, so nothing was written. With force, their changes are overwritten.`,
-    blocked: `Weft can't save what is at ${named} now, so nothing was written. Make it readable or move it away, and try again with force.`,
-    in_use: `A running program has ${named} open, so nothing was written. Close that program, and try again.`,
-    journal_applied: `SQLite has since moved the changes in ${named} into its database, where no undo can take them back. Nothing was written.`,
-    later_undo: `A later undo took ${named} further back. Redo that one first.`,
-  };
-  return new Refused(code === "unknown_path" ? 400 : 409, code, messages[code], { paths });
 }

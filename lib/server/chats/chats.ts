@@ -1,5 +1,7 @@
 import { mkdir, rmdir } from "node:fs/promises";
-import { invalid } from "@/lib/protocol/errors";
+import { describeError } from "@/lib/common/text";
+import { whyNeverCopied } from "@/lib/copies/making";
+import { invalid, Refused } from "@/lib/protocol/errors";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { NewSession, SessionChanges } from "@/lib/protocol/requests";
 import type {
@@ -18,19 +20,22 @@ import { deleteSession, insertSession, readSession, type SessionRow } from "@/li
 import { versionedPrompts, versionsOf } from "@/lib/store/sessions/versions";
 import {
   ensureWorkspace,
+  isProjectInUse,
   isWorkspaceInUse,
-  removeProjectIfUnused,
+  removeWorkspaceIfUnused,
   type WantedWorkspace,
 } from "@/lib/store/sessions/workspaces";
 import { FULL_BELOW } from "@/lib/tools/commands/disk";
 import { removeTree } from "@/lib/tools/sandbox/scratch";
 import type { CheckpointStore } from "../checkpoints/store";
+import type { Copies } from "../copies/copies";
+import type { Copy } from "../copies/copy";
 import type { Jobs } from "../jobs/jobs";
 import type { Access } from "../people/access";
 import type { Services } from "../services";
 import type { Providers } from "../settings/providers";
 import { sweepSoon } from "../storage/maintenance";
-import { openWorkspace, workspacePath } from "../storage/workspaces";
+import { copyPaths, openWorkspace, workspacePath } from "../storage/workspaces";
 import type { Supervisor } from "../tasks/supervisor";
 import type { Search } from "./search";
 
@@ -46,6 +51,7 @@ export class Chats {
     private readonly checkpoints: CheckpointStore,
     private readonly jobs: Jobs,
     private readonly search: Search,
+    private readonly copies: Copies,
   ) {}
 
   async list(
@@ -106,17 +112,14 @@ export class Chats {
       chat_id: id,
       idempotency_key: wanted.idempotency_key,
     };
-    const workspace: WantedWorkspace =
-      wanted.workspace === undefined
-        ? { source: "made", id }
-        : { source: "chosen", project_path: (await this.access.folderFor(person, wanted.workspace)).root };
+    const workspace = await this.workspaceFor(id, person, wanted);
     if (workspace.source === "made") await mkdir(workspacePath(config, workspace), { recursive: true });
     const { stored, workspace_id } = await db.transaction(async (tx) => {
       const workspace_id = await ensureWorkspace(tx, workspace);
       return { workspace_id, stored: await insertSession(tx, { ...session, workspace_id }) };
     });
     // An earlier request with the same idempotency key has made the chat.
-    if (stored !== id) await removeProjectIfUnused(db, workspace_id);
+    if (stored !== id) await removeWorkspaceIfUnused(db, workspace_id);
     if (stored !== id && workspace.source === "made") await rmdir(workspacePath(config, workspace));
     return this.changed(stored);
   }
@@ -134,10 +137,34 @@ export class Chats {
     return versionedPrompts(this.services.db, await readSession(this.services.db, id));
   }
 
-  /** All versions go together. */
-  async delete(id: string): Promise<void> {
+  /** All versions go together. A copy's lock keeps the deletion from cutting an Apply short. */
+  async delete(id: string, { force = false } = {}): Promise<void> {
+    const session = await readSession(this.services.db, id);
+    if (session.workspace.source !== "copy") await this.remove(session);
+    else
+      await this.copies.hold(session.workspace, {}, async (copy) => {
+        if (!force) await requireNoWork(copy);
+        await this.remove(session);
+      });
+    await this.checkpoints.sweep();
+  }
+
+  private async workspaceFor(
+    id: string,
+    person: Person,
+    { workspace, isolation }: NewSession,
+  ): Promise<WantedWorkspace> {
+    if (workspace === undefined) return { source: "made", id };
+    const project = await this.access.folderFor(person, workspace);
+    if (isolation !== "copy") return { source: "chosen", project_path: project.root };
+    const problem = whyNeverCopied(project.root);
+    if (problem)
+      throw new Refused(400, "invalid_workspace", `A chat can't have a copy of ${project.root}. ${problem}`);
+    return { source: "copy", id, project_path: project.root };
+  }
+
+  private async remove(session: SessionRow): Promise<void> {
     const { db, disk, signals } = this.services;
-    const session = await readSession(db, id);
     const versions = await versionsOf(db, session.chat_id);
     // On a full disk, the database can store the deletion only once the files have made room.
     await disk.balance().catch(() => {});
@@ -153,18 +180,19 @@ export class Chats {
     }
     sweepSoon(this.services);
     await this.removeFiles(session, versions);
-    await removeProjectIfUnused(db, session.workspace.project_id);
-    await this.checkpoints.sweep();
+    await removeWorkspaceIfUnused(db, session.workspace.id);
   }
 
-  /** A chat's `/tmp` goes with it. With a workspace's last chat goes its sandbox's home, and the folder too if Weft made it. */
+  /** A chat's `/tmp` goes with it. With a workspace's last chat goes its folder, if that is Weft's own, and with a project's last its sandbox's home. */
   private async removeFiles({ chat_id, workspace }: SessionRow, versions: { id: string }[]): Promise<void> {
     const { db, config, sandbox, logger } = this.services;
     const apartFrom = versions.map(({ id }) => id);
     try {
       await sandbox.scratchOf(chat_id).remove();
       if (await isWorkspaceInUse(db, workspace, apartFrom)) return;
-      await sandbox.removeHome((await openWorkspace(config, workspace)).root);
+      if (!(await isProjectInUse(db, workspace.project_id, apartFrom)))
+        await sandbox.removeHome((await openWorkspace(this.services, workspace)).project.root);
+      if (workspace.source === "copy") await removeTree(copyPaths(config, workspace).folder);
       if (workspace.source === "made") await removeTree(workspacePath(config, workspace));
     } catch (error) {
       logger.warn({ session_id: chat_id, error }, "removing a chat's files failed");
@@ -183,6 +211,7 @@ export class Chats {
       owner_name,
       title_source: _source,
       workspace,
+      copy,
       chat_id,
       version_after: _after,
       ...shown
@@ -203,12 +232,25 @@ export class Chats {
       access,
       pending_approvals: digest.approvals.length,
       workspace: workspacePath(this.services.config, workspace),
-      workspace_source: workspace.source,
+      workspace_source: workspace.source === "made" ? "made" : "chosen",
+      isolation: workspace.source === "copy" ? "copy" : "none",
+      copy: workspace.source === "copy" ? this.copies.infoOf(workspace, copy) : null,
       project: workspace.project_path,
       created_at: row.created_at.toISOString(),
       updated_at: row.updated_at.toISOString(),
     };
   }
+}
+
+/** A copy that can't be looked through may hold anything. */
+async function requireNoWork(copy: Copy): Promise<void> {
+  const refuse = (what: string): Refused =>
+    new Refused(409, "unapplied_changes", `${what} To delete it all the same, add ?force=true.`);
+  const { unapplied_files, own_commits } = await copy.survey().catch((error: unknown) => {
+    throw refuse(`Weft can't tell whether this chat's copy holds work: ${describeError(error)}`);
+  });
+  if (unapplied_files > 0) throw refuse("This chat's copy holds changes that aren't applied.");
+  if (own_commits > 0) throw refuse("This chat's copy holds commits that are nowhere else.");
 }
 
 function parsePageKey(key: string): ListRequest["before"] {

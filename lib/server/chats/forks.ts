@@ -7,25 +7,61 @@ import { promptsWithIds } from "@/lib/store/log/traces";
 import { readAttachment } from "@/lib/store/sessions/attachments";
 import { forkSession } from "@/lib/store/sessions/fork";
 import { deleteSession, readSession } from "@/lib/store/sessions/sessions";
+import {
+  isWorkspaceInUse,
+  removeWorkspaceIfUnused,
+  type StoredCopy,
+  type WantedWorkspace,
+} from "@/lib/store/sessions/workspaces";
+import { removeTree } from "@/lib/tools/sandbox/scratch";
+import type { Copies } from "../copies/copies";
 import type { Access, Visit } from "../people/access";
 import type { Services } from "../services";
+import { copyPaths } from "../storage/workspaces";
 import type { SentPart } from "../tasks/input";
 import type { Tasks } from "../tasks/tasks";
 
-/** Copies of a chat: forks, and the versions that Edit and Regenerate make. */
+/** Forks of a chat, and the versions that Edit and Regenerate make. */
 export class Forks {
   constructor(
     private readonly services: Services,
     private readonly access: Access,
     private readonly tasks: Tasks,
+    private readonly copies: Copies,
   ) {}
 
-  /** Returns the copy's id. With a prompt, there is either a copy that has it, or none. */
+  /** Returns the new session's id. With a prompt, there is either a session that has it, or none. */
   async create(source: Visit, fork: Fork): Promise<string> {
+    const { workspace: stored } = source.chat;
+    if (stored.source !== "copy" || fork.as_version) return this.createIn(source, fork);
+    let own: StoredCopy | undefined;
+    try {
+      return await this.createIn(source, fork, async () => {
+        own = { ...stored, ...(await this.copies.fork(stored, await this.access.open(source))) };
+        return own;
+      });
+    } finally {
+      if (own) await this.keepIfUsed(own);
+    }
+  }
+
+  /** The fork may have been refused, or made by the same request sent twice. */
+  private async keepIfUsed(own: StoredCopy): Promise<void> {
+    const { db, config } = this.services;
+    if (await isWorkspaceInUse(db, own, [])) return void this.copies.surveyIfNeeded(own);
+    await removeWorkspaceIfUnused(db, own.id);
+    await removeTree(copyPaths(config, own).folder);
+  }
+
+  private async createIn(
+    source: Visit,
+    fork: Fork,
+    ownWorkspace?: () => Promise<WantedWorkspace>,
+  ): Promise<string> {
     const { connection, db, signals } = this.services;
     const { person, chat } = source;
     const input = fork.resend ? await this.sentBefore(chat.id, fork.resend) : fork.input;
-    const id = await forkSession(connection, chat.id, fork);
+    const id = await forkSession(connection, chat.id, fork, ownWorkspace);
     if (input) {
       const visit = await this.access.admit(person, id, "chat_owner");
       try {

@@ -6,6 +6,12 @@ import { argumentsToRun, type NamedUser } from "@/lib/protocol/messages";
 import { completeOf } from "@/lib/protocol/segments";
 import { outputForModel } from "@/lib/trace/context";
 
+const TRANSFERRED = {
+  apply: "Applied to the project",
+  unapply: "Took back out of the project",
+  update: "Brought from the project into the copy",
+};
+
 /** A chat as a document, with what is still being written. A subagent appears as its call and its result. Without a person, `nameOf` gives the chat's owner. */
 export function toMarkdown(
   title: string,
@@ -49,6 +55,11 @@ export function toMarkdown(
       add(
         nameOf(),
         `*${payload.action === "undo" ? "Undid" : "Redid"} the changes to:*\n\n${fenced(payload.changes.map(({ path }) => path).join("\n"), "text")}`,
+      );
+    else if (payload.type === "transfer" && payload.changes.length > 0)
+      add(
+        nameOf(),
+        `*${TRANSFERRED[payload.action]}:*\n\n${fenced(payload.changes.map(({ path }) => path).join("\n"), "text")}`,
       );
     else if (payload.type === "abort") add("Assistant", `*${payload.reason}*`);
   }

@@ -74,7 +74,7 @@ export class Previews {
     const person = isValid ? await readUser(this.services.db, userId) : undefined;
     if (!person || person.disabled)
       throw new Refused(403, "preview_expired", "This preview has expired. Open the file again.");
-    return this.access.workspaceOf(await this.access.admit(person, rootId, "viewers"));
+    return this.access.filesOf(await this.access.admit(person, rootId, "viewers"));
   }
 
   private sign(terms: string): string {

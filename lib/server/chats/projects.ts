@@ -33,7 +33,7 @@ export class Projects {
   }
 
   async describe(workspace: Workspace): Promise<Project> {
-    return { path: workspace.root, branch: await branchOf(workspace) };
+    return { path: workspace.project.root, branch: await branchOf(workspace) };
   }
 
   async findFiles(workspace: Workspace, q: string): Promise<string[]> {

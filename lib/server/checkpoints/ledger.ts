@@ -25,7 +25,8 @@ export interface LedgerParts {
   db: Db;
   store: CheckpointStore;
   rootId: string;
-  workspace: Workspace;
+  /** A chat works in its project until its copy is made. */
+  workspace(): Workspace;
   taskId: string;
   /** Ends the wait for a database that is away. */
   givenUp: AbortSignal;
@@ -36,6 +37,8 @@ interface Subject {
   path?: string;
   /** The position of the checkpoint of the workspace that is open meanwhile. */
   within?: number;
+  /** The calls that have run in it so far. */
+  callIds: string[];
 }
 
 export interface Opened extends Subject {
@@ -92,27 +95,28 @@ export class Ledger {
     );
   }
 
-  /** With `reopens`, what it finds is also the start of a `next` checkpoint. */
-  async close(opened: Opened, reopens: boolean): Promise<{ record?: string; next?: Opened }> {
+  /** With `goingOn`, what it finds is also the start of a `next` checkpoint for those calls. */
+  async close(opened: Opened, goingOn?: string[]): Promise<{ record?: string; next?: Opened }> {
     const { store, rootId, givenUp } = this.parts;
-    const { id, path, before } = opened;
+    const { id, path, before, callIds } = opened;
     this.wasJustSurveyed = false;
     if (before.obstacle) return { record: before.record };
-    const scope = { ...this.scopeOf(path), tree: before.tree, beganAt: opened.beganAt, reopens };
+    const scope = { ...this.scopeOf(path), tree: before.tree, beganAt: opened.beganAt, reopens: !!goingOn };
     const beganAt = new Date();
     return this.retrying(() =>
       store.save(
         () => store.threads.run("saveAfter", scope, givenUp),
         async (tx, { record, next }) => {
-          const wasOpen = await closeCheckpoint(tx, { root_id: rootId, id }, record);
-          return { record, next: wasOpen && next ? await this.add(tx, {}, next, beganAt) : undefined };
+          const wasOpen = await closeCheckpoint(tx, { root_id: rootId, id, call_ids: callIds }, record);
+          const subject = { callIds: goingOn ?? [] };
+          return { record, next: wasOpen && next ? await this.add(tx, subject, next, beganAt) : undefined };
         },
       ),
     );
   }
 
-  noteAlive({ id }: Opened): void {
-    noteAlive(this.parts.db, { root_id: this.parts.rootId, id }).catch(() => {});
+  noteAlive({ id, callIds }: Opened): void {
+    noteAlive(this.parts.db, { root_id: this.parts.rootId, id }, callIds).catch(() => {});
   }
 
   /** Closes the checkpoints that a crash left open, and returns what their calls changed. */
@@ -152,7 +156,7 @@ export class Ledger {
     options: { withDiff: boolean; except?: string[] },
   ): Promise<CallChanges> {
     const { db, store, rootId, workspace, taskId } = this.parts;
-    const { root } = workspace;
+    const { root } = workspace();
     const { result } = await store.threads.run("summarise", { root, records, ...options });
     if (result.changes.length > 0 || result.not_undoable) {
       const checkpoints = await checkpointsOf(db, rootId, taskId);
@@ -162,32 +166,38 @@ export class Ledger {
     return result;
   }
 
-  private async add(tx: Db, { path, within }: Subject, before: Before, began_at: Date): Promise<Opened> {
+  private async add(
+    tx: Db,
+    { path, within, callIds }: Subject,
+    before: Before,
+    began_at: Date,
+  ): Promise<Opened> {
     const { rootId, workspace, taskId } = this.parts;
     const id = crypto.randomUUID();
     const position = await addCheckpoint(tx, {
       root_id: rootId,
       id,
       task_id: taskId,
+      call_ids: callIds,
       kind: path ? "file" : "workspace",
       refers_to: within,
-      workspace: workspace.root,
+      workspace: workspace().root,
       path,
       was_unasked: this.hasUnaskedCalls,
       ...(before.obstacle ? { is_open: false, record: before.record } : { is_open: true, tree: before.tree }),
       began_at,
       ended_at: new Date(),
     });
-    return { id, position, path, before, beganAt: began_at.getTime() };
+    return { id, position, path, callIds, before, beganAt: began_at.getTime() };
   }
 
   private async previousTree(path: string | undefined): Promise<string | undefined> {
-    return path ? undefined : lastTreeOf(this.parts.db, this.parts.workspace.root);
+    return path ? undefined : lastTreeOf(this.parts.db, this.parts.workspace().root);
   }
 
   private scopeOf(path: string | undefined): Scope {
-    const { workspace, store } = this.parts;
-    return { root: workspace.root, hidden: workspace.hidden, path, capBytes: this.room ?? store.capBytes };
+    const { root, hidden } = this.parts.workspace();
+    return { root, hidden, path, capBytes: this.room ?? this.parts.store.capBytes };
   }
 
   private async findRoom(): Promise<void> {

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Db } from "@/db/connection";
+import type { Routines } from "@/lib/checkpoints/routines";
 import type { Holding } from "@/lib/checkpoints/sweep";
 import { Threads } from "@/lib/checkpoints/threads";
 import { KeyedLock } from "@/lib/common/keyed-lock";
@@ -29,13 +30,13 @@ const KEPT_SHARE = 0.9;
 
 /** The saved files of all chats, which every instance writes to and sweeps. */
 export class CheckpointStore {
-  readonly threads: Threads;
+  readonly threads: Threads<Routines>;
   readonly capBytes: number;
   private readonly sweeping = new KeyedLock();
   private bytes = 0;
 
   constructor(private readonly services: Services) {
-    this.threads = new Threads(checkpointFolder(services.config));
+    this.threads = new Threads("#checkpoint-worker", () => checkpointFolder(services.config));
     this.capBytes = services.config.WEFT_CHECKPOINT_MB * 2 ** 20;
   }
 

@@ -74,6 +74,7 @@ const fields = z.object({
   WEFT_REPLAY_EVENTS: whole(0, 2 ** 31 - 1).default(10_000),
   WEFT_LEASE_SECONDS: whole(2, 600).default(8),
   WEFT_CHECKPOINT_MB: whole(0, 2 ** 31 - 1).default(5000),
+  WEFT_COPY_MB: whole(0, 2 ** 31 - 1).default(20_000),
   WEFT_SANDBOX: z.enum(["auto", "off"], "must be auto or off").default("auto"),
   WEFT_SANDBOX_READ: z
     .string()

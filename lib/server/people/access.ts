@@ -8,6 +8,7 @@ import { type VisibleChat, visibleChat } from "@/lib/store/sessions/readers";
 import { showsPicture } from "@/lib/store/sessions/shares";
 import { isMadeForOthers } from "@/lib/store/sessions/workspaces";
 import { isInside, notGranted, realLocation, type Workspace } from "@/lib/tools/files/workspace";
+import type { Copies } from "../copies/copies";
 import type { Services } from "../services";
 import { absolutePath, chosenFolder, openWorkspace } from "../storage/workspaces";
 import { confined, confinementOf } from "./limits";
@@ -31,7 +32,7 @@ export interface Visit {
 
 /** A share to view adds nothing to a person's folders, and one that Weft made is in nobody's but its chat's. */
 function mayOpenFiles({ chat }: Visit): boolean {
-  return chat.access !== "view" || chat.workspace.source === "chosen";
+  return chat.access !== "view" || chat.workspace.source !== "made";
 }
 
 function filesNotShared(): Refused {
@@ -40,7 +41,10 @@ function filesNotShared(): Refused {
 
 /** Decides who gets to which chat and which folder. */
 export class Access {
-  constructor(private readonly services: Services) {}
+  constructor(
+    private readonly services: Services,
+    private readonly copies: Copies,
+  ) {}
 
   requireAdmin({ role }: Person): void {
     if (role !== "admin") throw new Refused(403, "admins_only", "Only an admin may do this.");
@@ -67,16 +71,21 @@ export class Access {
     return this.open(visit);
   }
 
+  /** For reading the files themselves, so a copy that was dropped is rebuilt. */
+  async filesOf(visit: Visit): Promise<Workspace> {
+    return this.copies.reached(visit.chat.workspace, await this.workspaceOf(visit), "read");
+  }
+
   /** Whoever may only view a chat still sees the pictures that its replies show. */
   async workspaceWithPicture(visit: Visit, path: string): Promise<Workspace> {
     if (!mayOpenFiles(visit) && !(await showsPicture(this.services.db, visit.chat.id, basename(path))))
       throw filesNotShared();
-    return this.open(visit);
+    return this.copies.reached(visit.chat.workspace, await this.open(visit), "read");
   }
 
   /** The folder is checked as it was opened, so a link that is swapped in later leads nowhere. */
   async open({ person, chat }: Visit): Promise<Workspace> {
-    const opened = await openWorkspace(this.services.config, chat.workspace);
+    const opened = await openWorkspace(this.services, chat.workspace);
     const workspace = confined(opened, chat.workspace.source, confinementOf([person]), this.services.sandbox);
     workspace.requireGranted();
     return workspace;
@@ -90,7 +99,7 @@ export class Access {
       const real = await realLocation(absolutePath(typed)).catch(() => undefined);
       if (!confinement.folders.some((granted) => real && isInside(real, granted))) throw notGranted();
     }
-    const opened = await openWorkspace(config, {
+    const opened = await openWorkspace(this.services, {
       source: "chosen",
       project_path: await chosenFolder(config, typed),
     });

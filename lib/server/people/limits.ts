@@ -25,7 +25,9 @@ export function confined(
   sandbox: Sandbox,
 ): Workspace {
   if (!confinement) return workspace;
-  const isWeftsOwn = workspace.secrets.some((secret) => isInside(workspace.root, secret));
-  const folders = source === "made" ? [workspace.root] : isWeftsOwn ? [] : confinement.folders;
+  const { root, project, shownRoot } = workspace;
+  if (root !== project.root) return confined(project, source, confinement, sandbox).copiedTo(root, shownRoot);
+  const isWeftsOwn = workspace.secrets.some((secret) => isInside(root, secret));
+  const folders = source === "made" ? [root] : isWeftsOwn ? [] : confinement.folders;
   return workspace.within({ folders, confine: sandbox.confineReader.bind(sandbox) });
 }

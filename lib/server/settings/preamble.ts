@@ -12,7 +12,7 @@ export async function newChatPreamble(
   basePrompt: string | null,
 ): Promise<Preamble> {
   const tools = new Toolbox(await mcpServers.forTask(), sandbox).list();
-  const workspace = await openWorkspace(config, { source: "made", id: crypto.randomUUID() });
+  const workspace = await openWorkspace({ config, sandbox }, { source: "made", id: crypto.randomUUID() });
   return {
     system_prompt: await buildSystemPrompt(
       basePrompt ?? DEFAULT_SYSTEM_PROMPT,

@@ -12,10 +12,12 @@ import { checkBackup } from "@/lib/store/backup/file";
 import { restoreBackup } from "@/lib/store/backup/restore";
 import type { Grants } from "@/lib/store/backup/revocations";
 import { isEmpty, writeBackup } from "@/lib/store/backup/write";
+import { listCopies } from "@/lib/store/copies";
 import { sealedValues } from "@/lib/store/instances/installation";
 import type { Config } from "../config/config";
 import { withHolder } from "./folder-lock";
 import type { Vault } from "./vault";
+import { copyPaths } from "./workspaces";
 
 const DAILY_KEPT = 7;
 
@@ -35,9 +37,22 @@ async function backupFolder(dataDir: string): Promise<string> {
   return folder;
 }
 
-export async function backUp(connection: Connection, file: string): Promise<string> {
+export async function backUp(connection: Connection, config: Config, file: string): Promise<string> {
   const chats = await writeBackup(connection, file);
-  return `Backed up ${chats} ${chats === 1 ? "chat" : "chats"} to ${file}.`;
+  // A database of an earlier release, which is backed up as it is, has no copies.
+  const copies = await listCopies(connection.db).catch(() => []);
+  const unapplied = copies.flatMap(({ workspace, summary }) =>
+    summary.unapplied_files + summary.own_commits > 0 ? `  ${copyPaths(config, workspace).folder}` : [],
+  );
+  return [
+    `Backed up ${chats} ${chats === 1 ? "chat" : "chats"} to ${file}.`,
+    ...(unapplied.length > 0
+      ? [
+          "It holds no files. Work that isn't applied lies only in these folders, so copy them too:",
+          ...unapplied,
+        ]
+      : []),
+  ].join("\n");
 }
 
 export function placeOfSecret({ WEFT_SECRET, WEFT_DATA_DIR }: Config): string {

@@ -77,6 +77,10 @@ export class Channel {
     return ofType(this.directives, "reversal")[0];
   }
 
+  get askedTransfer(): DirectiveOf<"transfer"> | undefined {
+    return ofType(this.directives, "transfer")[0];
+  }
+
   get stoppedBy(): NamedUser | undefined {
     return ofType(this.directives, "stop")[0]?.body.user;
   }

@@ -5,8 +5,9 @@ import { readTraceTail } from "@/lib/store/log/traces";
 import type { Held } from "./held";
 import { type ModelParts, taskModel } from "./task-model";
 import { TaskPeople } from "./task-people";
-import { type ToolParts, taskTools, taskWorkspace } from "./task-tools";
+import { type ToolParts, taskTools } from "./task-tools";
 import { taskTrace } from "./task-trace";
+import { taskWorkplace } from "./task-workplace";
 import { nameChat } from "./titles";
 
 export type TaskParts = ModelParts & ToolParts;
@@ -18,12 +19,12 @@ export async function runTask(parts: TaskParts, held: Held): Promise<Outcome> {
   const prompt = await channel.openingPrompt();
   const isNew = prompt.length > 0 || channel.isCompactionAsked;
   const people = new TaskPeople(configuration, channel.session.user_id, log, isNew ? prompt : undefined);
-  const workspace = await taskWorkspace(services, channel, people);
+  const workplace = await taskWorkplace(parts, channel, people);
   channel.follow(() => {
-    const refusal = people.whyNotPermitted(workspace());
+    const refusal = people.whyNotPermitted(workplace.current());
     if (refusal) stop.abort(refusal);
   });
-  const tools = await taskTools(parts, { ...held, people, workspace });
+  const tools = await taskTools(parts, { ...held, people, workplace });
   leaseEnded.throwIfAborted();
 
   // After a crash, the task's last message may be stored already.

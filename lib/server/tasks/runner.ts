@@ -14,6 +14,7 @@ import { Channel } from "./channel";
 import type { Held } from "./held";
 import { reverseFiles } from "./reverse-files";
 import { runTask, type TaskParts } from "./run-task";
+import { transferFiles } from "./transfer-files";
 
 export interface RunnerParts extends TaskParts {
   writer: GroupCommit;
@@ -66,9 +67,10 @@ export class Runner {
       return channel.finish(undefined, { outcome: "failed", returnsPrompts: true });
     if (lease.crashes >= MAX_CRASHES) this.stop.abort(CRASHED);
     const held = await this.open();
-    const { askedReversal, taskId } = channel;
+    const { askedReversal, askedTransfer, taskId } = channel;
     let outcome: Outcome = "done";
     if (askedReversal) await reverseFiles(parts, held, askedReversal);
+    else if (askedTransfer) await transferFiles(parts, held, askedTransfer);
     else outcome = await runTask(parts, held);
     if (taskId && outcome === "stopped")
       await held.retrying(() => parts.jobs.stopOfTask(lease.root_id, taskId));

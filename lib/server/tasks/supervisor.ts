@@ -91,6 +91,7 @@ export class Supervisor {
       const { root, rows } = await runner.run();
       logger.debug({ session_id }, "task ended");
       this.hub.publish(session_id, rows);
+      void this.parts.copies.surveyIfNeeded(root.session.workspace);
       if (root.log.state !== "idle") await this.takeUp(root.log);
     } catch (error) {
       if (runner.isAbandoned || error instanceof LeaseLost) logger.info({ session_id }, "task handed over");

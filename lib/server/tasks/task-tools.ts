@@ -1,25 +1,21 @@
-import { existsSync } from "node:fs";
-import { mkdir } from "node:fs/promises";
 import { unlessAborted } from "@/lib/common/abort";
 import { storeToolImage } from "@/lib/store/sessions/attachments";
-import type { Workspace } from "@/lib/tools/files/workspace";
 import type { CommandSlots } from "@/lib/tools/pipeline/command-slots";
 import type { ApprovalStore } from "@/lib/tools/pipeline/decide";
 import { ToolPipeline } from "@/lib/tools/pipeline/pipeline";
+import type { Workplace } from "@/lib/tools/pipeline/reach-copy";
 import type { Step } from "@/lib/tools/pipeline/step";
 import { NO_EXTRA_TOOLS, Toolbox } from "@/lib/tools/pipeline/toolbox";
 import { DEFAULT_SYSTEM_PROMPT } from "@/lib/tools/system-prompt";
 import { Ledger } from "../checkpoints/ledger";
 import { Recorder } from "../checkpoints/recorder";
 import type { CheckpointStore } from "../checkpoints/store";
+import type { Copies } from "../copies/copies";
 import { jobControl } from "../jobs/control";
 import type { Jobs } from "../jobs/jobs";
-import { confined } from "../people/limits";
 import type { Services } from "../services";
 import type { Configuration } from "../settings/configuration";
 import type { McpServers } from "../settings/mcp-servers";
-import { openWorkspace, workspacePath } from "../storage/workspaces";
-import type { Channel } from "./channel";
 import type { Held } from "./held";
 import type { TaskPeople } from "./task-people";
 
@@ -32,27 +28,13 @@ export interface ToolParts {
   mcpServers: McpServers;
   commandSlots: CommandSlots;
   checkpoints: CheckpointStore;
+  copies: Copies;
   jobs: Jobs;
 }
 
 interface Task extends Held {
   people: TaskPeople;
-  /** Within the folders that its people have at the moment. */
-  workspace(): Workspace;
-}
-
-/** Opens a task's workspace once, so that no link can lead it elsewhere later. */
-export async function taskWorkspace(
-  { config, sandbox }: Services,
-  { session: { workspace: stored } }: Channel,
-  people: TaskPeople,
-): Promise<Task["workspace"]> {
-  // A restore brings back chats without their folders. If this fails, the tools will say why.
-  const folder = workspacePath(config, stored);
-  if (stored.source === "made" && !existsSync(folder))
-    await mkdir(folder, { recursive: true }).catch(() => {});
-  const opened = await openWorkspace(config, stored);
-  return () => confined(opened, stored.source, people.confinement, sandbox);
+  workplace: Workplace;
 }
 
 /** The pipeline for one task's calls. */
@@ -61,16 +43,15 @@ export async function taskTools(parts: ToolParts, task: Task): Promise<ToolPipel
   const { session } = task.channel;
   const { people, leaseEnded } = task;
   const taskId = task.channel.taskId ?? "";
-  const workspace = task.workspace();
   const extraTools = (await unlessAborted(mcpServers.forTask(), task.stop.signal)) ?? NO_EXTRA_TOOLS;
   return new ToolPipeline({
-    workspace: task.workspace,
+    workplace: task.workplace,
     checkpoints: new Recorder(
       new Ledger({
         db: services.db,
         store: parts.checkpoints,
         rootId: session.id,
-        workspace,
+        workspace: task.workplace.current,
         taskId,
         givenUp: leaseEnded,
       }),

@@ -10,6 +10,7 @@ import { holderOfJobs } from "@/lib/store/jobs";
 import type { Person } from "@/lib/store/people/users";
 import { readSession } from "@/lib/store/sessions/sessions";
 import type { Workspace } from "@/lib/tools/files/workspace";
+import type { Copies } from "../copies/copies";
 import type { Visit } from "../people/access";
 import { budgetProblem } from "../people/budgets";
 import type { Services } from "../services";
@@ -39,6 +40,7 @@ export class Tasks {
     private readonly services: Services,
     private readonly configuration: Configuration,
     private readonly supervisor: Supervisor,
+    private readonly copies: Copies,
   ) {}
 
   /** Starts a task, or has the prompt wait for the one that is running. */
@@ -138,8 +140,10 @@ export class Tasks {
       const message = `${session.model_id} doesn't take images. Remove the image, or choose a model that does.`;
       throw new Refused(400, "images_not_supported", message);
     }
-    return storeUploads(connection, workspace, uploads, {
-      isPersons: session.workspace.source === "chosen",
+    const isWritten = uploads.some(({ attachment }) => attachment.path);
+    const target = isWritten ? await this.copies.reached(session.workspace, workspace, "write") : workspace;
+    return storeUploads(connection, target, uploads, {
+      isPersons: session.workspace.source !== "made",
       checkpointStore: checkpointFolder(this.services.config),
     });
   }
@@ -147,9 +151,13 @@ export class Tasks {
   /** For a prompt that will never run. */
   private async removeUploads(rootId: string, prompt: PromptPayload[]): Promise<void> {
     if (!prompt.some(({ type }) => type === "attachment")) return;
-    const { db, config, logger } = this.services;
+    const { db, logger } = this.services;
     try {
-      await removeUploads(await openWorkspace(config, (await readSession(db, rootId)).workspace), prompt);
+      const stored = (await readSession(db, rootId)).workspace;
+      await removeUploads(
+        await this.copies.reached(stored, await openWorkspace(this.services, stored), "read"),
+        prompt,
+      );
     } catch (error) {
       logger.warn({ session_id: rootId, error }, "removing uploads failed");
     }

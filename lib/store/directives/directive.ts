@@ -1,5 +1,12 @@
 import type { directives } from "@/db/schema";
-import type { FilesReversed, JobEnd, NamedUser, PromptPayload, Verdict } from "@/lib/protocol/messages";
+import type {
+  FilesReversed,
+  FilesTransferred,
+  JobEnd,
+  NamedUser,
+  PromptPayload,
+  Verdict,
+} from "@/lib/protocol/messages";
 import type { WhenBusy } from "@/lib/protocol/resources";
 
 export interface PromptBody {
@@ -18,11 +25,16 @@ export type Directive = {
   /** An undo or a redo. The key is the id of its row in `checkpoints`. */
   | {
       type: "reversal";
-      body: Pick<FilesReversed, "action" | "undo_id" | "task_id" | "task_ids" | "partial"> & {
+      body: Pick<
+        FilesReversed,
+        "action" | "undo_id" | "task_id" | "task_ids" | "tool_call_id" | "partial"
+      > & {
         workspace: string;
         record: string;
       };
     }
+  /** An Apply, an Unapply or an Update. The key names its plan, which lies with the copy. */
+  | { type: "transfer"; body: Pick<FilesTransferred, "action" | "apply_id"> }
   | { type: "compact" }
   | { type: "stop"; body: { user?: NamedUser; afterRestore?: true } }
   | { type: "stop_call" }

@@ -25,14 +25,14 @@ export function beginCompaction(db: Db, rootId: string, holder: string): Promise
   });
 }
 
-/** The undo was planned on `idle`, so no task may have run since. */
-export async function beginReversal(
+/** An undo or a transfer was planned on `idle`, so no task may have run since. */
+export async function beginPlanned(
   db: Db,
   idle: Root,
-  reversal: DirectiveOf<"reversal">,
+  planned: DirectiveOf<"reversal" | "transfer">,
   holder: string,
 ): Promise<Changed> {
-  const begun = await attempt(db, idle, () => ({ put: [reversal], enter: { states: ["running"], holder } }));
+  const begun = await attempt(db, idle, () => ({ put: [planned], enter: { states: ["running"], holder } }));
   if (!begun) throw taskInProgress("It changed meanwhile, so try again.");
   return begun;
 }

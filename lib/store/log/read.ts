@@ -3,7 +3,7 @@ import type { Db } from "@/db/connection";
 import { prepared } from "@/db/prepared";
 import { entries, logs, partials } from "@/db/schema";
 import { notFound } from "@/lib/protocol/errors";
-import type { FilesReversed } from "@/lib/protocol/messages";
+import type { FilesReversed, FilesTransferred } from "@/lib/protocol/messages";
 import { kindsSeenBy } from "@/lib/trace/entries";
 import type { Lease } from "../instances/leases";
 import type { StoredEntry } from "./rows";
@@ -63,12 +63,12 @@ export async function stagesOfCall(db: Db, rootId: string, toolCallId: string): 
   return rows.map(({ type }) => type);
 }
 
-/** The message that says how an undo or a redo ended. */
-export async function readUndo(
+/** The message that says how an undo, a redo or a transfer ended. */
+export async function readEnding<Ending extends FilesReversed | FilesTransferred>(
   db: Db,
   rootId: string,
   { id, after }: { id: string; after: number },
-): Promise<FilesReversed | undefined> {
+): Promise<Ending | undefined> {
   const [row] = await db
     .select(STORED_ENTRY)
     .from(entries)
@@ -158,4 +158,27 @@ export async function canReplay(db: Db, log: Lease, after: number, maxEvents: nu
     notInArray(entries.kind, kindsSeenBy("stream")),
   );
   return excess <= maxEvents && (await db.$count(entries, unstreamed)) >= excess;
+}
+
+/** A call's id with those of its subagent's calls, at any depth. Empty if the log has no such call. */
+export async function callsWithin(db: Db, rootId: string, toolCallId: string): Promise<string[]> {
+  const rows = await db
+    .select({
+      id: entries.tool_call_id,
+      sessionId: entries.session_id,
+      // Only a pointer's body is read, and that is small.
+      pointer: sql<string | null>`case when type = 'subagent' then body end`,
+    })
+    .from(entries)
+    .where(and(eq(entries.root_id, rootId), inArray(entries.type, ["tool_call", "subagent"])))
+    .orderBy(entries.seq);
+  const calls = new Set<string>();
+  const children = new Set<string>();
+  for (const { id, sessionId, pointer } of rows) {
+    const started: { session_id: string; tool_call_id: string } | null =
+      pointer && JSON.parse(pointer).payload;
+    if (started && calls.has(started.tool_call_id)) children.add(started.session_id);
+    if (!started && id && (id === toolCallId || children.has(sessionId))) calls.add(id);
+  }
+  return [...calls];
 }

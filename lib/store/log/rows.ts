@@ -49,6 +49,6 @@ export function rowOf(root_id: string, seq: number, entry: Entry): Row {
   row.session_id = origin?.at(-1) ?? root_id;
   if ("status" in payload) row.status = payload.status;
   if ("stop_reason" in payload) row.status = payload.stop_reason;
-  if ("tool_call_id" in payload) row.tool_call_id = payload.tool_call_id;
+  if ("tool_call_id" in payload) row.tool_call_id = payload.tool_call_id ?? null;
   return row;
 }

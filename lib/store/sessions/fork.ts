@@ -16,6 +16,7 @@ import { attachmentUrl } from "./attachments";
 import { insertSession, readSession, sessionWithKey } from "./sessions";
 import { copyTasks } from "./tasks";
 import { placeOfVersion } from "./versions";
+import { ensureWorkspace, type WantedWorkspace } from "./workspaces";
 
 interface Copy {
   head: number;
@@ -31,6 +32,8 @@ export async function forkSession(
   connection: Connection,
   sourceId: string,
   { before, as_version, title, id: key }: Fork,
+  /** Makes the files of a fork that gets a workspace of its own. */
+  ownWorkspace?: () => Promise<WantedWorkspace>,
 ): Promise<string> {
   const db = connection.unprepared;
   const {
@@ -45,6 +48,7 @@ export async function forkSession(
   const made = idempotency_key && (await sessionWithKey(db, source.user_id, idempotency_key));
   if (made) return made;
   const end = await cutPoint(db, sourceId, before);
+  const own = await ownWorkspace?.();
   const id = crypto.randomUUID();
   await db.insert(looseLogs).values({ root_id: id, expires_at: sql`now() + interval '1 hour'` });
   const copy = await copyEntries(connection, sourceId, id, end);
@@ -67,7 +71,7 @@ export async function forkSession(
         ...place,
         ...named,
         id,
-        workspace_id: workspace.id,
+        workspace_id: own ? await ensureWorkspace(tx, own) : workspace.id,
         forked_from: sourceId,
         idempotency_key,
       },
@@ -102,7 +106,16 @@ async function cutPoint(db: Db, rootId: string, beforeId: string | undefined): P
     position = row.seq;
   } else if (log.state === "idle") return log.head + 1;
 
-  const types = ["text", "attachment", "session_meta", "request_begin", "compaction_begin", "abort", "undo"];
+  const types = [
+    "text",
+    "attachment",
+    "session_meta",
+    "request_begin",
+    "compaction_begin",
+    "abort",
+    "undo",
+    "transfer",
+  ];
   while (true) {
     const [row] = await db
       .select({ seq: entries.seq, kind: entries.kind, body: entries.body })
@@ -130,7 +143,7 @@ async function copyEntries(
   const taskIds = new Set<string>();
   const copy: Copy = { head: 0, totals: NO_TOTALS, attachmentIds: [], tasks: new Map() };
   const copyAfter = async (after: number): Promise<number | undefined> => {
-    const where = sql`root_id = ${sourceId} and seq > ${after} and (seq < ${end} or type = 'undo')`;
+    const where = sql`root_id = ${sourceId} and seq > ${after} and (seq < ${end} or type in ('undo', 'transfer'))`;
     const page = await db.execute<Omit<StoredEntry, "seq"> & { seq: string }>(
       nextSlice({
         columns: sql`seq, kind, body`,
@@ -144,9 +157,10 @@ async function copyEntries(
       if (kind === "event" || !isSeenBy("trace", kind)) continue;
       const message = rehomed(JSON.parse(body), sessionIds, id);
       const { payload } = message;
-      // The files are shared, so an undo of a copied task holds for the copy too, however late it came.
+      // A fork has the files as they are now, so an Update, and an undo of a copied task, hold for it however late they came.
       if (payload.type === "request_begin") taskIds.add(payload.task_id);
       if (payload.type === "undo" && Number(seq) >= end && !taskIds.has(payload.task_id)) continue;
+      if (payload.type === "transfer" && Number(seq) >= end && payload.action !== "update") continue;
       const usage = usageIn(payload);
       if (usage) copy.totals = addToTotals(copy.totals, usage);
       if (payload.type === "attachment") copy.attachmentIds.push(payload.attachment_id);

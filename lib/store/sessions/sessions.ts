@@ -7,6 +7,7 @@ import { notFound } from "@/lib/protocol/errors";
 import type { TaskState } from "@/lib/protocol/events";
 import type { Outcome } from "@/lib/protocol/outcome";
 import { NO_TOTALS } from "@/lib/protocol/usage";
+import { COPY_OF_SESSION, type CopySummary } from "../copies";
 import { gramsOf } from "../search/grams";
 import { type StoredWorkspace, WORKSPACE_OF_SESSION } from "./workspaces";
 
@@ -17,6 +18,7 @@ export type SessionRow = Omit<
   "search_text" | "search_grams" | "idempotency_key" | "workspace_id"
 > & {
   workspace: StoredWorkspace;
+  copy: CopySummary | null;
   outcome: Outcome | null;
   state: TaskState;
   digest: Digest;
@@ -46,6 +48,7 @@ const {
 export const SESSION_ROW = {
   ...ownColumns,
   workspace: WORKSPACE_OF_SESSION,
+  copy: COPY_OF_SESSION,
   outcome: sql<Outcome | null>`(select outcome from tasks where tasks.root_id = logs.root_id order by seq desc limit 1)`,
   state: logs.state,
   digest: logs.digest,

@@ -2,14 +2,20 @@ import { and, eq, ne, notInArray, type SQL, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
 import { projects, sessions, workspaces } from "@/db/schema";
 
-/** A workspace with its project. Forks and versions share their original's. */
+/** A workspace with its project. A chat's versions share one, and so does a fork, unless it is a copy. */
 export type StoredWorkspace = { id: string; project_id: string } & (
   | { source: "chosen"; project_path: string }
+  | { source: "copy"; project_path: string }
   | { source: "made"; project_path: string | null }
 );
 
-/** What a new chat asks for: a person's folder by its real path, or a new one with this id. */
-export type WantedWorkspace = { source: "chosen"; project_path: string } | { source: "made"; id: string };
+/** What a new chat asks for: a person's folder by its real path, or a copy of one or an empty one with this id. */
+export type WantedWorkspace =
+  | { source: "chosen"; project_path: string }
+  | { source: "copy"; id: string; project_path: string }
+  | { source: "made"; id: string };
+
+export type StoredCopy = Extract<StoredWorkspace, { source: "copy" }>;
 
 /** For a query on `sessions`. */
 export const WORKSPACE_OF_SESSION: SQL<StoredWorkspace> = sql`(
@@ -17,24 +23,30 @@ export const WORKSPACE_OF_SESSION: SQL<StoredWorkspace> = sql`(
     'project_path', (select path from projects where projects.id = project_id))
   from workspaces where workspaces.id = sessions.workspace_id)`;
 
-/** Returns its id. A project's first workspace has the project's id, so each chosen folder has one row. */
+/** Returns its id. A project's own workspace has the project's id, so each chosen folder has one row. */
 export async function ensureWorkspace(tx: Db, wanted: WantedWorkspace): Promise<string> {
   const project =
-    wanted.source === "chosen" ? { id: crypto.randomUUID(), path: wanted.project_path } : { id: wanted.id };
-  const [{ id } = project] = await tx
+    wanted.source !== "made" ? { id: crypto.randomUUID(), path: wanted.project_path } : { id: wanted.id };
+  const [{ id: project_id } = project] = await tx
     .insert(projects)
     .values(project)
     // The update locks the row, so that the project isn't removed meanwhile.
     .onConflictDoUpdate({ target: projects.path, set: { path: sql`excluded.path` } })
     .returning({ id: projects.id });
-  await tx.insert(workspaces).values({ id, project_id: id, source: wanted.source }).onConflictDoNothing();
+  const id = wanted.source === "copy" ? wanted.id : project_id;
+  await tx.insert(workspaces).values({ id, project_id, source: wanted.source }).onConflictDoNothing();
   return id;
 }
 
-/** Forgets a project that no chat works in. One that a person chose stays for as long as it has rules. */
-export async function removeProjectIfUnused(db: Db, id: string): Promise<void> {
+/** Forgets a workspace that no chat works in, and then its project. One that a person chose stays for as long as it has rules. */
+export async function removeWorkspaceIfUnused(db: Db, workspaceId: string): Promise<void> {
   await db.transaction(async (tx) => {
-    await tx.execute(sql`select from projects where id = ${id} for update`);
+    const [project] = await tx.execute<{ id: string }>(sql`
+      select id from projects where id = (select project_id from workspaces where id = ${workspaceId}) for update`);
+    if (!project) return;
+    const { id } = project;
+    await tx.execute(sql`
+      delete from workspaces where id = ${workspaceId} and not exists (select from sessions where workspace_id = ${workspaceId})`);
     await tx.execute(sql`
       delete from projects where id = ${id}
         and not exists (select from workspaces join sessions on workspace_id = workspaces.id where project_id = ${id})
@@ -49,8 +61,13 @@ export async function isWorkspaceInUse(
   apartFrom: string[],
 ): Promise<boolean> {
   const chosenInside = sql`select workspaces.id from projects join workspaces on project_id = projects.id
-    where ${source === "made"} and strpos(path, ${id}) > 0`;
+    where ${source !== "chosen"} and strpos(path, ${id}) > 0`;
   const isInIt = sql`workspace_id = any(array(${chosenInside}) || ${id}::uuid)`;
+  return (await db.$count(sessions, and(isInIt, notInArray(sessions.id, apartFrom)))) > 0;
+}
+
+export async function isProjectInUse(db: Db, id: string, apartFrom: string[]): Promise<boolean> {
+  const isInIt = sql`workspace_id = any(array(select id from workspaces where project_id = ${id}))`;
   return (await db.$count(sessions, and(isInIt, notInArray(sessions.id, apartFrom)))) > 0;
 }
 

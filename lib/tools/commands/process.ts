@@ -30,6 +30,8 @@ done`;
 /** How long output may trail the exit, if something that escaped still holds the pipe. */
 const TRAIL_MS = 500;
 
+const MAX_OUTPUT_CHARS = 1_000_000;
+
 /** Starting a process holds up the main thread, so each turn of the event loop starts those of one command. */
 const starts = new KeyedLock();
 
@@ -77,5 +79,21 @@ export async function* runProcess(
     stopListening();
     endTree();
     if (!exit) await afterExit?.();
+  }
+}
+
+/** For a program of Weft's own, whose output is short. */
+export async function runToEnd(
+  launch: Launch,
+  signal: AbortSignal,
+): Promise<{ ending: number | string; output: string }> {
+  const pieces = runProcess(launch, "/", signal);
+  let output = "";
+  for (let next = await pieces.next(); ; next = await pieces.next()) {
+    if (next.done) {
+      signal.throwIfAborted();
+      return { ending: next.value, output };
+    }
+    if (output.length < MAX_OUTPUT_CHARS) output += next.value;
   }
 }

@@ -22,9 +22,11 @@ export async function previewChange(change: Change, { workspace, signal }: ToolC
   return {
     type: "diff",
     ...diff,
-    base: await fingerprint(real, current),
+    base: await fingerprint(workspace.shown(real), current),
     creates: !current,
-    ...(real !== resolve(workspace.root, change.file_path) && { target: relative(workspace.root, real) }),
+    ...(workspace.shown(real) !== resolve(workspace.shownRoot, change.file_path) && {
+      target: relative(workspace.root, real),
+    }),
     ...((encoding !== UTF_8 || convertsFrom) && { encoding }),
     ...(convertsFrom && { converts_from: convertsFrom }),
   };
@@ -44,7 +46,7 @@ export async function applyChange(
   const release = await fileLock.acquire(real);
   try {
     const current = await readWritable(workspace, change);
-    if (shown?.type === "diff" && shown.base !== (await fingerprint(real, current)))
+    if (shown?.type === "diff" && shown.base !== (await fingerprint(workspace.shown(real), current)))
       throw outdated("preview_outdated", "after the user was shown the diff");
     const known = current && (await files?.knowledgeOf(real, current.bytes));
     if (known === "stale") throw outdated("file_changed", "since you last read it");
@@ -117,7 +119,7 @@ export async function writeAtomically(
   });
 }
 
-async function fingerprint(real: string, content: FileContent | undefined): Promise<string> {
-  const head = Buffer.from(`${real}\0${content ? "file" : "none"}\0`);
+async function fingerprint(path: string, content: FileContent | undefined): Promise<string> {
+  const head = Buffer.from(`${path}\0${content ? "file" : "none"}\0`);
   return (await sha256(content ? Buffer.concat([head, content.bytes]) : head)).toString("hex");
 }

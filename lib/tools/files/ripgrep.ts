@@ -83,7 +83,7 @@ function asPcre({ source, ignoreCase }: RegExp): string {
 /** Ignore files above the workspace count up to its repository's root, and so does the person's global one, unless they would hide all of it. */
 async function ignoreOptions(workspace: Workspace, signal: AbortSignal): Promise<string[]> {
   // ripgrep's own reading of git's settings follows no includes.
-  const personal = workspace.isConfined ? undefined : await globalIgnoreFile(workspace.root);
+  const personal = workspace.isConfined ? undefined : await globalIgnoreFile(workspace.project.root);
   const options = [
     ...(isInRepository(workspace, workspace.root) ? [] : ["--no-require-git"]),
     ...(personal && existsSync(personal) ? [`--ignore-file=${personal}`] : []),

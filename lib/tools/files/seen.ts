@@ -22,13 +22,13 @@ export class OwnChanges {
   /** What each session's calls saw. Its Trace has that only once their outputs are stored, which the next call doesn't wait for. */
   private readonly recent = new WeakMap<SeenFiles, Map<string, string>>();
 
-  constructor(private readonly workspace: Workspace) {}
+  constructor(readonly workspace: () => Workspace) {}
 
   forSession(seen: SeenFiles): SessionFiles {
     for (const path of seen.keys()) if (!this.history.has(path)) this.history.set(path, []);
     const recent = this.recent.get(seen) ?? new Map<string, string>();
     this.recent.set(seen, recent);
-    return new SessionFiles(this, this.workspace, seen, recent);
+    return new SessionFiles(this, seen, recent);
   }
 
   record(path: string, before: string | undefined, after: string): void {
@@ -59,12 +59,12 @@ export class OwnChanges {
   }
 
   private async hashNow(path: string): Promise<string | undefined> {
-    const { ino, size, ctimeMs } = await stat(join(this.workspace.root, path));
+    const { ino, size, ctimeMs } = await stat(join(this.workspace().root, path));
     const stamp = `${ino} ${size} ${ctimeMs}`;
     const known = this.hashed.get(path);
     if (known?.stamp === stamp) return known.hash;
     const isSettled = Date.now() - ctimeMs > SETTLED_MS;
-    const content = await readBytes(this.workspace, path);
+    const content = await readBytes(this.workspace(), path);
     const hash = content && (await hashOf(content.bytes));
     if (hash && isSettled) this.hashed.set(path, { stamp, hash });
     return hash;
@@ -103,7 +103,6 @@ export class SessionFiles {
 
   constructor(
     private readonly changes: OwnChanges,
-    private readonly workspace: Workspace,
     private readonly stored: SeenFiles,
     private readonly recent: Map<string, string>,
   ) {}
@@ -165,6 +164,6 @@ export class SessionFiles {
   }
 
   private pathOf(real: string): string {
-    return relative(this.workspace.root, real);
+    return relative(this.changes.workspace().root, real);
   }
 }

@@ -12,8 +12,8 @@ export async function readTemporary(
   { workspace, sandbox, chat }: ToolContext,
 ): Promise<FileContent | undefined> {
   if (!sandbox.active || !isAbsolute(path) || !isInside(resolve(path), TMP)) return undefined;
-  if (workspace.allows(await realLocation(path).catch(() => path)) || isInside(path, workspace.root))
-    return undefined;
+  const real = await realLocation(path).catch(() => path);
+  if (workspace.project.allows(real) || isInside(path, workspace.shownRoot)) return undefined;
   const tmp = await Workspace.open(sandbox.scratchOf(chat.id).tmp, []);
   const content = await readBytes(tmp, relative(TMP, path)).catch((error: unknown) => {
     if (errorCode(error) !== "outside_workspace") throw error;

@@ -57,6 +57,14 @@ interface Grant {
   confine(program: string, args: string[], workspace: Workspace): Reader | undefined;
 }
 
+/** What a workspace has that stands in for a project. */
+export interface StandIn {
+  /** The project's real path. */
+  project: string;
+  /** Where the model and its commands find the workspace. */
+  shownAt: string;
+}
+
 /** A folder that tools may work in. All access goes through here, with links resolved. */
 export class Workspace {
   /** Weft's own files, where they lie inside the workspace. */
@@ -67,6 +75,7 @@ export class Workspace {
     /** All of Weft's own files and folders. */
     readonly secrets: string[],
     private readonly grant?: Grant,
+    private readonly standIn?: StandIn,
   ) {
     this.hidden = [...secrets, "/proc"].filter((path) => isInside(path, root));
   }
@@ -77,7 +86,40 @@ export class Workspace {
   }
 
   within(grant: Grant): Workspace {
-    return new Workspace(this.root, this.secrets, grant);
+    return new Workspace(this.root, this.secrets, grant, this.standIn);
+  }
+
+  /** Another folder, by its real path, for the same people. */
+  at(root: string, standIn?: StandIn): Workspace {
+    return new Workspace(root, this.secrets, this.grant, standIn);
+  }
+
+  /** A copy that Weft made of this folder, at a real path. Whoever may work here may work there. */
+  copiedTo(root: string, shownAt: string = this.shownRoot): Workspace {
+    const grant = this.grant && {
+      ...this.grant,
+      folders: this.isGranted(this.root) ? [...this.grant.folders, root] : [],
+    };
+    return new Workspace(root, this.secrets, grant, { project: this.project.root, shownAt });
+  }
+
+  /** Whether the work is kept from the project. Until the copy is made, `root` is the project's, for reading. */
+  get isCopy(): boolean {
+    return this.standIn !== undefined;
+  }
+
+  /** The folder that a copy stands in for, and otherwise this one. */
+  get project(): Workspace {
+    return this.standIn ? this.at(this.standIn.project) : this;
+  }
+
+  get shownRoot(): string {
+    return this.standIn?.shownAt ?? this.root;
+  }
+
+  /** A real path as the model and its commands know it. */
+  shown(real: string): string {
+    return isInside(real, this.root) ? join(this.shownRoot, relative(this.root, real)) : real;
   }
 
   reader(program: string, args: string[]): Reader {
@@ -103,7 +145,7 @@ export class Workspace {
     throw new Refused(
       404,
       "not_found",
-      `The workspace folder ${this.root} is gone: it was moved, deleted or unmounted. No tool works until it is back.`,
+      `The workspace folder ${this.project.root} is gone: it was moved, deleted or unmounted. No tool works until it is back.`,
     );
   }
 
@@ -114,7 +156,7 @@ export class Workspace {
 
   async resolve(path: string): Promise<string> {
     if (path.includes("\0")) throw new Refused(400, "invalid_path", "A path can't contain a NUL character.");
-    const absolute = resolve(this.root, path);
+    const absolute = this.standIn ? await this.intoCopy(path) : resolve(this.root, path);
     const real = await realLocation(absolute).catch(async (error: unknown) => {
       // Why a path outside can't be reached would tell what is there.
       this.check(await locate(absolute, () => true).catch(() => absolute), path);
@@ -149,6 +191,26 @@ export class Workspace {
     return entries.filter(({ name }) => this.allows(join(dirname(real), name)));
   }
 
+  /** Follows a path as a command in the copy would: there, a link that names the project's path leads into the copy too. */
+  private async intoCopy(path: string): Promise<string> {
+    // One of these may lie inside another, so the longest counts.
+    const roots = [this.root, this.shownRoot, this.project.root].sort((a, b) => b.length - a.length);
+    const below = (absolute: string): string[] | undefined => {
+      const root = roots.find((folder) => isInside(absolute, folder));
+      return root === undefined ? undefined : relative(root, absolute).split(sep);
+    };
+    let rest = resolve(this.shownRoot, path);
+    for (let links = 0; ; links++) {
+      const names = below(rest) ?? below(await realLocation(rest).catch(() => rest));
+      if (!names) return rest;
+      let [depth, target]: [number, string | undefined] = [0, undefined];
+      while (target === undefined && depth < names.length)
+        target = await readlink(join(this.root, ...names.slice(0, ++depth))).catch(() => undefined);
+      if (target === undefined || links > MAX_LINKS) return join(this.root, ...names);
+      rest = resolve(this.shownRoot, ...names.slice(0, depth - 1), target, ...names.slice(depth));
+    }
+  }
+
   /** A command may swap in a link between the check and the open, so what was opened is checked too. */
   private async openChecked(real: string, path: string): Promise<FileHandle> {
     const handle = await open(real, constants.O_RDONLY | constants.O_NONBLOCK);
@@ -163,7 +225,9 @@ export class Workspace {
 
   private check(real: string, path: string): void {
     if (this.allows(real)) return;
-    const why = isInside(real, this.root) ? "is private to Weft" : `leads outside the workspace ${this.root}`;
+    const why = isInside(real, this.root)
+      ? "is private to Weft"
+      : `leads outside the workspace ${this.shownRoot}`;
     throw new Refused(403, "outside_workspace", `${path} ${why}.`);
   }
 }

@@ -10,7 +10,7 @@ export async function reasonToAsk(
   { workspace, signal }: ToolContext,
   checkpoints: Checkpoints,
 ): Promise<ReasonToAsk | undefined> {
-  const reason = whyNeverUndoable(effect);
+  const reason = whyNeverUndoable(effect, workspace);
   if (reason) return reason;
   // A path that can't be reached fails by itself, with nothing changed.
   const files = await filesToSave(effect, workspace).catch(() => undefined);

@@ -28,7 +28,7 @@ export interface Checkpoints {
   begin(
     path: string | undefined,
     signal: AbortSignal,
-    options: { isUnasked: boolean },
+    options: { callId: string; isUnasked: boolean },
   ): Promise<OpenCheckpoint>;
   /** What calls changed that a crash cut off. */
   recover(): Promise<CallChanges>;
@@ -44,8 +44,11 @@ export async function filesToSave(
   return path ? { path } : undefined;
 }
 
-/** What a call does beyond the reach of any checkpoint. */
-export function whyNeverUndoable({ writes, reaches, runs }: Effect): ReasonToAsk | undefined {
+/** What a call does beyond the reach of any checkpoint. What happens to a copy's own repositories harms nobody. */
+export function whyNeverUndoable(
+  { writes, reaches, runs }: Effect,
+  { isCopy }: Workspace,
+): ReasonToAsk | undefined {
   if (reaches === "mcp_server")
     return {
       code: "mcp_tool",
@@ -61,7 +64,7 @@ export function whyNeverUndoable({ writes, reaches, runs }: Effect): ReasonToAsk
   if (reaches) return { code: "network", message: "An address can carry data out, which can't be undone." };
   if (runs?.background)
     return { code: "background", message: "What a job writes later on is in no checkpoint." };
-  if (writes === "repository")
+  if (writes === "repository" && !isCopy)
     return {
       code: "full_access",
       message: "With full access it can change the git repository, which can't be undone.",
@@ -79,7 +82,7 @@ export class CheckpointStep {
     const effect = effectOf(call, context.sandbox);
     const files = await filesToSave(effect, context.workspace);
     if (!files) return yield* next();
-    if (context.mustBeUndoable && whyNeverUndoable(effect))
+    if (context.mustBeUndoable && whyNeverUndoable(effect, context.workspace))
       throw new CodedError(
         "not_undoable",
         "The mode has changed since this call was allowed, so it did not run. Call it again.",
@@ -90,14 +93,18 @@ export class CheckpointStep {
     let result: ToolResult;
     try {
       checkpoint = await this.checkpoints
-        .begin(files.path, context.signal, { isUnasked: context.mustBeUndoable ?? false })
+        .begin(files.path, context.signal, {
+          callId: call.tool_call_id,
+          isUnasked: context.mustBeUndoable ?? false,
+        })
         .catch(refuse);
       if (context.mustBeUndoable && checkpoint.obstacle)
         throw new CodedError(
           "not_undoable",
           `This call can no longer be undone, so it did not run unasked. ${checkpoint.obstacle.reason} Call it again to ask the user.`,
         );
-      result = yield* next(context.mustBeUndoable ? { readOnlyPaths: checkpoint.unsaved } : {});
+      const readOnlyPaths = context.workspace.isCopy ? [] : checkpoint.unsaved;
+      result = yield* next(context.mustBeUndoable ? { readOnlyPaths } : {});
     } finally {
       // The call has run, so its result stands even if this fails. Its changes are then found later.
       ending.resolve(await checkpoint?.end().catch(() => undefined));

@@ -25,14 +25,14 @@ import type { CommandSlots } from "./command-slots";
 import { type ApprovalStore, decide, decideAtOnce } from "./decide";
 import { CallOrder } from "./order";
 import { previewOf } from "./preview";
+import { reachCopy, type Workplace } from "./reach-copy";
 import { failure, runTool, stillAvailable } from "./run";
 import type { Output, Step } from "./step";
 import type { Toolbox } from "./toolbox";
 import { trackFiles } from "./track-files";
 
 export interface PipelineParts {
-  /** Within the folders that are granted at the moment. */
-  workspace(): Workspace;
+  workplace: Workplace;
   sandbox: Sandbox;
   chat: Chat;
   basePrompt: string;
@@ -44,7 +44,7 @@ export interface PipelineParts {
   steps?: Step[];
 }
 
-/** What the calls of one task pass through: check, preview, decide, order, checkpoint, run. */
+/** What the calls of one task pass through: check, preview, decide, order, copy, checkpoint, run. */
 export class ToolPipeline implements Environment {
   private readonly order: CallOrder;
   private readonly changes: OwnChanges;
@@ -56,11 +56,12 @@ export class ToolPipeline implements Environment {
 
   constructor(private readonly parts: PipelineParts) {
     this.order = new CallOrder(parts.commandSlots, () => parts.toolbox.confinement()?.member.id);
-    this.changes = new OwnChanges(parts.workspace());
+    this.changes = new OwnChanges(() => this.workspace);
     this.described = parts.toolbox.list();
     this.checkpoint = new CheckpointStep(parts.checkpoints);
     this.steps = [
       (...step) => this.order.step(...step),
+      reachCopy(parts.workplace),
       stillAvailable(parts.toolbox),
       addInstructions,
       trackFiles(this.changes),
@@ -70,7 +71,7 @@ export class ToolPipeline implements Environment {
   }
 
   annotate(prompts: OmniMessage[]): Promise<OmniMessage[]> {
-    return annotatePrompts(prompts, this.parts.workspace(), this.parts.chat.dataFolder);
+    return annotatePrompts(prompts, this.workspace, this.parts.chat.dataFolder);
   }
 
   isRepeatable(call: ToolCall): boolean {
@@ -92,16 +93,18 @@ export class ToolPipeline implements Environment {
   }
 
   async approve(message: OmniMessage<ToolCall>, signal: AbortSignal): Promise<Verdict> {
-    const { workspace, sandbox, chat, toolbox, approvals, checkpoints } = this.parts;
+    const { sandbox, chat, toolbox, approvals, checkpoints } = this.parts;
     const call = message.payload;
-    const context = { workspace: workspace(), sandbox, chat, signal };
+    // If this fails, so does the call when it runs, and says why.
+    await this.parts.workplace.reach("read", signal).catch(() => {});
+    const context = (): ToolContext => ({ workspace: this.workspace, sandbox, chat, signal });
     const preview = async (): Promise<Preview | undefined> => {
       // A diff made before an earlier write has ended would be stale at once.
       await this.order.afterEarlierFileCalls();
-      return previewOf(call, toolbox.find(call.name), context).finally(() => signal.throwIfAborted());
+      return previewOf(call, toolbox.find(call.name), context()).finally(() => signal.throwIfAborted());
     };
     const effect = effectOf(call, sandbox);
-    const findings = { effect, preview, reasonToAsk: () => reasonToAsk(effect, context, checkpoints) };
+    const findings = { effect, preview, reasonToAsk: () => reasonToAsk(effect, context(), checkpoints) };
     return this.decided(call, await decide(message, approvals, findings, signal));
   }
 
@@ -110,16 +113,16 @@ export class ToolPipeline implements Environment {
     signal: AbortSignal,
     { seenFiles, instructions, answer }: Caller,
   ): Output {
-    const { workspace, sandbox, chat, toolbox } = this.parts;
+    const { sandbox, chat, toolbox } = this.parts;
     const terms = this.terms.get(call.tool_call_id);
     this.terms.delete(call.tool_call_id);
     const from = (index: number, context: ToolContext): Output =>
       this.steps[index]?.(call, context, (more) => from(index + 1, { ...context, ...more })) ??
-      runTool(call, toolbox, { ...context, workspace: workspace() });
+      runTool(call, toolbox, { ...context, workspace: this.workspace });
     try {
       const files = this.changes.forSession(seenFiles);
       return yield* from(0, {
-        workspace: workspace(),
+        workspace: this.workspace,
         sandbox,
         chat,
         signal,
@@ -136,11 +139,11 @@ export class ToolPipeline implements Environment {
 
   async afterInterruption(call: ToolCall, cause: "stop" | "crash"): Promise<CallChanges | undefined> {
     if (cause === "stop") return this.checkpoint.changesOf(call);
-    const { workspace, sandbox, checkpoints } = this.parts;
+    const { sandbox, checkpoints } = this.parts;
     const find = async (): Promise<CallChanges | undefined> => {
-      const files = await filesToSave(effectOf(call, sandbox), workspace());
+      const files = await filesToSave(effectOf(call, sandbox), this.workspace);
       if (files?.path)
-        await removeDraft(dirname(join(workspace().root, files.path)), call.tool_call_id).catch(() => {});
+        await removeDraft(dirname(join(this.workspace.root, files.path)), call.tool_call_id).catch(() => {});
       return files && checkpoints.recover();
     };
     return find().catch(() => undefined);
@@ -153,7 +156,7 @@ export class ToolPipeline implements Environment {
 
   async describe(): ReturnType<Environment["describe"]> {
     const { basePrompt, sandbox, chat, toolbox } = this.parts;
-    const workspace = this.parts.workspace();
+    const workspace = this.workspace;
     this.described = toolbox.list();
     return {
       system_prompt: await buildSystemPrompt(
@@ -162,7 +165,7 @@ export class ToolPipeline implements Environment {
         this.described,
       ),
       tools: this.described.map((tool) => tool.definition),
-      workspace: workspace.root,
+      workspace: workspace.shownRoot,
     };
   }
 
@@ -173,6 +176,10 @@ export class ToolPipeline implements Environment {
 
   notices(): Notice[] {
     return this.parts.toolbox.notices();
+  }
+
+  private get workspace(): Workspace {
+    return this.parts.workplace.current();
   }
 
   private decided({ tool_call_id }: ToolCall, verdict: Verdict): Verdict {

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { keepEnds } from "@/lib/common/text";
 import type { Instructions } from "@/lib/protocol/messages";
-import { Workspace } from "../files/workspace";
+import { isInside, Workspace } from "../files/workspace";
 import { findRepository } from "../sandbox/repository";
 import { readText } from "./read-text";
 
@@ -18,16 +18,18 @@ export async function standingInstructions(
   workspace: Workspace,
 ): Promise<Instructions[]> {
   const own = await Workspace.open(dataFolder, []);
-  const top = (await findRepository(workspace))?.top ?? workspace.root;
-  const tree = top === workspace.root ? workspace : await Workspace.open(top, workspace.secrets);
+  const { root, project } = workspace;
+  const top = (await findRepository(workspace))?.top ?? root;
+  const tree = top === root ? workspace : await Workspace.open(top, workspace.secrets);
+  const above = top === root ? [] : [top, ...foldersBelow(top, project.root)].slice(0, -1);
   const found = await Promise.all([
     instructionsIn(own, own.root),
-    ...[top, ...foldersBelow(top, workspace.root)].map((folder) => instructionsIn(tree, folder)),
+    ...above.map((folder) => instructionsIn(tree, folder)),
+    instructionsIn(root === project.root ? tree : workspace, root),
   ]);
+  const nameOf = (path: string): string => relative(isInside(path, root) ? root : project.root, path);
   return found.flatMap((file, index) =>
-    file
-      ? { ...file, path: index === 0 ? "The user's own AGENTS.md" : relative(workspace.root, file.path) }
-      : [],
+    file ? { ...file, path: index === 0 ? "The user's own AGENTS.md" : nameOf(file.path) } : [],
   );
 }
 

@@ -61,7 +61,7 @@ async function skillsIn(parent: string, invoker: Invoker, workspace?: Workspace)
     const source = workspace ? "workspace" : "data";
     skills.push({
       name,
-      folder,
+      folder: workspace?.shown(folder) ?? folder,
       source,
       ...("problem" in file ? { description: "", ...file } : { description: file.description }),
     });

@@ -37,6 +37,11 @@ const COVERED_CHANNEL: Hint = {
   sign: /Connection refused|ECONNREFUSED|ENOTSOCK|Permission denied|EACCES|(not|n't|failed to) connect/i,
   text: 'A command that runs unasked can\'t reach the sockets and pipes of running programs. To use one, call it with access "full", which asks the user.',
 };
+/** In a copy, `access: "full"` runs unasked too. */
+const COVERED_IN_COPY: Hint = {
+  sign: COVERED_CHANNEL.sign,
+  text: "A command that runs unasked can't reach the sockets and pipes of running programs. To use one, call it with network true, which asks the user.",
+};
 const NO_SIGNING: Hint = {
   sign: /failed to sign|failed to write commit object|unable to sign|user\.signingkey/,
   text: "The user signs their commits, and the sandbox has no key, so nothing was committed or tagged. Ask them to do it, or whether it may go unsigned.",
@@ -52,15 +57,16 @@ interface Situation {
   root: string;
   restriction: "everything" | string[] | undefined;
   hasCoveredChannels: boolean;
+  isCopy: boolean;
 }
 
-export function hintsFor({ cmd, root, restriction, hasCoveredChannels }: Situation): Hint[] {
+export function hintsFor({ cmd, root, restriction, hasCoveredChannels, isCopy }: Situation): Hint[] {
   const rest = cmd.replaceAll(root, "");
   const looksOutside =
     /(^|[\s=:"'(])(~|\.\.)(\/|\s|$)|\$\{?HOME/.test(rest) || rest.includes(`${homedir()}/`);
   return [
-    ...(restriction === "everything" ? [READ_ONLY, NO_SOCKETS] : restriction ? [PROTECTED] : []),
-    ...(hasCoveredChannels ? [COVERED_CHANNEL] : []),
+    ...(restriction === "everything" ? [READ_ONLY, NO_SOCKETS] : restriction && !isCopy ? [PROTECTED] : []),
+    ...(hasCoveredChannels ? [isCopy ? COVERED_IN_COPY : COVERED_CHANNEL] : []),
     OUTSIDE,
     ...(looksOutside ? [UNSEEN] : []),
     NO_SIGNING,

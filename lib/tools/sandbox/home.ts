@@ -17,7 +17,7 @@ const CACHE =
 const MAX_LOOKED_AT = 2000;
 const UV_PYTHONS = ".local/share/uv/python";
 
-/** The home folder that one workspace's sandboxed commands keep their caches in. Each member has their own. */
+/** The home folder that one project's sandboxed commands keep their caches in. Each member has their own. */
 export class SandboxHome {
   readonly folder: string;
   private readonly base: string;

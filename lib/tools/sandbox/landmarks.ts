@@ -14,16 +14,16 @@ export interface Landmarks {
 }
 
 /** Of the channels, the kernel also names those in folders that the search skips, and anywhere else. */
-export async function findLandmarks(top: string): Promise<Landmarks> {
-  const [found, bound] = await Promise.all([search(top), boundSockets()]);
+export async function findLandmarks(tops: string[]): Promise<Landmarks> {
+  const [found, bound] = await Promise.all([search(tops), boundSockets()]);
   const channels = [...found.filter((path) => !path.endsWith("/.git")), ...bound];
   return { gitFolders: found.filter((path) => path.endsWith("/.git")), channels: [...new Set(channels)] };
 }
 
-function search(top: string): Promise<string[]> {
+function search(tops: string[]): Promise<string[]> {
   const skipped = "( -name node_modules -o -name site-packages -o -path /proc -o -path /sys ) -prune";
   const wanted = "-name .git -type d -prune -print0 -o ( -type s -o -type p ) -print0";
-  const args = [top, ...`${skipped} -o ${wanted}`.split(" ")];
+  const args = [...tops, ...`${skipped} -o ${wanted}`.split(" ")];
   return new Promise((resolve) =>
     execFile("find", args, { timeout: SEARCH_MS }, (_, stdout) => resolve(stdout.split("\0").slice(0, -1))),
   );

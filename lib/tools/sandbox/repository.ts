@@ -22,7 +22,12 @@ export interface Repository {
 }
 
 export async function findRepository(workspace: Workspace): Promise<Repository | undefined> {
-  const { root, secrets } = workspace;
+  const { root, secrets, project } = workspace;
+  // A copy has the repositories that lie in its project, but not one around it.
+  if (root !== project.root && !existsSync(join(root, ".git"))) {
+    const around = await findRepository(project);
+    return around?.top === project.root ? undefined : around;
+  }
   const isWeftsOwn = (path: string): boolean => secrets.some((secret) => isInside(path, secret));
   if (isWeftsOwn(root) && !existsSync(join(root, ".git"))) return undefined;
   const home = await realpath(homedir()).catch(() => homedir());
@@ -34,6 +39,7 @@ export async function findRepository(workspace: Workspace): Promise<Repository |
   const repository = await readRepository(top).catch(() => undefined);
   if (!repository || !Object.values(repository).every((path) => workspace.isGranted(path))) return undefined;
   if (repository.gitDir === join(root, ".git")) return repository;
+  if (root !== project.root) return undefined;
   const [marker, own] = await Promise.all([lstat(join(top, ".git")), stat(root)]);
   const isTrusted =
     marker.uid === own.uid &&

@@ -16,6 +16,7 @@ import { findRepository, openRepository, readOnlyRepository } from "./repository
 import { Scratch } from "./scratch";
 import { socketFilter } from "./socket-filter";
 import { surroundingsOf } from "./surroundings";
+import { outermost } from "./toolchains";
 
 /** A descriptor that the server inherited would reach past the sandbox. Only bash can close those above 9. */
 const CLOSE_INHERITED =
@@ -32,7 +33,7 @@ const TICK_MS = 10;
 
 export interface SandboxOptions {
   enabled: boolean;
-  /** Where the workspaces' home folders are kept. */
+  /** Where the projects' home folders are kept. */
   homes: string;
   /** Where the chats' `/tmp` folders are kept. */
   scratches: string;
@@ -52,6 +53,14 @@ export interface Command {
   restriction?: "everything" | string[];
   /** The member whom the command runs for. Such a command gets no settings of the person who runs the server. */
   member?: NamedUser;
+}
+
+/** Real paths. */
+export interface Enclosure {
+  readable: string[];
+  writable: string[];
+  /** What stays hidden, where those folders hold it. */
+  secrets: string[];
 }
 
 export interface Prepared extends Launch {
@@ -107,32 +116,37 @@ export class Sandbox {
       return { argv: shell, env, hints: [], notes: async () => [] };
     }
 
-    const { root } = workspace;
+    const { root, shownRoot, isCopy } = workspace;
     const repository = await findRepository(workspace);
     const top = repository?.top ?? root;
-    const home = new SandboxHome(options.homes, root, member);
+    const home = new SandboxHome(options.homes, workspace.project.root, member);
     const scratch = this.scratchOf(command.chatId);
-    const landmarks = await findLandmarks(restriction ? top : root);
+    const landmarks = await findLandmarks(outermostOf(restriction ? top : root, root));
+    // A copy hides its project, and its own repositories are the agent's to write.
+    const isCovered = (path: string): boolean => isInside(path, shownRoot) && !isInside(path, root);
     const gitFolders = [...landmarks.gitFolders, ...(repository ? [repository.commonDir] : [])].filter(
-      (path) => !isHidden(path, workspace),
+      (path) => !isHidden(path, workspace) && !isCovered(path),
     );
+    const othersGitFolders = gitFolders.filter((path) => !isCopy || !isInside(path, root));
+    const mayChangeRepository = !restriction && !isCopy;
     const around = await surroundingsOf(
       {
         workspace,
         folder,
         network,
         member,
-        enclosingTop: top === root || restriction ? undefined : top,
-        readOnlyGitFolders: restriction ? gitFolders : [],
+        enclosingTop: top !== root && mayChangeRepository ? top : undefined,
+        readOnlyGitFolders:
+          restriction === "everything" ? gitFolders : mayChangeRepository ? [] : othersGitFolders,
       },
       { ...options, machine, given, home },
     );
     const isShown = (path: string): boolean =>
-      [top, ...gitFolders, ...around.shown].some((shown) => isInside(path, shown)) &&
+      [root, top, ...gitFolders, ...around.shown].some((shown) => isInside(path, shown)) &&
       !isHidden(path, workspace);
     const covered = restriction ? landmarks.channels.filter(isShown) : [];
     const worktrees = await lockOtherWorktrees(
-      { gitFolders, ownGitDir: repository?.gitDir },
+      { gitFolders: othersGitFolders, ownGitDir: repository?.gitDir },
       workspace,
       given,
     );
@@ -140,7 +154,7 @@ export class Sandbox {
 
     const git =
       repository &&
-      (restriction ? readOnlyRepository(repository, root) : await openRepository(repository, root));
+      (mayChangeRepository ? await openRepository(repository, root) : readOnlyRepository(repository, root));
     const opened = new OpenMounts();
     const close = async (): Promise<void> => {
       opened.close();
@@ -155,17 +169,20 @@ export class Sandbox {
         ...worktrees,
         ...covered.map((path) => readOnly(path, "/dev/null")),
       ];
-      const temporary = (await scratch.prepare([...around.mounts, ...own])).filter(
-        ({ at }) => at.startsWith("/dev/") || !isInside(at, root),
+      const asShown = (mount: Mount): Mount => ({ ...mount, at: workspace.shown(mount.at) });
+      const temporary = (await scratch.prepare([...around.mounts, ...own.map(asShown)])).filter(
+        ({ at }) => at.startsWith("/dev/") || !isInside(at, shownRoot),
       );
       const outside = [...temporary, ...around.mounts];
       const mounts = withoutSecrets(workspace, [...outside, ...own], around.skills)
+        .filter(({ at }) => !isCovered(at))
         .map((mount) =>
           restriction === "everything" && mount.kind === "writable" && isInside(mount.at, root)
             ? readOnly(mount.at, mount.from)
             : mount,
         )
-        .map((mount) => (member && !outside.includes(mount) ? opened.replace(mount) : mount));
+        .map((mount) => (member && !outside.includes(mount) ? opened.replace(mount) : mount))
+        .map(asShown);
       const startedAt = Date.now() - TICK_MS;
       const launch: Prepared = {
         argv: [
@@ -175,7 +192,7 @@ export class Sandbox {
           ...mountArguments(mounts),
           ...seccomp,
           "--chdir",
-          folder,
+          workspace.shown(folder),
           ...CLOSE_INHERITED,
           ...shell,
         ],
@@ -183,10 +200,16 @@ export class Sandbox {
         descriptors: machine.canBindOpen || filter ? opened.descriptors : [],
         afterExit: close,
         unguarded: git?.unguarded,
-        hints: hintsFor({ cmd, root, restriction, hasCoveredChannels: covered.length > 0 }),
+        hints: hintsFor({
+          cmd,
+          root: shownRoot,
+          restriction,
+          isCopy,
+          hasCoveredChannels: covered.length > 0,
+        }),
         notes: async () => [
           ...homeNote(await home.writtenSince(startedAt, cmd).catch(() => [])),
-          ...commandNotes(cmd, root),
+          ...commandNotes(cmd, shownRoot),
         ],
         own: { home: home.folder, scratch: scratch.folder },
       };
@@ -209,7 +232,8 @@ export class Sandbox {
     if (!machine?.canBindOpen) return undefined;
     workspace.requireGranted();
     let top = workspace.root;
-    while (dirname(top) !== top && workspace.isGranted(dirname(top))) top = dirname(top);
+    const isWeftsOwn = workspace.secrets.some((secret) => isInside(top, secret));
+    while (!isWeftsOwn && dirname(top) !== top && workspace.isGranted(dirname(top))) top = dirname(top);
     const folder = readOnly(top);
     const shown = withoutSecrets(workspace, [...machine.system, folder, readOnly(program)], []);
     const opened = new OpenMounts();
@@ -229,8 +253,37 @@ export class Sandbox {
     }
   }
 
-  removeHome(workspaceRoot: string): Promise<void> {
-    return new SandboxHome(this.options.homes, workspaceRoot).remove();
+  /** A program of Weft's own that may meet what the agent wrote. Where there is a sandbox, it sees only the system and these folders. */
+  enclose(argv: string[], folders: Enclosure): Launch {
+    const env = { ...commandEnvironment({ network: false, ownHome: false, isOwn: false }), LC_ALL: "C" };
+    const { machine } = this;
+    if (!machine) return { argv, env };
+    const own = [
+      ...folders.readable.map((path) => readOnly(path)),
+      ...folders.writable.map((path) => writable(path)),
+    ];
+    const shown = [...machine.system, ...outermost(machine.onPath).map((path) => readOnly(path)), ...own];
+    const hidden = folders.secrets.flatMap((secret) => hide(secret, secret, shown));
+    const opened = new OpenMounts();
+    try {
+      const mounts = shown.map((mount) => {
+        const checked = own.includes(mount) ? opened.replace(mount) : mount;
+        return machine.canBindOpen ? checked : mount;
+      });
+      return {
+        argv: ["bwrap", ...ISOLATION, ...mountArguments([...mounts, ...hidden]), ...CLOSE_INHERITED, ...argv],
+        env,
+        descriptors: machine.canBindOpen ? opened.descriptors : [],
+        afterExit: async () => opened.close(),
+      };
+    } catch (error) {
+      opened.close();
+      throw error;
+    }
+  }
+
+  removeHome(projectRoot: string): Promise<void> {
+    return new SandboxHome(this.options.homes, projectRoot).remove();
   }
 }
 
@@ -245,4 +298,9 @@ function withoutSecrets({ root, secrets }: Workspace, mounts: Mount[], skills: s
 
 function isHidden(path: string, { root, secrets }: Workspace): boolean {
   return secrets.some((secret) => isInside(path, secret) && !isInside(root, secret));
+}
+
+/** A copy lies apart from the repository around its project. */
+function outermostOf(top: string, root: string): string[] {
+  return isInside(root, top) ? [top] : [root, top];
 }

@@ -48,8 +48,8 @@ export async function surroundingsOf(
   { workspace, folder, network, member, enclosingTop, readOnlyGitFolders }: Wanted,
   { machine, given, home, ...sources }: Sources,
 ): Promise<Surroundings> {
-  const { root } = workspace;
-  const isOutside = (path: string): boolean => !isInside(path, root);
+  const { root, shownRoot } = workspace;
+  const isOutside = (path: string): boolean => !isInside(path, shownRoot);
   const skills = await realEntries(sources.skills);
   // A member could point a virtual environment at someone else's Python.
   const python = await pythonFolders(workspace, member ? [] : [root, folder]);

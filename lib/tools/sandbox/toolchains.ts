@@ -94,7 +94,10 @@ async function childrenOf(folders: string[]): Promise<string[]> {
 }
 
 /** The agent can point a virtual environment anywhere, so only a real installation of Python is followed. */
-async function interpreterOf(environment: string, { root, secrets }: Workspace): Promise<string[]> {
+async function interpreterOf(
+  environment: string,
+  { root, shownRoot, secrets }: Workspace,
+): Promise<string[]> {
   const program = await realpath(join(environment, "bin/python"));
   const prefix = dirname(dirname(program));
   const library = join(prefix, "lib");
@@ -102,7 +105,7 @@ async function interpreterOf(environment: string, { root, secrets }: Workspace):
     /\/bin\/(python|pypy)[\d.]*t?$/.test(program) &&
     (await realpath(library)) === library &&
     (await readdir(library)).some((name) => existsSync(join(library, name, "os.py")));
-  const isAgents = [root, ...secrets].some((folder) => isInside(prefix, folder));
+  const isAgents = [root, shownRoot, ...secrets].some((folder) => isInside(prefix, folder));
   return isInstallation && !isAgents && !isInside(homedir(), prefix) ? [dirname(program), library] : [];
 }
 

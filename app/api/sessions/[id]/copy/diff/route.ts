@@ -1,0 +1,4 @@
+import { getUnappliedDiff } from "@/lib/server/api/copies";
+import { route } from "@/lib/server/api/route";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(getUnappliedDiff);

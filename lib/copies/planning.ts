@@ -1,0 +1,226 @@
+import { reversed } from "@/lib/checkpoints/compare";
+import { gapOf } from "@/lib/checkpoints/coverage";
+import { describer, listed, unifiedDiff } from "@/lib/checkpoints/describe";
+import type { NetChange } from "@/lib/checkpoints/history";
+import { filesInUse } from "@/lib/checkpoints/in-use";
+import { lookAt, statOf } from "@/lib/checkpoints/look";
+import { mergeStates } from "@/lib/checkpoints/merge";
+import type { Objects } from "@/lib/checkpoints/objects";
+import { type Change, isSame, type PathState, type Tree } from "@/lib/checkpoints/path-states";
+import { ancestorsOf, below } from "@/lib/checkpoints/paths";
+import { narrowed, planReversal, type Step, withSavedContents } from "@/lib/checkpoints/plan";
+import { refusalOf } from "@/lib/checkpoints/refusals";
+import type { FileDiff, Gap } from "@/lib/protocol/changes";
+import { SET_BESIDE } from "@/lib/protocol/choices";
+import type { TransferAction, Transferred } from "@/lib/protocol/copies";
+import { notFound } from "@/lib/protocol/errors";
+import { LIMITS } from "@/lib/protocol/limits";
+import { isInside } from "@/lib/tools/files/workspace";
+import { isUnresolved, withBothSides } from "./clashes";
+import { isLockFile } from "./lock-files";
+import { type CopyPlace, readState, type StoredApply, writeState } from "./state";
+import {
+  folderNotEntered,
+  HASHING,
+  plain,
+  requireFolder,
+  savingAnySize,
+  storedTree,
+  unsavedAs,
+  withChanges,
+} from "./trees";
+import { type CopyOfChat, lookAtCopy, lookAtProject } from "./work";
+
+// Each routine plans one transfer, saves all that it will write and overwrite, and writes nothing in either folder.
+
+interface Asked {
+  /** The transfer's. */
+  id: string;
+  dryRun: boolean;
+}
+
+/** `isPlanned`: there is something to write, and the copy's state has the plan. */
+export type Planned = Omit<Transferred, "apply_id"> & { isPlanned: boolean };
+
+export function planApply(objects: Objects, copy: CopyOfChat & Asked & { paths?: string[] }): Planned {
+  const { base, head, work } = lookAtCopy(objects, copy);
+  const isPrivate = ({ path }: Change): boolean =>
+    copy.hidden.some((own) => isInside(below(copy.project, path), own));
+  const all = work.filter((change) => !isPrivate(change)).map(asOwn);
+  const unknown = copy.paths?.filter((path) => narrowed(all, [path]).length === 0 && !head.has(path)) ?? [];
+  if (unknown.length > 0) throw refusalOf("unknown_path", unknown);
+  const chosen = copy.paths
+    ? narrowed(all, [...copy.paths, ...copy.paths.map((path) => path + SET_BESIDE)])
+    : all;
+  const wanted = copy.dryRun ? chosen : withContents(objects, copy.root, chosen);
+  const unresolved = wanted.flatMap((change) => (isUnresolved(objects, change) ? change.path : []));
+  if (!copy.dryRun && unresolved.length > 0) throw refusalOf("unresolved", unresolved);
+
+  const steps = stepsTo(objects, copy.project, wanted).map((step) =>
+    unresolved.includes(step.path) ? { ...step, conflict: true } : step,
+  );
+  const gaps = [
+    ...unsavedAs(head, "unreadable").map((path) => gapOf(path, "unreadable", true)),
+    ...work.filter(isPrivate).map(({ path }) => gapOf(path, "private", true)),
+    ...copy.written.flatMap((path) =>
+      !head.has(path) && folderNotEntered(head, path) ? gapOf(path, "rebuilt", true) : [],
+    ),
+  ];
+  return settle(objects, copy, {
+    action: "apply",
+    steps,
+    gaps,
+    unresolved,
+    base: withChanges(base, wanted),
+    applies: (before, record) =>
+      [...before, { id: copy.id, record, bases: objects.putRecord({ changes: wanted, gaps: [] }) }].slice(
+        -LIMITS.keptApplies,
+      ),
+  });
+}
+
+export function planUpdate(objects: Objects, place: CopyPlace & Asked): Planned {
+  const news = withContents(objects, place.project, lookAtProject(objects, place));
+  const state = readState(place);
+  const base = state.status === "none" ? new Map() : storedTree(objects, state.base);
+  const project = withChanges(base, news);
+  const clashing = news.length > 0 ? stepsTo(objects, place.root, news) : [];
+  const steps = withBothSides(objects, { root: place.root, base, project }, clashing);
+  return settle(objects, place, { action: "update", steps, base: project, mayClash: true });
+}
+
+export function planUnapply(
+  objects: Objects,
+  place: CopyPlace & Asked & { applyId: string; force: boolean },
+): Planned {
+  const state = readState(place);
+  const apply = state.applies.find(({ id }) => id === place.applyId);
+  if (!apply) throw notFound(`Apply among this chat's last ${LIMITS.keptApplies}`);
+  const changesIn = (hash: string): Change[] =>
+    apply.isTakenBack ? [] : (objects.record(hash)?.changes ?? []);
+  const base = storedTree(objects, state.base);
+  // The base loses what the Apply gave it, so the copy differs from it by that work again.
+  const bases = changesIn(apply.bases).map(({ path, before, after }): Change => {
+    const now = base.get(path) ?? null;
+    const merged = mergeStates(objects, { base: after, ours: now, theirs: before });
+    if (merged?.type === "file" && objects.has(merged.hash)) objects.put(objects.read(merged.hash));
+    return { path, before: now, after: merged === undefined ? before : merged };
+  });
+  return settle(objects, place, {
+    action: "unapply",
+    steps: stepsTo(objects, place.project, changesIn(apply.record).map(reversed)),
+    base: withChanges(base, bases),
+    mayClash: place.force,
+    applies: (before) =>
+      before.map((other) => (other.id === apply.id ? { ...other, isTakenBack: true } : other)),
+  });
+}
+
+/** The chat's unapplied change to one file. */
+export function diffOfWork(objects: Objects, copy: CopyOfChat & { path: string }): FileDiff {
+  const change = lookAtCopy(objects, copy).work.find(({ path }) => path.toWellFormed() === copy.path);
+  if (!change) throw notFound("unapplied file");
+  return unifiedDiff(objects, change);
+}
+
+function asOwn(change: Change): NetChange {
+  return { ...change, isShared: false };
+}
+
+/** Merging a change into a folder is taking back its opposite. */
+function stepsTo(objects: Objects, root: string, changes: Change[]): Step[] {
+  requireFolder(root);
+  return planReversal(objects, root, changes.map(reversed).map(asOwn), HASHING).steps;
+}
+
+/** Saves the new contents that only the folder has. A file that has changed since its scan counts as it is now. */
+function withContents(objects: Objects, root: string, changes: Change[]): Change[] {
+  const missing = changes.flatMap(({ path, after }) =>
+    after?.type === "file" && !objects.has(after.hash) ? path : [],
+  );
+  const found = lookAt(root, missing, savingAnySize(objects));
+  const unsaved = missing.filter((path) => found.get(path)?.type !== "file");
+  if (unsaved.length > 0) throw refusalOf("unsendable", unsaved);
+  const isRead = new Set(missing);
+  return changes.map((change) =>
+    isRead.has(change.path) ? { ...change, after: plain(found.get(change.path)) } : change,
+  );
+}
+
+interface Plan {
+  action: TransferAction;
+  steps: Step[];
+  /** Afterwards. */
+  base: Tree;
+  applies?(before: StoredApply[], record: string): StoredApply[];
+  /** Steps that clash are taken all the same. */
+  mayClash?: boolean;
+  gaps?: Gap[];
+  unresolved?: string[];
+}
+
+function settle(objects: Objects, place: CopyPlace & Asked, plan: Plan): Planned {
+  const { action, mayClash, gaps = [], unresolved = [] } = plan;
+  const root = action === "update" ? place.root : place.project;
+  const inUse = filesInUse(root, plan.steps);
+  const describe = describer(objects);
+  const report = (steps: Step[], isPlanned: boolean): Planned => {
+    const shown = [...new Set([...steps.filter(({ conflict }) => conflict), ...listed(steps)])];
+    return {
+      changes: shown
+        .slice(0, LIMITS.listedChanges)
+        .map((step) => ({ ...describe(step), conflict: step.conflict, merged: step.merged })),
+      total: shown.length,
+      lock_files: steps.flatMap(({ path }) => (isLockFile(path) ? path : [])).slice(0, LIMITS.listedGaps),
+      unresolved: unresolved.slice(0, LIMITS.listedGaps),
+      not_covered: [...inUse.map((path) => gapOf(path, "in_use", true)), ...gaps].slice(0, LIMITS.listedGaps),
+      isPlanned,
+    };
+  };
+  if (place.dryRun) return report(plan.steps, false);
+
+  const refuseClashes = (steps: Step[]): void => {
+    const paths = steps.flatMap(({ path, conflict }) => (conflict ? path : []));
+    if (paths.length > 0 && !mayClash) throw refusalOf(action === "apply" ? "clash" : "conflict", paths);
+  };
+  refuseClashes(plan.steps);
+  if (inUse.length > 0) throw refusalOf("in_use", inUse);
+  const steps = withSavedContents(root, plan.steps, savingAnySize(objects));
+  const moved = steps.filter(({ before }, index) => !isSame(before, plan.steps[index]?.before ?? null));
+  if (moved.length > 0)
+    throw refusalOf(
+      moved.some(({ before }) => before?.type === "unsaved") ? "unsendable" : "just_changed",
+      moved.map(({ path }) => path),
+    );
+  const blocked = steps.flatMap(({ path, before }) => (before?.type === "unsaved" ? path : []));
+  if (blocked.length > 0) throw refusalOf("unsendable", blocked);
+
+  const state = readState(place);
+  if (state.status === "none") return report([], false);
+  const changes = steps.map((step) => ({
+    path: step.path,
+    before: step.before,
+    after: forFolder(root, step),
+  }));
+  const record = objects.putRecord({ changes, gaps: [] });
+  const base = objects.putTree(plan.base);
+  const applies = plan.applies?.(state.applies, record) ?? state.applies;
+  // What both sides have already needs no writing, and is no Apply to take back.
+  if (steps.length === 0)
+    writeState(objects, place, { ...state, base, ...(action === "unapply" && { applies }) });
+  else writeState(objects, place, { ...state, planned: { id: place.id, action, record, base, applies } });
+  return report(steps, steps.length > 0);
+}
+
+/** A file belongs to whoever has the one that it replaces, or else its folder. It never gains the right to run as them. */
+function forFolder(root: string, { path, before, after }: Change): PathState {
+  if (after?.type !== "file") return after;
+  const { linked: _, ...file } = after;
+  if (before?.type === "file")
+    return { ...file, owner: before.owner, mode: file.mode & (before.mode | 0o777) };
+  const folder = ["", ...ancestorsOf(path)]
+    .flatMap((each) => statOf(below(root, each)) ?? [])
+    .flatMap((stats) => ("uid" in stats ? stats : []))
+    .findLast((stats) => stats.isDirectory());
+  return { ...file, owner: folder ? [folder.uid, folder.gid] : file.owner, mode: file.mode & 0o777 };
+}

@@ -1,0 +1,4 @@
+import { serveRoutines } from "@/lib/checkpoints/serve-routines";
+import { ROUTINES } from "./routines";
+
+serveRoutines(ROUTINES);
