@@ -5,7 +5,7 @@ import { attempt, forkSession } from "@/lib/client/actions";
 import { useApp } from "@/lib/client/app-store";
 import { ellipsize } from "@/lib/common/text";
 import { formatTotals } from "@/lib/view/format";
-import { promptsBehind, taskEndingAt, taskUpTo, textOf, totalsOf } from "@/lib/view/selectors";
+import { isOfTask, promptsBehind, taskEndingAt, taskUpTo, textOf, totalsOf } from "@/lib/view/selectors";
 import type { Block, PromptBlock, TurnBlock } from "@/lib/view/types";
 import { IconButton } from "../ui/button";
 import { CopyButton } from "../ui/copy-button";
@@ -77,10 +77,13 @@ export function TaskActions({ block }: { block: Block }): ReactNode {
   const { blocks } = chat.store.getState().view;
   const task = taskUpTo(blocks, block.id);
   const taskId = taskEndingAt(blocks, block.id) ?? "";
-  const hasChanges = useChatState(({ view }) => view.taskChanges[taskId] !== undefined);
+  const isLast = useChatState(({ view }) => view.blocks.findLast(isOfTask)?.id === block.id);
+  const hasChanges = useChatState(
+    ({ view, session }) => !!view.taskChanges[taskId] || (isLast && !!session?.copy?.unapplied_files),
+  );
   return (
     <>
-      {hasChanges && <TaskChanges taskId={taskId} />}
+      {hasChanges && <TaskChanges taskId={taskId} isLast={isLast} />}
       <div className="-ml-2 flex flex-wrap items-center pt-1">
         <Buttons block={block} />
         <span className="pl-2 text-muted text-xs">{task && formatTotals(totalsOf(task))}</span>

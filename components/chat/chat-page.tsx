@@ -20,6 +20,7 @@ import { Transcript } from "./transcript";
 import { useChatActions } from "./use-chat-actions";
 
 const SidePanel = onDemand(() => import("./side-panel").then((module) => module.SidePanel));
+const CopyDialog = onDemand(() => import("./copy/copy-dialog").then((module) => module.CopyDialog));
 const ShareDialog = onDemand(() => import("../people/share-dialog").then((module) => module.ShareDialog));
 
 export function ChatPage({ id }: { id: string }): ReactNode {
@@ -28,6 +29,7 @@ export function ChatPage({ id }: { id: string }): ReactNode {
   const error = useStore(chat.store, (state) => state.error);
   const panel = useStore(chat.store, (state) => state.panel);
   const undoing = useStore(chat.store, (state) => state.undoing);
+  const copyDialog = useStore(chat.store, (state) => state.copyDialog);
   const isSharing = useStore(chat.store, (state) => state.isSharing);
   const openChatId = useStore(chat.store, (state) => state.session?.family_id ?? undefined);
   const keeper = useRef<ScrollKeeper>(null);
@@ -68,6 +70,7 @@ export function ChatPage({ id }: { id: string }): ReactNode {
         </div>
       </WorkspaceLinksContext>
       {undoing && <UndoDialog taskId={undoing} onClose={() => chat.store.setState({ undoing: undefined })} />}
+      {copyDialog && <CopyDialog />}
       {isSharing && <ShareDialog sessionId={id} onClose={() => chat.store.setState({ isSharing: false })} />}
       <Announcer />
     </ChatContext>
@@ -84,7 +87,12 @@ function firstPanel(): Panel | undefined {
 }
 
 function useWorkspaceLinks(chat: Chat): WorkspaceLinks | undefined {
-  const root = useStore(chat.store, (state) => state.session?.workspace);
+  // Without a sandbox, the model knows a copy by its real path.
+  const isSandboxed = useApp((app) => app.setup?.sandboxed ?? true);
+  const root = useStore(
+    chat.store,
+    ({ session }) => (!isSandboxed && session?.copy?.path) || session?.workspace,
+  );
   return useMemo(
     () =>
       root ? { sessionId: chat.id, root, open: (file) => chat.show({ tab: "files", file }) } : undefined,

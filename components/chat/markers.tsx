@@ -3,18 +3,23 @@ import Link from "next/link";
 import { type ReactNode, useState } from "react";
 import { attempt, sendPrompt } from "@/lib/client/actions";
 import { useApp } from "@/lib/client/app-store";
-import { plural } from "@/lib/view/format";
+import { plural, someOf } from "@/lib/view/format";
 import { TRY_AGAIN } from "@/lib/view/selectors";
 import type { Block, CompactionBlock } from "@/lib/view/types";
 import { Markdown } from "../markdown/markdown";
 import { Revealed } from "../tools/revealed";
 import { Button, buttonStyle } from "../ui/button";
+import { onDemand } from "../ui/on-demand";
 import { Spinner } from "../ui/states";
 import { useAction } from "../ui/use-action";
 import { useChat } from "./chat-context";
 import { RetryNote } from "./retry-note";
 import type { RowProps } from "./row-props";
 import { useMayWork, useOthersName } from "./use-access";
+
+const TransferMarker = onDemand(() =>
+  import("./copy/transfer-marker").then((module) => module.TransferMarker),
+);
 
 /** What stands between turns. */
 export function Marker({
@@ -27,7 +32,7 @@ export function Marker({
     case "undo":
       return <Reversed block={block} />;
     case "transfer":
-      return null;
+      return <TransferMarker transferred={block.transferred} />;
     case "job_end":
       return (
         <p className="my-1 flex items-center gap-2 text-muted text-sm">
@@ -84,7 +89,11 @@ const NAMED_FILES = 3;
 function Reversed({ block: { reversed } }: { block: Extract<Block, { type: "undo" }> }): ReactNode {
   const { action, changes, changes_total = changes.length, skipped, error } = reversed;
   const Icon = action === "undo" ? Undo2 : Redo2;
-  const names = changes.slice(0, NAMED_FILES).map(({ path }) => path);
+  const names = someOf(
+    changes.map(({ path }) => path),
+    NAMED_FILES,
+    changes_total,
+  );
   return (
     <div className="mt-3 flex gap-2 text-muted text-sm">
       <Icon size={14} className="mt-0.75 shrink-0" />
@@ -92,9 +101,7 @@ function Reversed({ block: { reversed } }: { block: Extract<Block, { type: "undo
         {error
           ? `The ${action} failed. ${error}`
           : `${action === "undo" ? "Undid" : "Redid"} the changes to ${plural(changes_total, "file")}`}
-        <Revealed
-          text={names.length > 0 ? `: ${names.join(", ")}${changes_total > names.length ? ", …" : ""}` : ""}
-        />
+        <Revealed text={names && `: ${names}`} />
         {skipped && (
           <span className="block text-warn">
             Left alone, because someone changed them meanwhile: {skipped.join(", ")}

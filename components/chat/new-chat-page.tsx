@@ -14,7 +14,7 @@ import {
   startChat,
   useNewChat,
 } from "@/lib/client/new-chat";
-import { sendOnce } from "@/lib/client/sending";
+import { type Sending, sendOnce } from "@/lib/client/sending";
 import { STARTERS } from "@/lib/common/demo-prompts";
 import { DEMO_PROVIDER } from "@/lib/protocol/choices";
 import { viewOf } from "@/lib/view/reducer";
@@ -28,6 +28,8 @@ import { PageHeader } from "../shell/page-header";
 import { ErrorText } from "../ui/states";
 import { useAction } from "../ui/use-action";
 import { CoverageNote } from "./coverage-note";
+import { IsolationNote } from "./isolation-note";
+import { useIsolation } from "./use-isolation";
 
 const DRAFT_KEY = "new";
 
@@ -55,8 +57,14 @@ export function NewChatPage(): ReactNode {
   const [startedId, setStartedId] = useState<string>();
   const starter = useAction();
   const { workspace } = chosen;
+  const isolation = useIsolation(workspace);
   useEffect(recallChoices, []);
   useOfferedActions(actions);
+
+  async function start(draft: Draft, sending: Sending): Promise<string> {
+    await isolation.confirm();
+    return startChat({ ...chosen, isolation: isolation.isolation }, draft, sending);
+  }
 
   function goTo(id: string): void {
     prependToDraft(id, openDraft(DRAFT_KEY));
@@ -66,7 +74,7 @@ export function NewChatPage(): ReactNode {
   }
 
   async function startWith(draft: Draft): Promise<void> {
-    router.push(`/chat/${await sendOnce("starter", draft, (sending) => startChat(chosen, draft, sending))}`);
+    router.push(`/chat/${await sendOnce("starter", draft, (sending) => start(draft, sending))}`);
     // The buttons stay off while the page changes.
     await new Promise(() => {});
   }
@@ -78,6 +86,7 @@ export function NewChatPage(): ReactNode {
         <div className="m-auto w-full max-w-3xl px-3 pb-[8dvh]">
           <h2 className="pb-5 text-center font-semibold text-2xl tracking-tight">What shall we work on?</h2>
           <ProjectChoice value={workspace} onChange={(path) => chooseForNewChat({ workspace: path })} />
+          {workspace && <IsolationNote choice={isolation} />}
           {workspace && <CoverageNote workspace={workspace} />}
           <Composer
             draftKey={startedId ?? DRAFT_KEY}
@@ -92,7 +101,7 @@ export function NewChatPage(): ReactNode {
             onSend={(draft, sending, when_busy) =>
               startedId
                 ? sendPrompt(startedId, draft, { id: sending.id, when_busy }).then(() => startedId)
-                : startChat(chosen, draft, sending)
+                : start(draft, sending)
             }
             onSent={(id) => startedId || goTo(id)}
             suggestsBelow

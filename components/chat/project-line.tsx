@@ -3,9 +3,10 @@ import type { ReactNode } from "react";
 import { address } from "@/lib/client/api";
 import type { SessionInfo } from "@/lib/protocol/resources";
 import { projectName } from "@/lib/view/chat-groups";
+import { CopyLine } from "./copy/copy-line";
 import { useWorkspace } from "./use-workspace";
 
-export function ProjectLine({ session: { id, workspace } }: { session: SessionInfo }): ReactNode {
+export function ProjectLine({ session: { id, workspace, copy } }: { session: SessionInfo }): ReactNode {
   const branch = useWorkspace(address("/api/sessions/{id}/project", { id })).data?.project.branch;
   return (
     <p title={workspace} className="flex items-center gap-1 text-muted text-xs">
@@ -14,9 +15,10 @@ export function ProjectLine({ session: { id, workspace } }: { session: SessionIn
       {branch && (
         <>
           <GitBranch size={12} role="img" aria-label="Branch" className="ml-1.5 shrink-0" />
-          <span className="max-w-[45%] shrink-0 truncate">{branch}</span>
+          <span className="max-w-[45%] truncate">{branch}</span>
         </>
       )}
+      {copy && <CopyLine copy={copy} />}
     </p>
   );
 }

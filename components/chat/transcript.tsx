@@ -19,6 +19,7 @@ import { ScrollKeeper } from "./scroll-keeper";
 import { useMayWork } from "./use-access";
 
 const ApprovalBar = onDemand(() => import("./approval-bar").then((module) => module.ApprovalBar));
+const CopyProgress = onDemand(() => import("./copy/copy-progress").then((module) => module.CopyProgress));
 const SECOND_PAGE_AFTER_MS = 150;
 
 export function Transcript({ keeper }: { keeper: RefObject<ScrollKeeper | null> }): ReactNode {
@@ -27,6 +28,7 @@ export function Transcript({ keeper }: { keeper: RefObject<ScrollKeeper | null> 
   const content = useRef<HTMLDivElement>(null);
   const [following, setFollowing] = useState(true);
   const before = useChatState((chat) => chat.before);
+  const copy = useChatState(({ session }) => session?.copy);
   const isAsking = useChatState(({ view }) => view.approvals.length > 0);
 
   useLayoutEffect(() => {
@@ -58,6 +60,7 @@ export function Transcript({ keeper }: { keeper: RefObject<ScrollKeeper | null> 
         <div ref={content} className="mx-auto max-w-3xl px-4 pb-4">
           {before !== null && <OlderMessages key={before} viewport={viewport} watching={hasPainted} />}
           <RootBlocks />
+          {copy?.state === "copying" && <CopyProgress copy={copy} />}
         </div>
       </section>
       <div className="pointer-events-none absolute inset-x-0 bottom-2 mx-auto flex max-w-3xl flex-col items-center gap-2 px-3">

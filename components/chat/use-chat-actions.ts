@@ -1,6 +1,7 @@
 import {
   Activity,
   ChartGantt,
+  Check,
   DollarSign,
   Download,
   FileDiff,
@@ -56,6 +57,17 @@ export function useChatActions(chat: Chat): PageAction[] {
           run: () => attempt(chat.offerUndo()),
         },
       ),
+      ...(isOwner && session.copy
+        ? [
+            {
+              command: "apply",
+              isInMenu: true,
+              label: "Apply…",
+              icon: Check,
+              run: () => chat.store.setState({ copyDialog: "apply" }),
+            },
+          ]
+        : []),
       { label: "Show the changes", icon: FileDiff, run: () => chat.show({ tab: "changes" }) },
       { label: "Show the files", icon: FolderOpen, run: () => chat.show({ tab: "files" }) },
       { command: "jobs", label: "Show the jobs", icon: Activity, run: () => chat.show({ tab: "jobs" }) },

@@ -2,9 +2,9 @@ import type { Address } from "@/lib/client/api";
 import { type Fetched, useFetched } from "../ui/use-fetched";
 import { useChatState } from "./chat-context";
 
-/** Changes whenever a call or an undo may have changed the workspace. */
+/** Changes whenever a call, an undo or an Update may have changed the workspace. */
 export function useWorkspaceRevision(): string {
-  return useChatState(({ view }) => `${view.lastOutputId} ${view.undos.length} ${view.state}`);
+  return useChatState(({ view }) => `${view.lastOutputId} ${view.state}`);
 }
 
 /** Reads something about the workspace, again with each revision, and when a person comes back from their editor. */

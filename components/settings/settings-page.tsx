@@ -5,6 +5,7 @@ import { useApp } from "@/lib/client/app-store";
 import { PageHeader } from "../shell/page-header";
 import { Loading } from "../ui/states";
 import { BrowserSection } from "./browser-section";
+import { CopiesSection } from "./copies-section";
 import { DefaultsSection } from "./defaults-section";
 import { McpSection } from "./mcp-section";
 import { ProvidersSection } from "./providers-section";
@@ -27,6 +28,7 @@ export function SettingsPage(): ReactNode {
           <RulesSection />
           {isAdmin && <McpSection />}
           <SkillsSection />
+          <CopiesSection />
           {!me.has_colleagues && <TeamSection />}
           <BrowserSection />
           {!isAdmin && <p className="text-muted text-sm">Admins set up the models and the MCP servers.</p>}

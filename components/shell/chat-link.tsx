@@ -1,4 +1,4 @@
-import { Activity, GitBranch, Hand } from "lucide-react";
+import { Activity, FileDiff, GitBranch, Hand } from "lucide-react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
@@ -51,7 +51,12 @@ export function ChatLink({ session }: { session: SessionInfo }): ReactNode {
 function LiveState({ session }: { session: SessionInfo }): ReactNode {
   if (session.pending_approvals > 0 && session.access !== "view")
     return <Hand size={14} role="img" aria-label="Needs you" className="shrink-0 text-warn" />;
-  if (session.state === "idle") return null;
+  if (session.state === "idle")
+    return (
+      !!session.copy?.unapplied_files && (
+        <FileDiff size={14} role="img" aria-label="Has unapplied work" className="shrink-0 text-accent" />
+      )
+    );
   return (
     <span role="img" aria-label="Running" className="flex text-accent">
       <Spinner />

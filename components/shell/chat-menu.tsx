@@ -1,10 +1,7 @@
 import { Ellipsis, Pencil, Pin, PinOff, Trash2 } from "lucide-react";
-import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { attempt } from "@/lib/client/actions";
 import { api } from "@/lib/client/api";
-import { useApp } from "@/lib/client/app-store";
-import { changeDraft, EMPTY_DRAFT } from "@/lib/client/drafts";
 import type { SessionInfo } from "@/lib/protocol/resources";
 import { IconButton } from "../ui/button";
 import { Input } from "../ui/fields";
@@ -13,6 +10,7 @@ import type { MenuItem } from "../ui/menu-items";
 import { onDemand } from "../ui/on-demand";
 
 const FormDialog = onDemand(() => import("../ui/dialog").then((module) => module.FormDialog));
+const DeleteDialog = onDemand(() => import("./delete-dialog").then((module) => module.DeleteDialog));
 
 interface ChatMenuProps {
   session: SessionInfo;
@@ -23,7 +21,6 @@ interface ChatMenuProps {
 }
 
 export function ChatMenu({ session, label, className, items }: ChatMenuProps): ReactNode {
-  const router = useRouter();
   const [dialog, setDialog] = useState<"rename" | "delete">();
   const [title, setTitle] = useState("");
   const close = (): void => setDialog(undefined);
@@ -31,15 +28,6 @@ export function ChatMenu({ session, label, className, items }: ChatMenuProps): R
   function startRenaming(): void {
     setTitle(session.title);
     setDialog("rename");
-  }
-
-  async function remove(): Promise<void> {
-    const isOpen =
-      location.pathname.startsWith(`/chat/${session.id}`) ||
-      useApp.getState().openChatId === session.family_id;
-    await api("DELETE", "/api/sessions/{id}", { id: session.id });
-    changeDraft(session.family_id ?? session.id, () => EMPTY_DRAFT);
-    if (isOpen) router.replace("/");
   }
 
   const { pinned } = session;
@@ -75,15 +63,7 @@ export function ChatMenu({ session, label, className, items }: ChatMenuProps): R
           />
         </FormDialog>
       )}
-      {dialog === "delete" && (
-        <FormDialog title="Delete this chat?" action="Delete" danger onSubmit={remove} onClose={close}>
-          <p className="text-sm wrap-anywhere">
-            “{session.title}” goes for good, with its versions, its attachments and the means to undo it. So
-            does a workspace that Weft made for it, unless a fork uses it. A folder that you chose stays, with
-            all that is in it.
-          </p>
-        </FormDialog>
-      )}
+      {dialog === "delete" && <DeleteDialog session={session} onClose={close} />}
     </>
   );
 }

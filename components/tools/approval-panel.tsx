@@ -5,8 +5,10 @@ import { api } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
 import { ASK_USER } from "@/lib/protocol/choices";
 import type { ApprovalRequest } from "@/lib/protocol/events";
+import { argumentsToRun } from "@/lib/protocol/messages";
 import type { Answer } from "@/lib/protocol/requests";
 import { projectName } from "@/lib/view/chat-groups";
+import { argumentsOf } from "@/lib/view/text";
 import { Button } from "../ui/button";
 import { Input } from "../ui/fields";
 import { keepFocus } from "../ui/focus";
@@ -15,7 +17,8 @@ import { ErrorText } from "../ui/states";
 import { useAction } from "../ui/use-action";
 import { useKeptText } from "../ui/use-kept-text";
 import { ApprovalSubject, NotSandboxed } from "./approval-subject";
-import { toolLabel } from "./labels";
+import { isMcpTool, toolLabel } from "./labels";
+import { OutsideCopyNote } from "./outside-copy-note";
 import { QuestionPanel } from "./question-panel";
 import { RuleText } from "./rule-text";
 import { useArming } from "./use-arming";
@@ -54,9 +57,9 @@ function DecisionPanel({ sessionId, request, heading, shortcuts = false }: Appro
   const { tool_call, preview, rules = [] } = request;
   const serverIsSandboxed = useApp((app) => app.setup?.sandboxed ?? true);
   const [reason = "", setReason] = useKeptText(`reason:${tool_call.id}`);
-  const workspace = useApp((app) => app.sessions?.find(({ id }) => id === sessionId)?.project ?? undefined);
-  const mode = useApp((app) => app.sessions?.find(({ id }) => id === sessionId)?.approval_mode);
-  const isOwner = useApp((app) => app.sessions?.find(({ id }) => id === sessionId)?.access === "own");
+  const listed = useApp((app) => app.sessions?.find(({ id }) => id === sessionId));
+  const { project: workspace, approval_mode: mode, copy } = listed ?? {};
+  const isOwner = listed?.access === "own";
   const isUndoable =
     preview?.type === "diff" ||
     (preview?.type === "command" &&
@@ -118,8 +121,12 @@ function DecisionPanel({ sessionId, request, heading, shortcuts = false }: Appro
       )}
       {preview && workspace && (
         <p title={workspace} className="truncate text-muted text-xs">
-          In {workspace}
+          In {copy && "this chat's copy of "}
+          {workspace}
         </p>
+      )}
+      {copy && workspace && isMcpTool(tool_call.payload.name) && (
+        <OutsideCopyNote input={argumentsOf(argumentsToRun(tool_call.payload))} project={workspace} />
       )}
       {!(preview?.type === "command" ? preview.sandboxed : serverIsSandboxed) && <NotSandboxed />}
       <div ref={arming.buttons} className="space-y-2.5">

@@ -13,6 +13,10 @@ export function toolLabel(name: string): string {
   return CARDS.get(name)?.label ?? (name.replace(/^mcp__(.+?)__/, "$1: ") || "Unnamed tool");
 }
 
+export function isMcpTool(name: string): boolean {
+  return name.startsWith("mcp__");
+}
+
 export function toolIcon(name: string): LucideIcon {
   return CARDS.get(name)?.icon ?? Plug;
 }

@@ -10,6 +10,7 @@ import { useAction } from "./use-action";
 
 const PLACES = {
   center: "top-[8dvh] left-1/2 max-h-[84dvh] w-[min(36rem,94vw)] -translate-x-1/2 rounded-2xl border bg-page",
+  wide: "top-[8dvh] left-1/2 max-h-[84dvh] w-[min(52rem,94vw)] -translate-x-1/2 rounded-2xl border bg-page",
   above: "top-[24dvh] left-1/2 w-[min(24rem,88vw)] -translate-x-1/2 rounded-2xl border bg-page",
   left: "inset-y-0 left-0 w-[min(19rem,88vw)] border-r bg-panel",
   right: "inset-y-0 right-0 w-[min(36rem,100vw)] border-l bg-page",

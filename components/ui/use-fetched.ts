@@ -1,4 +1,4 @@
-import { useEffect, useRef } from "react";
+import { useCallback, useEffect, useRef } from "react";
 import useSWR from "swr";
 import { type Address, read } from "@/lib/client/api";
 import { mayPass } from "@/lib/client/coalesce";
@@ -37,11 +37,12 @@ export function useFetched<T>(
     if (seen.current !== revision) void mutate();
     seen.current = revision;
   }, [revision, mutate]);
+  const reload = useCallback(async () => void (await mutate()), [mutate]);
   return {
     data: error || !path ? undefined : data?.value,
     error: error && describeError(error),
     errorCode: errorCode(error),
     stale: !error && data?.path !== path,
-    reload: async () => void (await mutate()),
+    reload,
   };
 }

@@ -35,6 +35,7 @@ test("a model mends a failing test in a chosen folder: search, read, edits with 
   await page.getByLabel("Folder on the server").fill(` "${repository}" `);
   await ui.button("Use this folder").click();
   await expect(page.getByRole("dialog")).toBeHidden();
+  await ui.button("Work in the folder itself").click();
   await page.reload();
   await ui.send("Mend");
   for (const [index, shown] of [

@@ -1,4 +1,5 @@
 import { createStore, type StoreApi } from "zustand";
+import type { CopyStatus } from "@/lib/protocol/copies";
 import type { History } from "@/lib/protocol/events";
 import type { NamedUser } from "@/lib/protocol/messages";
 import type { SessionChanges } from "@/lib/protocol/requests";
@@ -37,6 +38,9 @@ export interface ChatState extends SyncState, Partial<SessionDetail> {
   versions?: VersionedPrompt[];
   /** The task that a person is being asked whether to undo. */
   undoing?: string;
+  copyDialog?: "about" | "apply" | "branch";
+  /** As of the header's last look. */
+  copyStatus?: CopyStatus;
   isLimitingCost?: boolean;
   isSharing?: boolean;
   /** The parts whose card is open, and those whose run is. Both outlast the folding of a card around them. */

@@ -3,17 +3,20 @@ import { type ComponentProps, type ReactNode, useId, useMemo } from "react";
 import { attempt } from "@/lib/client/actions";
 import { api } from "@/lib/client/api";
 import { formatDuration, plural } from "@/lib/view/format";
-import { type CallState, callsOf } from "@/lib/view/selectors";
+import { type CallState, callsOf, changedFiles } from "@/lib/view/selectors";
 import type { CallPart } from "@/lib/view/types";
 import { StateLabel } from "../../tools/call-state";
 import { CARDS } from "../../tools/cards";
 import { resultOf, subjectOf, toolIcon, verbOf } from "../../tools/labels";
 import { Revealed } from "../../tools/revealed";
 import { Elapsed } from "../../ui/elapsed";
+import { onDemand } from "../../ui/on-demand";
 import { LineCounts } from "../changes/counts";
 import { useChat } from "../chat-context";
 import { useMayWork } from "../use-access";
 import { Decider } from "./decision";
+
+const CallUndo = onDemand(() => import("../changes/call-undo").then((module) => module.CallUndo));
 
 export const LINE =
   "group/line relative flex items-center gap-2 rounded-[11px] pr-2 text-sm hover:bg-tint/60";
@@ -88,6 +91,7 @@ export function CallLine({ call, input, state, open, onToggle }: CallLineProps):
         </span>
       )}
       {mayWork && startedAt && !ending && <EndButton call={call} />}
+      {ending && changedFiles(call) && <CallUndo callId={call.tool_call_id} />}
     </div>
   );
 }

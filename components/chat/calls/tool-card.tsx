@@ -4,7 +4,7 @@ import { callState } from "@/lib/view/selectors";
 import { argumentsOf } from "@/lib/view/text";
 import type { CallPart } from "@/lib/view/types";
 import { useUnfinished } from "../../markdown/use-unfinished";
-import { toolLabel } from "../../tools/labels";
+import { isMcpTool, toolLabel } from "../../tools/labels";
 import { onDemand } from "../../ui/on-demand";
 import { useChat, useChatState } from "../chat-context";
 import type { BlockList } from "../row-props";
@@ -20,6 +20,10 @@ const WatchedApproval = onDemand(() =>
   import("../../tools/approval-panel").then((module) => module.WatchedApproval),
 );
 const CallChanges = onDemand(() => import("../changes/call-changes").then((module) => module.CallChanges));
+const BisectOffer = onDemand(() => import("../bisect/bisect-offer").then((module) => module.BisectOffer));
+const OutsideCopyNote = onDemand(() =>
+  import("../../tools/outside-copy-note").then((module) => module.OutsideCopyNote),
+);
 const CallImages = onDemand(() => import("./call-images").then((module) => module.CallImages));
 const CallDetails = onDemand(() => import("./call-details").then((module) => module.CallDetails));
 
@@ -33,6 +37,7 @@ export function ToolCard({ call, Blocks }: { call: CallPart; Blocks: BlockList }
   const read = isUnfinished && readers ? readers.argumentsSoFar : argumentsOf;
   const input = useMemo(() => read(call.content), [read, call.content]);
   const { child, tool_call_id } = call;
+  const copied = useChatState(({ session }) => isMcpTool(call.name) && session?.copy && session.workspace);
   const own = approvals.filter(({ tool_call }) => tool_call.payload.tool_call_id === tool_call_id);
   const below = approvals.filter(({ tool_call }) => child && tool_call.origin?.includes(child.session_id));
   const isFrozen = useIsLink() && call.status === "completed" && !call.ending;
@@ -80,8 +85,12 @@ export function ToolCard({ call, Blocks }: { call: CallPart; Blocks: BlockList }
           {line}
           {open && <CallDetails call={call} input={input} />}
           {glimpse}
+          {copied && asked.length === 0 && (
+            <OutsideCopyNote input={input} project={copied} className="mr-2 mb-1.5 ml-2" />
+          )}
           {call.images && <CallImages images={call.images} />}
           {call.changed && <CallChanges of={call.changed} />}
+          {state === "failed" && call.name === "exec_command" && <BisectOffer call={call} input={input} />}
         </>
       )}
       {asked.map((request) => (

@@ -4,7 +4,6 @@ import { address } from "@/lib/client/api";
 import type { Panel } from "@/lib/client/chat-store";
 import type { Gap, ReviewedChange } from "@/lib/protocol/changes";
 import { plural } from "@/lib/view/format";
-import { Diff } from "../../tools/diff";
 import { Revealed } from "../../tools/revealed";
 import { Button, IconButton } from "../../ui/button";
 import { Badge, Empty, ErrorText, Loading } from "../../ui/states";
@@ -13,6 +12,7 @@ import { useIsOwner } from "../use-access";
 import { useWorkspace } from "../use-workspace";
 import { ChangedFile, LineCounts } from "./counts";
 import { UndoDialog } from "./dialogs";
+import { FileDiffView } from "./file-diff-view";
 import { RedoButton } from "./task-changes";
 
 const OPEN_AT_FIRST = 8;
@@ -103,6 +103,7 @@ interface FileSectionProps {
 }
 
 function FileSection({ change, task, undoFrom, isWanted, startsOpen }: FileSectionProps): ReactNode {
+  const { id } = useChat();
   const [open, setOpen] = useState(startsOpen);
   const [isUndoing, setUndoing] = useState(false);
   const isIdle = useChatState(({ view }) => view.state === "idle");
@@ -125,6 +126,7 @@ function FileSection({ change, task, undoFrom, isWanted, startsOpen }: FileSecti
           <ChevronRight size={14} className={`shrink-0 text-muted ${open ? "rotate-90" : ""}`} />
           <ChangedFile change={change} />
           {change.conflict && <Badge tone="text-warn">changed by someone else</Badge>}
+          {change.merged && <Badge>also changed by someone else</Badge>}
           {change.undone && <Badge>undone</Badge>}
         </button>
         {isOwner && !change.undone && (
@@ -136,32 +138,19 @@ function FileSection({ change, task, undoFrom, isWanted, startsOpen }: FileSecti
           />
         )}
       </div>
-      {open && <FileDiffView path={change.path} task={task} />}
+      {open && (
+        <FileDiffView
+          path={change.path}
+          from={address("/api/sessions/{id}/changes/diff", {
+            id,
+            query: { path: change.path, task_id: task },
+          })}
+        />
+      )}
       {isUndoing && undoFrom && (
         <UndoDialog taskId={undoFrom} paths={[change.path]} onClose={() => setUndoing(false)} />
       )}
     </li>
-  );
-}
-
-function FileDiffView({ path, task }: { path: string; task: string | undefined }): ReactNode {
-  const { data, error } = useWorkspace(
-    address("/api/sessions/{id}/changes/diff", {
-      id: useChat().id,
-      query: { path, task_id: task },
-    }),
-  );
-  const [heading = "", hunks = ""] = data?.diff.trimEnd().split(/^--- .*\n\+\+\+ .*\n([\s\S]*)/m) ?? [];
-  return (
-    <div className="space-y-1.5 px-2 pb-2">
-      <ErrorText>{error}</ErrorText>
-      {heading && (
-        <p className="whitespace-pre-wrap px-1 text-muted text-xs wrap-anywhere">
-          {heading.startsWith("Binary") ? "A binary file" : heading.trim()}
-        </p>
-      )}
-      {data && (hunks || !heading) && <Diff diff={hunks} isCut={data.truncated} path={path} height="" bare />}
-    </div>
   );
 }
 

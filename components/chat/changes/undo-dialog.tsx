@@ -1,193 +1,64 @@
-import { type ReactNode, useEffect, useState } from "react";
+import type { ReactNode } from "react";
 import { api } from "@/lib/client/api";
-import { describeError } from "@/lib/common/text";
-import type { Gap, Reversed } from "@/lib/protocol/changes";
-import { isRefused } from "@/lib/protocol/errors";
-import { plural } from "@/lib/view/format";
-import { Revealed } from "../../tools/revealed";
-import { Button } from "../../ui/button";
-import { Dialog } from "../../ui/dialog";
-import { Badge, ErrorText, Loading, Scrollable } from "../../ui/states";
-import { useAction } from "../../ui/use-action";
-import { useChat } from "../chat-context";
+import { useChat, useChatState } from "../chat-context";
+import { ReversalDialog, type ReversalProps } from "./reversal-dialog";
 
-const EFFECTS = { added: "comes back", modified: "is put back", deleted: "is removed" };
-
-interface ReversalProps {
-  body: { task_id: string; paths?: string[] } | { undo_id: string };
-  title: string;
-  text: string;
-  /** The label of the button that does it. */
-  verb: string;
-  /** Offers to go on without it. */
-  onSkip?(): Promise<void>;
-  /** Comes first, whichever way the person chooses to go on. */
-  onAgreed?(): Promise<void>;
-  onDone?(): Promise<void>;
-  onClose(): void;
-}
-
-/** Shows what an undo or a redo would change, and then does it. */
-function ReversalDialog({
-  body,
-  title,
-  text,
-  verb,
-  onSkip,
-  onAgreed,
-  onDone,
-  onClose,
-}: ReversalProps): ReactNode {
-  const { id } = useChat();
-  const ask = (options: { dry_run?: boolean; force?: boolean }): Promise<Reversed> =>
-    "undo_id" in body
-      ? api("POST", "/api/sessions/{id}/redo", { id, body: { ...body, ...options } })
-      : api("POST", "/api/sessions/{id}/undo", { id, body: { ...body, ...options } });
-  const [preview, setPreview] = useState<Reversed | string>();
-  const { run, busy, error } = useAction();
-  const look = (): Promise<void> =>
-    ask({ dry_run: true }).then(setPreview, (failure) => setPreview(describeError(failure)));
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a dialog is about one thing for as long as it is open
-  useEffect(() => void look(), []);
-
-  const {
-    changes = [],
-    total = 0,
-    not_covered = [],
-    unfinished,
-  } = typeof preview === "object" ? preview : {};
-  const conflicts = changes.filter(({ conflict }) => conflict);
-  async function reverse(): Promise<void> {
-    const force = conflicts.length > 0;
-    await onAgreed?.();
-    // The preview is made again, so that no more is done than the person has seen, whatever happened while they looked.
-    const now = await ask({ dry_run: true });
-    if (JSON.stringify([now.changes, now.not_covered]) !== JSON.stringify([changes, not_covered]))
-      return setPreview(now);
-    try {
-      await ask({ force });
-    } catch (failure) {
-      if (isRefused(failure) && failure.code === "conflict") return look();
-      throw failure;
-    }
-    await onDone?.();
-    onClose();
-  }
-
-  return (
-    <Dialog title={title} onClose={onClose}>
-      <div className="space-y-3 text-sm">
-        {!preview && <Loading what="what would change" />}
-        {total > 0 && <p>{text}</p>}
-        {typeof preview === "object" && total === 0 && !unfinished && (
-          <p>{not_covered.length > 0 ? "Nothing can be put back." : "The files are already as they were."}</p>
-        )}
-        {unfinished && <p>A call is still running. Going on stops it, and then shows what it has changed.</p>}
-        {total > 0 && (
-          <Scrollable label="What will change" className="max-h-[40dvh] rounded-lg border">
-            <ul className="divide-y">
-              {[...conflicts, ...changes.filter(({ conflict }) => !conflict)].slice(0, 500).map((change) => (
-                <li key={change.path} className="flex items-center gap-2 px-3 py-1.5">
-                  <span className="min-w-0 flex-1 font-mono text-[12.5px] wrap-anywhere">
-                    <Revealed text={change.path} />
-                  </span>
-                  {change.conflict && <Badge tone="text-warn">conflict</Badge>}
-                  <span className="shrink-0 text-muted text-xs">{EFFECTS[change.status]}</span>
-                </li>
-              ))}
-              {total > 500 && <li className="px-3 py-1.5 text-muted">and {total - 500} more</li>}
-            </ul>
-          </Scrollable>
-        )}
-        <NotCovered gaps={not_covered} />
-        {conflicts.length > 0 && (
-          <p className="text-warn">
-            {plural(conflicts.length, "file")} also changed outside{" "}
-            {"task_id" in body
-              ? "this chat. Going on overwrites that, and Redo brings it back."
-              : "this undo. Going on overwrites that for good."}
-          </p>
-        )}
-        <ErrorText>{typeof preview === "string" ? preview : error}</ErrorText>
-        <div className="flex flex-wrap justify-end gap-2">
-          <Button onClick={onClose}>Cancel</Button>
-          {onSkip && (
-            <Button
-              disabled={busy}
-              onClick={() =>
-                run(async () => {
-                  await onAgreed?.();
-                  await onSkip();
-                  onClose();
-                })
-              }
-            >
-              Keep the files
-            </Button>
-          )}
-          <Button
-            variant={conflicts.length > 0 ? "danger" : "primary"}
-            disabled={busy || typeof preview !== "object"}
-            onClick={() => run(reverse)}
-          >
-            {conflicts.length > 0 ? `${verb} anyway` : verb}
-          </Button>
-        </div>
-      </div>
-    </Dialog>
-  );
-}
-
-const NOT_COVERED: Record<"only_copy" | "in_use" | "unsaved", string> = {
-  unsaved: "This can't put back what wasn't saved:",
-  only_copy: "These stay, since they may be the only copy of it:",
-  in_use: "First close the program that has these open:",
-};
-const NAMED = 10;
-
-function NotCovered({ gaps }: { gaps: Gap[] }): ReactNode {
-  return Object.entries(NOT_COVERED).map(([kind, text]) => {
-    const paths = gaps
-      .filter(({ code }) => (code in NOT_COVERED ? code : "unsaved") === kind)
-      .map(({ path }) => (path === "." ? "the changes of some commands" : path));
-    return (
-      paths.length > 0 && (
-        <p key={kind} className="text-warn wrap-anywhere">
-          {text} <Revealed text={paths.slice(0, NAMED).join(", ")} />
-          {paths.length > NAMED && " and more"}.
-        </p>
-      )
-    );
-  });
-}
-
-type UndoDialogProps = { taskId: string; paths?: string[] } & Pick<
+type UndoDialogProps = { taskId?: string; callId?: string; paths?: string[] } & Pick<
   ReversalProps,
   "onSkip" | "onAgreed" | "onDone" | "onClose"
 >;
 
-export function UndoDialog({ taskId, paths, ...handlers }: UndoDialogProps): ReactNode {
-  const words = handlers.onSkip
-    ? {
-        title: "Put the files back too?",
-        verb: "Put files back",
-        text: "The version that you are leaving changed these files from here on.",
+function wordsFor({
+  callId,
+  paths,
+  onSkip,
+}: UndoDialogProps): Pick<ReversalProps, "title" | "verb" | "text"> {
+  if (onSkip)
+    return {
+      title: "Put the files back too?",
+      verb: "Put files back",
+      text: "The version that you are leaving changed these files from here on.",
+    };
+  if (callId)
+    return {
+      title: "Undo this call?",
+      verb: "Undo",
+      text: "This takes back that call alone, and keeps the later ones.",
+    };
+  return {
+    title: paths ? "Undo this file?" : "Undo these changes?",
+    verb: "Undo",
+    text: "This takes back the task's changes, and those of the chat's later tasks.",
+  };
+}
+
+export function UndoDialog(props: UndoDialogProps): ReactNode {
+  const { id } = useChat();
+  const hasApplied = useChatState(({ copyStatus }) => Boolean(copyStatus?.apply_ids.length));
+  const { taskId: task_id, callId: tool_call_id, paths, ...handlers } = props;
+  const { text, ...words } = wordsFor(props);
+  return (
+    <ReversalDialog
+      ask={(options) =>
+        api("POST", "/api/sessions/{id}/undo", { id, body: { task_id, tool_call_id, paths, ...options } })
       }
-    : {
-        title: paths ? "Undo this file?" : "Undo these changes?",
-        verb: "Undo",
-        text: "This takes back the task's changes, and those of the chat's later tasks.",
-      };
-  return <ReversalDialog body={{ task_id: taskId, paths }} {...words} {...handlers} />;
+      text={hasApplied ? `${text} It changes only the copy: the project keeps what was applied.` : text}
+      overwrites={`${tool_call_id ? "after this call" : "outside this chat"}. Going on overwrites that, and Redo brings it back.`}
+      {...words}
+      {...handlers}
+    />
+  );
 }
 
 export function RedoDialog({ undoId, onClose }: { undoId: string; onClose(): void }): ReactNode {
+  const { id } = useChat();
   return (
     <ReversalDialog
-      body={{ undo_id: undoId }}
+      ask={(options) => api("POST", "/api/sessions/{id}/redo", { id, body: { undo_id: undoId, ...options } })}
       title="Redo these changes?"
       verb="Redo"
       text="This reverses the undo."
+      overwrites="outside this undo. Going on overwrites that for good."
       onClose={onClose}
     />
   );
