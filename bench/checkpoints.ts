@@ -1,15 +1,14 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { isMessage } from "@/lib/protocol/messages";
 import { scratchFolder } from "@/lib/testing/machine";
-import { newChat, watch } from "./client";
+import { newChat, runCommand, watch } from "./client";
 import { percentile, ratio, record, timed } from "./measure";
 import { installation, type Stage, withServer } from "./stage";
 
 const RUNS = 15;
 
-function treeOf(files: number): string {
+export function treeOf(files: number): string {
   const root = scratchFolder();
   for (let index = 0; index < files; index++) {
     const folder = join(root, `package-${Math.floor(index / 1000)}`, `module-${Math.floor(index / 20)}`);
@@ -33,16 +32,7 @@ export async function checkpoints(stage: Stage): Promise<void> {
     for (const files of [0, 2000, 20_000]) {
       const workspace = treeOf(files);
       const chat = await watch(url, await newChat(url, { workspace, approval_mode: "auto" }));
-      const ask = async (): Promise<void> => {
-        let outcome = "";
-        void chat.next((item) => {
-          if (isMessage(item) && item.payload.type === "tool_call_output")
-            outcome = item.payload.code ?? "ran";
-          return outcome !== "";
-        });
-        await chat.ask({ once: { name: "exec_command", input: { cmd: "true" } } });
-        if (outcome !== "ran") throw new Error(`The command didn't run: ${outcome}`);
-      };
+      const ask = (): Promise<void> => runCommand(chat, "true");
       const find = (): void =>
         void execFileSync("find", [workspace, "-printf", "%C@"], { maxBuffer: 2 ** 28 });
       subjects.push({ ask, find, close: chat.close, first: await timed(ask), tasks: [], finds: [] });

@@ -5,6 +5,7 @@ import { lacks, scratchFolder } from "@/lib/testing/machine";
 import { Cluster, HAS_POSTGRES } from "@/lib/testing/postgres";
 import { checkpoints } from "./checkpoints";
 import { taskCost, taskLag } from "./comparison";
+import { copies } from "./copies";
 import { firstStart } from "./first-start";
 import { instances } from "./instances";
 import { printTable } from "./measure";
@@ -34,6 +35,7 @@ const SCENARIOS = {
   instances,
   search,
   checkpoints,
+  copies,
   page,
 };
 const DATABASES = ["Embedded", "PostgreSQL"];

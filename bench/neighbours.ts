@@ -7,35 +7,13 @@ import type { StreamItem } from "@/lib/protocol/events";
 import { isMessage } from "@/lib/protocol/messages";
 import type { SessionDetail } from "@/lib/protocol/resources";
 import { scratchFolder } from "@/lib/testing/machine";
-import { type Server, weftCommand } from "@/lib/testing/server";
-import { call, isIdle, newChat, send, type Watched, watch } from "./client";
-import { record, timed, withPeakMemory } from "./measure";
+import { weftCommand } from "@/lib/testing/server";
+import { beside, stop, type Work } from "./beside";
+import { call, isIdle, newChat, send, watch } from "./client";
+import { record, timed } from "./measure";
 import type { Order } from "./provider";
 import { seedChat, seeding } from "./seed";
 import { installation, type Stage, withServer } from "./stage";
-
-/** Heavy work in one chat. It returns what else is worth saying. */
-type Work = (server: Server) => Promise<string>;
-
-const stop = (url: string, chat: Watched): Promise<number> =>
-  timed(() => Promise.all([chat.next(isIdle), call(url, "POST", `/api/sessions/${chat.id}/abort`)]));
-
-/** The longest that a chat which gets a delta every 20 ms waits for one during the work. */
-async function beside(server: Server, work: Work): Promise<string> {
-  const neighbour = await watch(server.url, await newChat(server.url));
-  let [last, longest] = [0, 0];
-  const streaming = neighbour.ask({ seconds: 600 }, () => {
-    const now = performance.now();
-    longest = Math.max(longest, now - (last || now));
-    last = now;
-  });
-  while (!last) await sleep(20);
-  const [said, memory] = await withPeakMemory(server, () => work(server));
-  await sleep(1000);
-  await Promise.all([stop(server.url, neighbour), streaming]);
-  neighbour.close();
-  return `${longest.toFixed(0)} ms; ${said}; peak memory ${memory.toFixed(0)} MB`;
-}
 
 /** Starts a task, and stops it a moment after an item has come. */
 function stoppedAfter(order: Order, settings: object, isReached: (item: StreamItem) => boolean): Work {

@@ -1,7 +1,9 @@
 import Ajv from "ajv/dist/2020.js";
+import { scratchFolder } from "@/lib/testing/machine";
 import { call } from "@/lib/testing/mock-provider";
 import { poll } from "../support/api-client";
 import { expect, test } from "../support/fixtures";
+import { runTask, write } from "../support/undo";
 
 const TASK = [
   [{ think: "Hm" }, "Looking", call("write_file", { file_path: "a.txt", content: "A" }), call("nothing", {})],
@@ -108,6 +110,14 @@ test("what the routes answer is what the OpenAPI document says, with no field le
     getHistoryOfLink: `${link}/messages`,
   };
   for (const [operationId, path] of Object.entries(reads)) check(operationId, await api.ok("GET", path));
+  const copy = await api.chat({ workspace: scratchFolder(), isolation: "copy", approval_mode: "allow-all" });
+  await runTask(copy, provider, [write("a.txt", "a")]);
+  check("getUnappliedDiff", await copy.ok("GET", "/copy/diff?path=a.txt"));
+  check("applyCopy", await copy.ok("POST", "/apply", {}));
+  check("getCopy", await copy.ok("GET", "/copy"));
+  check("getSession", await copy.ok("GET", ""));
+  check("getHistory", await copy.history());
+  check("listCopies", await api.ok("GET", "/api/copies"));
   check(
     "streamShared",
     shared.events.find(({ type }) => type === "changed"),

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { mergedByGit } from "@/lib/testing/copies";
 import { simulationRuns } from "@/lib/testing/machine";
+import { mergedByGit } from "@/lib/testing/texts";
 import { mergeLines } from "./merge-lines";
 
 const linesOf = (text) => text.match(/[^\n]*\n|[^\n]+/g) ?? [];

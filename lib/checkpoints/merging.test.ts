@@ -2,9 +2,10 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { chatIn, exec } from "@/lib/testing/chats";
-import { chatInCopy, numbered, read, refusalOf, repositoryWith } from "@/lib/testing/copies";
+import { chatInCopy, refusalOf, repositoryWith } from "@/lib/testing/copies";
 import { call } from "@/lib/testing/mock-provider";
 import { asOperator, startRuntime } from "@/lib/testing/runtime";
+import { numbered, read } from "@/lib/testing/texts";
 import { hasSandbox } from "@/lib/testing/tool-rig";
 import { snapshot } from "@/lib/testing/trees";
 

@@ -1,18 +1,8 @@
-import { spawnSync } from "node:child_process";
-import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { chatIn } from "./chats";
 import { bash, homeWith } from "./home";
-import { scratchFolder } from "./machine";
 import { asOperator } from "./runtime";
 import { writeFiles } from "./tool-rig";
-
-/** Sixty numbered lines, with some of them replaced. */
-export const numbered = (replaced = {}) =>
-  Array.from({ length: 60 }, (_, index) => `${replaced[index + 1] ?? `line ${index + 1}`}\n`).join("");
-
-export const read = (...path) =>
-  existsSync(join(...path)) ? readFileSync(join(...path), "utf8") : undefined;
 
 /** A repository below a new home folder, with these files committed. */
 export function repositoryWith(files) {
@@ -43,13 +33,3 @@ export const refusalOf = (promise) =>
   );
 
 export const listOf = ({ changes }) => changes.map(({ status, path }) => `${status} ${path}`);
-
-/** What `git merge-file` makes of three texts. `undefined` if they clash. */
-export function mergedByGit({ ours, base, theirs }) {
-  const folder = writeFiles(scratchFolder(), { ours, base, theirs });
-  const { status, stdout } = spawnSync("git", ["merge-file", "-p", "ours", "base", "theirs"], {
-    cwd: folder,
-  });
-  rmSync(folder, { recursive: true });
-  return status === 0 ? String(stdout) : undefined;
-}

@@ -2,10 +2,11 @@ import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { chatWithId, exec } from "@/lib/testing/chats";
-import { chatInCopy, listOf, read, refusalOf, repositoryWith } from "@/lib/testing/copies";
+import { chatInCopy, listOf, refusalOf, repositoryWith } from "@/lib/testing/copies";
 import { bash, homeWith } from "@/lib/testing/home";
 import { call } from "@/lib/testing/mock-provider";
 import { asOperator, bootWithProvider, enrol } from "@/lib/testing/runtime";
+import { read } from "@/lib/testing/texts";
 import { hasSandbox, writeFiles } from "@/lib/testing/tool-rig";
 import { snapshot } from "@/lib/testing/trees";
 

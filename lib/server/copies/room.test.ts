@@ -3,11 +3,12 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { exec } from "@/lib/testing/chats";
-import { chatInCopy, listOf, read, repositoryWith } from "@/lib/testing/copies";
+import { chatInCopy, listOf, repositoryWith } from "@/lib/testing/copies";
 import { bash } from "@/lib/testing/home";
 import { markedSleep } from "@/lib/testing/machine";
 import { call, gate } from "@/lib/testing/mock-provider";
 import { asOperator, bootWithProvider } from "@/lib/testing/runtime";
+import { read } from "@/lib/testing/texts";
 import { writeFiles } from "@/lib/testing/tool-rig";
 
 const MB = 2 ** 20;

@@ -5,9 +5,9 @@ import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { boot } from "@/lib/server/boot";
 import { chatWithId, exec } from "@/lib/testing/chats";
-import { mergedByGit, read } from "@/lib/testing/copies";
 import { scratchFolder, simulationRuns } from "@/lib/testing/machine";
 import { asOperator, startRuntime } from "@/lib/testing/runtime";
+import { mergedByGit, read } from "@/lib/testing/texts";
 import { writeFiles } from "@/lib/testing/tool-rig";
 
 // The model is a base for each chat and `git merge-file`. Every line that anyone writes has a word of its own.

@@ -2,11 +2,12 @@ import { existsSync, renameSync, rmSync, truncateSync, writeFileSync } from "nod
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { exec } from "@/lib/testing/chats";
-import { chatInCopy, listOf, numbered, read, refusalOf, repositoryWith } from "@/lib/testing/copies";
+import { chatInCopy, listOf, refusalOf, repositoryWith } from "@/lib/testing/copies";
 import { DATABASES, freshInstallation } from "@/lib/testing/databases";
 import { bash } from "@/lib/testing/home";
 import { call, gate } from "@/lib/testing/mock-provider";
 import { bootWithProvider } from "@/lib/testing/runtime";
+import { numbered, read } from "@/lib/testing/texts";
 import { writeFiles } from "@/lib/testing/tool-rig";
 import { snapshot } from "@/lib/testing/trees";
 
