@@ -45,7 +45,7 @@ export function ChatHeader({ actions }: { actions: PageAction[] }): ReactNode {
       {isOwner && hasColleagues && <ShareButton />}
       <IconButton icon={FileDiff} label="Changes" onClick={() => chat.show({ tab: "changes" })} />
       <IconButton icon={FolderOpen} label="Files" onClick={() => chat.show({ tab: "files" })} />
-      <span className={hasRunningJob(session) ? "max-sm:hidden" : ""}>
+      <span className={hasRunningJob(session) || session.copy ? "max-sm:hidden" : ""}>
         {iconLink(`/chat/${session.id}/trace`, "Trace inspector", <ChartGantt size={16} />)}
       </span>
       <ChatMenu session={session} label="More" items={actions.filter(({ isInMenu }) => isInMenu)} />

@@ -13,10 +13,10 @@ export function ProjectLine({ session: { id, workspace, copy } }: { session: Ses
       <Folder size={12} role="img" aria-label="Project" className="shrink-0" />
       <span className="truncate">{projectName(workspace)}</span>
       {branch && (
-        <>
-          <GitBranch size={12} role="img" aria-label="Branch" className="ml-1.5 shrink-0" />
-          <span className="max-w-[45%] truncate">{branch}</span>
-        </>
+        <span className={`ml-1.5 flex min-w-8 max-w-[45%] items-center gap-1 ${copy ? "max-sm:hidden" : ""}`}>
+          <GitBranch size={12} role="img" aria-label="Branch" className="shrink-0" />
+          <span className="truncate">{branch}</span>
+        </span>
       )}
       {copy && <CopyLine copy={copy} />}
     </p>

@@ -56,8 +56,12 @@ export function planApply(objects: Objects, copy: CopyOfChat & Asked & { paths?:
   const unresolved = wanted.flatMap((change) => (isUnresolved(objects, change) ? change.path : []));
   if (!copy.dryRun && unresolved.length > 0) throw refusalOf("unresolved", unresolved);
 
+  // A step that clashes is never taken, so it shows what the chat changed rather than what it would overwrite.
+  const own = new Map(wanted.map((change) => [change.path, change]));
   const steps = stepsTo(objects, copy.project, wanted).map((step) =>
-    unresolved.includes(step.path) ? { ...step, conflict: true } : step,
+    step.conflict || unresolved.includes(step.path)
+      ? { ...step, ...own.get(step.path), conflict: true }
+      : step,
   );
   const gaps = [
     ...unsavedAs(head, "unreadable").map((path) => gapOf(path, "unreadable", true)),

@@ -40,9 +40,9 @@ export function CopyLine({ copy }: { copy: CopyInfo }): ReactNode {
       type="button"
       title={`This chat's copy: ${copy.path}`}
       onClick={() => chat.store.setState({ copyDialog: "about" })}
-      className="ml-1.5 flex min-w-11 shrink-[8] items-center gap-1 rounded hover:text-ink touch:-my-3.5 touch:py-3.5 max-lg:shrink-0"
+      className="ml-1.5 flex min-w-11 shrink-0 items-center gap-1 rounded hover:text-ink touch:-my-3.5 touch:py-3.5 lg:shrink-[100]"
     >
-      <Copy size={12} className="shrink-0" />
+      <Copy size={12} className="shrink-0 max-sm:hidden" />
       <span className="shrink-0">
         Copy
         {behind > 0 && (
