@@ -90,15 +90,15 @@ export async function copies(stage: Stage): Promise<void> {
     );
 
     const searched = await chatIn("copy", treeOf(2000));
-    for (let step = 1; step <= STEPS; step++) await runCommand(searched, `echo ${step} > step`);
+    for (let step = 1; step <= STEPS; step++) await runCommand(searched, "echo step >> steps");
     const path = `/api/sessions/${searched.id}/bisect`;
     let search: Bisection | undefined;
     const ms = await timed(async () => {
-      await call(url, "POST", path, { cmd: 'test "$(cat step || echo 0)" -lt 13' });
+      await call(url, "POST", path, { cmd: 'test "$(cat steps | wc -l)" -lt 13' });
       while (search?.state !== "ended")
         search = (await sleep(50).then(() => call<{ bisect: Bisection }>(url, "GET", path))).bisect;
     });
-    if (!search?.call?.arguments.includes("echo 13 "))
+    if (!search?.message?.includes("step 13 of"))
       throw new Error(`The search went wrong: ${search?.message}`);
     note(
       `Searching ${STEPS} steps on 2,000 files`,

@@ -247,14 +247,6 @@ export const mcpServerInfo = z
   })
   .meta({ id: "McpServer" });
 
-const fileEntry = z.object({ name: string, type: z.enum(["file", "folder"]), size: z.int() });
-export const fileListing = z.object({ entries: z.array(fileEntry), truncated: z.boolean() });
-
-export const filePreview = z.union([
-  z.object({ type: z.enum(["image", "binary"]) }),
-  z.object({ type: z.literal("text"), text: string, truncated: z.boolean() }),
-]);
-
 export const foundFiles = z.object({ paths: strings.describe("The best first") });
 
 export const project = z.object({
@@ -323,8 +315,6 @@ export type JobOutput = z.infer<typeof jobOutput>;
 export type SkillInfo = z.infer<typeof skillInfo>;
 export type McpServerInfo = z.infer<typeof mcpServerInfo>;
 export type McpToolInfo = z.infer<typeof mcpToolInfo>;
-export type FileEntry = z.infer<typeof fileEntry>;
-export type FilePreview = z.infer<typeof filePreview>;
 export type FolderListing = z.infer<typeof folderListing>;
 export type ContextPiece = z.infer<typeof contextPiece>;
 export type RebuiltRequest = z.infer<typeof rebuiltRequest>;

@@ -2,7 +2,7 @@ import { ArrowLeft, FileText, Folder } from "lucide-react";
 import type { ReactNode } from "react";
 import { address } from "@/lib/client/api";
 import type { Panel } from "@/lib/client/chat-store";
-import type { FileEntry } from "@/lib/protocol/resources";
+import type { FileEntry } from "@/lib/protocol/files";
 import { formatBytes } from "@/lib/view/format";
 import { Row } from "../../files/row";
 import { CODE, Revealed } from "../../tools/revealed";

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { fileListing, filePreview } from "@/lib/protocol/files";
 import { path } from "@/lib/protocol/requests";
-import { fileListing, filePreview } from "@/lib/protocol/resources";
 import { session, uuid } from "./fields";
 import { operation } from "./operation";
 

@@ -5,7 +5,7 @@ import mime from "mime";
 import { imageTypeOf } from "@/lib/common/image-type";
 import { errorCode, headOf } from "@/lib/common/text";
 import { notFound, Refused } from "@/lib/protocol/errors";
-import type { FileEntry, FilePreview } from "@/lib/protocol/resources";
+import type { FileEntry, FilePreview } from "@/lib/protocol/files";
 import { readAttachment } from "@/lib/store/sessions/attachments";
 import { listFolder } from "@/lib/tools/files/folders";
 import type { Workspace } from "@/lib/tools/files/workspace";
