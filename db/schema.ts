@@ -377,7 +377,9 @@ export const directives = pgTable(
   {
     root_id: root().notNull(),
     type: text()
-      .$type<"prompt" | "compact" | "answer" | "stop" | "stop_call" | "reversal" | "transfer" | "job_end">()
+      .$type<
+        "prompt" | "compact" | "answer" | "stop" | "stop_call" | "reversal" | "edit" | "transfer" | "job_end"
+      >()
       .notNull(),
     /** A prompt's task id, a `tool_call_id`, a job's id, and otherwise empty. */
     key: text().notNull(),

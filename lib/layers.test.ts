@@ -12,6 +12,7 @@ const LAYERS = {
   "lib/tools": ["lib/engine"],
   "lib/checkpoints": ["lib/tools"],
   "lib/copies": ["lib/checkpoints", "lib/tools"],
+  "lib/git": ["lib/tools"],
   db: ["lib/trace"],
   "lib/store": ["db", "lib/trace"],
   "lib/server": [
@@ -19,6 +20,7 @@ const LAYERS = {
     "db",
     "lib/checkpoints",
     "lib/copies",
+    "lib/git",
     "lib/tools",
     "lib/providers",
     "lib/engine",

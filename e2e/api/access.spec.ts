@@ -81,10 +81,13 @@ const ROUTES = {
     GET /sessions/{id}/files/find
     GET /sessions/{id}/files/preview
     GET /sessions/{id}/files/content
+    GET /sessions/{id}/files/stamps
     GET /sessions/{id}/files/image
     GET /sessions/{id}/files/page
     GET /sessions/{id}/changes/diff
+    GET /sessions/{id}/changes/image
     GET /sessions/{id}/copy/diff
+    GET /sessions/{id}/git
     POST /sessions/{id}/tasks
     DELETE /sessions/{id}/tasks/{task_id}
     POST /sessions/{id}/approvals/{tool_call_id}
@@ -97,6 +100,10 @@ const ROUTES = {
     POST /sessions/{id}/compact
     POST /sessions/{id}/undo
     POST /sessions/{id}/redo
+    POST /sessions/{id}/undo/hunk
+    PUT /sessions/{id}/files/content
+    POST /sessions/{id}/git/commit
+    POST /sessions/{id}/git/message
     POST /sessions/{id}/apply
     POST /sessions/{id}/unapply
     POST /sessions/{id}/update
@@ -167,7 +174,7 @@ test("every route of the OpenAPI document lets in whom it should, and nobody els
     const response = await fetch(`${url}/api${path}${/files\/|diff/.test(path) ? "?path=a.html" : ""}`, {
       method,
       headers: auth,
-      body: /POST|PATCH/.test(method) ? "[]" : undefined,
+      body: /POST|PUT|PATCH/.test(method) ? "[]" : undefined,
       redirect: "manual",
     });
     const { status } = response;

@@ -1,10 +1,13 @@
 import { diffLines } from "diff";
-import type { FileChange, FileDiff } from "@/lib/protocol/changes";
-import { diffOf, linesIn } from "@/lib/tools/text/diff";
+import type { FileChange, FileDiff, Reversed } from "@/lib/protocol/changes";
+import { LIMITS } from "@/lib/protocol/limits";
+import { diffOf, type Effort, linesIn } from "@/lib/tools/text/diff";
 import { decode } from "@/lib/tools/text/encoding";
-import type { Objects } from "./objects";
+import { linesOf, readForMerge } from "./merge";
+import { hashOf, type Objects } from "./objects";
 import type { Change, PathState } from "./path-states";
 import { ancestorsOf } from "./paths";
+import type { Step } from "./plan";
 
 /** Past these, every line of a changed file counts as changed. */
 const EXACT_BYTES = 2 * 2 ** 20;
@@ -63,15 +66,41 @@ function textOf(objects: Objects, state: PathState): string | undefined {
     : undefined;
 }
 
-export function hunksOf(objects: Objects, { before, after }: Change): FileDiff | undefined {
+export function hunksOf(objects: Objects, { before, after }: Change, effort?: Effort): FileDiff | undefined {
   const [old, fresh] = [textOf(objects, before), textOf(objects, after)];
   if (old === undefined || fresh === undefined) return undefined;
-  const { diff, truncated = false } = diffOf(old, fresh);
+  const { diff, truncated = false } = diffOf(old, fresh, effort);
   return { diff, truncated };
 }
 
-/** As `git diff` writes it, without the lines that name blobs. */
-export function unifiedDiff(objects: Objects, change: Change): FileDiff {
+/** Names both sides of a change. */
+export function versionOf({ before, after }: Change): string {
+  const sides = [before, after].map((state) => (state?.type === "file" ? [state.hash, state.mode] : state));
+  return hashOf(Buffer.from(JSON.stringify(sides))).slice(0, 16);
+}
+
+const CLASHES_SHOWN = 20;
+
+/** Lists what a plan would do, its conflicts first and with both their sides. */
+export function reviewed(objects: Objects, root: string, steps: Step[]): Pick<Reversed, "changes" | "total"> {
+  const shown = [...new Set([...steps.filter(({ conflict }) => conflict), ...listed(steps)])];
+  const describe = describer(objects);
+  const changes = shown.slice(0, LIMITS.listedChanges).map((step, index) => {
+    const change = {
+      ...describe(step),
+      conflict: step.conflict,
+      merged: step.merged,
+      version: versionOf(step),
+    };
+    if (!step.conflict || index >= CLASHES_SHOWN) return change;
+    if (step.before?.type === "file") readForMerge(objects, root, step.path);
+    return { ...change, clash: hunksOf(objects, step, { chars: 20_000, ms: 200 })?.diff };
+  });
+  return { changes, total: shown.length };
+}
+
+/** As `git diff` writes it, without the lines that name blobs. A `whole` one may be longer, and comes with the earlier text. */
+export function unifiedDiff(objects: Objects, change: Change, { whole }: { whole?: boolean } = {}): FileDiff {
   const { path, before, after } = change;
   const name = (side: string): string =>
     /[\p{Cc}\p{Cs}"\\]/u.test(path) ? JSON.stringify(side + path) : side + path;
@@ -82,7 +111,19 @@ export function unifiedDiff(objects: Objects, change: Change): FileDiff {
       : "";
   if (before?.type === "file" && after?.type === "file" && before.hash === after.hash)
     return { diff: modes, truncated: false };
-  const hunks = hunksOf(objects, change);
+  const hunks = hunksOf(objects, change, whole ? { chars: LIMITS.reviewedChars, ms: 3000 } : undefined);
   if (!hunks) return { diff: `${modes}Binary files ${from} and ${to} differ\n`, truncated: false };
-  return { ...hunks, diff: modes + (hunks.diff && `--- ${from}\n+++ ${to}\n${hunks.diff}\n`) };
+  const old = whole && !hunks.truncated ? textOf(objects, before) : undefined;
+  return {
+    ...hunks,
+    diff: modes + (hunks.diff && `--- ${from}\n+++ ${to}\n${hunks.diff}\n`),
+    ...(old !== undefined &&
+      old.length <= LIMITS.reviewedChars && {
+        before: old,
+        version:
+          change.before && change.after?.type === "file" && linesOf(objects, change.after)
+            ? versionOf(change)
+            : undefined,
+      }),
+  };
 }

@@ -36,6 +36,19 @@ export function mergeStates(objects: Objects, sides: Sides<PathState>): PathStat
   return regions?.every(isAgreed) ? withLines(objects, { ...ours, mode }, regions.flat()) : undefined;
 }
 
+/** A merge in which `theirs` wins where lines clash. `undefined` unless all three are text. */
+export function mergeByForce(objects: Objects, sides: Sides<PathState>): FileState | undefined {
+  const { base, ours, theirs } = sides;
+  const regions = base?.type === "file" && ours?.type === "file" && regionsOf(objects, sides);
+  if (!regions || theirs?.type !== "file") return undefined;
+  const mode = changedSide({ base: base.mode, ours: ours.mode, theirs: theirs.mode }) ?? theirs.mode;
+  return withLines(
+    objects,
+    { ...theirs, mode },
+    regions.flatMap((region) => (isAgreed(region) ? region : region.theirs)),
+  );
+}
+
 /** A merge that keeps both sides where they clash. A missing file counts as empty. `undefined` unless all three are text. */
 export function mergeWithMarkers(
   objects: Objects,
@@ -85,7 +98,7 @@ function changedSide<T>({ base, ours, theirs }: Sides<T>): T | undefined {
   return ours === base ? theirs : theirs === base || theirs === ours ? ours : undefined;
 }
 
-function withLines(objects: Objects, file: FileState, lines: string[]): FileState {
+export function withLines(objects: Objects, file: FileState, lines: string[]): FileState {
   const bytes = Buffer.from(lines.join(""), "latin1");
   return { ...file, size: bytes.length, hash: objects.remember(bytes) };
 }

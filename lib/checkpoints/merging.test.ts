@@ -146,3 +146,27 @@ sandboxed.each(["none", "copy"])(
     expect(await search(cmd)).toMatchObject({ verdict: "passes_now", runs: 2, steps: 19 });
   },
 );
+
+sandboxed(
+  "a search starts from the last pass of a test that the agent wrote, and says when others may be to blame",
+  async () => {
+    const chat = await chatWith("none", { "a.txt": numbered() });
+    async function search(cmd) {
+      await asOperator(running.weft).bisect(chat.id, { cmd });
+      await expect.poll(async () => (await running.weft.bisections.read(chat.id)).state).toBe("ended");
+      return running.weft.bisections.read(chat.id);
+    }
+    const cmd = 'sh "t.sh"';
+    await chat.run(
+      [exec("echo '! grep broken a.txt' > t.sh")],
+      [exec(cmd)],
+      [edit(5, "fine")],
+      [edit(20, "broken")],
+      [edit(40, "later")],
+    );
+    expect(await search(cmd)).toMatchObject({ verdict: "found", tool_call_id: (await callIds(chat))[3] });
+
+    writeFileSync(join(chat.root, "a.txt"), numbered({ 5: "fine", 6: "evil", 20: "broken", 40: "later" }));
+    expect((await search("! grep evil a.txt")).message).toMatch(/step 2 of 4.*same lines of a.txt later/);
+  },
+);

@@ -1,6 +1,6 @@
 import type { NetChange } from "./history";
 import { lookAt, lookalikesAmong, type Reader, WITHOUT_SAVING } from "./look";
-import { mergeStates, readForMerge } from "./merge";
+import { mergeByForce, mergeStates, readForMerge } from "./merge";
 import { partnersOf, withPresentMoves } from "./moves";
 import type { Objects } from "./objects";
 import { type Change, isSame, type PathState } from "./path-states";
@@ -53,9 +53,12 @@ export function planReversal(
     if (isSame(current, before)) continue;
     const isUntouched = !runs && isSame(current, after);
     const merged = isUntouched || isShared ? undefined : withoutChange(objects, root, change, current);
-    if (merged === undefined)
-      steps.set(path, { path, before: current, after: before, conflict: isShared || !isUntouched });
-    else if (!isSame(merged, current))
+    if (merged === undefined) {
+      // Even by force, others' lines stay where they don't clash.
+      const forced =
+        isUntouched || isShared ? undefined : withoutChange(objects, root, change, current, mergeByForce);
+      steps.set(path, { path, before: current, after: forced ?? before, conflict: isShared || !isUntouched });
+    } else if (!isSame(merged, current))
       steps.set(path, { path, before: current, after: merged, conflict: false, merged: true });
   }
 
@@ -91,13 +94,14 @@ function withoutChange(
   root: string,
   change: NetChange,
   current: PathState,
+  merge = mergeStates,
 ): PathState | undefined {
   const runs = change.runs ?? [change];
   if (runs.some(({ before, after }) => before?.type === "moved" || after?.type === "moved")) return undefined;
   if (current?.type === "file") readForMerge(objects, root, change.path);
   return runs.reduceRight<PathState | undefined>(
     (ours, { before, after }) =>
-      ours === undefined ? ours : mergeStates(objects, { base: after, ours, theirs: before }),
+      ours === undefined ? ours : merge(objects, { base: after, ours, theirs: before }),
     current,
   );
 }

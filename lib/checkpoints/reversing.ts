@@ -1,10 +1,10 @@
 import { describeError } from "@/lib/common/text";
-import type { FileChange, Reversed, ReviewedChange } from "@/lib/protocol/changes";
+import type { FileChange, Reversed } from "@/lib/protocol/changes";
 import { LIMITS } from "@/lib/protocol/limits";
 import { applyChanges } from "./apply";
 import { reversed } from "./compare";
 import { gapOf } from "./coverage";
-import { describer, listed } from "./describe";
+import { describer, listed, reviewed } from "./describe";
 import { type Checkpoint, History, isAmong, isCall, type NetChange } from "./history";
 import { filesInUse, outdatedJournals } from "./in-use";
 import { hashOf, type Objects } from "./objects";
@@ -75,11 +75,6 @@ export function prepare(objects: Objects, reversal: Reversal): Prepared {
   const journals = dryRun ? [] : outdatedJournals(root, steps);
   if (journals.length > 0) throw refusalOf("journal_applied", journals);
 
-  const shown = [...new Set([...listed(steps), ...conflicts])];
-  const describe = describer(objects);
-  const changes = shown
-    .slice(0, LIMITS.listedChanges)
-    .map((step): ReviewedChange => ({ ...describe(step), conflict: step.conflict, merged: step.merged }));
   const isNeeded =
     !dryRun && (plan.settled.length > 0 || ("redo" in reversal && !isRedone(history, reversal.redo)));
   const record = {
@@ -93,8 +88,7 @@ export function prepare(objects: Objects, reversal: Reversal): Prepared {
     (change) => isAmong(change, from, calls) && !change.undoneBy && settled.has(change.path),
   );
   return {
-    changes,
-    total: shown.length,
+    ...reviewed(objects, root, steps),
     not_covered: [
       ...inUse.map((path) => gapOf(path, "in_use", true)),
       ...history.gapsOf(takenBack(history, from, calls)).filter(({ changed }) => changed),

@@ -1,12 +1,13 @@
-import type { FileDiff, Review } from "@/lib/protocol/changes";
+import type { FileDiff, Review, ReviewedChange } from "@/lib/protocol/changes";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { TaskTotal } from "@/lib/protocol/messages";
-import { describer, listed, unifiedDiff } from "./describe";
+import { describer, listed, unifiedDiff, versionOf } from "./describe";
 import { type Checkpoint, History, isCall, type NetChange, netOf } from "./history";
 import { mergeStates } from "./merge";
 import type { Objects } from "./objects";
-import type { PathState } from "./path-states";
+import type { Change, PathState } from "./path-states";
 import { narrowed, planReversal } from "./plan";
+import { findRenames } from "./renames";
 
 // The work of looking at a chat's changes.
 
@@ -66,11 +67,21 @@ export function review(objects: Objects, part: Part & { skipsConflicts?: boolean
     ),
   );
   const describe = describer(objects);
+  const renames = findRenames(objects, shown);
+  const renameOf = (change: Change): Partial<ReviewedChange> => {
+    const source = renames.get(change.path);
+    if (!source) return {};
+    const { lines_added, lines_removed } = describe({ ...change, before: source.before });
+    return { renamed_from: source.path, since_rename: { lines_added, lines_removed } };
+  };
   return {
     changes: shown.map((change) => {
       const undone = !standsInPart.has(change.path);
       return {
         ...describe(change),
+        version: versionOf(change),
+        ...renameOf(change),
+        undo_id: undos.get(change.path)?.id,
         conflict: !undone && conflicts.has(change.path),
         ...(undone && { undone }),
       };
@@ -98,10 +109,30 @@ export function total(objects: Objects, part: Chat & { taskId: string }): TaskTo
   };
 }
 
+/** `from` is the path that the file was renamed from. */
+export type FileInPart = Part & { path: string; from?: string };
+
 /** A URL can't carry a name that isn't UTF-8, so such a name is found by how it shows. */
-export function diff(objects: Objects, { path, ...part }: Part & { path: string }): FileDiff | undefined {
-  const change = changesOf(objects, new History(objects, part.checkpoints), part).find(
-    (other) => other.path.toWellFormed() === path,
+export function changeAt(objects: Objects, { path, from, ...part }: FileInPart): Change | undefined {
+  const all = changesOf(objects, new History(objects, part.checkpoints), part);
+  const [change, source] = [path, from].map((wanted) =>
+    all.find((other) => other.path.toWellFormed() === wanted),
   );
-  return change && unifiedDiff(objects, change);
+  return change && source ? { ...change, before: source.before } : change;
+}
+
+export function diff(objects: Objects, file: FileInPart & { whole?: boolean }): FileDiff | undefined {
+  const change = changeAt(objects, file);
+  return change && unifiedDiff(objects, change, file);
+}
+
+/** A changed file's saved bytes, unless it is too large to show. */
+export function contents(
+  objects: Objects,
+  file: FileInPart & { side: "before" | "after" },
+): Uint8Array | undefined {
+  const state = changeAt(objects, file)?.[file.side];
+  const isShown =
+    state?.type === "file" && state.size <= LIMITS.reviewedPictureBytes && objects.has(state.hash);
+  return isShown ? objects.read(state.hash) : undefined;
 }

@@ -36,8 +36,8 @@ export function listSteps(objects: Objects, { checkpoints }: Chat): { steps: Ste
   return { steps: [...steps.values()], hasExpired: lost.length > 0 };
 }
 
-/** Takes a throwaway copy of the workspace back to before a step, as a forced undo would. */
-export function rewind(objects: Objects, { root, checkpoints, before }: Chat & { before: number }): void {
+/** Takes a throwaway copy of the workspace back to before a step, as a forced undo would. Returns the paths at which that took others' changes along. */
+export function rewind(objects: Objects, { root, checkpoints, before }: Chat & { before: number }): string[] {
   const changes = new History(objects, checkpoints).standingFrom(before);
   const { steps } = planReversal(objects, root, changes);
   const [skipped] = applyChanges(
@@ -46,4 +46,5 @@ export function rewind(objects: Objects, { root, checkpoints, before }: Chat & {
     steps.filter((step) => step.before?.type !== "unsaved"),
   );
   if (skipped) throw new Error(`${skipped} couldn't be put back.`);
+  return steps.flatMap(({ path, conflict }) => (conflict ? path : []));
 }

@@ -1,6 +1,7 @@
+import { planEdit, planHunkUndo } from "./editing";
 import { saveAfter, saveBefore, summarise, survey } from "./recording";
 import { apply, prepare } from "./reversing";
-import { diff, review, total } from "./reviewing";
+import { contents, diff, review, total } from "./reviewing";
 import { listSteps, rewind } from "./rewinding";
 import { runningSizes, sweep } from "./sweep";
 
@@ -12,6 +13,9 @@ export const ROUTINES = {
   review,
   total,
   diff,
+  contents,
+  planEdit,
+  planHunkUndo,
   prepare,
   apply,
   listSteps,

@@ -12,6 +12,7 @@ import { copyLargeFiles } from "./lfs";
 
 /**
  * Defines `own`, which runs git in the copy's `.git`, and `theirs` and `borrowing`, which run it in the project's.
+ * Its arguments are the inherited commits, and then those two folders.
  * None needs a working tree, and git refuses to start if the one that a submodule's config names is out of sight.
  */
 const BOTH = String.raw`
@@ -23,26 +24,54 @@ borrowing() {
   objects=$(own rev-parse --path-format=absolute --git-path objects | sed 's/["\\]/\\&/g')
   GIT_ALTERNATE_OBJECT_DIRECTORIES="\"$objects\"" git --git-dir="$project" "$@"
 }
+tips() {
+  own rev-parse -q --verify HEAD
+  own for-each-ref --sort=-committerdate --format='%(objectname)' refs/heads refs/tags
+  # Commits that were left behind on a detached HEAD.
+  own reflog show --format=%gs HEAD | sed -n 's/^checkout: moving from \([0-9a-f]\{40,\}\) to .*/\1/p'
+}
+stashes() { own rev-list -g refs/stash; }
+without() { for commit in $inherited; do echo "^$commit"; done; }
+inherited=$1; shift
 copy=$1 project=$2`;
 
-/** Prints a count for each pair of arguments. A repository that git can't read counts as holding something. */
+const CHECK_NAME = `${BOTH}
+git check-ref-format "refs/heads/$3"`;
+
+const LIST = `${BOTH}
+while [ $# -gt 0 ]; do copy=$1; shift 2; stashes; tips; done 2>/dev/null; true`;
+
+/** Prints counts for each pair of arguments. A repository that git can't read counts as holding something. */
 const COUNT = `${BOTH}
 command -v git >/dev/null || exit 0
 while [ $# -gt 0 ]; do
   copy=$1 project=$2; shift 2
-  { own rev-parse -q --verify HEAD; own rev-parse --branches --tags; own rev-list -g refs/stash; } 2>/dev/null |
-    if [ -n "$project" ]; then borrowing rev-list --count --stdin --not --all --reflog
-    else own rev-list --count --stdin --not --remotes; fi 2>/dev/null || echo 1
+  { tips; stashes; without; } 2>/dev/null |
+    if [ -n "$project" ]; then borrowing rev-list --count --ignore-missing --stdin --not --all --reflog
+    else own rev-list --count --ignore-missing --stdin --not --remotes; fi 2>/dev/null || echo 1
+  for stash in $(stashes 2>/dev/null); do case " $inherited " in *" $stash "*) ;; *) echo stash;; esac; done
 done`;
 
-/** Prints HEAD if the project lacks it or got it from here, and else the newest branch that it lacks. */
+/** Prints HEAD if the project lacks it, or else the newest tip that it lacks, or else HEAD if it got that from here. */
 const TIP = `${BOTH}
 theirs show-ref -q --verify "refs/heads/$3" && echo taken
-head=$(own rev-parse -q --verify HEAD)
-for tip in $head $(own for-each-ref --sort=-committerdate --format='%(objectname)' refs/heads); do
-  [ -n "$(borrowing rev-list -1 "$tip" --not --all --reflog)" ] && { echo "tip $tip"; exit; }
+for tip in $(tips); do
+  case " $inherited " in *" $tip "*) continue;; esac
+  [ -n "$({ echo "$tip"; without; } | borrowing rev-list -1 --ignore-missing --stdin --not --all --reflog)" ] &&
+    { echo "new $(own rev-parse "$tip^{commit}")"; exit; }
 done
-case " $4 " in *" $head "*) echo "tip $head";; esac`;
+head=$(own rev-parse -q --verify HEAD)
+case " $4 " in *" $head "*) echo "again $head";; esac`;
+
+/** Moves HEAD and the index, but no file, to the project's commit if that only adds to the copy's. */
+const CATCH_UP = `${BOTH}
+set -e
+old=$(own rev-parse -q --verify HEAD) new=$(theirs rev-parse -q --verify HEAD)
+[ "$old" != "$new" ] && theirs merge-base --is-ancestor "$old" "$new"
+printf '%s\\n^%s\\n' "$new" "$old" | theirs pack-objects -q --revs --stdout | own index-pack --stdin >/dev/null
+own read-tree -i -m --no-recurse-submodules "$old" "$new"
+own update-ref -m "Update from the project" HEAD "$new" "$old"
+echo "moved $new"`;
 
 /** The empty old value makes git refuse a branch that exists. */
 const BRANCH = `${BOTH}
@@ -59,6 +88,7 @@ export interface Repositories {
   root: string;
   /** Where the copy has a `.git`. */
   paths: string[];
+  inherited: string[];
 }
 
 interface Pair {
@@ -82,15 +112,51 @@ function foldersOf(pairs: Pair[]): string[] {
   return [...new Set(pairs.flatMap(({ theirs }) => (theirs ? [theirs.commonDir, theirs.gitDir] : [])))];
 }
 
-/** How many commits only the copy has, its stashes included. */
-export async function countOwnCommits(repositories: Repositories, errand: Errand): Promise<number> {
+/** Runs a script that only reads, with the `.git` of both sides for each repository. */
+async function askAll(script: string, repositories: Repositories, errand: Errand): Promise<string[]> {
   const pairs = await pairsOf(repositories);
-  if (pairs.length === 0) return 0;
-  const args = pairs.flatMap(({ own, theirs }) => [own, theirs?.gitDir ?? ""]);
+  if (pairs.length === 0) return [];
+  const args = [
+    repositories.inherited.join(" "),
+    ...pairs.flatMap(({ own, theirs }) => [own, theirs?.gitDir ?? ""]),
+  ];
   const folders = { readable: [repositories.root, ...foldersOf(pairs)], writable: [] };
-  const { ending, output } = await runGit(COUNT, args, folders, errand);
-  if (ending !== 0) throw new Error(`The copy's commits couldn't be counted: ${output}`);
-  return output.split("\n").reduce((sum, line) => sum + (Number(line) || 0), 0);
+  const { ending, output } = await runGit(script, args, folders, errand);
+  if (ending !== 0) throw new Error(`The copy's commits couldn't be read: ${output}`);
+  return output.split("\n").filter(Boolean);
+}
+
+/** Where its branches, tags and stashes stand. They must fit into one argument of a command. */
+export async function listTips(repositories: Repositories, errand: Errand): Promise<string[]> {
+  const tips = (await askAll(LIST, repositories, errand)).filter((line) => /^[\da-f]{40,64}$/.test(line));
+  return [...new Set(tips)].slice(0, 1500);
+}
+
+/** How many commits only the copy has, its stashes included. */
+export async function countOwnCommits(
+  repositories: Repositories,
+  errand: Errand,
+): Promise<{ count: number; hasStash: boolean }> {
+  const lines = await askAll(COUNT, repositories, errand);
+  return {
+    count: lines.reduce((sum, line) => sum + (Number(line) || 0), 0),
+    hasStash: lines.includes("stash"),
+  };
+}
+
+/**
+ * After an Update. Otherwise git would show the project's new commits as the agent's changes, which a
+ * `git restore` throws away. Returns the commits that it moved to.
+ */
+export async function catchUp(repositories: Repositories, errand: Errand): Promise<string[]> {
+  const moved: string[] = [];
+  for (const pair of await pairsOf(repositories)) {
+    if (!pair.theirs) continue;
+    const folders = { readable: foldersOf([pair]), writable: [repositories.root] };
+    const { output } = await runGit(CATCH_UP, ["", pair.own, pair.theirs.gitDir], folders, errand);
+    moved.push(...(/^moved (\w+)$/m.exec(output)?.slice(1) ?? []));
+  }
+  return moved;
 }
 
 /**
@@ -113,33 +179,42 @@ export async function createBranch(
     const folders = writes
       ? { readable: [root], writable: theirs }
       : { readable: [root, ...theirs], writable: [] };
-    return runGit(script, [pair.own, pair.theirs?.gitDir ?? "", name, ...more], folders, errand);
+    return runGit(
+      script,
+      [repositories.inherited.join(" "), pair.own, pair.theirs?.gitDir ?? "", name, ...more],
+      folders,
+      errand,
+    );
   };
   const shared = pairs.flatMap(({ own, theirs }) => (theirs ? { own, theirs } : []));
   if (!shared[0])
     throw new Refused(
       409,
       "no_commits",
-      "This chat has no copy of a git repository, so it has no commits to bring.",
+      "The project has no git repository where the copy has one, so there is none to make a branch in.",
     );
-  if (
-    /^(-|HEAD$)/.test(name) ||
-    (await run('git check-ref-format "refs/heads/$3"', shared[0], [])).ending !== 0
-  )
+  if (/^(-|HEAD$)/.test(name) || (await run(CHECK_NAME, shared[0], [])).ending !== 0)
     throw invalid(`git doesn't take ${JSON.stringify(name)} as a branch's name. Try one such as fix/login.`);
 
-  const tips: { pair: (typeof shared)[number]; tip: string }[] = [];
-  for (const pair of shared) {
+  const found: { pair: (typeof shared)[number]; tip: string; isNew: boolean }[] = [];
+  for (const pair of shared.toSorted((a, b) => a.own.length - b.own.length)) {
     const { output } = await run(TIP, pair, [branched.join(" ")]);
-    const tip = /^tip ([\da-f]{40,64})$/m.exec(output)?.[1];
+    const [, kind, tip] = /^(new|again) ([\da-f]{40,64})$/m.exec(output) ?? [];
     if (/^taken$/m.test(output) && (tip || pair === shared[0]))
       throw new Refused(
         409,
         "branch_exists",
         `The project has a branch ${name} already. Choose another name.`,
       );
-    if (tip) tips.push({ pair, tip });
+    if (tip) found.push({ pair, tip, isNew: kind === "new" });
   }
+  // Worktrees share their branches, so each needs a name of its own, and the outermost goes first.
+  const tips = found
+    .sort((a, b) => Number(b.isNew) - Number(a.isNew))
+    .filter(
+      ({ pair }, index, all) =>
+        all.findIndex((other) => other.pair.theirs.commonDir === pair.theirs.commonDir) === index,
+    );
   if (tips.length === 0)
     throw new Refused(
       409,

@@ -48,7 +48,10 @@ export function inspect(_: Objects, place: Place): { problem?: string; repositor
  * Takes the files that were just copied as the base. Its contents are shared with the checkpoints in `shared`
  * as hard links, so that all chats on a project store them once. Returns by how much that store grew.
  */
-export function adopt(objects: Objects, { shared, ...place }: CopyPlace & { shared: string }): number {
+export function adopt(
+  objects: Objects,
+  { shared, inherited, ...place }: CopyPlace & { shared: string; inherited: string[] },
+): number {
   const checkpoints = new Objects(shared);
   const added = new Map<string, number>();
   const keep = (bytes: Buffer): string => {
@@ -67,7 +70,7 @@ export function adopt(objects: Objects, { shared, ...place }: CopyPlace & { shar
   );
   flushFileSystemSync(place.folder);
   const { applies, branched } = readState(place);
-  writeState(objects, place, { status: "ready", ...trees, applies, branched });
+  writeState(objects, place, { status: "ready", ...trees, applies, branched, inherited });
   return grown;
 }
 
@@ -76,14 +79,11 @@ export function adopt(objects: Objects, { shared, ...place }: CopyPlace & { shar
  * what a build makes again, and large files that are as the project had them. Without any work, that is the whole copy.
  */
 export function drop(objects: Objects, copy: CopyOfChat & { hasCommits: boolean }): string[] {
-  const { state, base, head, changes } = lookAtCopy(objects, copy);
+  const { state, base, head, changes, stranded } = lookAtCopy(objects, copy);
   if (state.status !== "ready") return [];
-  const holding = new Set([...head.keys(), ...copy.written].flatMap(ancestorsOf));
+  const holding = new Set([...head.keys(), ...stranded].flatMap(ancestorsOf));
   const rebuilt = unsavedAs(head, "rebuilt");
-  const isPatched = rebuilt.some((folder) =>
-    copy.written.some((path) => path.startsWith(`${folder}/`) && !head.has(path)),
-  );
-  if (changes.length === 0 && !copy.hasCommits && !isPatched && unsavedAs(head, "unreadable").length === 0) {
+  if (changes.length + stranded.length + unsavedAs(head, "unreadable").length === 0 && !copy.hasCommits) {
     writeState(objects, copy, { status: "none", applies: state.applies, branched: state.branched });
     return [""];
   }
@@ -163,6 +163,17 @@ export function adoptFork(objects: Objects, place: CopyPlace): void {
   const { planned: _, ended: _ended, ...state } = readState(place);
   flushFileSystemSync(place.folder);
   writeState(objects, place, { ...state, applies: [] });
+}
+
+export function noteInherited(
+  objects: Objects,
+  { commits, ...place }: CopyPlace & { commits: string[] },
+): void {
+  const state = readState(place);
+  writeState(objects, place, {
+    ...state,
+    inherited: [...commits, ...(state.inherited ?? [])].slice(0, 1500),
+  });
 }
 
 export function noteBranched(

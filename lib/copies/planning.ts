@@ -1,6 +1,6 @@
 import { reversed } from "@/lib/checkpoints/compare";
 import { gapOf } from "@/lib/checkpoints/coverage";
-import { describer, listed, unifiedDiff } from "@/lib/checkpoints/describe";
+import { reviewed, unifiedDiff } from "@/lib/checkpoints/describe";
 import type { NetChange } from "@/lib/checkpoints/history";
 import { filesInUse } from "@/lib/checkpoints/in-use";
 import { lookAt, statOf } from "@/lib/checkpoints/look";
@@ -19,16 +19,7 @@ import { isInside } from "@/lib/tools/files/workspace";
 import { isUnresolved, withBothSides } from "./clashes";
 import { isLockFile } from "./lock-files";
 import { type CopyPlace, readState, type StoredApply, writeState } from "./state";
-import {
-  folderNotEntered,
-  HASHING,
-  plain,
-  requireFolder,
-  savingAnySize,
-  storedTree,
-  unsavedAs,
-  withChanges,
-} from "./trees";
+import { HASHING, plain, requireFolder, savingAnySize, storedTree, unsavedAs, withChanges } from "./trees";
 import { type CopyOfChat, lookAtCopy, lookAtProject } from "./work";
 
 // Each routine plans one transfer, saves all that it will write and overwrite, and writes nothing in either folder.
@@ -43,15 +34,13 @@ interface Asked {
 export type Planned = Omit<Transferred, "apply_id"> & { isPlanned: boolean };
 
 export function planApply(objects: Objects, copy: CopyOfChat & Asked & { paths?: string[] }): Planned {
-  const { base, head, work } = lookAtCopy(objects, copy);
+  const { base, head, work, stranded } = lookAtCopy(objects, copy);
   const isPrivate = ({ path }: Change): boolean =>
     copy.hidden.some((own) => isInside(below(copy.project, path), own));
   const all = work.filter((change) => !isPrivate(change)).map(asOwn);
   const unknown = copy.paths?.filter((path) => narrowed(all, [path]).length === 0 && !head.has(path)) ?? [];
   if (unknown.length > 0) throw refusalOf("unknown_path", unknown);
-  const chosen = copy.paths
-    ? narrowed(all, [...copy.paths, ...copy.paths.map((path) => path + SET_BESIDE)])
-    : all;
+  const chosen = copy.paths ? chosenOf(all, copy.paths) : all;
   const wanted = copy.dryRun ? chosen : withContents(objects, copy.root, chosen);
   const unresolved = wanted.flatMap((change) => (isUnresolved(objects, change) ? change.path : []));
   if (!copy.dryRun && unresolved.length > 0) throw refusalOf("unresolved", unresolved);
@@ -59,16 +48,15 @@ export function planApply(objects: Objects, copy: CopyOfChat & Asked & { paths?:
   // A step that clashes is never taken, so it shows what the chat changed rather than what it would overwrite.
   const own = new Map(wanted.map((change) => [change.path, change]));
   const steps = stepsTo(objects, copy.project, wanted).map((step) =>
-    step.conflict || unresolved.includes(step.path)
+    step.conflict || unresolved.includes(step.path) || unresolved.includes(step.path + SET_BESIDE)
       ? { ...step, ...own.get(step.path), conflict: true }
       : step,
   );
   const gaps = [
     ...unsavedAs(head, "unreadable").map((path) => gapOf(path, "unreadable", true)),
     ...work.filter(isPrivate).map(({ path }) => gapOf(path, "private", true)),
-    ...copy.written.flatMap((path) =>
-      !head.has(path) && folderNotEntered(head, path) ? gapOf(path, "rebuilt", true) : [],
-    ),
+    ...stranded.map((path) => ({ ...gapOf(path, "rebuilt", true), reason: STRANDED })),
+    ...notCarried(copy.project, head, wanted, steps),
   ];
   return settle(objects, copy, {
     action: "apply",
@@ -81,6 +69,35 @@ export function planApply(objects: Objects, copy: CopyOfChat & Asked & { paths?:
         -LIMITS.keptApplies,
       ),
   });
+}
+
+const STRANDED = "It lies in a package that the project lacks, or has in another version.";
+
+/** What comes into a folder that was a file takes that change along. */
+function chosenOf(all: NetChange[], paths: string[]): NetChange[] {
+  const chosen = new Set(narrowed(all, [...paths, ...paths.map((path) => path + SET_BESIDE)]));
+  const above = new Set([...chosen].flatMap(({ path }) => ancestorsOf(path)));
+  return all.filter(
+    (change) =>
+      chosen.has(change) ||
+      (above.has(change.path) && change.after?.type === "folder" && change.before?.type !== "folder"),
+  );
+}
+
+/** Repositories and dependencies don't follow a folder that is made, moved or removed. */
+function notCarried(project: string, head: Tree, wanted: Change[], steps: Step[]): Gap[] {
+  const written = new Set(steps.map(({ path }) => path));
+  const isInProject = (path: string): boolean => statOf(below(project, path)) !== undefined;
+  const kept = wanted.filter(
+    ({ path, before, after }) =>
+      before?.type === "folder" && !after && !written.has(path) && isInProject(path),
+  );
+  const reason =
+    "The chat removed it, but in the project it holds more, such as a repository or dependencies.";
+  return [
+    ...unsavedAs(head, "git").flatMap((path) => (isInProject(path) ? [] : gapOf(path, "git", true))),
+    ...kept.map(({ path }) => ({ ...gapOf(path, "rebuilt", true), reason })),
+  ];
 }
 
 export function planUpdate(objects: Objects, place: CopyPlace & Asked): Planned {
@@ -124,7 +141,7 @@ export function planUnapply(
 export function diffOfWork(objects: Objects, copy: CopyOfChat & { path: string }): FileDiff {
   const change = lookAtCopy(objects, copy).work.find(({ path }) => path.toWellFormed() === copy.path);
   if (!change) throw notFound("unapplied file");
-  return unifiedDiff(objects, change);
+  return unifiedDiff(objects, change, { whole: true });
 }
 
 function asOwn(change: Change): NetChange {
@@ -167,20 +184,13 @@ function settle(objects: Objects, place: CopyPlace & Asked, plan: Plan): Planned
   const { action, mayClash, gaps = [], unresolved = [] } = plan;
   const root = action === "update" ? place.root : place.project;
   const inUse = filesInUse(root, plan.steps);
-  const describe = describer(objects);
-  const report = (steps: Step[], isPlanned: boolean): Planned => {
-    const shown = [...new Set([...steps.filter(({ conflict }) => conflict), ...listed(steps)])];
-    return {
-      changes: shown
-        .slice(0, LIMITS.listedChanges)
-        .map((step) => ({ ...describe(step), conflict: step.conflict, merged: step.merged })),
-      total: shown.length,
-      lock_files: steps.flatMap(({ path }) => (isLockFile(path) ? path : [])).slice(0, LIMITS.listedGaps),
-      unresolved: unresolved.slice(0, LIMITS.listedGaps),
-      not_covered: [...inUse.map((path) => gapOf(path, "in_use", true)), ...gaps].slice(0, LIMITS.listedGaps),
-      isPlanned,
-    };
-  };
+  const report = (steps: Step[], isPlanned: boolean): Planned => ({
+    ...reviewed(objects, root, steps),
+    lock_files: steps.flatMap(({ path }) => (isLockFile(path) ? path : [])).slice(0, LIMITS.listedGaps),
+    unresolved: unresolved.slice(0, LIMITS.listedGaps),
+    not_covered: [...inUse.map((path) => gapOf(path, "in_use", true)), ...gaps].slice(0, LIMITS.listedGaps),
+    isPlanned,
+  });
   if (place.dryRun) return report(plan.steps, false);
 
   const refuseClashes = (steps: Step[]): void => {

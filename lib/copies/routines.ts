@@ -1,4 +1,14 @@
-import { adopt, adoptFork, drop, inspect, listMissing, noteBranched, reopen, restore } from "./making";
+import {
+  adopt,
+  adoptFork,
+  drop,
+  inspect,
+  listMissing,
+  noteBranched,
+  noteInherited,
+  reopen,
+  restore,
+} from "./making";
 import { diffOfWork, planApply, planUnapply, planUpdate } from "./planning";
 import { transfer } from "./transferring";
 import { countBehind, survey } from "./work";
@@ -20,6 +30,7 @@ export const ROUTINES = {
   diffOfWork,
   transfer,
   noteBranched,
+  noteInherited,
 };
 
 export type Routines = typeof ROUTINES;

@@ -44,6 +44,8 @@ export interface CopyState {
   applies: StoredApply[];
   /** The commits that were given a branch in the project. */
   branched: string[];
+  /** The commits and stashes that it began with, which are no work of the chat's. */
+  inherited?: string[];
   /** A transfer that is about to write, and the state that it leads to. */
   planned?: { id: string; action: TransferAction; record: string; base: string; applies: StoredApply[] };
   /** The last transfer, whose message may not be in the log yet. */
@@ -63,6 +65,11 @@ export function objectsFolderOf({ folder }: Pick<CopyPlace, "folder">): string {
 
 function stateFileOf({ folder }: Pick<CopyPlace, "folder">): string {
   return join(folder, OWN_FOLDER, "copy.json");
+}
+
+/** What the model should know about the copy, until a call's output has told it. */
+export function newsFileOf({ folder }: Pick<CopyPlace, "folder">): string {
+  return join(folder, OWN_FOLDER, "news.txt");
 }
 
 /** A copy whose folder someone deleted counts as dropped, so it comes back with all that was saved. */

@@ -4,17 +4,16 @@ import type { Objects } from "@/lib/checkpoints/objects";
 import type { Change, Tree } from "@/lib/checkpoints/path-states";
 import { ancestorsOf } from "@/lib/checkpoints/paths";
 import { sweep } from "@/lib/checkpoints/sweep";
+import { findPatches, type Written } from "./patches";
 import { type CopyPlace, type CopyState, readState, writeState } from "./state";
 import { differences, HASHING, saving, scan, storedTree, unsavedAs } from "./trees";
 
 // What a copy holds that its project doesn't.
 
 /** A copy, with what its chat's log knows of it. */
-export interface CopyOfChat extends CopyPlace {
+export interface CopyOfChat extends CopyPlace, Written {
   /** The hashes of the chat's attachments. */
   attached: string[];
-  /** The paths that file tools wrote. */
-  written: string[];
 }
 
 export interface Look {
@@ -25,6 +24,8 @@ export interface Look {
   changes: Change[];
   /** Those of them that an Apply brings. */
   work: Change[];
+  /** Files with work that no Apply can bring. */
+  stranded: string[];
 }
 
 const UPLOAD_FOLDER = /^uploads\/[\da-f]{8}(?=\/|$)/;
@@ -32,16 +33,29 @@ const UPLOAD_FOLDER = /^uploads\/[\da-f]{8}(?=\/|$)/;
 /** Scans the copy and saves what has changed in it. A dropped one is as it was saved. */
 export function lookAtCopy(objects: Objects, copy: CopyOfChat): Look {
   let state = readState(copy);
-  if (state.status === "none") return { state, base: new Map(), head: new Map(), changes: [], work: [] };
-  const [base, known] = [storedTree(objects, state.base), storedTree(objects, state.head)];
-  const head =
-    state.status === "ready" ? scan({ root: copy.root, hidden: [] }, known, base, saving(objects)) : known;
+  if (state.status === "none")
+    return { state, base: new Map(), head: new Map(), changes: [], work: [], stranded: [] };
+  const [known, knownBase] = [storedTree(objects, state.head), storedTree(objects, state.base)];
+  const look = (earlier: Tree, base: Tree): Tree =>
+    state.status === "ready"
+      ? scan({ root: copy.root, hidden: [] }, earlier, base, saving(objects))
+      : earlier;
+  let [base, head] = [knownBase, look(known, knownBase)];
+  const { followed, stranded } = findPatches(objects, copy, base, head);
+  if (followed.size > 0 && state.status === "ready") {
+    base = new Map([...base, ...followed]);
+    head = look(head, base);
+  } else stranded.push(...followed.keys());
   if (head !== known) {
-    state = { ...state, head: objects.putTree(head) };
+    state = {
+      ...state,
+      head: objects.putTree(head),
+      ...(base !== knownBase && { base: objects.putTree(base) }),
+    };
     writeState(objects, copy, state);
   }
   const changes = differences(base, head);
-  return { state, base, head, changes, work: withoutUploads(changes, new Set(copy.attached)) };
+  return { state, base, head, changes, work: withoutUploads(changes, new Set(copy.attached)), stranded };
 }
 
 /** A file that a person attached is theirs already, until the agent changes something in its folder. */
@@ -62,7 +76,7 @@ function withoutUploads(changes: Change[], attached: Set<string>): Change[] {
 
 export interface Survey {
   status: CopyState["status"];
-  /** How many files an Apply would list, with those that can't be read. */
+  /** How many files an Apply would list, with those that it can't bring. */
   unapplied: number;
   /** Where it has a `.git`. */
   repositories: string[];
@@ -72,7 +86,7 @@ export interface Survey {
 
 /** Also deletes the objects that the copy no longer needs. */
 export function survey(objects: Objects, copy: CopyOfChat): Survey {
-  const { state, head, work } = lookAtCopy(objects, copy);
+  const { state, head, work, stranded } = lookAtCopy(objects, copy);
   const { planned } = state;
   const applies = [...state.applies, ...(planned?.applies ?? [])].filter(({ isTakenBack }) => !isTakenBack);
   const holding = {
@@ -86,7 +100,7 @@ export function survey(objects: Objects, copy: CopyOfChat): Survey {
   sweep(objects, holding);
   return {
     status: state.status,
-    unapplied: listed(work).length + unsavedAs(head, "unreadable").length,
+    unapplied: listed(work).length + stranded.length + unsavedAs(head, "unreadable").length,
     repositories: unsavedAs(head, "git"),
     savedBytes: objects.unsharedBytes(),
   };

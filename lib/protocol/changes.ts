@@ -17,6 +17,16 @@ const reviewedChange = fileChange
     conflict: z.boolean().describe("Someone else's change to it clashes with this one"),
     merged: z.literal(true).optional().describe("Someone else has changed it too, and that is kept"),
     undone: z.literal(true).optional(),
+    version: string.optional().describe("Changes whenever its diff does"),
+    undo_id: string.optional().describe("In a review: the newest undo that took some of it back"),
+    renamed_from: string.optional().describe("In a review: the deleted file that this added one was"),
+    since_rename: fileChange
+      .pick({ lines_added: true, lines_removed: true })
+      .optional()
+      .describe("Counted against that file"),
+    clash: string
+      .optional()
+      .describe("For a dry run's first conflicts: the diff from what is there to what `force` would write"),
   })
   .meta({ id: "Change" });
 
@@ -65,7 +75,18 @@ export const reversed = z.object({
   ...changeList,
 });
 
-export const fileDiff = z.object({ diff: string, truncated: z.boolean() });
+export const fileDiff = z.object({
+  diff: string,
+  truncated: z.boolean(),
+  before: string.optional().describe("With `whole`: the earlier text, from which more context can be shown"),
+  version: string.optional().describe("With `whole`, if a hunk of it can be undone"),
+});
+
+const lineCount = z.int().min(0);
+
+export const hunk = z
+  .strictObject({ old_start: lineCount, old_lines: lineCount, new_start: lineCount, new_lines: lineCount })
+  .describe("As in its `@@` line");
 
 export const coverage = z.object({
   not_covered: z.array(gap).describe("Empty, unless commands get no checkpoints in this folder"),
@@ -79,4 +100,5 @@ export type Gap = z.infer<typeof gap>;
 export type Review = z.infer<typeof review>;
 export type Reversed = z.infer<typeof reversed>;
 export type FileDiff = z.infer<typeof fileDiff>;
+export type Hunk = z.infer<typeof hunk>;
 export type Coverage = z.infer<typeof coverage>;

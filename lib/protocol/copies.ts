@@ -39,6 +39,10 @@ export const transferred = z.object({
   lock_files: strings.describe("Those of the changes that call for an install"),
   unresolved: strings.describe("In a dry run: the files in which an Update's clash remains"),
   not_covered: z.array(gap).describe("What stays behind, or stands in the way"),
+  has_stash: z
+    .literal(true)
+    .optional()
+    .describe("In an Apply's dry run: the agent has stashed changes, which count as removed"),
 });
 
 export const bisection = z

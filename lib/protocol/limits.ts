@@ -38,6 +38,11 @@ export const LIMITS = {
   checkpointBytes: 2 * 1024 * 1024 * 1024,
   /** A larger file merges as a binary one does. */
   mergedFileBytes: 8 * 1024 * 1024,
+  editedFileBytes: 8 * 1024 * 1024,
+  /** For a diff that Review shows, and for the text around it. */
+  reviewedChars: 2_000_000,
+  reviewedPictureBytes: 20 * 1024 * 1024,
+  committedPaths: 2000,
   keptApplies: 20,
   copyIdleDays: 3,
   bisectionsInServer: 4,

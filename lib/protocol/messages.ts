@@ -32,6 +32,7 @@ export const MESSAGE_TYPES: Record<Payload["type"], OmniMessage["type"]> = {
   subagent: "event_msg",
   abort: "event_msg",
   undo: "event_msg",
+  edit: "event_msg",
   transfer: "event_msg",
   job_end: "event_msg",
 };

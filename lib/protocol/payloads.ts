@@ -258,6 +258,15 @@ const filesReversed = payload("undo", {
   code,
 });
 
+const fileEdited = payload("edit", {
+  by: z.enum(["typing", "hunk"]).describe("A person wrote the file in the page, or undid one hunk of it"),
+  edit_id: string,
+  changes: z.array(fileChange),
+  task_changes: taskTotal.optional(),
+  error: string.optional(),
+  code,
+});
+
 const filesTransferred = payload("transfer", {
   action: transferAction,
   apply_id: string.optional().describe("The Apply that this is, or takes back"),
@@ -298,6 +307,7 @@ const anyPayload = z.union([
   subagent,
   abort,
   filesReversed,
+  fileEdited,
   filesTransferred,
   jobEnd,
 ]);
@@ -354,6 +364,7 @@ export type Shortening = z.infer<typeof shortening>;
 export type TaskTotal = z.infer<typeof taskTotal>;
 export type CallChanges = z.infer<typeof callChanges>;
 export type FilesReversed = z.infer<typeof filesReversed>;
+export type FileEdited = z.infer<typeof fileEdited>;
 export type FilesTransferred = z.infer<typeof filesTransferred>;
 export type Abort = z.infer<typeof abort>;
 export type ReplyPayload = Text | z.infer<typeof thinking> | ToolCall;

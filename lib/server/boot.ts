@@ -11,6 +11,8 @@ import { Sandbox } from "@/lib/tools/sandbox/sandbox";
 import { Bisections } from "./chats/bisections";
 import { Changes } from "./chats/changes";
 import { Chats } from "./chats/chats";
+import { Commits } from "./chats/commits";
+import { Edits } from "./chats/edits";
 import { Files } from "./chats/files";
 import { Forks } from "./chats/forks";
 import { Previews } from "./chats/previews";
@@ -113,6 +115,7 @@ async function compose(config: Config, storage: Storage, disk: Disk): Promise<Ru
   const signIns = new SignIns(services, configuration, address, token);
   const access = new Access(services, copies);
   const tasks = new Tasks(services, configuration, supervisor, copies);
+  const changes = new Changes(services, checkpoints, supervisor, copies);
   const bisections = new Bisections({ services, checkpoints, copies, access }, closed.signal);
 
   await signals.start();
@@ -144,7 +147,9 @@ async function compose(config: Config, storage: Storage, disk: Disk): Promise<Ru
     chats: new Chats(services, access, providers, supervisor, checkpoints, jobs, search, copies),
     forks: new Forks(services, access, tasks, copies),
     shares: new Shares(services),
-    changes: new Changes(services, checkpoints, supervisor, copies),
+    changes,
+    edits: new Edits({ services, checkpoints, supervisor, copies, changes }),
+    commits: new Commits({ services, configuration, copies }, closed.signal),
     copies,
     transfers: new Transfers(services, copies, supervisor),
     bisections,

@@ -1,6 +1,8 @@
 import type { Bisections } from "./chats/bisections";
 import type { Changes } from "./chats/changes";
 import type { Chats } from "./chats/chats";
+import type { Commits } from "./chats/commits";
+import type { Edits } from "./chats/edits";
 import type { Files } from "./chats/files";
 import type { Forks } from "./chats/forks";
 import type { Previews } from "./chats/previews";
@@ -38,6 +40,8 @@ export interface Runtime {
   forks: Forks;
   shares: Shares;
   changes: Changes;
+  edits: Edits;
+  commits: Commits;
   copies: Copies;
   transfers: Transfers;
   bisections: Bisections;

@@ -1,7 +1,8 @@
-import { and, eq, isNotNull, isNull, sql } from "drizzle-orm";
+import { and, desc, eq, inArray, isNotNull, isNull, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
 import { bisections, entries } from "@/db/schema";
-import type { ToolCall } from "@/lib/protocol/messages";
+import { parseObject } from "@/lib/common/json";
+import { argumentsToRun, type ToolCall, type ToolCallOutput } from "@/lib/protocol/messages";
 
 export type BisectionRow = typeof bisections.$inferSelect;
 export type Findings = BisectionRow["findings"];
@@ -60,4 +61,37 @@ export async function readCallWithPrompt(
   const namesTask = sql`strpos(body, ${`"task_id":${JSON.stringify(taskId)}`}) > 0`;
   const prompt = await first(and(eq(entries.kind, "prompt"), eq(entries.type, "text"), namesTask));
   return { call: call && JSON.parse(call).payload, prompt: prompt && JSON.parse(prompt).payload.text };
+}
+
+/** The calls in which the agent ran exactly this command and it succeeded. */
+export async function callsThatPassed(db: Db, rootId: string, cmd: string): Promise<string[]> {
+  // The arguments are JSON within JSON.
+  const quoted = JSON.stringify(JSON.stringify(cmd).slice(1, -1)).slice(1, -1);
+  const own = and(
+    eq(entries.root_id, rootId),
+    eq(entries.type, "tool_call"),
+    sql`strpos(body, ${quoted}) > 0`,
+  );
+  const calls = await db
+    .select({ body: entries.body })
+    .from(entries)
+    .where(own)
+    .orderBy(desc(entries.seq))
+    .limit(100);
+  const ids = calls
+    .map(({ body }): ToolCall => JSON.parse(body).payload)
+    .flatMap((call) => (parseObject(argumentsToRun(call))?.cmd === cmd ? call.tool_call_id : []));
+  const outputs = await db
+    .select({ body: entries.body })
+    .from(entries)
+    .where(
+      and(
+        eq(entries.root_id, rootId),
+        eq(entries.type, "tool_call_output"),
+        inArray(entries.tool_call_id, ids),
+      ),
+    );
+  return outputs
+    .map(({ body }): ToolCallOutput => JSON.parse(body).payload)
+    .flatMap(({ stop_reason, tool_call_id }) => (stop_reason === "completed" ? tool_call_id : []));
 }

@@ -79,15 +79,20 @@ export async function hasOpenTransfer(db: Db, column: "id" | "project_id", id: s
   return open.count > 0;
 }
 
-/** What a copy's chat attached, by hash, and the paths that its file tools wrote. */
-export async function knownToChat(
-  db: Db,
-  workspaceId: string,
-): Promise<Record<"attached" | "written", string[]> & { hasCheckpoints: boolean }> {
+interface KnownToChat {
+  attached: string[];
+  written: { path: string; record: string | null }[];
+  hasCheckpoints: boolean;
+}
+
+/** What a copy's chat attached, by hash, and the paths that its file tools wrote, each with the record of its first write. */
+export async function knownToChat(db: Db, workspaceId: string): Promise<KnownToChat> {
   const versions = sql`any(array(select id from sessions where workspace_id = ${workspaceId}))`;
-  const [row] = await db.execute<{ attached: string[]; written: string[]; hasCheckpoints: boolean }>(sql`
+  const [row] = await db.execute<Pick<KnownToChat, keyof KnownToChat>>(sql`
     select to_json(array(select distinct hash from attachments where root_id = ${versions})) as attached,
-      to_json(array(select distinct path from checkpoints where root_id = ${versions} and path is not null)) as written,
+      to_json(array(
+        select distinct on (path) json_build_object('path', path, 'record', record)
+        from checkpoints where root_id = ${versions} and path is not null order by path, began_at)) as written,
       exists (select from checkpoints where root_id = ${versions}) as "hasCheckpoints"`);
   return row ?? { attached: [], written: [], hasCheckpoints: false };
 }

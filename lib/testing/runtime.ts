@@ -68,6 +68,13 @@ function asPerson(weft, person) {
     branch: async (id, name) => weft.transfers.branch(await place(id), name),
     status: async (id) => weft.transfers.status(await place(id)),
     bisect: async (id, asked) => weft.bisections.begin(await visit(id), asked),
+    edit: async (id, edit) => weft.edits.write(await place(id), edit),
+    undoHunk: async (id, asked) => weft.edits.undoHunk(await place(id), asked),
+    review: async (id, selection = {}) => weft.changes.review(await place(id), selection),
+    diff: async (id, file) => weft.changes.diff(await place(id), { ...file, whole: true }),
+    git: async (id, project = false) =>
+      weft.commits.status({ ...(await visit(id)), ...(await place(id)) }, project),
+    commit: async (id, commit) => weft.commits.commit({ ...(await visit(id)), ...(await place(id)) }, commit),
     redo: async (id, redo) => weft.changes.redo(await place(id), redo),
   };
 }

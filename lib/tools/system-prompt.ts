@@ -42,7 +42,7 @@ export async function buildSystemPrompt(
     base,
     `The workspace is ${workspace.shownRoot}, on ${process.platform}.${sandbox.active ? sandboxed : ""}`,
     workspace.isCopy &&
-      "It is this chat's own copy of the user's project. Nothing in it reaches the project until the user applies your changes, and you can't do that for them.",
+      "It is this chat's own copy of the user's project. Nothing in it reaches the project until the user applies your changes, and you can't do that for them. Uncommitted changes that you didn't make are the user's: what you stash, restore or reset away is then removed from their project.",
     repository &&
       (workspace.isCopy
         ? `It is part of the git repository ${repository}, which commands can read but not change. So you can't commit.`

@@ -3,6 +3,7 @@ import { SET_BESIDE } from "@/lib/protocol/choices";
 import type {
   ApprovalDecision,
   Fidelity,
+  FileEdited,
   FilesReversed,
   FilesTransferred,
   JobEnd,
@@ -151,6 +152,12 @@ export function reversedItem({ action, changes, changes_total = 0 }: FilesRevers
   return userItem("files_restored", ["[files_restored]", lead, ...lines, "[/files_restored]"].join("\n"));
 }
 
+export function editedItem({ by, changes }: FileEdited): UserItem {
+  const did = by === "hunk" ? "undid one of your changes in" : "edited";
+  const text = `The user ${did} ${JSON.stringify(changes[0]?.path)}. Read it again before you rely on it, and keep their change.`;
+  return userItem("files_restored", `[file_edited]\n${text}\n[/file_edited]`);
+}
+
 export function updatedItem({
   changes,
   changes_total = 0,
@@ -159,7 +166,7 @@ export function updatedItem({
 }: FilesTransferred): UserItem {
   const named = (paths: string[]): string => paths.map((path) => JSON.stringify(path)).join(", ");
   const lines = [
-    "The user brought the project's newer changes into your copy. Read these files again before you rely on them.",
+    "The user brought the project's newer changes into your copy. Read these files again before you rely on them. Where git shows those changes as uncommitted, they are the user's, so keep them.",
     ...changes.map(({ path, status }) => `${JSON.stringify(path)} was ${status}`),
     changes_total > changes.length && `and ${changes_total - changes.length} more`,
     conflicts &&

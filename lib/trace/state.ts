@@ -23,6 +23,7 @@ import {
   answerIn,
   type Call,
   type ContextItem,
+  editedItem,
   feedbackItem,
   imageItems,
   interruptionItem,
@@ -178,6 +179,11 @@ export function advance(state: SessionState, message: OmniMessage): void {
       if (payload.changes.length === 0) break;
       settle(state, "turn_retried");
       state.context.push(reversedItem(payload));
+      break;
+    case "edit":
+      if (payload.changes.length === 0) break;
+      settle(state, "turn_retried");
+      state.context.push(editedItem(payload));
       break;
     case "transfer":
       if (payload.action !== "update" || payload.changes.length === 0) break;

@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { fileListing, filePreview } from "@/lib/protocol/files";
+import { edited, fileEdit, fileListing, filePreview, fileStamps } from "@/lib/protocol/files";
 import { path } from "@/lib/protocol/requests";
+import { placeOf } from "./admit";
 import { session, uuid } from "./fields";
 import { operation } from "./operation";
 
@@ -34,6 +35,21 @@ export const previewFile = operation(
   ({ workspace, query }, { files }) => files.preview(workspace, query.path),
 );
 
+export const getFileStamps = operation(
+  {
+    method: "GET",
+    path: "/api/sessions/{id}/files/stamps",
+    access: "viewers",
+    inWorkspace: true,
+    onDisk: true,
+    summary: "Tell whether a workspace file, or what it may show, has changed",
+    params: session,
+    query: { path },
+    reply: fileStamps,
+  },
+  ({ workspace, query }, { files }) => files.stamps(workspace, query.path),
+);
+
 export const downloadFile = operation(
   {
     method: "GET",
@@ -48,6 +64,20 @@ export const downloadFile = operation(
     isDownload: true,
   },
   ({ workspace, query }, { files }) => files.download(workspace, query.path),
+);
+
+export const editFile = operation(
+  {
+    method: "PUT",
+    path: "/api/sessions/{id}/files/content",
+    access: "chat_owner",
+    inWorkspace: true,
+    summary: "Replace a text file's content, in its encoding and with its line endings",
+    params: session,
+    body: fileEdit,
+    reply: edited,
+  },
+  (visit, { edits }) => edits.write(placeOf(visit), visit.body),
 );
 
 export const getAttachment = operation(

@@ -15,7 +15,7 @@ interface Description<
   Body extends z.ZodType,
   Reply extends z.ZodType,
 > {
-  method: "GET" | "POST" | "PATCH" | "DELETE";
+  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   summary: string;
   params?: Params;
   query?: Query;

@@ -4,6 +4,7 @@ export * from "./bisections";
 export * from "./changes";
 export * from "./copies";
 export * from "./files";
+export * from "./git";
 export * from "./jobs";
 export * from "./projects";
 export * from "./records";

@@ -8,9 +8,14 @@ import { copyFolder } from "@/lib/copies/copy-folder";
 import { duplicate, type Errand, partsOf, sizeOf } from "@/lib/copies/duplicate";
 import { LIMITS } from "@/lib/protocol/limits";
 import { argumentsToRun } from "@/lib/protocol/messages";
-import { type BisectionRow, type Findings, readCallWithPrompt } from "@/lib/store/bisections";
+import {
+  type BisectionRow,
+  callsThatPassed,
+  type Findings,
+  readCallWithPrompt,
+} from "@/lib/store/bisections";
 import { checkpointsOf } from "@/lib/store/checkpoints";
-import { readRoot } from "@/lib/store/directives/read-root";
+import { type Root, readRoot } from "@/lib/store/directives/read-root";
 import type { Workspace } from "@/lib/tools/files/workspace";
 import { runCommand } from "@/lib/tools/run-command";
 import { removeTree } from "@/lib/tools/sandbox/scratch";
@@ -45,9 +50,11 @@ export function bisect(parts: BisectParts, row: BisectionRow): Promise<Partial<F
       .result;
     let runs = 0;
     await parts.report({ steps: steps.length, runs });
+    const clashesAfter = new Map<number, string[]>();
     /** The output, if the command fails once that many steps are taken. */
     const failureAfter = async (count: number): Promise<string | undefined> => {
-      const failure = await runAt(parts, row, frozen, steps[count], join(draft, "run"));
+      const { failure, clashes } = await runAt(parts, row, frozen, steps[count], join(draft, "run"));
+      clashesAfter.set(count, clashes);
       await parts.report({ runs: ++runs });
       return failure;
     };
@@ -55,23 +62,41 @@ export function bisect(parts: BisectParts, row: BisectionRow): Promise<Partial<F
     let output = await failureAfter(steps.length);
     const atStart = steps.length > 0 ? await failureAfter(0) : output;
     if (output === undefined) return { verdict: "passes_now", message: "The command passes now." };
-    if (atStart !== undefined) {
-      const start = hasExpired ? "the oldest step that is still saved" : "this chat changed anything";
+    // A test that the agent wrote fails at the start too, since it wasn't there yet.
+    let passes = atStart === undefined ? 0 : await stepsAtLastPass(parts, row, frozen, steps);
+    if (
+      atStart !== undefined &&
+      (passes === 0 || passes === steps.length || (await failureAfter(passes)) !== undefined)
+    ) {
+      const undone = hasExpired ? "all steps that are still saved" : "all of this chat's changes to files";
       return {
         verdict: "failed_from_start",
-        message: `The command failed from the start, before ${start}.`,
+        message: `The command failed from the start: it also fails with ${undone} taken back. Dependencies, /tmp and others' changes have no history, so the cause may lie there.`,
         output: atStart,
       };
     }
-    let [passes, fails] = [0, steps.length];
+    let fails = steps.length;
     while (fails - passes > 1) {
       const middle = (passes + fails) >> 1;
       const failure = await failureAfter(middle);
       if (failure === undefined) passes = middle;
       else [fails, output] = [middle, failure];
     }
-    return { verdict: "found", output, ...(await describe(parts, row.root_id, steps, passes)) };
+    const shared = clashesAfter.get(passes)?.filter((path) => !clashesAfter.get(fails)?.includes(path)) ?? [];
+    return { verdict: "found", output, ...(await describe(parts, row.root_id, steps, passes, shared)) };
   });
+}
+
+/** How many steps were taken when the agent last ran the command with success. */
+async function stepsAtLastPass(
+  { services }: BisectParts,
+  row: BisectionRow,
+  { checkpoints }: Frozen,
+  steps: Step[],
+): Promise<number> {
+  const passed = await callsThatPassed(services.db, row.root_id, row.asked.cmd);
+  const last = checkpoints.findLast(({ call_ids }) => call_ids.some((id) => passed.includes(id)));
+  return steps.filter(({ position }) => position <= (last?.position ?? 0)).length;
 }
 
 function errandOf({ services: { sandbox }, signal }: BisectParts, { secrets }: Workspace): Errand {
@@ -79,9 +104,23 @@ function errandOf({ services: { sandbox }, signal }: BisectParts, { secrets }: W
 }
 
 async function freeze(parts: BisectParts, rootId: string, to: string): Promise<Frozen> {
+  const { workspace } = await parts.open();
+  const { log, session } = await readRoot(parts.services.db, rootId);
+  if (session.workspace.source !== "copy") return freezeFolder(parts, log, workspace, to);
+  // While a copy is held it isn't dropped, not even to make room for this search.
+  return parts.copies.hold(session.workspace, { workspace, signal: parts.signal }, async (copy) => {
+    if (copy.state.status === "dropped") await copy.provide();
+    return freezeFolder(parts, log, copy.state.status === "none" ? workspace.project : workspace, to);
+  });
+}
+
+async function freezeFolder(
+  parts: BisectParts,
+  { root_id: rootId, epoch, state }: Root["log"],
+  from: Workspace,
+  to: string,
+): Promise<Frozen> {
   const { db } = parts.services;
-  const { epoch, state } = (await readRoot(db, rootId)).log;
-  const { workspace: from } = await parts.open();
   const { root, hidden } = from;
   const { problem, repositories } = (
     await parts.copies.threads.run("inspect", { root, hidden }, parts.signal)
@@ -104,16 +143,18 @@ async function runAt(
   frozen: Frozen,
   next: Step | undefined,
   root: string,
-): Promise<string | undefined> {
+): Promise<{ failure?: string; clashes: string[] }> {
   const { sandbox, disk } = parts.services;
   const { workspace: own, confinement } = await parts.open();
   const workspace = own.copiedTo(root);
   try {
     await duplicate({ from: frozen.root, to: root, parts: ["."] }, errandOf(parts, own));
-    if (next)
-      await parts.checkpoints.threads.run("rewind", { ...frozen, root, before: next.position }, parts.signal);
+    const rewinding = next && { ...frozen, root, before: next.position };
+    const clashes = rewinding
+      ? (await parts.checkpoints.threads.run("rewind", rewinding, parts.signal)).result
+      : [];
     const folder = await workspace.resolve(workdir);
-    if (!existsSync(folder)) return `There is no folder ${workdir}.`;
+    if (!existsSync(folder)) return { failure: `There is no folder ${workdir}.`, clashes };
     const timeout = AbortSignal.timeout(timeout_ms);
     const command = { chatId: id, cmd, folder, network: false, restriction: [], member: confinement?.member };
     const run = runCommand(command, {
@@ -127,10 +168,9 @@ async function runAt(
     for (; !piece.done; piece = await run.next()) output = tailOf(output + piece.value, KEPT_CHARS);
     parts.signal.throwIfAborted();
     if (piece.value?.code === "disk_full") throw new Error(piece.value.note);
-    if (piece.value?.status === "completed") return undefined;
-    return (
-      output + (timeout.aborted ? `[Timed out after ${timeout_ms / 1000} s.]` : (piece.value?.note ?? ""))
-    );
+    if (piece.value?.status === "completed") return { clashes };
+    const ending = timeout.aborted ? `[Timed out after ${timeout_ms / 1000} s.]` : (piece.value?.note ?? "");
+    return { failure: output + ending, clashes };
   } finally {
     await Promise.all([removeTree(root), sandbox.scratchOf(id).remove()]);
   }
@@ -141,13 +181,17 @@ async function describe(
   rootId: string,
   steps: Step[],
   index: number,
+  sharedPaths: string[],
 ): Promise<Partial<Findings>> {
   const { callIds: [callId, ...others] = [], taskId = "" } = steps[index] ?? {};
   const { call, prompt } = await readCallWithPrompt(services.db, rootId, { callId: callId ?? "", taskId });
   const together =
     others.length > 0 ? ` ${others.length + 1} calls ran at the same time in it, and this is the first.` : "";
+  const shared = sharedPaths[0]
+    ? ` Someone else changed the same lines of ${sharedPaths[0]} later, so it may be their change.`
+    : "";
   return {
-    message: `The command passed before step ${index + 1} of ${steps.length}, and failed after it.${together}`,
+    message: `The command passed before step ${index + 1} of ${steps.length}, and failed after it.${together}${shared}`,
     tool_call_id: callId ?? null,
     task_id: taskId,
     prompt: prompt ? headOf(prompt, KEPT_CHARS) : null,

@@ -1,6 +1,7 @@
 import { gapOf } from "@/lib/checkpoints/coverage";
 import type { Checkpoint } from "@/lib/checkpoints/history";
 import type { Reversal } from "@/lib/checkpoints/reversing";
+import type { FileInPart } from "@/lib/checkpoints/reviewing";
 import { KeyedLock } from "@/lib/common/keyed-lock";
 import type { Coverage, FileDiff, Reversed, Review } from "@/lib/protocol/changes";
 import { notFound, Refused } from "@/lib/protocol/errors";
@@ -27,7 +28,7 @@ export interface ChatAtWork {
   workspace: Workspace;
 }
 
-interface OpenChat {
+export interface OpenChat {
   state: Root;
   root: string;
   checkpoints: Checkpoint[];
@@ -39,6 +40,8 @@ interface Selection {
   task_id?: string;
   tool_call_id?: string;
 }
+
+type FileSelection = Selection & { path: string; from?: string };
 
 interface Part {
   taskId: string;
@@ -70,12 +73,19 @@ export class Changes {
     });
   }
 
-  diff(place: ChatAtWork, path: string, selection: Selection): Promise<FileDiff> {
-    return this.withChat(place, async ({ root, checkpoints }) => {
-      const part = await this.findPart(place.id, checkpoints, selection);
-      const { result } = await this.store.threads.run("diff", { root, checkpoints, ...part, path });
+  diff(place: ChatAtWork, file: FileSelection & { whole?: boolean }): Promise<FileDiff> {
+    return this.withChat(place, async (chat) => {
+      const { result } = await this.store.threads.run("diff", await this.fileIn(chat, file));
       if (!result) throw notFound("changed file");
       return result;
+    });
+  }
+
+  contents(place: ChatAtWork, file: FileSelection & { side: "before" | "after" }): Promise<Buffer> {
+    return this.withChat(place, async (chat) => {
+      const { result } = await this.store.threads.run("contents", await this.fileIn(chat, file));
+      if (!result) throw notFound("saved file");
+      return Buffer.from(result);
     });
   }
 
@@ -128,10 +138,8 @@ export class Changes {
     return (checkpoints.length > 0 ? await this.copies.reached(stored, workspace, "write") : workspace).root;
   }
 
-  private withChat<T>(
-    { id: rootId, workspace }: ChatAtWork,
-    work: (chat: OpenChat) => Promise<T>,
-  ): Promise<T> {
+  /** Gives `work` the chat's checkpoints, with no other request in between. */
+  withChat<T>({ id: rootId, workspace }: ChatAtWork, work: (chat: OpenChat) => Promise<T>): Promise<T> {
     const { db } = this.services;
     return this.turns.hold(rootId, async () => {
       const leftOpen = await openCheckpoints(db, rootId);
@@ -154,13 +162,23 @@ export class Changes {
     });
   }
 
+  /** What a routine needs to find one file's change. */
+  async fileIn<File extends FileSelection>(
+    { state, root, checkpoints }: OpenChat,
+    file: File,
+  ): Promise<File & FileInPart> {
+    const { taskId, calls } = (await this.findPart(state.log.root_id, checkpoints, file)) ?? {};
+    return { ...file, root, checkpoints, taskId, calls };
+  }
+
   private async findPart(
     rootId: string,
     checkpoints: Checkpoint[],
     { task_id, tool_call_id }: Selection,
   ): Promise<Part | undefined> {
     if (!tool_call_id) return task_id ? this.findTask(rootId, checkpoints, task_id) : undefined;
-    const calls = await callsWithin(this.services.db, rootId, tool_call_id);
+    const isEdit = checkpoints.some(({ id, call_ids }) => id === tool_call_id && call_ids.includes(id));
+    const calls = isEdit ? [tool_call_id] : await callsWithin(this.services.db, rootId, tool_call_id);
     if (calls.length === 0) throw notFound("tool call in this chat");
     const first = checkpoints.find(({ call_ids }) => call_ids.some((id) => calls.includes(id)));
     if (!first)

@@ -3,6 +3,7 @@ import { stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import mime from "mime";
 import { imageTypeOf } from "@/lib/common/image-type";
+import { sha256 } from "@/lib/common/sha256";
 import { errorCode, headOf } from "@/lib/common/text";
 import { notFound, Refused } from "@/lib/protocol/errors";
 import type { FileEntry, FilePreview } from "@/lib/protocol/files";
@@ -12,6 +13,7 @@ import type { Workspace } from "@/lib/tools/files/workspace";
 import { decode } from "@/lib/tools/text/encoding";
 import type { Services } from "../services";
 import { downloadHeaders, streamOf } from "./downloads";
+import { stampsOf } from "./stamps";
 import { withNamespaces } from "./svg";
 
 export const MAX_ENTRIES = 2000;
@@ -55,7 +57,12 @@ export class Files {
     if (text === undefined) return { type: "binary" };
     const truncated = stats.size > start.length;
     // The cut may have fallen inside a character.
-    return { type: "text", text: truncated ? headOf(text, text.length - 3) : text, truncated };
+    if (truncated) return { type: "text", text: headOf(text, text.length - 3), truncated };
+    return { type: "text", text, truncated, hash: (await sha256(start)).toString("hex") };
+  }
+
+  stamps(workspace: Workspace, path: string): ReturnType<typeof stampsOf> {
+    return stampsOf(workspace, path);
   }
 
   async download(workspace: Workspace, path: string): Promise<Response> {
@@ -76,11 +83,19 @@ export class Files {
     const type = imageTypeOf(start) ?? mime.getType(path);
     if (!type?.startsWith("image/")) {
       await file.close();
-      throw new Refused(415, "not_an_image", `${path} isn't an image.`);
+      throw notAnImage(path);
     }
     const content = file.createReadStream({ start: start.length });
     content.unshift(type === "image/svg+xml" ? withNamespaces(start) : start);
     return new Response(streamOf(content), { headers: downloadHeaders(basename(path), type) });
+  }
+
+  /** For a picture that is no longer in the workspace. */
+  savedImage(path: string, bytes: Buffer): Response {
+    const type = imageTypeOf(bytes) ?? mime.getType(path);
+    if (!type?.startsWith("image/")) throw notAnImage(path);
+    const shown = type === "image/svg+xml" ? withNamespaces(bytes) : bytes;
+    return new Response(new Uint8Array(shown), { headers: downloadHeaders(basename(path), type) });
   }
 
   private async open(workspace: Workspace, path: string): Promise<Opened> {
@@ -89,6 +104,10 @@ export class Files {
     const { buffer, bytesRead } = await opened.file.read(Buffer.alloc(PREVIEW_BYTES), 0, PREVIEW_BYTES, 0);
     return { ...opened, start: buffer.subarray(0, bytesRead) };
   }
+}
+
+function notAnImage(path: string): Refused {
+  return new Refused(415, "not_an_image", `${path} isn't an image.`);
 }
 
 export function refuse(what: string): (error: unknown) => never {

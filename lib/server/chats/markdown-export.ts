@@ -56,6 +56,8 @@ export function toMarkdown(
         nameOf(),
         `*${payload.action === "undo" ? "Undid" : "Redid"} the changes to:*\n\n${fenced(payload.changes.map(({ path }) => path).join("\n"), "text")}`,
       );
+    else if (payload.type === "edit" && payload.changes[0])
+      add(nameOf(), `*Edited:*\n\n${fenced(payload.changes[0].path, "text")}`);
     else if (payload.type === "transfer" && payload.changes.length > 0)
       add(
         nameOf(),

@@ -105,7 +105,8 @@ function previewHeaders(ownFiles: string, type: string): Record<string, string> 
     "content-type": type.startsWith("text/") ? `${type}; charset=utf-8` : type,
     "content-security-policy": [
       "sandbox allow-scripts allow-forms",
-      `default-src ${ownFiles} 'unsafe-inline' 'unsafe-eval' data: blob:`,
+      // A source without a scheme takes the page's own, and in Safari a sandboxed page has none.
+      `default-src http://${ownFiles} https://${ownFiles} 'unsafe-inline' 'unsafe-eval' data: blob:`,
       "form-action 'none'",
       "object-src 'none'",
     ].join("; "),

@@ -45,9 +45,10 @@ export class Transfers {
 
   apply(chat: ChatAtWork, { paths, dry_run: dryRun = false }: Apply): Promise<Transferred> {
     const id = crypto.randomUUID();
-    return this.transfer(chat, { id, action: "apply", apply_id: id, dryRun }, async (copy) =>
-      copy.run("planApply", { ...(await copy.ofChat()), id, dryRun, paths }),
-    );
+    return this.transfer(chat, { id, action: "apply", apply_id: id, dryRun }, async (copy) => ({
+      ...(await copy.run("planApply", { ...(await copy.ofChat()), id, dryRun, paths })),
+      ...(dryRun && (await copy.hasStash()) && { has_stash: true as const }),
+    }));
   }
 
   unapply(
@@ -100,6 +101,7 @@ export class Transfers {
         if (idle.log.state !== "idle" || (await isBusy(db, stored.id))) throw refusal();
         const planned = await plan(copy);
         if (planned.isPlanned) await this.carryOut(idle, transfer);
+        if (transfer.action === "update") await copy.catchUp();
         return replyOf(planned, (planned.isPlanned && transfer.apply_id) || null);
       });
       await copy.note({ used_at: new Date() });

@@ -74,11 +74,16 @@ export class Copies {
     );
   }
 
-  /** Has a chat's copy ready, as far as it is needed. `news` is for the model. */
-  reach(stored: StoredCopy, need: Need, holding: Holding): Promise<{ root?: string; news?: string }> {
+  /** Has a chat's copy ready, as far as it is needed. `news` is for the model, so only a call gets it. */
+  reach(
+    stored: StoredCopy,
+    need: Need,
+    holding: Holding & { isForCall?: boolean },
+  ): Promise<{ root?: string; news?: string }> {
     return this.hold(stored, holding, async (copy) => {
       if (need === "read" && copy.state.status === "none") return {};
-      const news = await copy.provide();
+      await copy.provide();
+      const news = holding.isForCall ? await copy.takeNews() : undefined;
       await noteCopy(this.services.db, stored.id, {
         used_at: new Date(),
         ...(need === "write" && { needs_survey: true }),

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
-import { mkdir } from "node:fs/promises";
+import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Threads } from "@/lib/checkpoints/threads";
-import { countOwnCommits, createBranch, type Repositories } from "@/lib/copies/commits";
+import { catchUp, countOwnCommits, createBranch, listTips, type Repositories } from "@/lib/copies/commits";
 import { copyFolder, inheritIgnoreRules } from "@/lib/copies/copy-folder";
 import { type Errand, partsOf, sizeOf } from "@/lib/copies/duplicate";
 import type { Routines } from "@/lib/copies/routines";
-import { type CopyPlace, type CopyState, readState } from "@/lib/copies/state";
+import { type CopyPlace, type CopyState, newsFileOf, readState } from "@/lib/copies/state";
 import type { CopyOfChat } from "@/lib/copies/work";
 import { Refused } from "@/lib/protocol/errors";
 import { addToStore } from "@/lib/store/checkpoints";
@@ -48,7 +48,8 @@ export class Copy {
   }
 
   async ofChat(): Promise<CopyOfChat & { hasCheckpoints: boolean }> {
-    return { ...this.place, ...(await knownToChat(this.parts.services.db, this.stored.id)) };
+    const { db, config } = this.parts.services;
+    return { ...this.place, shared: checkpointFolder(config), ...(await knownToChat(db, this.stored.id)) };
   }
 
   async run<Name extends keyof Routines>(
@@ -58,17 +59,25 @@ export class Copy {
     return (await this.parts.threads.run(name, input, this.parts.signal)).result;
   }
 
-  /** Makes or rebuilds it, unless it is there. Returns what the model should know. */
-  async provide(): Promise<string | undefined> {
+  /** Makes or rebuilds it, unless it is there. */
+  async provide(): Promise<void> {
     const { status } = this.state;
-    if (status === "ready") return undefined;
+    if (status === "ready") return;
     try {
-      return await (status === "none" ? this.make() : this.rebuild());
+      const news = await (status === "none" ? this.make() : this.rebuild());
+      if (news) await writeFile(newsFileOf(this.place), news);
     } catch (error) {
       if (this.state.status === "none") await removeTree(this.place.root);
       await this.note({ state: status, ...(status === "none" && NO_COPY), needs_survey: true });
       throw error;
     }
+  }
+
+  /** What the model should know about the last making or rebuilding, whoever caused that. It is given once. */
+  async takeNews(): Promise<string | undefined> {
+    const news = await readFile(newsFileOf(this.place), "utf8").catch(() => undefined);
+    if (news) await rm(newsFileOf(this.place));
+    return news;
   }
 
   /** Counts its work and its size anew, for the lists. */
@@ -82,7 +91,7 @@ export class Copy {
       const { status, unapplied, repositories, savedBytes } = await this.run("survey", await this.ofChat());
       // A crash may have left half a copy.
       if (status === "none") await removeTree(root);
-      const [bytes, own_commits] = await Promise.all([
+      const [bytes, commits] = await Promise.all([
         existsSync(root) ? sizeOf(root, ["."], this.errand) : 0,
         countOwnCommits(this.repositoriesAt(repositories), this.errand),
       ]);
@@ -91,7 +100,7 @@ export class Copy {
         bytes: bytes + savedBytes,
         copied_bytes: 0,
         unapplied_files: unapplied,
-        own_commits,
+        own_commits: commits.count,
       };
     }
     const known = await readCopy(db, this.stored.id);
@@ -108,10 +117,19 @@ export class Copy {
     await this.survey();
   }
 
+  async hasStash(): Promise<boolean> {
+    return (await countOwnCommits(await this.repositories(), this.errand)).hasStash;
+  }
+
+  /** Brings its repositories up to the project's commits, where they have none of their own. */
+  async catchUp(): Promise<void> {
+    const commits = await catchUp(await this.repositories(), this.errand);
+    if (commits.length > 0) await this.run("noteInherited", { ...this.place, commits });
+  }
+
   async branch(name: string): Promise<string[]> {
-    const { repositories } = await this.run("survey", await this.ofChat());
     const commits = await createBranch(
-      this.repositoriesAt(repositories),
+      await this.repositories(),
       { name, branched: this.state.branched },
       this.errand,
     );
@@ -144,7 +162,8 @@ export class Copy {
     await mkdir(place.root, { recursive: true, mode: 0o700 });
     const leftOut = await this.copyIn({ parts, repositories }, bytes, 0);
     await inheritIgnoreRules(project, place.root);
-    await addToStore(db, await this.run("adopt", { ...place, shared: checkpointFolder(config) }));
+    const inherited = await listTips(this.repositoriesAt(repositories), this.errand);
+    await addToStore(db, await this.run("adopt", { ...place, shared: checkpointFolder(config), inherited }));
     await this.note({ state: "ready" });
     const news = [
       (await this.ofChat()).hasCheckpoints &&
@@ -166,7 +185,7 @@ export class Copy {
     });
     await this.run("reopen", place);
     await this.note({ state: "ready" });
-    return "This chat's copy was idle, so it was dropped and has now been rebuilt with all your changes. Its dependencies are the project's again: install them anew if you had changed them.";
+    return "This chat's copy was idle, so it was dropped and has now been rebuilt with all your changes. Its dependencies are the project's again: install them anew where they are missing, or if you had changed them.";
   }
 
   private async copyIn(
@@ -205,6 +224,12 @@ export class Copy {
   }
 
   private repositoriesAt(paths: string[]): Repositories {
-    return { project: this.project, root: this.place.root, paths };
+    return { project: this.project, root: this.place.root, paths, inherited: this.state.inherited ?? [] };
+  }
+
+  private async repositories(): Promise<Repositories> {
+    return this.repositoriesAt(
+      this.state.status === "none" ? [] : (await this.run("survey", await this.ofChat())).repositories,
+    );
   }
 }

@@ -94,7 +94,7 @@ sandboxed(
     );
     expect((await chat.lastOutput()).output).toContain("third\nsecond\nfirst\n");
     await chat.apply();
-    expect((await chat.status()).copy).toMatchObject({ unapplied_files: 0, own_commits: 3 });
+    expect((await chat.status()).copy).toMatchObject({ unapplied_files: 0, own_commits: 2 });
     expect(await refusalOf(running.weft.chats.delete(chat.id))).toEqual(["unapplied_changes"]);
 
     const files = () => [

@@ -9,7 +9,7 @@ import { markedSleep } from "@/lib/testing/machine";
 import { call, gate } from "@/lib/testing/mock-provider";
 import { asOperator, bootWithProvider } from "@/lib/testing/runtime";
 import { read } from "@/lib/testing/texts";
-import { writeFiles } from "@/lib/testing/tool-rig";
+import { hasSandbox, writeFiles } from "@/lib/testing/tool-rig";
 
 const MB = 2 ** 20;
 
@@ -115,3 +115,26 @@ test("a folder past the cap is named as such, and Stop ends a copy that is being
   await chat.run([exec("touch ran")]);
   expect(listOf(await chat.apply())).toEqual(["added ran"]);
 });
+
+test.runIf(await hasSandbox())(
+  "a search without room drops no file of its own chat, and a rebuild for the page is told to the model",
+  async () => {
+    const running = await bootWithProvider({ WEFT_COPY_MB: "16" });
+    const me = asOperator(running.weft);
+    const chat = await chatInCopy(running, projectOfSixMegabytes());
+    await chat.run([exec("touch broken")]);
+    await chat.status();
+    await me.bisect(chat.id, { cmd: "test ! -e broken" });
+    await expect.poll(async () => (await running.weft.bisections.read(chat.id)).message).toContain("no room");
+    expect((await chat.status()).copy.state).toBe("ready");
+
+    await running.weft.copies.tidy(Date.now() + 4 * 24 * 60 * 60_000);
+    await running.weft.access.filesOf(await running.weft.access.admit(me.person, chat.id, "viewers"));
+    await chat.run([exec("true")], [exec("true")]);
+    expect((await chat.outputs()).map(({ output }) => output.includes("rebuilt"))).toEqual([
+      false,
+      true,
+      false,
+    ]);
+  },
+);

@@ -41,7 +41,7 @@ test.each(DATABASES)(
     );
     writeFileSync(join(project, "a.txt"), numbered({ 50: "person" }));
     const before = filesOf(project);
-    expect(await chat.status()).toMatchObject({ copy: { unapplied_files: 9 }, behind_files: 1 });
+    expect(await chat.status()).toMatchObject({ copy: { unapplied_files: 10 }, behind_files: 1 });
 
     const preview = await chat.apply({ dry_run: true });
     expect(preview).toMatchObject({
@@ -173,4 +173,87 @@ test("a file over the checkpoints' limit is applied and updated, and a folder th
   await chat.status();
   rmSync(chat.root, { recursive: true });
   expect(listOf(await chat.apply())).toEqual(["added b.txt"]);
+});
+
+test("a file tool's patch of a package is applied where it fits the project, and else keeps its chat from being deleted", async () => {
+  const project = writeFiles(repositoryWith({ ".gitignore": "node_modules\n" }), {
+    "node_modules/old/lib/a.js": "one\n",
+    "node_modules/newer/lib/a.js": "one\n",
+  });
+  const running = await bootWithProvider();
+  const chat = await chatInCopy(running, project);
+  const patch = (name) =>
+    call("edit_file", { file_path: `node_modules/${name}/lib/a.js`, old_string: "one", new_string: "two" });
+  await chat.run([exec("true")]);
+  writeFiles(project, { "node_modules/newer/lib/a.js": "one, updated\n" });
+  await chat.run([
+    patch("old"),
+    patch("newer"),
+    call("write_file", { file_path: "node_modules/mine/b.js", content: "b\n" }),
+  ]);
+  const applied = await chat.apply();
+  expect([listOf(applied), applied.not_covered.map(({ path }) => path)]).toEqual([
+    ["added node_modules/mine/b.js", "modified node_modules/old/lib/a.js"],
+    ["node_modules/newer/lib/a.js"],
+  ]);
+  expect(bash(project, "cat node_modules/*/lib/a.js")).toBe("one, updated\ntwo\n");
+  await running.weft.copies.tidy(Date.now() + 4 * 24 * 60 * 60_000);
+  expect(await refusalOf(running.weft.chats.delete(chat.id))).toEqual(["unapplied_changes"]);
+  expect([(await chat.apply()).changes, read(chat.root, "node_modules/newer/lib/a.js")]).toEqual([
+    [],
+    "two\n",
+  ]);
+});
+
+test("after an Update, giving up the chat's change by git or by a forced undo keeps the person's commit", async () => {
+  const project = repositoryWith({ "a.txt": numbered() });
+  const running = await bootWithProvider();
+  const [restoring, forcing] = [await chatInCopy(running, project), await chatInCopy(running, project)];
+  await restoring.run([setLine(20, "chat")]);
+  const task = await forcing.run([setLine(5, "chat")]);
+  bash(project, "sed -i '5s/.*/person/;50s/.*/person/' a.txt; git commit -qam mine");
+  await Promise.all([restoring.update(), forcing.update()]);
+
+  await restoring.run([exec("git log -1 --format=%s; git diff --numstat; git restore a.txt")]);
+  expect([(await restoring.lastOutput()).output, (await restoring.apply()).changes]).toEqual([
+    "mine\n1\t1\ta.txt\n",
+    [],
+  ]);
+  await forcing.undo(task, { force: true });
+  expect(read(forcing.root, "a.txt")).toBe(numbered({ 50: "person" }));
+});
+
+test("the preview names a stash and what doesn't follow a moved folder, and a file that is left out stays out", async () => {
+  const project = repositoryWith({ x: "file\n", "a.txt": "a\n" });
+  bash(project, "echo old > a.txt; git stash -q; git init -q lib; echo l > lib/l.txt; echo mine > a.txt");
+  const running = await bootWithProvider();
+  const chat = await chatInCopy(running, project);
+  await chat.run([exec("true")]);
+  bash(project, "git stash drop -q");
+  expect([(await chat.status()).copy.own_commits, (await chat.apply({ dry_run: true })).has_stash]).toEqual([
+    0,
+    undefined,
+  ]);
+
+  await chat.run([exec("git stash -q; mv lib lib2; rm x; mkdir x; touch x/keep x/secret")]);
+  const { has_stash, not_covered } = await chat.apply({ dry_run: true });
+  expect([has_stash, not_covered.map(({ path }) => path)]).toEqual([true, ["lib2/.git", "lib"]]);
+  await chat.apply({ paths: ["x/keep"] });
+  expect(bash(project, "ls x")).toBe("keep\n");
+});
+
+test("a commit on a detached HEAD counts as work, and worktrees in the project get one branch at a time", async () => {
+  const project = repositoryWith({ ".gitignore": "inner\n" });
+  bash(project, "git worktree add -q inner");
+  const running = await bootWithProvider();
+  const chat = await chatInCopy(running, project);
+  const commit = (name) => `git commit -q --allow-empty -m ${name}`;
+  await chat.run([
+    exec(`git switch -q --detach; ${commit("detached")}; git switch -q main; cd inner; ${commit("inner")}`),
+  ]);
+  expect((await chat.status()).copy.own_commits).toBe(2);
+  await chat.branch("one");
+  await chat.branch("two");
+  expect(bash(project, "git log -1 --format=%s one; git log -1 --format=%s two")).toBe("detached\ninner\n");
+  await running.weft.chats.delete(chat.id);
 });

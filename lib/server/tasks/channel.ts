@@ -77,6 +77,10 @@ export class Channel {
     return ofType(this.directives, "reversal")[0];
   }
 
+  get askedEdit(): DirectiveOf<"edit"> | undefined {
+    return ofType(this.directives, "edit")[0];
+  }
+
   get askedTransfer(): DirectiveOf<"transfer"> | undefined {
     return ofType(this.directives, "transfer")[0];
   }

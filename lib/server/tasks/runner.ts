@@ -11,6 +11,7 @@ import type { GroupCommit } from "@/lib/store/log/group-commit";
 import { HeldLog } from "@/lib/store/log/held-log";
 import { openEnds } from "@/lib/store/log/read";
 import { Channel } from "./channel";
+import { editFile } from "./edit-file";
 import type { Held } from "./held";
 import { reverseFiles } from "./reverse-files";
 import { runTask, type TaskParts } from "./run-task";
@@ -67,9 +68,10 @@ export class Runner {
       return channel.finish(undefined, { outcome: "failed", returnsPrompts: true });
     if (lease.crashes >= MAX_CRASHES) this.stop.abort(CRASHED);
     const held = await this.open();
-    const { askedReversal, askedTransfer, taskId } = channel;
+    const { askedReversal, askedEdit, askedTransfer, taskId } = channel;
     let outcome: Outcome = "done";
     if (askedReversal) await reverseFiles(parts, held, askedReversal);
+    else if (askedEdit) await editFile(parts, held, askedEdit);
     else if (askedTransfer) await transferFiles(parts, held, askedTransfer);
     else outcome = await runTask(parts, held);
     if (taskId && outcome === "stopped")

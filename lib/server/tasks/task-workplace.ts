@@ -30,7 +30,7 @@ export async function taskWorkplace(
       if (stored.source !== "copy" || reached === "write" || reached === need) return;
       const workspace = current();
       workspace.requireGranted();
-      const copy = await copies.reach(stored, need, { workspace, signal });
+      const copy = await copies.reach(stored, need, { workspace, signal, isForCall: true });
       if (copy.news) news.push(copy.news);
       if (!copy.root) return;
       opened = opened.project.copiedTo(copy.root, opened.shownRoot);

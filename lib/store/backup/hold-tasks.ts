@@ -5,8 +5,8 @@ import type { TransactionSql } from "postgres";
  * done already. Each is told to pause, unless it can do nothing anyway until a person answers.
  */
 export async function holdTasks(tx: TransactionSql): Promise<void> {
-  // An answer, an undo or a transfer that was on its way has had its effect too.
-  await tx`delete from directives where type in ('answer', 'reversal', 'transfer')`;
+  // An answer, an undo, an edit or a transfer that was on its way has had its effect too.
+  await tx`delete from directives where type in ('answer', 'reversal', 'edit', 'transfer')`;
   await tx`delete from checkpoints where is_open and kind in ('undo', 'redo')`;
   await tx`
     insert into directives (root_id, type, key, position, status, body)

@@ -1,5 +1,6 @@
 import type { directives } from "@/db/schema";
 import type {
+  FileEdited,
   FilesReversed,
   FilesTransferred,
   JobEnd,
@@ -33,6 +34,8 @@ export type Directive = {
         record: string;
       };
     }
+  /** A person's change to one file. The key is the id of its row in `checkpoints`. */
+  | { type: "edit"; body: Pick<FileEdited, "by"> & { task_id: string; workspace: string; record: string } }
   /** An Apply, an Unapply or an Update. The key names its plan, which lies with the copy. */
   | { type: "transfer"; body: Pick<FilesTransferred, "action" | "apply_id"> }
   | { type: "compact" }

@@ -25,11 +25,11 @@ export function beginCompaction(db: Db, rootId: string, holder: string): Promise
   });
 }
 
-/** An undo or a transfer was planned on `idle`, so no task may have run since. */
+/** An undo, an edit or a transfer was planned on `idle`, so no task may have run since. */
 export async function beginPlanned(
   db: Db,
   idle: Root,
-  planned: DirectiveOf<"reversal" | "transfer">,
+  planned: DirectiveOf<"reversal" | "edit" | "transfer">,
   holder: string,
 ): Promise<Changed> {
   const begun = await attempt(db, idle, () => ({ put: [planned], enter: { states: ["running"], holder } }));

@@ -3,7 +3,7 @@ import type { Db } from "@/db/connection";
 import { prepared } from "@/db/prepared";
 import { entries, logs, partials } from "@/db/schema";
 import { notFound } from "@/lib/protocol/errors";
-import type { FilesReversed, FilesTransferred } from "@/lib/protocol/messages";
+import type { FileEdited, FilesReversed, FilesTransferred } from "@/lib/protocol/messages";
 import { kindsSeenBy } from "@/lib/trace/entries";
 import type { Lease } from "../instances/leases";
 import type { StoredEntry } from "./rows";
@@ -63,8 +63,8 @@ export async function stagesOfCall(db: Db, rootId: string, toolCallId: string): 
   return rows.map(({ type }) => type);
 }
 
-/** The message that says how an undo, a redo or a transfer ended. */
-export async function readEnding<Ending extends FilesReversed | FilesTransferred>(
+/** The message that says how an undo, a redo, an edit or a transfer ended. */
+export async function readEnding<Ending extends FilesReversed | FileEdited | FilesTransferred>(
   db: Db,
   rootId: string,
   { id, after }: { id: string; after: number },

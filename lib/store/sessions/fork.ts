@@ -114,6 +114,7 @@ async function cutPoint(db: Db, rootId: string, beforeId: string | undefined): P
     "compaction_begin",
     "abort",
     "undo",
+    "edit",
     "transfer",
   ];
   while (true) {
@@ -143,7 +144,7 @@ async function copyEntries(
   const taskIds = new Set<string>();
   const copy: Copy = { head: 0, totals: NO_TOTALS, attachmentIds: [], tasks: new Map() };
   const copyAfter = async (after: number): Promise<number | undefined> => {
-    const where = sql`root_id = ${sourceId} and seq > ${after} and (seq < ${end} or type in ('undo', 'transfer'))`;
+    const where = sql`root_id = ${sourceId} and seq > ${after} and (seq < ${end} or type in ('undo', 'edit', 'transfer'))`;
     const page = await db.execute<Omit<StoredEntry, "seq"> & { seq: string }>(
       nextSlice({
         columns: sql`seq, kind, body`,
@@ -157,7 +158,7 @@ async function copyEntries(
       if (kind === "event" || !isSeenBy("trace", kind)) continue;
       const message = rehomed(JSON.parse(body), sessionIds, id);
       const { payload } = message;
-      // A fork has the files as they are now, so an Update, and an undo of a copied task, hold for it however late they came.
+      // A fork has the files as they are now, so an edit, an Update and an undo of a copied task, hold for it however late they came.
       if (payload.type === "request_begin") taskIds.add(payload.task_id);
       if (payload.type === "undo" && Number(seq) >= end && !taskIds.has(payload.task_id)) continue;
       if (payload.type === "transfer" && Number(seq) >= end && payload.action !== "update") continue;

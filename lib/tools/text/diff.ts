@@ -3,7 +3,6 @@ import { headOf } from "@/lib/common/text";
 import { LIMITS } from "@/lib/protocol/limits";
 
 const CONTEXT_LINES = 3;
-const TIMEOUT_MS = 200;
 /** Comparing takes many times the memory of what is compared. */
 const COMPARED_CHARS = 8_000_000;
 
@@ -12,23 +11,33 @@ export interface Diff {
   truncated?: true;
 }
 
-/** Unified hunks, up to the limit for a preview. If the smallest diff is too hard to find, all lines go and all lines come. */
-export function diffOf(wholeBefore: string, wholeAfter: string): Diff {
+/** How long a diff may be, and how long it may be looked for. */
+export interface Effort {
+  chars: number;
+  ms: number;
+}
+
+/** Unified hunks, by default up to the limit for a preview. If the smallest diff is too hard to find, all lines go and all lines come. */
+export function diffOf(
+  wholeBefore: string,
+  wholeAfter: string,
+  { chars, ms }: Effort = { chars: LIMITS.previewChars, ms: 200 },
+): Diff {
   const { before, after, skippedLines } = withoutSameEnds(wholeBefore, wholeAfter);
   const patch =
     before.length + after.length <= COMPARED_CHARS
-      ? structuredPatch("", "", before, after, "", "", { context: CONTEXT_LINES, timeout: TIMEOUT_MS })
+      ? structuredPatch("", "", before, after, "", "", { context: CONTEXT_LINES, timeout: ms })
       : undefined;
   const lines = patch?.hunks.flatMap((hunk) => [
     `@@ -${range(hunk.oldStart + skippedLines, hunk.oldLines)} +${range(hunk.newStart + skippedLines, hunk.newLines)} @@`,
     ...hunk.lines,
   ]);
   const diff = lines?.join("\n");
-  if (diff !== undefined && diff.length <= LIMITS.previewChars) return { diff };
+  if (diff !== undefined && diff.length <= chars) return { diff };
 
   // One long run of removed lines must not push out what replaces it.
   const marked = (sign: string, text: string): string =>
-    headOf(text, LIMITS.previewChars / 2)
+    headOf(text, chars / 2)
       .replace(/\n$/, "")
       .replace(/^/gm, sign);
   const changed = (sign: string): string =>
@@ -39,7 +48,7 @@ export function diffOf(wholeBefore: string, wholeAfter: string): Diff {
   const whole = [`@@ ${heading} @@`, removed && marked("-", removed), added && marked("+", added)]
     .filter(Boolean)
     .join("\n");
-  const isCut = Boolean(lines) || Math.max(removed.length, added.length) > LIMITS.previewChars / 2;
+  const isCut = Boolean(lines) || Math.max(removed.length, added.length) > chars / 2;
   return { diff: whole, ...(isCut && { truncated: true }) };
 }
 

@@ -1,4 +1,4 @@
-import { downloadFile } from "@/lib/server/api/files";
+import { downloadFile, editFile } from "@/lib/server/api/files";
 import { route } from "@/lib/server/api/route";
 
-export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(downloadFile);
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(downloadFile, editFile);

@@ -1,0 +1,4 @@
+import { proposeCommitMessage } from "@/lib/server/api/git";
+import { route } from "@/lib/server/api/route";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(proposeCommitMessage);
