@@ -4,7 +4,7 @@ import "./globals.css";
 import type { Viewport } from "next";
 import { cookies, headers } from "next/headers";
 import type { ReactNode } from "react";
-import { DoubleClickGuard } from "@/components/ui/double-click-guard";
+import { PageGuards } from "@/components/ui/page-guards";
 import { PERSON_HEADER } from "@/lib/protocol/choices";
 
 export const viewport: Viewport = { interactiveWidget: "resizes-content" };
@@ -14,7 +14,7 @@ export default async function RootLayout({ children }: { children: ReactNode }):
   return (
     <html lang="en" data-theme={theme} data-person={(await headers()).get(PERSON_HEADER)}>
       <body className="bg-page font-sans text-[15px] text-ink antialiased">
-        <DoubleClickGuard />
+        <PageGuards />
         {children}
       </body>
     </html>

@@ -37,7 +37,7 @@ const TARGETS = {
       await bundle("lib/checkpoints/worker.ts", "checkpoint-worker");
       await bundle("lib/copies/worker.ts", "copy-worker");
       await bundle("lib/cli/main.ts", "cli");
-      // unpdf comes without these. They are all that Weft takes from pdfjs-dist, with their licence.
+      // unpdf comes without these. They are taken from pdfjs-dist, with their licence.
       cpSync("node_modules/pdfjs-dist/cmaps", "dist/cmaps.new", { recursive: true });
       rmSync("dist/cmaps", { recursive: true, force: true });
       renameSync("dist/cmaps.new", "dist/cmaps");

@@ -19,8 +19,9 @@ import type { ScrollKeeper } from "./scroll-keeper";
 import { Transcript } from "./transcript";
 import { useChatActions } from "./use-chat-actions";
 
-const SidePanel = onDemand(() => import("./side-panel").then((module) => module.SidePanel));
+const SidePanel = onDemand(() => import("./panel/side-panel").then((module) => module.SidePanel));
 const CopyDialog = onDemand(() => import("./copy/copy-dialog").then((module) => module.CopyDialog));
+const CommitDialog = onDemand(() => import("./review/commit-dialog").then((module) => module.CommitDialog));
 const ShareDialog = onDemand(() => import("../people/share-dialog").then((module) => module.ShareDialog));
 
 export function ChatPage({ id }: { id: string }): ReactNode {
@@ -30,6 +31,7 @@ export function ChatPage({ id }: { id: string }): ReactNode {
   const panel = useStore(chat.store, (state) => state.panel);
   const undoing = useStore(chat.store, (state) => state.undoing);
   const copyDialog = useStore(chat.store, (state) => state.copyDialog);
+  const committing = useStore(chat.store, (state) => state.committing);
   const isSharing = useStore(chat.store, (state) => state.isSharing);
   const openChatId = useStore(chat.store, (state) => state.session?.family_id ?? undefined);
   const keeper = useRef<ScrollKeeper>(null);
@@ -71,6 +73,7 @@ export function ChatPage({ id }: { id: string }): ReactNode {
       </WorkspaceLinksContext>
       {undoing && <UndoDialog taskId={undoing} onClose={() => chat.store.setState({ undoing: undefined })} />}
       {copyDialog && <CopyDialog />}
+      {committing && <CommitDialog />}
       {isSharing && <ShareDialog sessionId={id} onClose={() => chat.store.setState({ isSharing: false })} />}
       <Announcer />
     </ChatContext>

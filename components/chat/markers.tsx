@@ -17,6 +17,7 @@ import { RetryNote } from "./retry-note";
 import type { RowProps } from "./row-props";
 import { useMayWork, useOthersName } from "./use-access";
 
+const EditMarker = onDemand(() => import("./changes/edit-marker").then((module) => module.EditMarker));
 const TransferMarker = onDemand(() =>
   import("./copy/transfer-marker").then((module) => module.TransferMarker),
 );
@@ -31,6 +32,8 @@ export function Marker({
       return <Compaction block={block} />;
     case "undo":
       return <Reversed block={block} />;
+    case "edit":
+      return <EditMarker edited={block.edited} />;
     case "transfer":
       return <TransferMarker transferred={block.transferred} />;
     case "job_end":

@@ -8,6 +8,6 @@ export function useWorkspaceRevision(): string {
 }
 
 /** Reads something about the workspace, again with each revision, and when a person comes back from their editor. */
-export function useWorkspace<T>(path: Address<T>, options = { onFocus: true }): Fetched<T> {
-  return useFetched(path, useWorkspaceRevision(), options);
+export function useWorkspace<T>(path: Address<T>): Fetched<T> {
+  return useFetched(path, useWorkspaceRevision(), { onFocus: true });
 }

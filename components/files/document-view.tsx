@@ -7,9 +7,20 @@ import { WorkspaceLinksContext } from "../markdown/workspace-links";
 const FRONT_MATTER = /^---\r?\n(\w[\s\S]*?)\r?\n---(?=\r?\n)/;
 
 /** A Markdown file. Its headings get no ids, which could shadow the page's own. */
-export function DocumentView({ text, place }: { text: string; place: FilePlace }): ReactNode {
+export function DocumentView({
+  text,
+  place,
+  revision,
+}: {
+  text: string;
+  place: FilePlace;
+  revision: string;
+}): ReactNode {
   const links = use(WorkspaceLinksContext);
-  const own = useMemo(() => links && { ...links, document: place.path }, [links, place.path]);
+  const own = useMemo(
+    () => links && { ...links, document: place.path, revision },
+    [links, place.path, revision],
+  );
   const content = useRef<HTMLDivElement>(null);
   useEffect(() => {
     const slugger = new Slugger();

@@ -11,6 +11,8 @@ export interface WorkspaceLinks {
   root: string;
   /** The file that is shown, against which its relative links are read. */
   document?: string;
+  /** Its pictures are read again when this changes. */
+  revision?: string;
   open(place: FilePlace): void;
 }
 
@@ -53,25 +55,23 @@ export function FileImage({
 }): ReactNode {
   const links = use(WorkspaceLinksContext);
   // A browser would reuse the picture that an earlier reply showed under the same name.
-  const version = useId();
-  const [failures, setFailures] = useState(0);
-  const [isMissing, setMissing] = useState(false);
+  const [retries, setRetries] = useState(0);
+  const version = `${useId()} ${links?.revision} ${retries}`;
+  const [missing, setMissing] = useState<string>();
   const place = placeOf(src, links?.root ?? "", links?.document);
   if (!place || !links) return alt || src;
-  if (isMissing) return <MissingPicture alt={alt} path={place.path} onRetry={() => setMissing(false)} />;
+  if (missing === version)
+    return <MissingPicture alt={alt} path={place.path} onRetry={() => setRetries(retries + 1)} />;
   const image = (
     <img
       src={downloadUrl(
         address("/api/sessions/{id}/files/image", {
           id: links.sessionId,
-          query: { path: place.path, v: version + failures },
+          query: { path: place.path, v: version },
         }),
       )}
       alt={alt || place.path}
-      onError={() => {
-        setFailures(failures + 1);
-        setMissing(true);
-      }}
+      onError={() => setMissing(version)}
       className="picture inline-block max-h-[28rem] max-w-full"
     />
   );

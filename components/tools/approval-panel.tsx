@@ -18,6 +18,7 @@ import { useAction } from "../ui/use-action";
 import { useKeptText } from "../ui/use-kept-text";
 import { ApprovalSubject, NotSandboxed } from "./approval-subject";
 import { isMcpTool, toolLabel } from "./labels";
+import { onEnter } from "./on-enter";
 import { OutsideCopyNote } from "./outside-copy-note";
 import { QuestionPanel } from "./question-panel";
 import { RuleText } from "./rule-text";
@@ -149,7 +150,7 @@ function DecisionPanel({ sessionId, request, heading, shortcuts = false }: Appro
             maxLength={10_000}
             value={reason}
             onChange={(event) => setReason(event.target.value)}
-            onKeyDown={(event) => event.key === "Enter" && reason.trim() && deny()}
+            onKeyDown={onEnter(() => reason.trim() && deny())}
             className="h-8! w-auto! flex-1 basis-32 touch:h-11!"
           />
         </div>

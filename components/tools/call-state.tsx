@@ -1,4 +1,4 @@
-import { Ban, CircleAlert, CircleStop, Clock, Hand } from "lucide-react";
+import { Ban, CircleAlert, CircleStop, Clock, Hand, SearchX, SkipForward } from "lucide-react";
 import type { ReactNode } from "react";
 import type { CallState } from "@/lib/view/selectors";
 import { Spinner } from "../ui/states";
@@ -8,6 +8,8 @@ const LOOKS: Record<CallState, { label: string; tone?: string; icon?: ReactNode 
   writing: { label: "Writing", icon: <Spinner /> },
   running: { label: "Running", icon: <Spinner /> },
   done: { label: "Done" },
+  missed: { label: "Not found", tone: "text-muted", icon: <SearchX size={14} /> },
+  skipped: { label: "Skipped", tone: "text-muted", icon: <SkipForward size={14} /> },
   queued: { label: "Up next", tone: "text-muted", icon: <Clock size={14} /> },
   waiting: { label: "Waiting", tone: "text-warn", icon: <Hand size={14} /> },
   denied: { label: "Denied", tone: "text-ink", icon: <Ban size={14} className="text-danger" /> },

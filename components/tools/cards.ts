@@ -24,8 +24,6 @@ interface Card {
   subject(input: Record<string, unknown>): string;
   /** The subject is a sentence rather than code. */
   isInWords?: true;
-  /** What is said of several calls, where their number says nothing. */
-  summary?: string;
   /** What each line of its output is, where their number says more than the last one. */
   outputLine?: string;
 }
@@ -94,7 +92,6 @@ export const CARDS = new Map<string, Card>(
       subject: ({ todos }) =>
         String((Array.isArray(todos) && todos.find((todo) => todo?.status === "in_progress")?.text) || ""),
       isInWords: true,
-      summary: "updated the checklist",
     },
     ask_user: {
       label: "Question",

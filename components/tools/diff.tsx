@@ -20,12 +20,10 @@ interface DiffProps {
   isCut?: boolean;
   /** The path's extension names the language. */
   path?: string;
-  height?: string;
-  /** Leaves out the count of lines. */
-  bare?: boolean;
 }
 
-export function Diff({ diff, isCut, path = "", height = "max-h-[50dvh]", bare }: DiffProps): ReactNode {
+/** The diff on an approval card, which is whole from its first paint, since a person may answer soon after. */
+export function Diff({ diff, isCut, path = "" }: DiffProps): ReactNode {
   if (!diff) return <p className="text-muted text-sm">The text doesn't change.</p>;
   const lines = diff.split("\n");
   // A file that is CRLF throughout isn't marked on every line; a change of line endings is.
@@ -41,7 +39,7 @@ export function Diff({ diff, isCut, path = "", height = "max-h-[50dvh]", bare }:
   const language = diff.length <= MAX_HIGHLIGHTED_CHARS ? /\.(\w+)$/.exec(path)?.[1] : undefined;
   return (
     <>
-      <Scrollable label="Diff" className={`${height} rounded-lg border bg-page py-1.5`}>
+      <Scrollable label="Diff" className="max-h-[50dvh] rounded-lg border bg-page py-1.5">
         {runs.map(({ start, sign, lines: run }) => (
           <pre key={start} className={`px-3 ${CODE} ${TONES[sign] ?? ""}`}>
             <Lines text={run.join("\n")} language={/[@\\]/.test(sign) ? undefined : language} />
@@ -51,7 +49,7 @@ export function Diff({ diff, isCut, path = "", height = "max-h-[50dvh]", bare }:
       {isCut && (
         <p className="text-sm text-warn">This diff is cut: the change is larger than what shows here.</p>
       )}
-      {!isCut && !bare && (
+      {!isCut && (
         <p className="text-muted text-xs">
           {plural(count("+"), "line")} added, {count("-")} removed
         </p>

@@ -1,13 +1,15 @@
 import { type LucideIcon, Plug } from "lucide-react";
-import { ellipsize, headOf, tailOf } from "@/lib/common/text";
+import { ellipsize, headOf } from "@/lib/common/text";
 import { NO_OUTPUT } from "@/lib/protocol/choices";
-import { plural } from "@/lib/view/format";
+import { plural, someOf } from "@/lib/view/format";
+import { lastLines, passedLine } from "@/lib/view/outputs";
 import { type CallState, callState } from "@/lib/view/selectors";
-import { argumentsOf, terminalText } from "@/lib/view/text";
+import { argumentsOf } from "@/lib/view/text";
 import type { Block, CallPart } from "@/lib/view/types";
 import { CARDS } from "./cards";
 
 const SHORT_RESULT_CHARS = 80;
+const NAMED_FILES = 4;
 
 export function toolLabel(name: string): string {
   return CARDS.get(name)?.label ?? (name.replace(/^mcp__(.+?)__/, "$1: ") || "Unnamed tool");
@@ -27,14 +29,13 @@ export function verbOf(name: string, state: CallState): string {
 
 /** What a call acts on, in one line. */
 export function subjectOf(name: string, input: Record<string, unknown>): string {
-  return headOf(CARDS.get(name)?.subject(input) ?? JSON.stringify(input), 300).replace(/\s+/g, " ");
+  const card = CARDS.get(name);
+  const subject = headOf(card?.subject(input) ?? JSON.stringify(input), 300);
+  return (card?.isInWords ? withoutMarkup(subject) : subject).replace(/\s+/g, " ");
 }
 
-/** The lines with something in them, from the end of an output. */
-export function lastLines(output: string): string[] {
-  return terminalText(tailOf(output, 2000))
-    .split("\n")
-    .filter((line) => line.trim() && !/^`{3,}\w*$/.test(line));
+export function withoutMarkup(markdown: string): string {
+  return markdown.replace(/\*\*|`|^#+ /gm, "");
 }
 
 /** What came of a call that is done, in a few words. */
@@ -48,7 +49,9 @@ export function resultOf({ name, output, images }: CallPart): string {
   const lines = lastLines(content);
   const whole = lines.join(" ");
   const result =
-    whole.length <= SHORT_RESULT_CHARS ? whole : (lines.findLast((line) => /[\p{L}\d]/u.test(line)) ?? "");
+    whole.length <= SHORT_RESULT_CHARS
+      ? whole
+      : (passedLine(lines) ?? lines.findLast((line) => /[\p{L}\d]/u.test(line)) ?? "");
   return ellipsize(
     result
       .replace(/^\[(.*)\]$/, "$1")
@@ -58,19 +61,17 @@ export function resultOf({ name, output, images }: CallPart): string {
   );
 }
 
-/** Such as "Read 6 files, ran 2 commands". */
+/** Such as "Read a.ts, b.ts and 4 more, ran 2 commands". */
 export function summaryOfRun(calls: CallPart[]): string {
   const kindOf = ({ name }: CallPart): string => (CARDS.has(name) ? name : "");
   const phrases = [...new Set(calls.map(kindOf))].map((kind) => {
     const own = calls.filter((call) => kindOf(call) === kind);
     const words = CARDS.get(kind);
-    if (words?.summary) return words.summary;
     if (!words) return `used ${plural(own.length, "tool")}`;
-    const count =
-      words.noun === "file"
-        ? new Set(own.map(({ content }) => argumentsOf(content).file_path)).size
-        : own.length;
-    return `${words.verbs[2].toLowerCase()} ${plural(count, words.noun)}`.replace(" 1 time", " once");
+    const paths = new Set(own.map(({ content }) => String(argumentsOf(content).file_path)));
+    const names = [...paths].map((path) => path.replace(/.*\//, ""));
+    const what = words.noun === "file" ? someOf(names, NAMED_FILES) : plural(own.length, words.noun);
+    return `${words.verbs[2].toLowerCase()} ${what.replace(/^1 time$/, "once")}`;
   });
   return phrases.join(", ").replace(/^./, (first) => first.toUpperCase());
 }

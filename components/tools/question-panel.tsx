@@ -4,12 +4,14 @@ import type { ApprovalRequest } from "@/lib/protocol/events";
 import { argumentsToRun } from "@/lib/protocol/messages";
 import type { Answer } from "@/lib/protocol/requests";
 import { argumentsOf } from "@/lib/view/text";
+import { Markdown } from "../markdown/markdown";
 import { Button } from "../ui/button";
-import { Input, isEnter } from "../ui/fields";
+import { Input } from "../ui/fields";
 import { keepFocus } from "../ui/focus";
 import { ErrorText } from "../ui/states";
 import { useAction } from "../ui/use-action";
 import { useKeptText } from "../ui/use-kept-text";
+import { onEnter } from "./on-enter";
 import { useArming } from "./use-arming";
 
 interface QuestionPanelProps {
@@ -45,8 +47,8 @@ export function QuestionPanel({ sessionId, request: { tool_call }, heading }: Qu
   return (
     <fieldset aria-label="Question" tabIndex={-1} className="min-w-0 space-y-2.5 p-3 outline-none">
       {heading && <p className="font-medium text-sm">{heading}</p>}
-      <div ref={arming.subject} dir="auto" className="whitespace-pre-wrap wrap-anywhere">
-        {String(question)}
+      <div ref={arming.subject} className="wrap-anywhere">
+        <Markdown text={String(question)} />
       </div>
       <div ref={arming.buttons} data-answers className="space-y-2.5">
         <div className="flex flex-wrap gap-2 empty:hidden">
@@ -68,7 +70,7 @@ export function QuestionPanel({ sessionId, request: { tool_call }, heading }: Qu
             maxLength={10_000}
             value={typed}
             onChange={(event) => setTyped(event.target.value)}
-            onKeyDown={(event) => isEnter(event) && typed.trim() && send(own, "key")}
+            onKeyDown={onEnter(() => typed.trim() && send(own, "key"))}
             className="h-8! w-auto! flex-1 basis-28 touch:h-11!"
           />
           <Button variant="primary" {...held} disabled={!typed.trim()} onClick={() => send(own)}>

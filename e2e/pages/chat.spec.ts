@@ -168,7 +168,7 @@ test("parallel subagents finish in reverse order, and a grandchild's approval ha
   provider.script("Quick child", ["Quick result"]);
   await ui.open(await api.chat());
   await ui.send("Delegate");
-  await expect(ui.cards.nth(1)).toContainText(/Done[\d.]+ m?sQuick result/);
+  await expect(ui.cards.nth(1)).toContainText(/Done([\d.]+ s)?Quick result/);
   for (const depth of [0, 1]) {
     await expect(ui.page.getByRole("button", { name: "Approve" })).toBeVisible();
     const toggle = ui.subagents.nth(depth).getByRole("button").first();
@@ -207,7 +207,7 @@ test("retries, failures, cut-off replies, the turn limit and compaction show in 
   await expect(ui.conversation).toContainText("rejected the key: open Settings");
   provider.script("Try again", [call("read_file", { file_path: "missing" })]);
   await ui.button("Try again").click();
-  await expect(ui.cards).toHaveAttribute("data-state", "failed");
+  await expect(ui.cards).toHaveText(/^Readmissing Not found([\d.]+ s)?$/);
   provider.script("Continue", ["Half", { finish: "length" }]);
   await ui.button("Continue").click();
   await expect(ui.conversation).toContainText("cut off at the model's length limit");

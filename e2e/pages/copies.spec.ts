@@ -171,7 +171,7 @@ test("a failed command's card finds the step that broke it and takes it back, an
   await expect(ui.button("Stop searching").or(ui.button("Take that call back"))).toBeVisible();
   await page.reload();
   const result = page.getByRole("region", { name: "The search's result" });
-  await expect(result).toContainText(/step 2 of 3.*Tidy up.*20s.*-line 20\+broken/s);
+  await expect(result).toContainText(/step 2 of 3.*Tidy up.*20s.*-line 20.*\+broken/s);
   await checkScreen(page, "found", result, { inBothThemes: true });
 
   const dialog = page.getByRole("dialog", { name: "Undo this call?" });

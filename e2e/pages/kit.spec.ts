@@ -62,7 +62,7 @@ test("a card shows its picture and cancels its subagent, / offers skills, and a 
   await expect(ui.conversation.getByRole("img", { name: "a.png" })).toHaveJSProperty("naturalWidth", 9);
   await expect(ui.conversation).toContainText(/With the skill review.*A first finding/s);
   await ui.button("Cancel this subagent").click();
-  await expect(ui.conversation).toContainText(/Stopped.*found so far.*A first finding.*Go on\?.*Answer/s);
+  await expect(ui.conversation).toContainText(/Stopped([\d.]+ s)?A first findingAsk.*Go on\?.*Answer/s);
   await ui.expectSameAfterReload();
 
   await page.goto("/approvals");

@@ -106,7 +106,7 @@ for (const [size, colorScheme] of [
     await checkDialog(
       "files",
       () => ui.button("Files").click(),
-      page.getByRole("button", { name: "sum.js" }),
+      page.getByRole("button", { name: /^sum.js \d+ B/ }),
     );
     await checkDialog("search", () => page.keyboard.press("Control+k"), page.getByRole("option").first());
     await checkDialog("commands", () => ui.box.fill("/"), page.getByRole("listbox"));

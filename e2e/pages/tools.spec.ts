@@ -46,7 +46,7 @@ test("a model mends a failing test in a chosen folder: search, read, edits with 
     await expect(ui.cards.nth(index).getByRole("group")).toContainText(shown);
     await ui.button("Approve").click();
   }
-  await expect(ui.cards.nth(4)).toHaveText(/^Rannode sum.test.jspassedDone[\d.]+ m?s$/);
+  await expect(ui.cards.nth(4)).toHaveText(/^Rannode sum.test.jspassedDone([\d.]+ s)?$/);
   await expect(ui.conversation).toContainText("Mended.");
   expect(provider.requestsWith("Mend")[0].messages[0].content).toContain("Keep it small.");
 

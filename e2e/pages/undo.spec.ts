@@ -32,6 +32,7 @@ test("a task's changes are reviewed beside the chat as they come, undone with a 
   await expect(panel).toContainText("notes.txt");
   await expect(ui.conversation).toContainText("2 files changed, +3 −1");
   await ui.expectSameAfterReload();
+  await ui.button("Edited").click();
   await expect(ui.cards.first()).toContainText("-  return a - b;");
   await expect(ui.cards.last().getByRole("list", { name: "Changed files" })).toContainText("notes.txt");
 
@@ -40,7 +41,7 @@ test("a task's changes are reviewed beside the chat as they come, undone with a 
   shell(root, "echo mine >> notes.txt");
   await ui.button("Undo").dblclick();
   const preview = page.getByRole("dialog", { name: "Undo these changes?" });
-  await expect(preview).toContainText(/notes.txtconflictis removedsum.mjsis put back/);
+  await expect(preview).toContainText(/notes.txtconflictis removed.*-mine.*sum.mjsis put back/);
   await ui.button("Undo anyway", preview).click();
   await expect(other.conversation).toContainText("Undid the changes to 2 files");
   expect(shell(root, "git status -s")).toBe("");

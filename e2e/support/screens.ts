@@ -3,13 +3,16 @@ import axe from "axe-core";
 
 export const SIZES = { desktop: { width: 1280, height: 900 }, phone: { width: 360, height: 760 } };
 
-/** Controls under 44 px. Links within a sentence and bars on a time axis take the size of what they stand for. */
+/** Controls under 44 px. Links within a sentence, the numbers of a diff's lines and bars on a time axis take the size of what they stand for. */
 function smallTargets() {
   const controls = [
     ...document.querySelectorAll("button, a, select, summary, [role^=menuitem], input:not([type=checkbox])"),
   ];
   return controls
-    .filter((control) => control.checkVisibility() && !control.closest("p > a, [data-lane], .sr-only"))
+    .filter(
+      (control) =>
+        control.checkVisibility() && !control.closest("p > a, [data-lane], .diff-gutter, .sr-only"),
+    )
     .filter((control) => Math.min(control.offsetWidth, control.offsetHeight) < 44)
     .map((control) => control.ariaLabel ?? control.textContent);
 }

@@ -49,7 +49,11 @@ export async function read<Reply>(from: Address<Reply>): Promise<Reply> {
   return (await send("GET", from)).json();
 }
 
+/** How many requests that may change something this page has sent. */
+export let writesSent = 0;
+
 export async function send(method: string, path: string, body?: unknown): Promise<Response> {
+  if (method !== "GET") writesSent++;
   const headers = { ...bindingHeaders(), ...(body !== undefined && { "content-type": "application/json" }) };
   const response = await fetch(path, { method, headers, body: JSON.stringify(body) }).catch(() => {
     throw new Refused(0, "unreachable", "The server can't be reached.");

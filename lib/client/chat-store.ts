@@ -22,12 +22,15 @@ const SESSION_ID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 /** What the side panel shows. */
 export interface Panel {
   tab: "changes" | "files" | "jobs";
-  /** For the changes: one task's only, and a file to scroll to. */
+  /** For the changes: one call's or one task's only, or those of whichever task is the newest, and a file to scroll to. */
+  callId?: string;
   taskId?: string;
+  followsNewest?: boolean;
   path?: string;
   /** For the files: one of them, or else a folder. */
   file?: FilePlace;
   folder?: string;
+  fillsWindow?: boolean;
 }
 
 export interface ChatState extends SyncState, Partial<SessionDetail> {
@@ -39,6 +42,8 @@ export interface ChatState extends SyncState, Partial<SessionDetail> {
   /** The task that a person is being asked whether to undo. */
   undoing?: string;
   copyDialog?: "about" | "apply" | "branch";
+  /** A commit is being prepared: in the project itself, or where the chat works. */
+  committing?: "project" | "workspace";
   /** As of the header's last look. */
   copyStatus?: CopyStatus;
   isLimitingCost?: boolean;
@@ -122,7 +127,9 @@ export class Chat {
     };
   }
 
-  show(panel: Panel | undefined): void {
+  /** An open panel keeps its size. */
+  show(wanted: Panel | undefined): void {
+    const panel = wanted && { fillsWindow: this.store.getState().panel?.fillsWindow, ...wanted };
     this.store.setState({ panel });
     // A reload brings it back from there.
     history.replaceState({ ...history.state, panel: panel ?? null }, "");

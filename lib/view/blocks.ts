@@ -56,7 +56,10 @@ function addOwnMessage(blocks: Block[], message: OmniMessage): Block[] {
     case "partial_tool_call_output":
       return changeCall(blocks, withId(payload.tool_call_id), ({ output }) => ({
         output: grown(output, payload),
-        ...(payload.type === "tool_call_output" && { ending: { id, at: timestamp }, ...effectsOf(payload) }),
+        ...(payload.type === "tool_call_output" && {
+          ending: { id, at: timestamp, code: payload.code },
+          ...effectsOf(payload),
+        }),
       }));
     case "approval_decision":
       return changeCall(blocks, withId(payload.tool_call_id), () => ({
@@ -83,6 +86,8 @@ function addOwnMessage(blocks: Block[], message: OmniMessage): Block[] {
     }
     case "compaction_end":
       return changeLast(blocks, (last) => (last.type === "compaction" ? { ...last, end: payload } : last));
+    case "edit":
+      return [...blocks, { type: "edit", id, edited: payload }];
     case "transfer":
       return [...blocks, { type: "transfer", id, transferred: payload }];
     case "undo":
@@ -111,12 +116,14 @@ function effectsOf({
   not_undoable,
   images,
   todos,
+  job,
 }: ToolCallOutput): Partial<CallPart> {
   const changed = { changes, changes_total, diff, diff_truncated, not_undoable };
   return {
     ...((changes.length > 0 || not_undoable) && { changed }),
     ...(images && { images }),
     ...(todos && { todos }),
+    ...(job?.state === "running" && { jobId: job.id }),
   };
 }
 

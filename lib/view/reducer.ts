@@ -17,7 +17,7 @@ export const EMPTY_VIEW: ChatView = {
 
 /** The one function from events to what a page shows, for history and the live stream alike. */
 export function reduce(view: ChatView, items: StreamItem[]): ChatView {
-  let { blocks, state, approvals, totals, todos, lastOutputId, taskChanges, undos } = view;
+  let { blocks, state, approvals, totals, todos, lastOutputId, lastChangeId, taskChanges, undos } = view;
   const added = new Set<string>();
   const without = (toolCallId: string): ApprovalRequest[] =>
     approvals.filter(({ tool_call }) => tool_call.payload.tool_call_id !== toolCallId);
@@ -29,8 +29,9 @@ export function reduce(view: ChatView, items: StreamItem[]): ChatView {
     const usage = usageIn(payload);
     if (usage) totals = addToTotals(totals, usage);
     if (payload.type === "approval_decision") approvals = without(payload.tool_call_id);
-    if (["tool_call_output", "undo", "transfer"].includes(payload.type)) lastOutputId = id;
-    if (payload.type === "tool_call_output" && payload.task_changes)
+    if (["tool_call_output", "undo", "edit", "transfer"].includes(payload.type)) lastOutputId = id;
+    if ("changes" in payload && payload.changes?.length) lastChangeId = id;
+    if ("task_changes" in payload && payload.task_changes)
       taskChanges = { ...taskChanges, [payload.task_changes.task_id]: payload.task_changes };
     if (payload.type === "undo" && !payload.error) undos = [...undos, payload];
     todos = todosAfter(todos, message);
@@ -51,6 +52,7 @@ export function reduce(view: ChatView, items: StreamItem[]): ChatView {
     totals,
     todos,
     lastOutputId,
+    lastChangeId,
     taskChanges,
     undos,
     held: added.size > 0 ? new Set([...view.held, ...added]) : view.held,
@@ -69,6 +71,7 @@ export function withOlder(view: ChatView, { messages }: History): ChatView {
     blocks: [...older.blocks, ...view.blocks],
     held: older.held,
     lastOutputId: view.lastOutputId ?? older.lastOutputId,
+    lastChangeId: view.lastChangeId ?? older.lastChangeId,
     taskChanges: { ...older.taskChanges, ...view.taskChanges },
     undos: [...older.undos, ...view.undos],
   };

@@ -1,4 +1,5 @@
-import { callState } from "./selectors";
+import { callState, callsOf } from "./selectors";
+import { argumentsOf } from "./text";
 import type { Block, CallPart, Part, TurnBlock } from "./types";
 
 const FEWEST_CALLS = 3;
@@ -9,17 +10,54 @@ export interface Run {
   calls: CallPart[];
 }
 
-const known = new WeakMap<Block[], Map<string, Run>>();
-
-/** The run of each part that is in one, by the part's id. Subagents' runs are among them. */
-export function runsOf(blocks: Block[]): Map<string, Run> {
-  const runs = known.get(blocks) ?? findRuns(blocks);
-  known.set(blocks, runs);
-  return runs;
+/** By the ids of parts. Subagents' are among them. */
+interface Layout {
+  runs: Map<string, Run>;
+  /** Test runs and checklists that a later one of their task has replaced. */
+  outdated: Set<string>;
 }
 
-function findRuns(blocks: Block[]): Map<string, Run> {
+const known = new WeakMap<Block[], Layout>();
+
+export function layoutOf(blocks: Block[]): Layout {
+  const layout = known.get(blocks) ?? findRuns(blocks);
+  known.set(blocks, layout);
+  return layout;
+}
+
+/** A runner's name as a command's program, or as the script or subcommand that follows it. */
+const TEST_COMMAND =
+  /(^|[;&|(\n])\s*(?!(cat|ls|grep|rg|sed|head|tail|find|git|cd|echo|rm|mv|cp|mkdir|touch|wc|test) )(\w+=\S* )*((?!(install|add|i) )[^\s;&|]+ ){0,3}(\S*[-/._])?(tests?|pytest|unittest|jest|vitest|mocha|rspec|phpunit|ctest|nextest|tox)([:.]\S*)?(\s|$)/;
+
+const testRuns = new WeakMap<CallPart, boolean>();
+
+/** Whether a call ran tests to their end. */
+export function isTestRun(call: CallPart): boolean {
+  if (call.name !== "exec_command" || !call.ending || call.jobId) return false;
+  const hasRun = callState(call, false) === "done" || call.ending.code === "exit_status";
+  const isTest =
+    testRuns.get(call) ?? (hasRun && TEST_COMMAND.test(String(argumentsOf(call.content).cmd).slice(0, 500)));
+  testRuns.set(call, isTest);
+  return isTest;
+}
+
+function findOutdated(blocks: Block[]): Set<string> {
+  const outdated = new Set<string>();
+  const newest = new Map<string, string>();
+  for (const block of blocks) {
+    if (block.type !== "turn") continue;
+    for (const call of callsOf([block]).filter((each) => each.todos || isTestRun(each))) {
+      const kind = `${block.begin.task_id} ${call.name}`;
+      outdated.add(newest.get(kind) ?? "");
+      newest.set(kind, call.id);
+    }
+  }
+  return outdated;
+}
+
+function findRuns(blocks: Block[]): Layout {
   const runs = new Map<string, Run>();
+  const outdated = findOutdated(blocks);
   let parts: Part[] = [];
   function endRun(): void {
     if (parts.length === 0) return;
@@ -36,27 +74,31 @@ function findRuns(blocks: Block[]): Map<string, Run> {
     if (block.type !== "turn" || hasNote(block)) endRun();
     if (block.type !== "turn") continue;
     for (const part of block.parts) {
-      if (folds(part)) parts.push(part);
+      // A checklist's line is seldom shown, so it neither joins a run nor ends one.
+      if (part.type === "call" && part.todos) continue;
+      if (folds(part, outdated)) parts.push(part);
       else endRun();
-      if (part.type === "call" && part.child)
-        for (const [id, run] of runsOf(part.child.blocks)) runs.set(id, run);
+      const inner = part.type === "call" && part.child ? layoutOf(part.child.blocks) : undefined;
+      for (const [id, run] of inner?.runs ?? []) runs.set(id, run);
+      for (const id of inner?.outdated ?? []) outdated.add(id);
     }
     if (hasNote(block)) endRun();
   }
   endRun();
-  return runs;
+  return { runs, outdated };
 }
 
 function hasNote({ notices, end }: TurnBlock): boolean {
   return Boolean(notices || (end && (end.status !== "completed" || end.finish_reason === "length")));
 }
 
-/** What a person needs to see stays out: words, subagents, changes, pictures, answers, and calls that are open or went wrong. */
-function folds(part: Part): boolean {
+/** What a person needs to see stays out: words, subagents, changes, pictures, answers, the last test run, and calls that are open or went wrong. */
+function folds(part: Part, outdated: Set<string>): boolean {
   if (part.type === "call")
     return (
-      callState(part, false) === "done" &&
-      !(part.changed || part.child || part.images || part.verdict?.answer)
+      ["done", "missed"].includes(callState(part, false)) &&
+      !(part.changed || part.child || part.images || part.verdict?.answer) &&
+      (!isTestRun(part) || outdated.has(part.id))
     );
   return part.status !== "streaming" && (part.type === "thinking" || !/\S/.test(part.content));
 }

@@ -1,18 +1,33 @@
+import { ASK_USER } from "@/lib/protocol/choices";
 import type { Totals } from "@/lib/protocol/events";
 import type { FilesReversed } from "@/lib/protocol/messages";
 import { addToTotals, NO_TOTALS } from "@/lib/protocol/usage";
 import type { Block, CallPart, ChatView, PromptBlock, TurnBlock } from "./types";
 
-/** `unfinished` is for a copy of a chat, in which nothing goes on. */
+/** `unfinished` is for a link's snapshot, in which nothing goes on. `missed` is a look for a file that isn't there. */
 export type CallState =
-  "writing" | "queued" | "waiting" | "running" | "done" | "denied" | "failed" | "stopped" | "unfinished";
+  | "writing"
+  | "queued"
+  | "waiting"
+  | "running"
+  | "done"
+  | "missed"
+  | "skipped"
+  | "denied"
+  | "failed"
+  | "stopped"
+  | "unfinished";
 
-export function callState({ status, verdict, output }: CallPart, isPending: boolean): CallState {
+export function callState(
+  { name, status, verdict, output, ending }: CallPart,
+  isPending: boolean,
+): CallState {
   if (status === "streaming") return "writing";
   if (status !== "completed") return status === "aborted" ? "stopped" : "failed";
   if (!verdict) return isPending ? "waiting" : "queued";
-  if (verdict.decision === "deny" && verdict.by !== "engine") return "denied";
+  if (verdict.decision === "deny" && verdict.by !== "engine") return name === ASK_USER ? "skipped" : "denied";
   if (!output || output.status === "streaming") return "running";
+  if (name === "read_file" && ending?.code === "not_found") return "missed";
   return output.status === "completed" ? "done" : output.status === "aborted" ? "stopped" : "failed";
 }
 
@@ -20,6 +35,11 @@ export function callsOf(blocks: Block[]): CallPart[] {
   return blocks.flatMap((block) =>
     block.type === "turn" ? block.parts.filter((part) => part.type === "call") : [],
   );
+}
+
+/** With the calls of their subagents after each. */
+export function allCallsOf(blocks: Block[]): CallPart[] {
+  return callsOf(blocks).flatMap((call) => [call, ...allCallsOf(call.child?.blocks ?? [])]);
 }
 
 export function textOf({ parts }: TurnBlock): string {
@@ -66,7 +86,7 @@ export function taskEndingAt(blocks: Block[], id: string): string | undefined {
       : undefined;
 }
 
-function notRedone(undos: FilesReversed[]): FilesReversed[] {
+export function notRedone(undos: FilesReversed[]): FilesReversed[] {
   const redone = new Set(undos.flatMap(({ action, undo_id }) => (action === "redo" ? undo_id : [])));
   return undos.filter(({ undo_id }) => !redone.has(undo_id));
 }
@@ -104,7 +124,7 @@ export function promptsBehind(blocks: Block[], id: string, isWhole: boolean): Pr
   if (part?.type !== "text" || part.text !== TRY_AGAIN || more.length > 0) return [first, ...steers];
   const before = blocks
     .slice(0, blocks.indexOf(first))
-    .findLast(({ type }) => type !== "undo" && type !== "transfer");
+    .findLast(({ type }) => !["undo", "edit", "transfer"].includes(type));
   if (before?.type !== "abort") return before || isWhole ? [first, ...steers] : [];
   const real = promptsBehind(blocks, before.id, isWhole);
   return real.length > 0 ? [...real, ...steers] : [];

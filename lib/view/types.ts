@@ -3,6 +3,7 @@ import type {
   Abort,
   CallChanges,
   CompactionEnd,
+  FileEdited,
   FilesReversed,
   FilesTransferred,
   JobEnd,
@@ -38,12 +39,14 @@ export interface CallPart extends Streamed {
   /** When it was allowed. */
   startedAt?: string;
   output?: Streamed;
-  /** The id and the time of its complete output. */
-  ending?: { id: string; at: string };
+  /** Of its complete output. */
+  ending?: { id: string; at: string; code?: string };
   /** Left out if it changed no file. */
   changed?: CallChanges;
   images?: ToolImage[];
   todos?: Todo[];
+  /** The job that was still running when the call ended. */
+  jobId?: string;
   child?: { session_id: string; blocks: Block[] };
 }
 
@@ -82,6 +85,7 @@ export type Block =
   | TurnBlock
   | CompactionBlock
   | { type: "undo"; id: string; reversed: FilesReversed }
+  | { type: "edit"; id: string; edited: FileEdited }
   | { type: "transfer"; id: string; transferred: FilesTransferred }
   | { type: "job_end"; id: string; job: JobEnd }
   | { type: "pause"; id: string; text: string }
@@ -95,6 +99,8 @@ export interface ChatView {
   todos?: Todo[];
   /** The newest message after which the workspace may be different. */
   lastOutputId?: string;
+  /** The newest that is known to have changed a file. */
+  lastChangeId?: string;
   /** The net change of each task, by its id. */
   taskChanges: Record<string, TaskTotal | undefined>;
   /** Undos and redos, oldest first. */

@@ -4,7 +4,7 @@ import { attempt } from "@/lib/client/actions";
 import { address, api } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
 import type { Bisection } from "@/lib/protocol/copies";
-import { callState, callsOf } from "@/lib/view/selectors";
+import { allCallsOf, callState } from "@/lib/view/selectors";
 import { argumentsOf } from "@/lib/view/text";
 import type { Block, CallPart } from "@/lib/view/types";
 import { Button } from "../../ui/button";
@@ -35,13 +35,11 @@ export function BisectOffer({ call, input }: OfferProps): ReactNode {
 
 /** A search belongs to a chat and a command, so after a reload it shows where that command last failed before it. */
 function isLastFailure(blocks: Block[], own: CallPart, { cmd, started_at }: Bisection): boolean {
-  const allIn = (some: Block[]): CallPart[] =>
-    callsOf(some).flatMap((call) => (call.child ? allIn(call.child.blocks) : call));
   const isSuch = (call: CallPart): boolean =>
     callState(call, false) === "failed" &&
     (call.ending?.at ?? "") <= started_at &&
     argumentsOf(call.content).cmd === cmd;
-  return allIn(blocks).findLast(isSuch)?.id === own.id;
+  return allCallsOf(blocks).findLast(isSuch)?.id === own.id;
 }
 
 function Search({ call, input: { cmd, workdir, timeout_ms } }: OfferProps): ReactNode {
@@ -83,7 +81,7 @@ function Search({ call, input: { cmd, workdir, timeout_ms } }: OfferProps): Reac
           <Spinner />
           <span role="status">
             {search.steps > 0
-              ? `Searching ${search.steps} steps: run ${search.runs + 1} of at most ${2 + Math.ceil(Math.log2(search.steps))}`
+              ? `Searching ${search.steps} steps: run ${search.runs + 1} of about ${2 + Math.ceil(Math.log2(search.steps))}`
               : "Searching"}
           </span>
           <Button

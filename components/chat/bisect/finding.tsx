@@ -1,14 +1,15 @@
 import { type ReactNode, useState } from "react";
 import { address } from "@/lib/client/api";
 import type { Bisection } from "@/lib/protocol/copies";
+import { failingLines } from "@/lib/view/outputs";
 import { isCallUndone } from "@/lib/view/selectors";
 import { argumentsOf } from "@/lib/view/text";
 import { subjectOf, verbOf } from "../../tools/labels";
-import { Revealed } from "../../tools/revealed";
+import { CODE, Revealed } from "../../tools/revealed";
 import { Button } from "../../ui/button";
 import { ErrorText } from "../../ui/states";
 import { useFetched } from "../../ui/use-fetched";
-import { ChangedFile } from "../changes/counts";
+import { ChangedFile } from "../changes/changed-file";
 import { UndoDialog } from "../changes/dialogs";
 import { FileDiffView } from "../changes/file-diff-view";
 import { useChat, useChatState } from "../chat-context";
@@ -17,13 +18,16 @@ const SHOWN_FILES = 5;
 
 /** How a search ended, and the call that it found with its prompt and its diff. */
 export function Finding({
-  search: { message, verdict, tool_call_id, call, prompt },
+  search: { message, verdict, tool_call_id, call, prompt, output },
 }: {
   search: Bisection;
 }): ReactNode {
   return (
     <section aria-label="The search's result" className="ml-2 space-y-2 rounded-xl border bg-panel p-3">
       <p className={`wrap-anywhere ${verdict === "error" ? "text-danger" : "font-medium"}`}>{message}</p>
+      {verdict === "failed_from_start" && output && (
+        <pre className={`line-clamp-8 text-muted ${CODE}`}>{failingLines(output, 4).join("\n")}</pre>
+      )}
       {prompt && (
         <p dir="auto" className="line-clamp-3 text-muted wrap-anywhere">
           In the task “{prompt}”
@@ -58,7 +62,6 @@ function ChangesOfCall({ tool_call_id }: { tool_call_id: string }): ReactNode {
             </p>
             <FileDiffView
               path={change.path}
-              height="max-h-64"
               from={address("/api/sessions/{id}/changes/diff", {
                 id,
                 query: { path: change.path, tool_call_id },

@@ -2,15 +2,14 @@ import { Layers } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
 import { useShallow } from "zustand/react/shallow";
 import type { ChatState } from "@/lib/client/chat-store";
-import { formatDuration } from "@/lib/view/format";
-import { runsOf } from "@/lib/view/runs";
+import { layoutOf } from "@/lib/view/runs";
 import type { CallPart } from "@/lib/view/types";
 import { summaryOfRun } from "../../tools/labels";
 import { useChat, useChatState } from "../chat-context";
-import { LINE, LineButton } from "./call-line";
+import { LINE, LineButton, Took } from "./call-line";
 
 function foldOf({ view, unfolded }: ChatState, partId: string): "alone" | "open" | "folded" {
-  const run = runsOf(view.blocks).get(partId);
+  const run = layoutOf(view.blocks).runs.get(partId);
   if (!run) return "alone";
   return run.partIds.some((id) => unfolded.has(id)) ? "open" : "folded";
 }
@@ -18,7 +17,7 @@ function foldOf({ view, unfolded }: ChatState, partId: string): "alone" | "open"
 /** Hides a part while its run is folded. The run's line stands before its first part. */
 export function Folding({ partId, children }: { partId: string; children: ReactNode }): ReactNode {
   const fold = useChatState((chat) => foldOf(chat, partId));
-  const isFirst = useChatState(({ view }) => runsOf(view.blocks).get(partId)?.partIds[0] === partId);
+  const isFirst = useChatState(({ view }) => layoutOf(view.blocks).runs.get(partId)?.partIds[0] === partId);
   return (
     <>
       {isFirst && <RunLine partId={partId} open={fold === "open"} />}
@@ -31,16 +30,16 @@ export function Folding({ partId, children }: { partId: string; children: ReactN
 
 function RunLine({ partId, open }: { partId: string; open: boolean }): ReactNode {
   const chat = useChat();
-  const calls = useChatState(useShallow(({ view }) => runsOf(view.blocks).get(partId)?.calls ?? []));
+  const calls = useChatState(useShallow(({ view }) => layoutOf(view.blocks).runs.get(partId)?.calls ?? []));
   const summary = useMemo(() => summaryOfRun(calls), [calls]);
   const toggle = (): void =>
-    chat.setUnfolded(runsOf(chat.store.getState().view.blocks).get(partId)?.partIds ?? [], !open);
+    chat.setUnfolded(layoutOf(chat.store.getState().view.blocks).runs.get(partId)?.partIds ?? [], !open);
   return (
     <div data-run className={`${LINE} -mx-2 border border-transparent`}>
       <LineButton icon={Layers} open={open} onClick={toggle} className="mr-auto">
         {summary}
       </LineButton>
-      <span className="shrink-0 text-muted text-xs tabular-nums">{formatDuration(timeOf(calls))}</span>
+      <Took ms={timeOf(calls)} />
     </div>
   );
 }

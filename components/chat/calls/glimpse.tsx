@@ -1,51 +1,93 @@
 import type { ReactNode } from "react";
 import { formatCount, headOf } from "@/lib/common/text";
 import { LIMITS } from "@/lib/protocol/limits";
-import type { CallState } from "@/lib/view/selectors";
-import type { CallPart, Streamed } from "@/lib/view/types";
-import { activityOf, lastLines } from "../../tools/labels";
+import { failingLines, lastLines } from "@/lib/view/outputs";
+import { type CallState, textOf } from "@/lib/view/selectors";
+import type { Block, CallPart, Streamed } from "@/lib/view/types";
+import { CARDS } from "../../tools/cards";
+import { activityOf, withoutMarkup } from "../../tools/labels";
 import { CODE } from "../../tools/revealed";
 
 const LINES = 3;
+const FAILING_LINES = 4;
 const BELOW_LINE = "mr-2 mb-1.5 ml-[15px] border-l pl-3.5";
 
 interface GlimpseProps {
   call: CallPart;
   input: Record<string, unknown>;
   state: CallState;
+  /** A later run of the tests has replaced this one. */
+  isOutdated: boolean;
 }
 
 /** What a closed card shows below its line: what is happening now, why it failed, or what a subagent found. */
-export function Glimpse({ call: { child, output }, input, state }: GlimpseProps): ReactNode {
-  const edge = state === "failed" ? "border-danger/60" : "";
+export function Glimpse({ call, input, state, isOutdated }: GlimpseProps): ReactNode {
+  const { child, output } = call;
+  const edge = state === "failed" && !isOutdated ? "border-danger/60" : "";
   if (child) {
-    const words = output
-      ? headOf(output.content, 600).replace(/\*\*|`|^#+ /gm, "")
-      : activityOf(child.blocks);
+    const words =
+      state === "done"
+        ? output?.content
+        : call.ending
+          ? lastWordsOf(child.blocks, state)
+          : activityOf(child.blocks);
     return (
       <p
         dir="auto"
-        className={`${BELOW_LINE} ${edge} text-muted text-sm wrap-anywhere ${output ? "line-clamp-3" : "truncate"}`}
+        className={`${BELOW_LINE} ${edge} text-muted text-sm wrap-anywhere empty:hidden ${call.ending ? "line-clamp-3" : "truncate"}`}
       >
-        {words}
+        {withoutMarkup(headOf(words ?? "", 600))}
       </p>
     );
   }
-  if (state === "done") return null;
-  const lines = lastLines(
-    state === "writing" ? String(input.content ?? input.new_string ?? "") : (output?.content ?? ""),
-  );
+  const lines = linesToShow(call, input, state).slice(0, isOutdated ? 1 : undefined);
   if (lines.length === 0) return null;
   return (
     <div className={`${BELOW_LINE} ${edge}`}>
       <pre
-        className={`flex flex-col justify-end overflow-hidden text-muted ${CODE} ${state === "failed" ? "max-h-[6lh]" : "max-h-[3lh]"}`}
+        className={`overflow-hidden text-muted ${CODE} ${state === "failed" ? (isOutdated ? "line-clamp-1" : "line-clamp-8") : "flex max-h-[3lh] flex-col justify-end"}`}
       >
-        {lines.slice(state === "failed" ? -LINES - 1 : -LINES).join("\n")}
+        {lines.join("\n")}
       </pre>
       <LiveLimit output={output} />
     </div>
   );
+}
+
+function linesToShow(
+  { name, output, verdict }: CallPart,
+  input: Record<string, unknown>,
+  state: CallState,
+): string[] {
+  const text = output?.content ?? "";
+  if (state === "writing") return lastLines(String(input.content ?? input.new_string ?? "")).slice(-LINES);
+  if (state === "running" || state === "stopped" || state === "unfinished")
+    return lastLines(text).slice(-LINES);
+  if (state === "denied" || state === "skipped")
+    return verdict?.by === "user" ? lastLines(verdict.reason ?? "") : [firstSentenceOf(text)];
+  if (state !== "failed") return [];
+  const isWeftsOwn = CARDS.has(name) && name !== "exec_command";
+  const lines = isWeftsOwn ? [] : failingLines(text, FAILING_LINES);
+  return lines.length > 0 ? lines : [firstSentenceOf(text)];
+}
+
+/** Weft's own errors say what went wrong, and then what the model should do. */
+function firstSentenceOf(text: string): string {
+  return (
+    headOf(text, 500)
+      .replace(/^\[|\]$/g, "")
+      .split(/(?<=\.)\s+(?=[A-Z])/)[0] ?? ""
+  );
+}
+
+/** The output of a subagent that didn't finish is a report for the model. */
+function lastWordsOf(blocks: Block[], state: CallState): string | undefined {
+  const last = blocks.at(-1);
+  if (state === "failed" && last?.type === "abort") return last.abort.reason;
+  if (last?.type === "pause") return last.text;
+  return blocks
+    .flatMap((block) => (block.type === "turn" ? textOf(block) : []))
+    .findLast((text) => text.trim());
 }
 
 export function LiveLimit({ output }: { output: Streamed | undefined }): ReactNode {

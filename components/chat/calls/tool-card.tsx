@@ -1,10 +1,12 @@
 import { type ReactNode, useMemo } from "react";
+import { ellipsize } from "@/lib/common/text";
 import type { ApprovalRequest } from "@/lib/protocol/events";
-import { callState } from "@/lib/view/selectors";
+import { layoutOf } from "@/lib/view/runs";
+import { allCallsOf, callState, changedFiles } from "@/lib/view/selectors";
 import { argumentsOf } from "@/lib/view/text";
 import type { CallPart } from "@/lib/view/types";
 import { useUnfinished } from "../../markdown/use-unfinished";
-import { isMcpTool, toolLabel } from "../../tools/labels";
+import { isMcpTool, subjectOf, toolLabel } from "../../tools/labels";
 import { onDemand } from "../../ui/on-demand";
 import { useChat, useChatState } from "../chat-context";
 import type { BlockList } from "../row-props";
@@ -38,6 +40,10 @@ export function ToolCard({ call, Blocks }: { call: CallPart; Blocks: BlockList }
   const input = useMemo(() => read(call.content), [read, call.content]);
   const { child, tool_call_id } = call;
   const copied = useChatState(({ session }) => isMcpTool(call.name) && session?.copy && session.workspace);
+  const isOutdated = useChatState(({ view }) => layoutOf(view.blocks).outdated.has(call.id));
+  const isRepeated = useChatState(
+    ({ view }) => !!call.todos && (isOutdated || JSON.stringify(view.todos) === JSON.stringify(call.todos)),
+  );
   const own = approvals.filter(({ tool_call }) => tool_call.payload.tool_call_id === tool_call_id);
   const below = approvals.filter(({ tool_call }) => child && tool_call.origin?.includes(child.session_id));
   const isFrozen = useIsLink() && call.status === "completed" && !call.ending;
@@ -45,6 +51,8 @@ export function ToolCard({ call, Blocks }: { call: CallPart; Blocks: BlockList }
   // Each approval has one panel: in its call's card, or in the outermost closed card around that.
   const asked = child ? (open ? [] : below) : own;
   const box = asked.length > 0 ? "my-1.5 border-warn/60 bg-panel" : open ? "bg-panel" : "border-transparent";
+
+  if (isRepeated && !open) return null;
 
   const line = (
     <CallLine
@@ -55,7 +63,7 @@ export function ToolCard({ call, Blocks }: { call: CallPart; Blocks: BlockList }
       onToggle={() => chat.setOpen([call.id], !open)}
     />
   );
-  const glimpse = !open && asked.length === 0 && <Glimpse call={call} input={input} state={state} />;
+  const glimpse = !open && asked.length === 0 && <Glimpse {...{ call, input, state, isOutdated }} />;
   return (
     <div
       data-tool-call-id={tool_call_id}
@@ -79,6 +87,7 @@ export function ToolCard({ call, Blocks }: { call: CallPart; Blocks: BlockList }
           )}
           {open && call.verdict?.by === "user" && <Decision verdict={call.verdict} />}
           {glimpse}
+          {!open && call.ending && changedFiles(call) && <CallChanges call={call} />}
         </div>
       ) : (
         <>
@@ -89,15 +98,17 @@ export function ToolCard({ call, Blocks }: { call: CallPart; Blocks: BlockList }
             <OutsideCopyNote input={input} project={copied} className="mr-2 mb-1.5 ml-2" />
           )}
           {call.images && <CallImages images={call.images} />}
-          {call.changed && <CallChanges of={call.changed} />}
-          {state === "failed" && call.name === "exec_command" && <BisectOffer call={call} input={input} />}
+          {call.changed && (!call.changed.diff || call.changed.not_undoable) && <CallChanges call={call} />}
+          {state === "failed" && call.name === "exec_command" && (open || !isOutdated) && (
+            <BisectOffer call={call} input={input} />
+          )}
         </>
       )}
       {asked.map((request) => (
         <Asked
           key={request.tool_call.id}
           request={request}
-          isOwn={!child}
+          asker={child && askerOf(call, request)}
           isFirst={request === approvals[0]}
         />
       ))}
@@ -105,17 +116,27 @@ export function ToolCard({ call, Blocks }: { call: CallPart; Blocks: BlockList }
   );
 }
 
+function askerOf(card: CallPart, { tool_call }: ApprovalRequest): string {
+  const parent = allCallsOf(card.child?.blocks ?? []).find(
+    ({ child }) => child?.session_id === tool_call.origin?.at(-1),
+  );
+  return parent
+    ? `Its subagent “${ellipsize(subjectOf(parent.name, argumentsOf(parent.content)), 60)}”`
+    : "A subagent";
+}
+
 function Asked({
   request,
-  isOwn,
+  asker,
   isFirst,
 }: {
   request: ApprovalRequest;
-  isOwn: boolean;
+  /** The subagent whose call it is, where the panel isn't in that call's own card. */
+  asker: string | undefined;
   isFirst: boolean;
 }): ReactNode {
   const { id } = useChat();
-  const heading = isOwn ? undefined : `A subagent asks: ${toolLabel(request.tool_call.payload.name)}`;
+  const heading = asker && `${asker} asks: ${toolLabel(request.tool_call.payload.name)}`;
   return (
     <div className="border-t">
       {useMayWork() ? (

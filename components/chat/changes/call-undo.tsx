@@ -5,8 +5,14 @@ import { useChatState } from "../chat-context";
 import { useIsOwner } from "../use-access";
 import { UndoDialog } from "./dialogs";
 
-/** On the line of a call that changed files. */
-export function CallUndo({ callId }: { callId: string }): ReactNode {
+/** On the line of a call, or a person's edit, that changed files. */
+export function CallUndo({
+  callId,
+  label = "Undo this call",
+}: {
+  callId: string;
+  label?: string;
+}): ReactNode {
   const isIdle = useChatState(({ view }) => view.state === "idle");
   const isUndone = useChatState(({ view }) => isCallUndone(view.undos, callId));
   const isOwner = useIsOwner();
@@ -17,8 +23,8 @@ export function CallUndo({ callId }: { callId: string }): ReactNode {
       {isOwner && !isUndone && (
         <button
           type="button"
-          aria-label="Undo this call"
-          title="Undo this call, and keep the later ones"
+          aria-label={label}
+          title={`${label}, and keep the later ones`}
           disabled={!isIdle}
           onClick={() => setAsking(true)}
           className="relative -mr-1.5 grid size-7 shrink-0 place-items-center rounded-lg text-muted enabled:hover:text-ink disabled:opacity-40 touch:size-11"
@@ -26,7 +32,7 @@ export function CallUndo({ callId }: { callId: string }): ReactNode {
           <Undo2 size={14} />
         </button>
       )}
-      {isAsking && <UndoDialog callId={callId} onClose={() => setAsking(false)} />}
+      {isAsking && <UndoDialog callId={callId} title={`${label}?`} onClose={() => setAsking(false)} />}
     </>
   );
 }

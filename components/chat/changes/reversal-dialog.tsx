@@ -8,13 +8,16 @@ import { Button } from "../../ui/button";
 import { Dialog } from "../../ui/dialog";
 import { Badge, ErrorText, Loading, Scrollable } from "../../ui/states";
 import { useAction } from "../../ui/use-action";
+import { PlainDiff } from "./plain-diff";
 
 const EFFECTS = { added: "comes back", modified: "is put back", deleted: "is removed" };
 
 type Preview = Pick<Reversed, "changes" | "total" | "not_covered" | "unfinished">;
 
 export interface ReversalProps {
-  ask(options: { dry_run?: boolean; force?: boolean }): Promise<Preview>;
+  ask(options: { dry_run?: boolean; force?: boolean; paths?: string[] }): Promise<Preview>;
+  /** `ask` takes `paths`, so the files without a conflict can go ahead alone. */
+  takesPaths?: boolean;
   title: string;
   text: string;
   /** The label of the button that does it. */
@@ -32,6 +35,7 @@ export interface ReversalProps {
 /** Shows what an undo, a redo or an Unapply would change, and then does it. */
 export function ReversalDialog({
   ask,
+  takesPaths,
   overwrites,
   title,
   text,
@@ -55,15 +59,15 @@ export function ReversalDialog({
     unfinished,
   } = typeof preview === "object" ? preview : {};
   const conflicts = changes.filter(({ conflict }) => conflict);
-  async function reverse(): Promise<void> {
-    const force = conflicts.length > 0;
+  const others = changes.flatMap(({ path, conflict }) => (conflict ? [] : path));
+  async function reverse(options: { force?: boolean; paths?: string[] }): Promise<void> {
     await onAgreed?.();
     // The preview is made again, so that no more is done than the person has seen, whatever happened while they looked.
     const now = await ask({ dry_run: true });
     if (JSON.stringify([now.changes, now.not_covered]) !== JSON.stringify([changes, not_covered]))
       return setPreview(now);
     try {
-      await ask({ force });
+      await ask(options);
     } catch (failure) {
       if (isRefused(failure) && failure.code === "conflict") return look();
       throw failure;
@@ -73,7 +77,7 @@ export function ReversalDialog({
   }
 
   return (
-    <Dialog title={title} onClose={onClose}>
+    <Dialog title={title} place={conflicts.length > 0 ? "wide" : "center"} onClose={onClose}>
       <div className="space-y-3 text-sm">
         {!preview && <Loading what="what would change" />}
         {total > 0 && <p>{text}</p>}
@@ -82,16 +86,22 @@ export function ReversalDialog({
         )}
         {unfinished && <p>A call is still running. Going on stops it, and then shows what it has changed.</p>}
         {total > 0 && (
-          <Scrollable label="What will change" className="max-h-[40dvh] rounded-lg border">
+          <Scrollable label="What will change" className="max-h-[48dvh] rounded-lg border">
             <ul className="divide-y">
-              {[...conflicts, ...changes.filter(({ conflict }) => !conflict)].slice(0, 500).map((change) => (
-                <li key={change.path} className="flex items-center gap-2 px-3 py-1.5">
+              {changes.slice(0, 500).map((change) => (
+                <li key={change.path} className="flex flex-wrap items-center gap-x-2 gap-y-1 px-3 py-1.5">
                   <span className="min-w-0 flex-1 font-mono text-[12.5px] wrap-anywhere">
                     <Revealed text={change.path} />
                   </span>
                   {change.conflict && <Badge tone="text-warn">conflict</Badge>}
                   {change.merged && <Badge>keeps other changes</Badge>}
                   <span className="shrink-0 text-muted text-xs">{EFFECTS[change.status]}</span>
+                  {change.clash && (
+                    <div className="w-full space-y-1 pb-1">
+                      <p className="text-muted text-xs">Red is there now, and green would take its place.</p>
+                      <PlainDiff path={change.path} diff={{ diff: change.clash, truncated: false }} />
+                    </div>
+                  )}
                 </li>
               ))}
               {total > 500 && <li className="px-3 py-1.5 text-muted">and {total - 500} more</li>}
@@ -121,10 +131,15 @@ export function ReversalDialog({
               Keep the files
             </Button>
           )}
+          {takesPaths && conflicts.length > 0 && others.length > 0 && (
+            <Button variant="primary" disabled={busy} onClick={() => run(() => reverse({ paths: others }))}>
+              {verb} the other {others.length > 1 ? `${others.length} files` : "file"}
+            </Button>
+          )}
           <Button
             variant={conflicts.length > 0 ? "danger" : "primary"}
             disabled={busy || typeof preview !== "object"}
-            onClick={() => run(reverse)}
+            onClick={() => run(() => reverse({ force: conflicts.length > 0 }))}
           >
             {conflicts.length > 0 ? `${verb} anyway` : verb}
           </Button>

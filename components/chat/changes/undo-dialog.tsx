@@ -3,7 +3,7 @@ import { api } from "@/lib/client/api";
 import { useChat, useChatState } from "../chat-context";
 import { ReversalDialog, type ReversalProps } from "./reversal-dialog";
 
-type UndoDialogProps = { taskId?: string; callId?: string; paths?: string[] } & Pick<
+type UndoDialogProps = { taskId?: string; callId?: string; paths?: string[]; title?: string } & Pick<
   ReversalProps,
   "onSkip" | "onAgreed" | "onDone" | "onClose"
 >;
@@ -19,17 +19,12 @@ function wordsFor({
       verb: "Put files back",
       text: "The version that you are leaving changed these files from here on.",
     };
-  if (callId)
-    return {
-      title: "Undo this call?",
-      verb: "Undo",
-      text: "This takes back that call alone, and keeps the later ones.",
-    };
-  return {
-    title: paths ? "Undo this file?" : "Undo these changes?",
-    verb: "Undo",
-    text: "This takes back the task's changes, and those of the chat's later tasks.",
-  };
+  const title = paths ? "Undo this file?" : callId ? "Undo this call?" : "Undo these changes?";
+  const what = paths ? "changes to this file" : "changes";
+  const text = callId
+    ? `This takes back only its ${what}, and keeps the later ones.`
+    : `This takes back the task's ${what}, and those that the chat made after it.`;
+  return { title, verb: "Undo", text };
 }
 
 export function UndoDialog(props: UndoDialogProps): ReactNode {
@@ -42,6 +37,7 @@ export function UndoDialog(props: UndoDialogProps): ReactNode {
       ask={(options) =>
         api("POST", "/api/sessions/{id}/undo", { id, body: { task_id, tool_call_id, paths, ...options } })
       }
+      takesPaths
       text={hasApplied ? `${text} It changes only the copy: the project keeps what was applied.` : text}
       overwrites={`${tool_call_id ? "after this call" : "outside this chat"}. Going on overwrites that, and Redo brings it back.`}
       {...words}

@@ -33,6 +33,10 @@ export function ApplyDialog({ session: { id, workspace }, onClose }: CopyDialogP
   const { changes = [], total = 0, lock_files = [], not_covered = [], unresolved = [] } = shown ?? {};
   const clashes = changes.flatMap(({ path, conflict }) => (conflict ? path : []));
   const chosen = changes.flatMap(({ path, conflict }) => (conflict || unchosen.includes(path) ? [] : path));
+  // A folder's path would bring all that is in it.
+  const paths = chosen.filter(
+    (path) => !changes.some((other) => other.path.startsWith(`${path}/`) && !chosen.includes(other.path)),
+  );
   const isWhole = chosen.length === changes.length;
 
   async function apply(): Promise<void> {
@@ -41,7 +45,7 @@ export function ApplyDialog({ session: { id, workspace }, onClose }: CopyDialogP
     if (now.total === 0) return onClose();
     if (JSON.stringify(now.changes) === JSON.stringify(changes)) {
       try {
-        await api("POST", "/api/sessions/{id}/apply", { id, body: isWhole ? {} : { paths: chosen } });
+        await api("POST", "/api/sessions/{id}/apply", { id, body: isWhole ? {} : { paths } });
         return onClose();
       } catch (failure) {
         now = await look();
@@ -86,6 +90,12 @@ export function ApplyDialog({ session: { id, workspace }, onClose }: CopyDialogP
           </p>
         ))}
         {not_covered.length > NAMED_GAPS && <p className="text-warn">More files stay behind.</p>}
+        {total > 0 && shown?.has_stash && (
+          <p className="text-warn">
+            The agent has stashed changes, which may be yours. Apply doesn't see a stash, so it would take
+            those out of the project.
+          </p>
+        )}
         {clashes.length > 0 && (
           <p className="text-warn">
             {unresolved.length === clashes.length

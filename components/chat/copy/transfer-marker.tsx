@@ -1,10 +1,11 @@
 import { ArrowDownToLine, Check, CircleAlert, Undo2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { api } from "@/lib/client/api";
+import { address, api } from "@/lib/client/api";
 import type { FilesTransferred } from "@/lib/protocol/messages";
 import { plural, someOf } from "@/lib/view/format";
 import { Revealed } from "../../tools/revealed";
 import { Button } from "../../ui/button";
+import { useFetched } from "../../ui/use-fetched";
 import { ReversalDialog } from "../changes/reversal-dialog";
 import { useChat, useChatState } from "../chat-context";
 import { useIsOwner } from "../use-access";
@@ -26,9 +27,9 @@ export function TransferMarker({ transferred }: { transferred: FilesTransferred 
     changes_total,
   );
   return (
-    <div className="mt-3 flex items-start gap-2 text-muted text-sm">
+    <div className="mt-3 flex flex-wrap items-start justify-end gap-2 text-muted text-sm">
       <Icon size={14} className="mt-0.75 shrink-0" />
-      <div className="min-w-0 flex-1 wrap-anywhere">
+      <div className="min-w-0 flex-1 basis-64 wrap-anywhere">
         <p>
           <Revealed
             text={
@@ -48,23 +49,32 @@ export function TransferMarker({ transferred }: { transferred: FilesTransferred 
           where={action === "update" ? "the copy" : "the project"}
         />
       </div>
-      {action === "apply" && apply_id && <UnapplyButton apply_id={apply_id} />}
+      {action === "apply" && apply_id && <AfterApply apply_id={apply_id} />}
     </div>
   );
 }
 
-function UnapplyButton({ apply_id }: { apply_id: string }): ReactNode {
-  const { id } = useChat();
+function AfterApply({ apply_id }: { apply_id: string }): ReactNode {
+  const chat = useChat();
+  const { id } = chat;
+  const isLatest = useChatState(({ copyStatus }) => copyStatus?.apply_ids.at(-1) === apply_id);
+  const branch = useFetched(isLatest ? address("/api/sessions/{id}/project", { id }) : undefined).data
+    ?.project.branch;
   const stands = useChatState(({ copyStatus }) => copyStatus?.apply_ids.includes(apply_id));
   const isIdle = useChatState(({ view }) => view.state === "idle");
   const isOwner = useIsOwner();
   const [isAsking, setAsking] = useState(false);
   return (
     <>
+      {isOwner && branch && (
+        <Button className="-my-1.5 touch:my-0" onClick={() => chat.store.setState({ committing: "project" })}>
+          Commit…
+        </Button>
+      )}
       {isOwner && stands && (
         <Button
           variant="quiet"
-          className="-my-1.5 touch:-my-3"
+          className="-my-1.5 touch:my-0"
           disabled={!isIdle}
           onClick={() => setAsking(true)}
         >

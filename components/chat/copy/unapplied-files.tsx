@@ -3,7 +3,7 @@ import { type ReactNode, useState } from "react";
 import { address } from "@/lib/client/api";
 import type { ReviewedChange } from "@/lib/protocol/changes";
 import { Badge, Scrollable } from "../../ui/states";
-import { ChangedFile } from "../changes/counts";
+import { ChangedFile } from "../changes/changed-file";
 import { FileDiffView } from "../changes/file-diff-view";
 import { useChat } from "../chat-context";
 

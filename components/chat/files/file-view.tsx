@@ -1,4 +1,4 @@
-import { Download, FileText } from "lucide-react";
+import { Download, FileText, Pencil } from "lucide-react";
 import { type ReactNode, Suspense, useEffect, useState } from "react";
 import { address } from "@/lib/client/api";
 import { downloadUrl } from "@/lib/client/binding";
@@ -6,13 +6,18 @@ import type { FilePlace } from "@/lib/view/markdown/links";
 import { DocumentView } from "../../files/document-view";
 import { Row } from "../../files/row";
 import { SourceView } from "../../files/source-view";
-import { Button, iconButtonStyle } from "../../ui/button";
-import { lazyWithRetry } from "../../ui/on-demand";
+import { Button, IconButton, iconButtonStyle } from "../../ui/button";
+import { lazyWithRetry, onDemand } from "../../ui/on-demand";
 import { Empty, ErrorText, Loading } from "../../ui/states";
-import { useChat } from "../chat-context";
-import { useWorkspace, useWorkspaceRevision } from "../use-workspace";
+import { useFetched } from "../../ui/use-fetched";
+import { useChat, useChatState } from "../chat-context";
+import { useIsOwner } from "../use-access";
+import { useWorkspace } from "../use-workspace";
+import { FileEditor, useKeptEdit } from "./file-editor";
+import { useLiveRevision } from "./use-live-revision";
 
 const TableView = lazyWithRetry(() => import("../../files/table-view"));
+const PdfView = onDemand(() => import("../../files/pdf-view").then((module) => module.PdfView));
 
 const RENDERED = {
   markdown: /\.(md|markdown|mdx)$/i,
@@ -24,9 +29,19 @@ const RENDERED = {
 export function FileView({ place, heading }: { place: FilePlace; heading: ReactNode }): ReactNode {
   const chat = useChat();
   const { path, line } = place;
-  const { data, error, errorCode, stale } = useWorkspace(
-    address("/api/sessions/{id}/files/preview", { id: chat.id, query: { path } }),
+  const file = { id: chat.id, query: { path } };
+  const stamps = useFetched(address("/api/sessions/{id}/files/stamps", file), useLiveRevision(), {
+    onFocus: true,
+  });
+  const own = stamps.stale ? undefined : (stamps.data?.own ?? stamps.error);
+  const { data, error, errorCode, stale, reload } = useFetched(
+    own ? address("/api/sessions/{id}/files/preview", file) : undefined,
+    own,
   );
+  // A page or a report may show any file, and most often one beside it.
+  const surroundings = `${own} ${stamps.data?.around} ${useChatState(({ view }) => view.lastChangeId)}`;
+  const edit = useKeptEdit(path);
+  const isOwner = useIsOwner();
   const kind = Object.entries(RENDERED).find(([, ending]) => ending.test(path))?.[0];
   const [showsSource, setShowsSource] = useState(line !== undefined);
   useEffect(() => setShowsSource(place.line !== undefined), [place]);
@@ -36,20 +51,23 @@ export function FileView({ place, heading }: { place: FilePlace; heading: ReactN
   }, [chat, errorCode, path]);
 
   function content(): ReactNode {
-    if (stale) return <Loading what="the file" />;
+    if (edit.kept) return <FileEditor path={path} edit={edit.kept} onChange={edit.keep} onSaved={reload} />;
+    if (stale || !own) return <Loading what="the file" />;
     if (!data)
       return errorCode === "not_found" ? <Namesakes place={place} /> : <ErrorText>{error}</ErrorText>;
     if (data.type === "image" || (data.type === "binary" && /\.(avif|bmp|ico)$/i.test(path)))
-      return <Picture path={path} />;
+      return <Picture path={path} version={own} />;
+    if (/\.pdf$/i.test(path))
+      return <PdfView key={own} from={address("/api/sessions/{id}/files/content", file)} />;
     if (data.type !== "text") return <Empty title="A binary file" text="Download it to open it." />;
-    if (kind === "svg" && !showsSource) return <Picture path={path} />;
-    if (kind === "page" && !showsSource) return <Page path={path} />;
+    if (kind === "svg" && !showsSource) return <Picture path={path} version={own} />;
+    if (kind === "page" && !showsSource) return <Page path={path} revision={surroundings} />;
     return (
       <>
         {showsSource || !kind ? (
           <SourceView text={data.text} path={path} line={line} />
         ) : kind === "markdown" ? (
-          <DocumentView text={data.text} place={place} />
+          <DocumentView text={data.text} place={place} revision={surroundings} />
         ) : (
           <Suspense>
             <TableView text={data.text} isCut={data.truncated} />
@@ -65,7 +83,14 @@ export function FileView({ place, heading }: { place: FilePlace; heading: ReactN
     <div className="flex h-full flex-col">
       <div className="mb-3 flex min-h-8 items-center gap-2">
         {heading}
-        {kind && data?.type === "text" && (
+        {isOwner && data?.type === "text" && data.hash && !edit.kept && (
+          <IconButton
+            icon={Pencil}
+            label="Edit this file"
+            onClick={() => edit.keep({ text: data.text, hash: data.hash ?? "" })}
+          />
+        )}
+        {kind && data?.type === "text" && !edit.kept && (
           <Button variant="quiet" onClick={() => setShowsSource(!showsSource)}>
             {showsSource ? "Preview" : "Source"}
           </Button>
@@ -87,11 +112,11 @@ export function FileView({ place, heading }: { place: FilePlace; heading: ReactN
   );
 }
 
-function Picture({ path }: { path: string }): ReactNode {
+function Picture({ path, version }: { path: string; version: string }): ReactNode {
   const source = downloadUrl(
     address("/api/sessions/{id}/files/image", {
       id: useChat().id,
-      query: { path, v: useWorkspaceRevision() },
+      query: { path, v: version },
     }),
   );
   const [failed, setFailed] = useState<string>();
@@ -105,10 +130,10 @@ function Picture({ path }: { path: string }): ReactNode {
 }
 
 /** Without `allow-same-origin`, the page is a stranger to Weft. Each address is new, so a change loads it again. */
-function Page({ path }: { path: string }): ReactNode {
-  const { data, error } = useWorkspace(
+function Page({ path, revision }: { path: string; revision: string }): ReactNode {
+  const { data, error } = useFetched(
     address("/api/sessions/{id}/files/page", { id: useChat().id, query: { path } }),
-    { onFocus: false },
+    revision,
   );
   if (!data) return error ? <ErrorText>{error}</ErrorText> : <Loading what="the page" />;
   return (

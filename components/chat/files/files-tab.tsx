@@ -8,9 +8,10 @@ import { Row } from "../../files/row";
 import { CODE, Revealed } from "../../tools/revealed";
 import { IconButton } from "../../ui/button";
 import { Empty, ErrorText, Loading } from "../../ui/states";
+import { useFetched } from "../../ui/use-fetched";
 import { useChat, useChatState } from "../chat-context";
-import { useWorkspace } from "../use-workspace";
 import { FileView } from "./file-view";
+import { useLiveRevision } from "./use-live-revision";
 
 export function FilesTab({ panel: { file, folder = "" } }: { panel: Panel }): ReactNode {
   const chat = useChat();
@@ -22,6 +23,7 @@ export function FilesTab({ panel: { file, folder = "" } }: { panel: Panel }): Re
         <IconButton
           icon={ArrowLeft}
           label="Back"
+          data-repeatable
           onClick={() => chat.show({ tab: "files", folder: path.replace(/\/?[^/]*$/, "") })}
         />
       )}
@@ -41,8 +43,10 @@ export function FilesTab({ panel: { file, folder = "" } }: { panel: Panel }): Re
 
 function Listing({ path }: { path: string }): ReactNode {
   const chat = useChat();
-  const { data, error, stale } = useWorkspace(
+  const { data, error, stale } = useFetched(
     address("/api/sessions/{id}/files", { id: chat.id, query: { path: path || "." } }),
+    useLiveRevision(),
+    { onFocus: true },
   );
   if (stale) return <Loading what="files" />;
   if (!data) return <ErrorText>{error}</ErrorText>;

@@ -1,6 +1,6 @@
 import { ChevronRight } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { address, api } from "@/lib/client/api";
+import { api } from "@/lib/client/api";
 import type { JobInfo } from "@/lib/protocol/resources";
 import { terminalText } from "@/lib/view/text";
 import { CODE, Revealed } from "../../tools/revealed";
@@ -8,17 +8,14 @@ import { Button } from "../../ui/button";
 import { Elapsed } from "../../ui/elapsed";
 import { Empty, ErrorText, Loading, Scrollable } from "../../ui/states";
 import { useAction } from "../../ui/use-action";
-import { useFetched } from "../../ui/use-fetched";
 import { useChat, useChatState } from "../chat-context";
 import { useMayWork } from "../use-access";
 import { useJobOutput } from "./use-job-output";
+import { useJobs } from "./use-jobs";
 
 export function JobsTab(): ReactNode {
   const { id } = useChat();
-  const revision = useChatState(
-    ({ session, view }) => `${session?.running_jobs} ${session?.versions_with_jobs} ${view.lastOutputId}`,
-  );
-  const { data, error, reload } = useFetched(address("/api/sessions/{id}/jobs", { id }), revision);
+  const { data, error, reload } = useJobs(useChatState(({ view }) => view.lastOutputId));
   if (error) return <ErrorText>{error}</ErrorText>;
   if (!data) return <Loading what="the jobs" />;
   if (data.jobs.length === 0)

@@ -1,14 +1,17 @@
-import { X } from "lucide-react";
+import { Maximize2, Minimize2, X } from "lucide-react";
 import { type ReactNode, useEffect, useEffectEvent } from "react";
 import type { Panel } from "@/lib/client/chat-store";
-import { IconButton } from "../ui/button";
-import { Dialog } from "../ui/dialog";
-import { keepFocus } from "../ui/focus";
-import { useMedia } from "../ui/use-media";
-import { ChangesTab } from "./changes/changes-tab";
-import { useChat } from "./chat-context";
-import { FilesTab } from "./files/files-tab";
-import { JobsTab } from "./jobs/jobs-tab";
+import { IconButton } from "../../ui/button";
+import { keepFocus } from "../../ui/focus";
+import { onDemand } from "../../ui/on-demand";
+import { useMedia } from "../../ui/use-media";
+import { useChat } from "../chat-context";
+import { FilesTab } from "../files/files-tab";
+import { JobsTab } from "../jobs/jobs-tab";
+import { Docked } from "./docked";
+import { Sheet } from "./sheet";
+
+const ReviewTab = onDemand(() => import("../review/review-tab").then((module) => module.ReviewTab));
 
 const TABS = [
   ["changes", "Changes"],
@@ -24,7 +27,7 @@ export function SidePanel({ panel }: { panel: Panel }): ReactNode {
     if (isWide) keepFocus();
     chat.show(undefined);
   }
-  // Docked, it leaves the focus where it was, such as on a file's link. Whatever else took the key goes first.
+  // The focus may have stayed outside, such as on a file's link. Whatever else took the key goes first.
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     const isOwn = !event.defaultPrevented && !document.querySelector("[role=dialog]:not([data-docked])");
     if (event.key === "Escape" && isOwn && !(event.target instanceof HTMLTextAreaElement)) close();
@@ -50,33 +53,31 @@ export function SidePanel({ panel }: { panel: Panel }): ReactNode {
             </button>
           ))}
         </div>
+        {isWide && (
+          <IconButton
+            icon={panel.fillsWindow ? Minimize2 : Maximize2}
+            label={panel.fillsWindow ? "Show the chat too" : "Fill the window"}
+            onClick={() => chat.show({ ...panel, path: undefined, fillsWindow: !panel.fillsWindow })}
+          />
+        )}
         <IconButton icon={X} label="Close" onClick={close} />
       </div>
       <div
         role="tabpanel"
         aria-label={TABS.find(([tab]) => tab === panel.tab)?.[1]}
-        className="min-h-0 flex-1 overflow-y-auto p-3"
+        tabIndex={-1}
+        className={`min-h-0 flex-1 outline-none ${panel.tab === "changes" ? "" : "overflow-y-auto p-3"}`}
       >
-        {panel.tab === "changes" && <ChangesTab panel={panel} />}
+        {panel.tab === "changes" && <ReviewTab panel={panel} />}
         {panel.tab === "files" && <FilesTab panel={panel} />}
         {panel.tab === "jobs" && <JobsTab />}
       </div>
     </>
   );
-  if (!isWide)
-    return (
-      <Dialog title="Workspace" place="right" bare onClose={close}>
-        {content}
-      </Dialog>
-    );
+  if (!isWide) return <Sheet>{content}</Sheet>;
   return (
-    <div
-      role="dialog"
-      aria-label="Workspace"
-      data-docked
-      className="flex w-[clamp(24rem,42%,46rem)] shrink-0 flex-col border-l"
-    >
+    <Docked kind={panel.tab === "changes" ? "review" : "other"} fillsWindow={panel.fillsWindow ?? false}>
       {content}
-    </div>
+    </Docked>
   );
 }
