@@ -19,6 +19,7 @@ import { useIsOwner, useMayWork } from "./use-access";
 const Checklist = onDemand(() => import("./checklist").then((module) => module.Checklist));
 const CostDialog = onDemand(() => import("./cost-dialog").then((module) => module.CostDialog));
 const CoverageNote = onDemand(() => import("./coverage-note").then((module) => module.CoverageNote));
+const LimitNote = onDemand(() => import("../composer/limit-note").then((module) => module.LimitNote));
 const WaitingPrompts = onDemand(() => import("./waiting-prompts").then((module) => module.WaitingPrompts));
 
 /** All that stands below an open chat's transcript. */
@@ -49,7 +50,13 @@ export function ChatComposer({
           {warning}
         </p>
       )}
-      {isLimitingCost && <CostDialog />}
+      {isLimitingCost && session && (
+        <CostDialog
+          maxCost={session.max_cost}
+          onSave={(max_cost) => chat.update({ max_cost })}
+          onClose={() => chat.store.setState({ isLimitingCost: false })}
+        />
+      )}
       {todos && todos.length > 0 && <Checklist todos={todos} />}
       {waiting && waiting.length > 0 && <WaitingPrompts prompts={waiting} />}
       {mayWork ? (
@@ -69,6 +76,12 @@ export function ChatComposer({
           }}
         >
           {session && isOwner && <Pickers value={session} onChange={change} />}
+          {isOwner && session?.max_cost && (
+            <LimitNote
+              maxCost={session.max_cost}
+              onClick={() => chat.store.setState({ isLimitingCost: true })}
+            />
+          )}
           {session && !isOwner && (
             <span className="truncate px-2 text-muted text-xs">
               <bdi>{session.owner.name}</bdi>'s chat · {modelLabel(session)} ·{" "}

@@ -19,19 +19,26 @@ import { STARTERS } from "@/lib/common/demo-prompts";
 import { DEMO_PROVIDER } from "@/lib/protocol/choices";
 import { viewOf } from "@/lib/view/reducer";
 import { typedPrompts } from "@/lib/view/selectors";
-import { settingActions } from "../composer/choices";
+import { limitAction, settingActions } from "../composer/choices";
 import { Composer } from "../composer/composer";
+import { LimitNote } from "../composer/limit-note";
 import { Pickers } from "../composer/pickers";
 import { ProjectChoice } from "../files/project-choice";
+import { DefaultGoneNote } from "../settings/default-gone-note";
 import { useOfferedActions } from "../shell/page-actions";
 import { PageHeader } from "../shell/page-header";
+import { onDemand } from "../ui/on-demand";
 import { ErrorText } from "../ui/states";
 import { useAction } from "../ui/use-action";
 import { CoverageNote } from "./coverage-note";
 import { IsolationNote } from "./isolation-note";
 import { useIsolation } from "./use-isolation";
 
+const CostDialog = onDemand(() => import("./cost-dialog").then((module) => module.CostDialog));
+
 const DRAFT_KEY = "new";
+
+const chooseLimit = (max_cost: number | null): void => chooseForNewChat({ max_cost });
 
 export function NewChatPage(): ReactNode {
   const router = useRouter();
@@ -45,12 +52,20 @@ export function NewChatPage(): ReactNode {
         ...setup.effective_model,
         effort: null,
         approval_mode: setup.settings.default_approval_mode,
+        max_cost: setup.settings.max_cost,
         ...chosen,
       },
     [setup, chosen],
   );
+  const [isLimitingCost, setLimitingCost] = useState(false);
   const actions = useMemo(
-    () => (setup && settings ? settingActions(setup.providers, settings, chooseForNewChat) : []),
+    () =>
+      setup && settings
+        ? [
+            ...settingActions(setup.providers, settings, chooseForNewChat),
+            limitAction(settings.max_cost, () => setLimitingCost(true), chooseLimit),
+          ]
+        : [],
     [setup, settings],
   );
   /** Until its page has loaded, the composer here is already that chat's. */
@@ -88,6 +103,7 @@ export function NewChatPage(): ReactNode {
           <ProjectChoice value={workspace} onChange={(path) => chooseForNewChat({ workspace: path })} />
           {workspace && <IsolationNote choice={isolation} />}
           {workspace && <CoverageNote workspace={workspace} />}
+          {setup && !chosen.model_id && <DefaultGoneNote setup={setup} className="px-3 pb-2" />}
           <Composer
             draftKey={startedId ?? DRAFT_KEY}
             actions={actions}
@@ -107,7 +123,17 @@ export function NewChatPage(): ReactNode {
             suggestsBelow
           >
             {settings && <Pickers value={settings} onChange={chooseForNewChat} />}
+            {settings?.max_cost && (
+              <LimitNote maxCost={settings.max_cost} onClick={() => setLimitingCost(true)} />
+            )}
           </Composer>
+          {isLimitingCost && settings && (
+            <CostDialog
+              maxCost={settings.max_cost}
+              onSave={chooseLimit}
+              onClose={() => setLimitingCost(false)}
+            />
+          )}
           <div className="flex min-h-16 items-center justify-center px-3 py-2 text-center text-muted text-sm">
             <ErrorText>{starter.error}</ErrorText>
             {settings?.provider === DEMO_PROVIDER && !starter.error && (

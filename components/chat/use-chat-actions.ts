@@ -2,7 +2,6 @@ import {
   Activity,
   ChartGantt,
   Check,
-  DollarSign,
   Download,
   FileDiff,
   FolderOpen,
@@ -19,7 +18,7 @@ import { useApp } from "@/lib/client/app-store";
 import { downloadUrl } from "@/lib/client/binding";
 import type { Chat } from "@/lib/client/chat-store";
 import type { SessionChanges } from "@/lib/protocol/requests";
-import { settingActions } from "../composer/choices";
+import { limitAction, settingActions } from "../composer/choices";
 import { newChatAction, type PageAction } from "../shell/page-actions";
 
 /** All that can be done to the open chat from the palette, and in part by `/` and the header's menu. */
@@ -60,7 +59,7 @@ export function useChatActions(chat: Chat): PageAction[] {
       ...(isOwner && session.copy
         ? [
             {
-              command: "apply",
+              command: "apply" as const,
               isInMenu: true,
               label: "Apply…",
               icon: Check,
@@ -71,14 +70,13 @@ export function useChatActions(chat: Chat): PageAction[] {
       { label: "Show the changes", icon: FileDiff, run: () => chat.show({ tab: "changes" }) },
       { label: "Show the files", icon: FolderOpen, run: () => chat.show({ tab: "files" }) },
       { command: "jobs", label: "Show the jobs", icon: Activity, run: () => chat.show({ tab: "jobs" }) },
-      ...forOwner({
-        command: "limit",
-        isInMenu: true,
-        label: "Limit the cost of a task",
-        hint: session.max_cost ? `$${session.max_cost}` : undefined,
-        icon: DollarSign,
-        run: () => chat.store.setState({ isLimitingCost: true }),
-      }),
+      ...forOwner(
+        limitAction(
+          session.max_cost,
+          () => chat.store.setState({ isLimitingCost: true }),
+          (max_cost) => chat.update({ max_cost }),
+        ),
+      ),
       {
         label: "Open the Trace inspector",
         isInMenu: true,

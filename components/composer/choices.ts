@@ -1,4 +1,4 @@
-import { Cpu, Shield } from "lucide-react";
+import { Cpu, DollarSign, Shield } from "lucide-react";
 import { DEMO_PROVIDER } from "@/lib/protocol/choices";
 import type { Effort } from "@/lib/protocol/messages";
 import type { ApprovalMode, ModelChoice, ProviderInfo } from "@/lib/protocol/resources";
@@ -82,21 +82,42 @@ export function settingActions(
   change: ChangeSettings,
 ): PageAction[] {
   const models = modelSections(providers, now, change).flatMap(({ heading, items }) =>
-    items.map((item) => ({
-      ...item,
-      command: "model",
-      argument: item.label,
-      label: `Model: ${item.label}`,
-      hint: heading,
-      icon: Cpu,
-    })),
+    items.map(
+      (item): PageAction => ({
+        ...item,
+        command: "model",
+        argument: item.label,
+        label: `Model: ${item.label}`,
+        hint: heading,
+        icon: Cpu,
+      }),
+    ),
   );
-  const modes = modeItems(now, change).map((item) => ({
-    ...item,
-    command: "mode",
-    argument: item.value,
-    label: `Mode: ${item.label}`,
-    icon: Shield,
-  }));
+  const modes = modeItems(now, change).map(
+    (item): PageAction => ({
+      ...item,
+      command: "mode",
+      argument: item.value,
+      label: `Mode: ${item.label}`,
+      icon: Shield,
+    }),
+  );
   return [...models, ...modes];
+}
+
+/** `/limit` opens the dialog, and `/limit 5` needs none. */
+export function limitAction(
+  now: number | null,
+  openDialog: () => void,
+  save: (max_cost: number | null) => unknown,
+): PageAction {
+  return {
+    command: "limit",
+    isInMenu: true,
+    label: "Limit the cost of a task",
+    hint: now ? `$${now}` : undefined,
+    icon: DollarSign,
+    run: openDialog,
+    runWith: async (words) => save((await import("./commands")).costLimitIn(words)),
+  };
 }

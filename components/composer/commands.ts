@@ -1,7 +1,9 @@
 import type { LucideIcon } from "lucide-react";
-import type { Address } from "@/lib/client/api";
+import { type Address, read } from "@/lib/client/api";
+import { LIMITS } from "@/lib/protocol/limits";
 import type { FoundFiles, SkillInfo } from "@/lib/protocol/resources";
-import type { PageAction } from "../shell/page-actions";
+import { parsePrice } from "@/lib/view/numbers";
+import type { CommandName, PageAction } from "../shell/page-actions";
 
 export interface Suggestion {
   label: string;
@@ -58,10 +60,62 @@ export function commandsFor({ text, actions, replace }: Typing): Suggestion[] {
     }));
 }
 
-/** Runs the command that the text is, if it is one and spelled out. */
-export function runCommand(typing: Typing): boolean {
-  const [first] = commandsFor(typing);
-  const isMeant = first && (typing.text.includes(" ") || first.label === typing.text.toLowerCase());
-  if (isMeant) first.pick();
-  return Boolean(isMeant);
+const IN_OWN_CHAT = "in an open chat of your own";
+const WHERE_OFFERED: Record<CommandName, string> = {
+  new: "in an open chat",
+  jobs: "in an open chat",
+  share: IN_OWN_CHAT,
+  compact: IN_OWN_CHAT,
+  model: IN_OWN_CHAT,
+  mode: IN_OWN_CHAT,
+  undo: IN_OWN_CHAT,
+  limit: IN_OWN_CHAT,
+  apply: `${IN_OWN_CHAT} that has a copy`,
+};
+
+/**
+ * Runs a text that begins with a command's name, or rejects with why it can't run. Resolves to false
+ * only for what is meant for the model: any other text, and a skill that has a command's name.
+ */
+export async function runCommand(typing: Typing): Promise<boolean> {
+  const [, typedName = "", words = ""] = /^\/(\S*)\s*(.*)$/s.exec(typing.text.trimEnd()) ?? [];
+  const name = typedName.toLowerCase();
+  const where = Object.entries(WHERE_OFFERED).find(([command]) => command === name)?.[1];
+  if (!where) return false;
+
+  const action = typing.actions.find(({ command }) => command === name);
+  if (words && action?.runWith) {
+    await action.runWith(words);
+    typing.replace("", 0);
+    return true;
+  }
+  const fitting = commandsFor({ ...typing, text: `/${name} ${words}`.trimEnd() });
+  const [first] = fitting;
+  const isExact = typing.actions.some(
+    ({ command, argument }) => command === name && argument?.toLowerCase() === words.toLowerCase(),
+  );
+  if (action && first && (!words || isExact || fitting.length === 1)) {
+    first.pick();
+    return true;
+  }
+
+  const { skills } = await read(typing.skillsAt);
+  if (skills.some((skill) => skill.name === typedName && !skill.problem)) return false;
+  if (typing.actions.length === 0) throw new Error("The page is still loading. Try again.");
+  const problem = action ? `takes ${whatIsTaken(name, typing.actions)}` : `works only ${where}`;
+  throw new Error(`/${name} ${problem}. To send this as a message, begin it with a space.`);
+}
+
+function whatIsTaken(name: string, actions: PageAction[]): string {
+  const choices = actions.flatMap(({ command, argument }) => (command === name && argument) || []);
+  if (choices.length === 0) return "nothing after it";
+  return `one of: ${choices.slice(0, 8).join(", ")}${choices.length > 8 ? " and others" : ""}`;
+}
+
+/** What follows `/limit`. Null is no limit. */
+export function costLimitIn(words: string): number | null {
+  if (/^(none|off)$/i.test(words)) return null;
+  const amount = parsePrice(words);
+  if (amount && amount <= LIMITS.price) return amount;
+  throw new Error("/limit takes US dollars above 0, such as /limit 0.50, or the word none.");
 }

@@ -46,11 +46,16 @@ export function Composer<Sent>(props: ComposerProps<Sent>): ReactNode {
   const box = useRef<HTMLTextAreaElement>(null);
   const chooser = useRef<HTMLInputElement>(null);
   const [caret, setCaret] = useState(0);
+  /** A recalled prompt gets no suggestions until it is edited, since their list would take Up and Down. */
+  const [recalled, setRecalled] = useState<string>();
   const { run, busy, error, clear } = useAction();
   const { attachAll, fileError, clearFileError } = useAttach(draftKey);
   const isDropping = useFileDrop(attach);
   const typing = { text: draft.text, caret, actions, findFiles, skillsAt, replace };
-  const recall = useRecall(props.earlierPrompt, replace);
+  const recall = useRecall(props.earlierPrompt, (text, at) => {
+    replace(text, at);
+    setRecalled(text);
+  });
 
   useEffect(() => void openDraft(draftKey), [draftKey]);
   const { watchArrivals } = props;
@@ -76,6 +81,7 @@ export function Composer<Sent>(props: ComposerProps<Sent>): ReactNode {
   function type(text: string, at: number): void {
     changeDraft(draftKey, (now) => ({ ...now, text }));
     setCaret(at);
+    setRecalled(undefined);
     clearFileError();
     clear();
   }
@@ -92,7 +98,7 @@ export function Composer<Sent>(props: ComposerProps<Sent>): ReactNode {
 
   async function send(whenBusy: WhenBusy): Promise<void> {
     clearFileError();
-    if (draft.text.startsWith("/") && (await import("./commands")).runCommand(typing)) return;
+    if (draft.text.startsWith("/") && (await (await import("./commands")).runCommand(typing))) return;
     const result = await sendOnce(draftKey, draft, (sending) => props.onSend(draft, sending, whenBusy));
     props.onSent?.(result);
   }
@@ -116,7 +122,7 @@ export function Composer<Sent>(props: ComposerProps<Sent>): ReactNode {
       <div
         className={`group/composer relative rounded-2xl border bg-raised shadow-sm has-[textarea:focus]:border-accent/70 ${isDropping ? "outline-dashed outline-2 outline-accent" : ""}`}
       >
-        {/^\/|@/.test(draft.text) && (
+        {/^\/|@/.test(draft.text) && draft.text !== recalled && (
           <Suggestions typing={typing} box={box} below={props.suggestsBelow ?? false} />
         )}
         <DraftFiles draftKey={draftKey} files={draft.files} />

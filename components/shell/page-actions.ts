@@ -5,12 +5,17 @@ import { chooseForNewChat } from "@/lib/client/new-chat";
 import { projectName } from "@/lib/view/chat-groups";
 import type { MenuItem } from "../ui/menu-items";
 
+export type CommandName =
+  "new" | "share" | "compact" | "model" | "mode" | "undo" | "apply" | "jobs" | "limit";
+
 /** Something that the palette offers. */
 export interface PageAction extends MenuItem {
   /** The action's name after a `/` in the composer, if it has one. */
-  command?: string;
+  command?: CommandName;
   /** What follows that name, where several actions share it. */
   argument?: string;
+  /** Runs the command with free words after its name. It rejects those that it can't take. */
+  runWith?(words: string): Promise<unknown>;
   /** The chat's menu has it too. */
   isInMenu?: boolean;
 }
