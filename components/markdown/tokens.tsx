@@ -3,7 +3,7 @@ import type { Token, Tokens } from "marked";
 import { createElement, Fragment, type ReactNode, Suspense } from "react";
 import { safeHref, splitAtPlaces } from "@/lib/view/markdown/links";
 import { directionOf, known, type MarkdownToken } from "@/lib/view/markdown/parse";
-import { lazyWithRetry } from "../ui/on-demand";
+import { lazyWithRetry, onDemand } from "../ui/on-demand";
 import { Scrollable } from "../ui/states";
 import { CodeBlock } from "./code-block";
 import { RemoteImage } from "./remote-image";
@@ -11,6 +11,9 @@ import { FileImage, FileLink } from "./workspace-links";
 
 const Maths = lazyWithRetry(() => import("./maths"));
 const Diagram = lazyWithRetry(() => import("./diagram"));
+const Alert = onDemand(() => import("./alert").then((module) => module.Alert));
+const Footnote = onDemand(() => import("./footnotes").then((module) => module.Footnote));
+const FootnoteReference = onDemand(() => import("./footnotes").then((module) => module.FootnoteReference));
 const MAX_DEPTH = 40;
 
 interface Context {
@@ -37,7 +40,20 @@ export function renderToken(token: MarkdownToken, around: Context): ReactNode {
         inside(token.tokens),
       );
     case "blockquote":
-      return <blockquote dir={directionOf(token.raw)}>{inside(token.tokens)}</blockquote>;
+      if (!token.alert) return <blockquote dir={directionOf(token.raw)}>{inside(token.tokens)}</blockquote>;
+      return (
+        <Alert kind={token.alert} dir={directionOf(token.text)}>
+          {inside(token.tokens)}
+        </Alert>
+      );
+    case "footnote":
+      return (
+        <Footnote mark={token.mark} dir={directionOf(token.raw.replace(/^.*?:/, ""))}>
+          {inside(token.tokens)}
+        </Footnote>
+      );
+    case "footnoteReference":
+      return token.mark && !around.isInLink ? <FootnoteReference mark={token.mark} /> : token.raw;
     case "strong":
     case "em":
     case "del":

@@ -7,6 +7,11 @@ const BAR = /(?<!\\)\|/g;
 const FORMULA = /\\\(.+?\\\)|\$\$[^\s$](?:[^$]*[^\s$])?\$\$/g;
 const SHORT_FORMULA = /\$[^\s$](?:[^$]*[^\s$])?\$(?!\d)/g;
 
+const ALERT = /^ {0,3}> ?\[!(note|tip|important|warning|caution)\](?!\()/i;
+
+/** A quote that begins with a marker such as `[!NOTE]` has that word as its `alert`. */
+export type QuoteToken = Tokens.Blockquote & { alert?: string };
+
 export const BLOCK_BENDS: TokenizerObject = {
   // HTML is never recognised, so it stays text, and Markdown around it still works.
   html: () => undefined,
@@ -14,10 +19,17 @@ export const BLOCK_BENDS: TokenizerObject = {
   // An `=` on a line of a formula doesn't underline a heading.
   lheading: (source) => (/^(.+\n)+? {0,3}(\$\$|\\\[) *\n/.test(source) ? undefined : false),
 
-  // A footnote, or a label's second definition, would vanish.
+  // A label's second definition would vanish.
   def(source): undefined | false {
     const label = /^ {0,3}\[([^\]]+)\]:/.exec(source)?.[1]?.toLowerCase();
-    return label && (label.startsWith("^") || label in this.lexer.tokens.links) ? undefined : false;
+    return label && label in this.lexer.tokens.links ? undefined : false;
+  },
+
+  blockquote(source): QuoteToken | false {
+    const [marker, alert] = ALERT.exec(source) ?? [];
+    const quote = marker && Tokenizer.prototype.blockquote.call(this, `>${source.slice(marker.length)}`);
+    if (!quote) return false;
+    return { ...quote, raw: marker + quote.raw.slice(1), alert: alert?.toLowerCase() };
   },
 
   fences(source): Tokens.Code | false {

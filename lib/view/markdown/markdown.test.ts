@@ -20,7 +20,6 @@ test.each([
   "Set $HOME/$USER or $PATH:$HOME, then $(pwd)$(id).",
   "السعر $5 أو 10$ فقط",
   "가격은 $5이고 10$입니다",
-  "[^1]: A footnote",
   "<script>alert(1)</script> and <b>bold</b>",
 ])("%j stays as written", (text) => {
   expect(
@@ -64,6 +63,8 @@ test("Markdown parsed as it streams ends as it does when parsed whole, and settl
     "```js\na\n\nb\n```",
     "| a |\n|---|\n| 1 |",
     "> quote",
+    "> [!TIP]\n> a\n> > b\nc",
+    "[^1]: a\nb\n\n    c",
     "$$\nx\n$$",
     "---",
     "```markdown\n# A\n\n```js\na\n```\n\nb\n\nc\n```",
@@ -100,6 +101,35 @@ test("a cell's formula between dollars may end in a bar", () => {
     { tokens: [{ type: "math", text: "\\vert x\\vert" }] },
     { text: "1" },
   ]);
+});
+
+test("references find their footnotes, which are numbered if they have names", () => {
+  const [paragraph, ...notes] = parseMarkdown(
+    "A[^Why], b[^2] and [^a-z].\n[^why]: **One**\nmore\n[^2]: Two\n\n    Further\n\nAfter",
+  ).filter(({ type }) => type !== "space");
+  expect(paragraph.tokens.filter(({ type }) => type === "footnoteReference").map(({ mark }) => mark)).toEqual(
+    ["1", "2", undefined],
+  );
+  expect(notes).toMatchObject([
+    {
+      type: "footnote",
+      mark: "1",
+      tokens: [{ tokens: [{ type: "strong" }, { type: "br" }, { text: "more" }] }],
+    },
+    { type: "footnote", mark: "2", tokens: [{ text: "Two" }, { type: "space" }, { text: "Further" }] },
+    { type: "paragraph", text: "After" },
+  ]);
+  expect(parseMarkdown("[^7]: Seven")[0].mark).toBe("7");
+  expect(htmlOf("Match [^a-z] here")).toContain("Match [^a-z] here");
+});
+
+test.each([
+  ["> [!NOTE]\n> Mind this", "note", "Mind this"],
+  ["> [!warning] Mind this", "warning", "Mind this"],
+  ["> [!OTHER]\n> Mind this", undefined, "[!OTHER]\nMind this"],
+])("the quote %j is the alert %s", (raw, alert, text) => {
+  const [quote, , after] = parseMarkdown(`${raw}\n\nAfter`);
+  expect([quote.raw, quote.alert, quote.tokens.at(-1).text, after.text]).toEqual([raw, alert, text, "After"]);
 });
 
 const FENCE = "```";

@@ -1,14 +1,26 @@
 import { Marked, type MarkedToken, type Token } from "marked";
-import { BLOCK_BENDS } from "./blocks";
+import { BLOCK_BENDS, type QuoteToken } from "./blocks";
+import {
+  type FootnoteReferenceToken,
+  type FootnoteToken,
+  footnote,
+  footnoteReference,
+  markFootnotes,
+} from "./footnotes";
 import { INLINE_BENDS } from "./inline";
 import { blockMath, inlineMath, type MathToken } from "./maths";
 
-export type MarkdownToken = MarkedToken | MathToken;
+export type MarkdownToken =
+  | Exclude<MarkedToken, { type: "blockquote" }>
+  | QuoteToken
+  | MathToken
+  | FootnoteToken
+  | FootnoteReferenceToken;
 
 const marked = new Marked({
   gfm: true,
   breaks: true,
-  extensions: [blockMath, inlineMath, ...INLINE_BENDS],
+  extensions: [blockMath, inlineMath, footnote, footnoteReference, ...INLINE_BENDS],
   tokenizer: BLOCK_BENDS,
 });
 
@@ -20,7 +32,17 @@ export function known(tokens: Token[] | undefined): MarkdownToken[] {
 export function parseMarkdown(text: string, { isDocument = false } = {}): MarkdownToken[] {
   const tokens = marked.lexer(withLineFeeds(text), { ...marked.defaults, breaks: !isDocument });
   if (!isDocument && Object.keys(tokens.links).length > 0) showUnusedDefinitions(tokens);
+  if (text.includes("[^")) joinFootnotes(tokens);
   return known(tokens);
+}
+
+function joinFootnotes(tokens: Token[]): void {
+  const all: MarkdownToken[] = [];
+  marked.walkTokens(tokens, (token) => void all.push(...known([token])));
+  markFootnotes(
+    all.filter((token) => token.type === "footnote"),
+    all.filter((token) => token.type === "footnoteReference"),
+  );
 }
 
 /** Models list their sources as definitions that nothing refers to. */
