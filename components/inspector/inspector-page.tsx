@@ -6,9 +6,9 @@ import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { address, api, send } from "@/lib/client/api";
 import { describeError } from "@/lib/common/text";
 import { isRefused } from "@/lib/protocol/errors";
-import { isPrompt, type OmniMessage } from "@/lib/protocol/messages";
+import type { OmniMessage } from "@/lib/protocol/messages";
 import { checkOrder, checkTrace, type Violation } from "@/lib/trace/order-checker";
-import { splitTasks, summaryOf } from "@/lib/view/timeline";
+import { splitTasks, taskLabels } from "@/lib/view/timeline";
 import { NotFound } from "../shell/not-found";
 import { PageHeader } from "../shell/page-header";
 import { buttonStyle, IconButton } from "../ui/button";
@@ -71,13 +71,11 @@ function Failure({ error }: { error: unknown }): ReactNode {
 
 function Inspector({ id, messages, violations }: Inspected & { id: string }): ReactNode {
   const tasks = useMemo(() => splitTasks(messages), [messages]);
-  const [chosenTask, setChosenTask] = useState(-1);
-  const [chosenId, setChosenId] = useState<string>();
-  const task = tasks.at(chosenTask);
+  const labels = useMemo(() => taskLabels(tasks), [tasks]);
+  const [chosenId, choose] = useChosenMessage();
+  const task = tasks.find((members) => members.some((message) => message.id === chosenId)) ?? tasks.at(-1);
   if (!task) return <Empty title="The Trace is empty" text="It begins with the chat's first prompt." />;
-  const selected =
-    task.find((message) => message.id === chosenId) ??
-    task.findLast(({ payload, origin }) => payload.type === "request_begin" && !origin);
+  const selected = task.find((message) => message.id === chosenId) ?? lastRequestOf(task);
 
   return (
     <div className="relative flex-1 overflow-y-auto">
@@ -88,23 +86,43 @@ function Inspector({ id, messages, violations }: Inspected & { id: string }): Re
             aria-label="Task"
             className="sm:max-w-sm"
             value={tasks.indexOf(task)}
-            onChange={(event) => setChosenTask(Number(event.target.value))}
+            onChange={(event) => choose(lastRequestOf(tasks[Number(event.target.value)] ?? [])?.id)}
           >
             {tasks.map((members, index) => (
               <option key={members[0]?.id} value={index}>
-                Task {index + 1}: {members.filter(isPrompt).slice(0, 1).map(summaryOf)}
+                {labels[index]}
               </option>
             ))}
           </Select>
         </div>
-        <Lanes messages={task} selectedId={selected?.id} onSelect={setChosenId} />
+        <Lanes messages={task} selectedId={selected?.id} onSelect={choose} />
         <div className="grid gap-5 lg:grid-cols-2">
-          <StreamList messages={task} selectedId={selected?.id} onSelect={setChosenId} />
+          <StreamList messages={task} selectedId={selected?.id} onSelect={choose} />
           {selected && <Detail key={selected.id} rootId={id} message={selected} />}
         </div>
       </div>
     </div>
   );
+}
+
+/** A task that made no request has its first message instead. */
+function lastRequestOf(task: OmniMessage[]): OmniMessage | undefined {
+  return task.findLast(({ payload, origin }) => payload.type === "request_begin" && !origin) ?? task[0];
+}
+
+/** The choice is kept in the address as `?message=`, for a reload and for a link. Its task follows from it. */
+function useChosenMessage(): [string | undefined, (id: string | undefined) => void] {
+  const [chosenId, setChosenId] = useState(
+    () => new URLSearchParams(location.search).get("message") ?? undefined,
+  );
+  function choose(message: string | undefined): void {
+    setChosenId(message);
+    // Safari throws after 100 changes in a few seconds, which a held arrow key reaches.
+    try {
+      if (message) history.replaceState(history.state, "", `?${new URLSearchParams({ message })}`);
+    } catch {}
+  }
+  return [chosenId, choose];
 }
 
 function Verdict({ violations, count }: { violations: Violation[]; count: number }): ReactNode {

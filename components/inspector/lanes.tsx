@@ -1,9 +1,10 @@
-import { type ReactNode, useMemo } from "react";
+import { type ReactNode, useMemo, useState } from "react";
 import type { OmniMessage } from "@/lib/protocol/messages";
 import { formatDuration } from "@/lib/view/format";
 import { argumentsOf } from "@/lib/view/text";
-import { type Lane, lanesOf } from "@/lib/view/timeline";
+import { axisOf, type Lane, lanesOf, type Span } from "@/lib/view/timeline";
 import { subjectOf } from "../tools/labels";
+import { oneTabStop } from "./tab-stop";
 
 export interface Selection {
   messages: OmniMessage[];
@@ -22,8 +23,12 @@ const GRID = "grid grid-cols-[7rem_1fr_3.5rem] items-center gap-3 sm:grid-cols-[
 
 export function Lanes({ messages, selectedId, onSelect }: Selection): ReactNode {
   const lanes = useMemo(() => lanesOf(messages), [messages]);
-  const start = Date.parse(messages[0]?.timestamp ?? "");
-  const length = Math.max(1, Date.parse(messages.at(-1)?.timestamp ?? "") - start);
+  const { start, length } = axisOf(messages, lanes);
+  // A call has a span for its wait and one for its run, so the selected message alone names no span.
+  const [focused, setFocused] = useState<Span>();
+  const spans = lanes.flatMap((lane) => lane.spans);
+  const selected = spans.filter(({ message }) => message.id === selectedId);
+  const stop = selected.find((span) => span === focused) ?? selected[0] ?? spans[0];
   const percent = (ms: number): string => `${(ms / length) * 100}%`;
   return (
     <section aria-label="Timeline" className="max-h-[45dvh] overflow-y-auto rounded-xl border p-3 text-xs">
@@ -43,7 +48,8 @@ export function Lanes({ messages, selectedId, onSelect }: Selection): ReactNode 
             {lane.input && <code>{subjectOf(lane.label, argumentsOf(lane.input))}</code>}
           </span>
           <div className="relative h-7 touch:h-11">
-            {lane.spans.map(({ message, start: from, end = start + length, status }) => {
+            {lane.spans.map((span) => {
+              const { message, start: from, end = start + length, status } = span;
               const label = `${lane.label}: ${formatDuration(end - from)}, ${status ?? "open"}`;
               return (
                 <button
@@ -52,6 +58,8 @@ export function Lanes({ messages, selectedId, onSelect }: Selection): ReactNode 
                   aria-label={label}
                   title={label}
                   aria-pressed={message.id === selectedId}
+                  {...oneTabStop(span === stop)}
+                  onFocus={() => setFocused(span)}
                   onClick={() => onSelect(message.id)}
                   style={{ left: percent(from - start), width: percent(end - from) }}
                   className={`absolute inset-y-1.5 min-w-1.5 rounded-sm border-page border-r aria-pressed:ring-2 aria-pressed:ring-ink ${

@@ -20,18 +20,46 @@ export interface Lane {
   spans: Span[];
 }
 
-/** A history's messages, task by task. */
+function isCompactionByHand({ payload, origin }: OmniMessage): boolean {
+  return !origin && payload.type === "compaction_begin" && payload.reason === "manual";
+}
+
+/** A history's messages, task by task. A compaction by hand stands apart, since it may come hours later. */
 export function splitTasks(messages: OmniMessage[]): OmniMessage[][] {
   const tasks: OmniMessage[][] = [[]];
   let previous: string | undefined;
   for (const message of messages) {
     const { payload } = message;
-    const taskId = isPrompt(message) && "task_id" in payload ? payload.task_id : previous;
+    let taskId = isPrompt(message) && "task_id" in payload ? payload.task_id : previous;
+    if (isCompactionByHand(message)) taskId = message.id;
     if (previous !== undefined && taskId !== previous) tasks.push([]);
     previous = taskId;
     tasks.at(-1)?.push(message);
   }
   return tasks.filter((task) => task.length > 0);
+}
+
+/** What a list calls each of the parts that `splitTasks` gives. */
+export function taskLabels(tasks: OmniMessage[][]): string[] {
+  let count = 0;
+  return tasks.map((messages) => {
+    const prompt = messages.find(isPrompt);
+    return prompt ? `Task ${++count}: ${summaryOf(prompt)}` : `Compaction after task ${count}`;
+  });
+}
+
+/**
+ * The time from a task's prompt to the end of its last span. What people did before or after, such as an
+ * undo, is among its messages but not on its axis. An open span lasts until the newest message.
+ */
+export function axisOf(messages: OmniMessage[], lanes: Lane[]): { start: number; length: number } {
+  const timeOf = (message: OmniMessage | undefined): number => Date.parse(message?.timestamp ?? "");
+  const start = timeOf(messages.find(isPrompt) ?? messages[0]);
+  const newest = timeOf(messages.at(-1));
+  const end = lanes
+    .flatMap(({ spans }) => spans)
+    .reduce((last, span) => Math.max(last, span.end ?? newest), start);
+  return { start, length: Math.max(1, end - start) };
 }
 
 /** Per session, a lane of requests and one of approval waits; then one for each call, and its subagent's below. */
@@ -82,7 +110,11 @@ export function lanesOf(messages: OmniMessage[], depth = 0): Lane[] {
         messages.filter(({ origin }) => origin?.[depth] === payload.session_id),
         depth + 1,
       );
-    } else if (payload.type === "tool_call_output" && known?.lane) close(known.lane, at, payload.stop_reason);
+    } else if (payload.type === "tool_call_output" && known) {
+      // A call that was stopped while it waited has an output, but no decision.
+      const span = known.lane?.spans[0] ?? waits.spans.find((wait) => wait.message === known.call);
+      if (span && span.end === undefined) Object.assign(span, { end: at, status: payload.stop_reason });
+    }
   }
   const perCall = [...calls.values()].flatMap(({ lane, below }) => (lane ? [lane, ...below] : []));
   return [requests, waits, ...perCall].filter((lane) => lane.spans.length > 0);
