@@ -4,7 +4,7 @@ import type { Fork } from "@/lib/protocol/requests";
 import { moveUndelivered } from "@/lib/store/directives/move-prompts";
 import { readRoot } from "@/lib/store/directives/read-root";
 import { promptsWithIds } from "@/lib/store/log/traces";
-import { readAttachment } from "@/lib/store/sessions/attachments";
+import { promptAttachments, readAttachment } from "@/lib/store/sessions/attachments";
 import { forkSession } from "@/lib/store/sessions/fork";
 import { deleteSession, readSession } from "@/lib/store/sessions/sessions";
 import {
@@ -20,6 +20,7 @@ import type { Services } from "../services";
 import { copyPaths } from "../storage/workspaces";
 import type { SentPart } from "../tasks/input";
 import type { Tasks } from "../tasks/tasks";
+import { pathOfSameUpload } from "../tasks/uploads";
 
 /** Forks of a chat, and the versions that Edit and Regenerate make. */
 export class Forks {
@@ -68,7 +69,7 @@ export class Forks {
         const workspace = await this.access.workspaceOf(visit);
         await this.tasks.submit(
           { session: visit.chat, source: "person", sender: person, workspace },
-          { id: fork.id, input },
+          { id: fork.id, input: await this.withKnownPaths(input, chat.id, visit) },
         );
       } catch (error) {
         // An earlier try with the same id may have got through.
@@ -80,6 +81,21 @@ export class Forks {
     if (fork.as_version) signals.send("session", chat.id);
     signals.send("session", id);
     return id;
+  }
+
+  /** The attachments that Edit and Regenerate send again are in the workspace, unless they were changed or deleted there. */
+  private async withKnownPaths(input: SentPart[], sourceId: string, fork: Visit): Promise<SentPart[]> {
+    if (!input.some(({ type }) => type === "attachment")) return input;
+    const earlier = await promptAttachments(this.services.db, sourceId);
+    const workspace = await this.access.filesOf(fork);
+    const parts: SentPart[] = [];
+    for (const part of input) {
+      const path =
+        part.type === "attachment" &&
+        (await pathOfSameUpload(workspace, earlier, part.name, Buffer.from(part.data, "base64")));
+      parts.push(path ? { ...part, path } : part);
+    }
+    return parts;
   }
 
   /** The words stay their senders', so the task gets no more rights than it had the first time. */

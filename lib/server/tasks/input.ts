@@ -6,10 +6,14 @@ import { LIMITS } from "@/lib/protocol/limits";
 import type { Attachment, NamedUser, PromptPayload } from "@/lib/protocol/messages";
 import type { NewTask } from "@/lib/protocol/requests";
 import { attachmentUrl } from "@/lib/store/sessions/attachments";
-import { IGNORE_FILES, type Upload } from "./uploads";
+import { IGNORE_FILES, type Upload, uploadFolder } from "./uploads";
 
-/** A part has a `sender` if that isn't whoever sends the prompt now. */
-export type SentPart = NewTask["input"][number] & { sender?: NamedUser };
+export type SentPart = NewTask["input"][number] & {
+  /** Set if that isn't whoever sends the prompt now. */
+  sender?: NamedUser;
+  /** Where an attachment lies in the workspace already, so that it isn't written again. */
+  path?: string;
+};
 
 export interface Input {
   parts: PromptPayload[];
@@ -38,7 +42,8 @@ export function readInput(rootId: string, parts: SentPart[], sender: NamedUser):
         ? [{ type: "text", role: "user", text: part.text, user, ...steer, stop_reason: "completed" }]
         : [];
     const data = decodeAttachment(part.name, part.data);
-    const attachment = { ...describeAttachment(rootId, part.name, part.mime_type, data), user, ...steer };
+    const described = describeAttachment(rootId, part.name, part.mime_type, data);
+    const attachment = { ...described, ...(part.path && { path: part.path }), user, ...steer };
     uploads.push({ attachment, data });
     return [attachment];
   });
@@ -83,8 +88,7 @@ function describeAttachment(
     url: attachmentUrl(rootId, attachment_id),
     ...(!imageType && {
       path: posix.join(
-        "uploads",
-        attachment_id.slice(0, 8),
+        uploadFolder(attachment_id),
         Object.hasOwn(IGNORE_FILES, name) ? `uploaded${name}` : name,
       ),
     }),

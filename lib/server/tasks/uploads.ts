@@ -8,6 +8,7 @@ import { Refused } from "@/lib/protocol/errors";
 import type { Attachment, PromptPayload } from "@/lib/protocol/messages";
 import { type StoredFile, storeContents } from "@/lib/store/sessions/attachments";
 import { inFolder, makeFolder } from "@/lib/tools/files/folders";
+import { readBytes } from "@/lib/tools/files/read";
 import type { Workspace } from "@/lib/tools/files/workspace";
 
 export interface Upload {
@@ -17,6 +18,30 @@ export interface Upload {
 
 /** Beside an upload, the first hides its folder from git. The second, which ripgrep ranks higher, shows it to searches again. */
 export const IGNORE_FILES = { ".gitignore": "*\n", ".ignore": "!*\n.gitignore\n.ignore\n" };
+
+export function uploadFolder(attachmentId: string): string {
+  return `uploads/${attachmentId.slice(0, 8)}`;
+}
+
+/** The file that is written for an attachment, and removed with it. One that was sent again names an earlier one's file, and has none. */
+function ownPath({ attachment_id, path }: Attachment): string | undefined {
+  return path?.startsWith(`${uploadFolder(attachment_id)}/`) ? path : undefined;
+}
+
+/** Where one of the earlier attachments still lies in the workspace with this name and these very bytes. */
+export async function pathOfSameUpload(
+  workspace: Workspace,
+  earlier: Attachment[],
+  name: string,
+  data: Buffer,
+): Promise<string | undefined> {
+  for (const { path, ...other } of earlier) {
+    if (!path || other.name !== name || other.size !== data.length) continue;
+    const onDisk = await readBytes(workspace, path, data.length).catch(() => undefined);
+    if (onDisk?.bytes.equals(data)) return path;
+  }
+  return undefined;
+}
 
 /** Stores every upload's contents, and writes those that aren't images into the workspace. */
 export async function storeUploads(
@@ -43,7 +68,8 @@ export async function storeUploads(
   };
   const files: StoredFile[] = [];
   for (const { attachment, data } of uploads) {
-    const { attachment_id: id, name, mime_type, path } = attachment;
+    const { attachment_id: id, name, mime_type } = attachment;
+    const path = ownPath(attachment);
     try {
       if (path) await write(path, data);
     } catch {
@@ -57,10 +83,11 @@ export async function storeUploads(
 /** Takes a prompt's files out of the workspace again, with the folders that this leaves empty. */
 export async function removeUploads(workspace: Workspace, prompt: PromptPayload[]): Promise<void> {
   for (const part of prompt) {
-    if (part.type !== "attachment" || !part.path) continue;
-    const folder = await workspace.resolve(dirname(part.path));
+    const path = part.type === "attachment" && ownPath(part);
+    if (!path) continue;
+    const folder = await workspace.resolve(dirname(path));
     if (!existsSync(folder)) continue;
-    for (const name of [basename(part.path), ...Object.keys(IGNORE_FILES)])
+    for (const name of [basename(path), ...Object.keys(IGNORE_FILES)])
       await inFolder(folder, (pinned) => rm(join(pinned, name), { force: true }));
     for (const empty of [folder, dirname(folder)].filter((path) => workspace.allows(dirname(path))))
       await inFolder(dirname(empty), (pinned) => rmdir(join(pinned, basename(empty)))).catch(() => {});

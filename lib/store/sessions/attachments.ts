@@ -1,9 +1,9 @@
-import { and, eq, inArray, sql } from "drizzle-orm";
+import { and, desc, eq, inArray, sql } from "drizzle-orm";
 import type { Connection, Db } from "@/db/connection";
-import { attachments, blobParts, blobs } from "@/db/schema";
+import { attachments, blobParts, blobs, entries } from "@/db/schema";
 import { sha256 } from "@/lib/common/sha256";
 import { notFound } from "@/lib/protocol/errors";
-import type { PromptPayload, ToolImage } from "@/lib/protocol/messages";
+import type { Attachment, PromptPayload, ToolImage } from "@/lib/protocol/messages";
 
 /** Part of the stored format: contents that are stored already are completed part by part. */
 const PART_BYTES = 1024 * 1024;
@@ -59,6 +59,16 @@ export async function removeAttachments(db: Db, rootId: string, prompt: PromptPa
   const ids = prompt.flatMap((part) => (part.type === "attachment" ? part.attachment_id : []));
   if (ids.length > 0)
     await db.delete(attachments).where(and(eq(attachments.root_id, rootId), inArray(attachments.id, ids)));
+}
+
+/** The attachments of a session's prompts, newest first. */
+export async function promptAttachments(db: Db, rootId: string): Promise<Attachment[]> {
+  const rows = await db
+    .select({ body: entries.body })
+    .from(entries)
+    .where(and(eq(entries.root_id, rootId), eq(entries.type, "attachment")))
+    .orderBy(desc(entries.seq));
+  return rows.map(({ body }) => JSON.parse(body).payload);
 }
 
 export async function readAttachment(

@@ -31,7 +31,7 @@ interface Copy {
 export async function forkSession(
   connection: Connection,
   sourceId: string,
-  { before, as_version, title, id: key }: Fork,
+  { before, as_version, title, resend, id: key }: Fork,
   /** Makes the files of a fork that gets a workspace of its own. */
   ownWorkspace?: () => Promise<WantedWorkspace>,
 ): Promise<string> {
@@ -60,10 +60,15 @@ export async function forkSession(
       .delete(looseLogs)
       .where(and(eq(looseLogs.root_id, id), gt(looseLogs.expires_at, sql`now()`)));
     if (original.count === 0 || draft.count === 0) throw notFound("session");
+    const lastShared = await placeOfVersion(tx, sourceId, end);
     const place = as_version
-      ? { version_after: await placeOfVersion(tx, sourceId, end) }
+      ? { version_after: lastShared }
       : { chat_id: id, version_after: null, pinned: false };
-    const named = title ? { title, title_source: "user" as const } : {};
+    // An automatic title comes from the first prompt, so another first prompt gets its own.
+    const losesTitle = !lastShared && !resend && source.title_source !== "user";
+    const named = title
+      ? { title, title_source: "user" as const }
+      : losesTitle && { title_source: "none" as const };
     const stored = await insertSession(
       tx,
       {
