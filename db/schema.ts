@@ -103,6 +103,8 @@ export const codes = pgTable("codes", {
   role: text().$type<Role>().notNull(),
   user_id: user(),
   issued_by: user().notNull(),
+  /** Whom an invite is meant for, in its issuer's words. */
+  note: text(),
   expires_at: time(),
 });
 

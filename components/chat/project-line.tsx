@@ -1,13 +1,25 @@
 import { Folder, GitBranch } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect } from "react";
 import { address } from "@/lib/client/api";
 import type { SessionInfo } from "@/lib/protocol/resources";
 import { projectName } from "@/lib/view/chat-groups";
 import { CopyLine } from "./copy/copy-line";
 import { useWorkspace } from "./use-workspace";
 
+/** A terminal, a job or another chat can check a branch out, and none of them tells this chat. */
+const LOOK_EVERY_MS = 3000;
+
+function useBranch(id: string): string | undefined {
+  const { data, reload } = useWorkspace(address("/api/sessions/{id}/project", { id }));
+  useEffect(() => {
+    const timer = setInterval(() => document.hidden || reload(), LOOK_EVERY_MS);
+    return () => clearInterval(timer);
+  }, [reload]);
+  return data?.project.branch;
+}
+
 export function ProjectLine({ session: { id, workspace, copy } }: { session: SessionInfo }): ReactNode {
-  const branch = useWorkspace(address("/api/sessions/{id}/project", { id })).data?.project.branch;
+  const branch = useBranch(id);
   return (
     <p title={workspace} className="flex items-center gap-1 text-muted text-xs">
       <Folder size={12} role="img" aria-label="Project" className="shrink-0" />

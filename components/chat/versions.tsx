@@ -1,8 +1,10 @@
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import { useRouter } from "next/navigation";
-import { type ReactNode, useRef, useState } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
 import { forkSession } from "@/lib/client/actions";
 import { api } from "@/lib/client/api";
+import { useApp } from "@/lib/client/app-store";
+import { chooseVersion } from "@/lib/client/chosen-versions";
 import { draftKeyOf, noteChatOf } from "@/lib/client/drafts";
 import { randomId } from "@/lib/client/random-id";
 import type { Fork } from "@/lib/protocol/requests";
@@ -77,12 +79,20 @@ export function useNewVersion(onMade?: () => void): NewVersion {
 }
 
 export function VersionSwitch({ promptId }: { promptId: string }): ReactNode {
-  const { id } = useChat();
-  const router = useRouter();
   const ids = useChatState(
     ({ versions }) => versions?.find(({ message_id }) => message_id === promptId)?.session_ids,
   );
-  if (!ids) return null;
+  return ids && <Steps ids={ids} />;
+}
+
+function Steps({ ids }: { ids: string[] }): ReactNode {
+  const { id } = useChat();
+  const router = useRouter();
+  const session = useChatState((state) => state.session);
+  const row = useApp(({ sessions }) => sessions?.find(({ family_id }) => family_id === session?.family_id));
+  useEffect(() => {
+    if (row && session) chooseVersion(row, session);
+  }, [row, session]);
   const index = ids.indexOf(id);
   const step = (by: number, label: string, icon: typeof ChevronLeft): ReactNode => (
     <IconButton

@@ -3,6 +3,7 @@ import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { useApp } from "@/lib/client/app-store";
+import { useVersionChoices, versionOf } from "@/lib/client/chosen-versions";
 import type { SessionInfo } from "@/lib/protocol/resources";
 import { hasRunningJob } from "@/lib/view/chat-groups";
 import { Spinner } from "../ui/states";
@@ -10,7 +11,9 @@ import { ChatMenu } from "./chat-menu";
 import { closeOverlay } from "./overlay";
 
 export function ChatLink({ session }: { session: SessionInfo }): ReactNode {
-  const href = `/chat/${session.id}`;
+  useVersionChoices();
+  const { id, title } = versionOf(session);
+  const href = `/chat/${id}`;
   const chatId = useApp((app) => app.openChatId);
   const isCurrent = usePathname().startsWith(href) || (chatId !== undefined && chatId === session.family_id);
   const isOwn = session.access === "own";
@@ -27,7 +30,7 @@ export function ChatLink({ session }: { session: SessionInfo }): ReactNode {
           <GitBranch size={13} role="img" aria-label="Fork" className="shrink-0 text-muted" />
         )}
         <span dir="auto" className="mr-auto truncate">
-          {session.title}
+          {title}
         </span>
         {hasRunningJob(session) && (
           <Activity size={14} role="img" aria-label="Has a job running" className="shrink-0 text-accent" />
@@ -39,7 +42,7 @@ export function ChatLink({ session }: { session: SessionInfo }): ReactNode {
       </Link>
       {isOwn && (
         <ChatMenu
-          session={session}
+          session={{ ...session, title }}
           label="Chat actions"
           className="opacity-0 focus-visible:opacity-100 group-hover:opacity-100 aria-expanded:opacity-100 touch:opacity-100"
         />

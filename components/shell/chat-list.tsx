@@ -1,7 +1,7 @@
 import { Folder, Plus } from "lucide-react";
 import { usePathname, useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
-import { loadOlderSessions, useApp } from "@/lib/client/app-store";
+import { loadOlderInProjects, loadOlderSessions, useApp } from "@/lib/client/app-store";
 import { type ChatGroup, groupChats, SHARED } from "@/lib/view/chat-groups";
 import { Button, IconButton } from "../ui/button";
 import { Loading } from "../ui/states";
@@ -35,6 +35,11 @@ function Group({ group: { heading, workspace, chats } }: { group: ChatGroup }): 
   const router = useRouter();
   const path = usePathname();
   const [showsAll, setShowsAll] = useState(!workspace && heading !== SHARED);
+  const isPartial = useApp((app) => app.partialProjects?.includes(workspace ?? ""));
+  function showMore(): void {
+    setShowsAll(true);
+    if (isPartial) loadOlderInProjects();
+  }
   const shown = chats.filter(
     ({ id, state }, index) => showsAll || index < SHOWN_IN_PROJECT || state !== "idle" || path.includes(id),
   );
@@ -61,9 +66,9 @@ function Group({ group: { heading, workspace, chats } }: { group: ChatGroup }): 
           <ChatLink key={session.id} session={session} />
         ))}
       </ul>
-      {shown.length < chats.length && (
-        <Button variant="quiet" className="px-2.5! font-normal! text-xs!" onClick={() => setShowsAll(true)}>
-          Show {chats.length - shown.length} more
+      {(isPartial || shown.length < chats.length) && (
+        <Button variant="quiet" className="px-2.5! font-normal! text-xs!" onClick={showMore}>
+          {isPartial ? "Show more" : `Show ${chats.length - shown.length} more`}
         </Button>
       )}
     </div>

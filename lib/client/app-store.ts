@@ -15,6 +15,8 @@ import { onOtherPerson, personId } from "./person";
 
 const PAGE = 50;
 const MAX_PAGE = 500;
+/** One more than a project's group shows at first, which tells whether it has more. */
+const OLDER_PER_PROJECT = 6;
 
 export interface AppState {
   online: boolean;
@@ -24,6 +26,8 @@ export interface AppState {
   setup?: { providers: ProviderInfo[]; presets: PresetInfo[] } & SettingsInfo;
   me?: OwnAccount;
   hasOlderSessions: boolean;
+  /** The projects that may have older chats than those in `sessions`. */
+  partialProjects?: string[];
   isSigningOut?: boolean;
   /** The id of the open chat, whose row in the list may be another of its versions. */
   openChatId?: string;
@@ -39,13 +43,18 @@ export function clearProblem(): void {
 }
 
 let wantedSessions = PAGE;
+let wantedPerProject = OLDER_PER_PROJECT;
+/** Projects' chats from beyond the list's end. They are read again only when that end moves, or one may have changed. */
+let older: { before: string; sessions: SessionInfo[] } | undefined;
+/** The sessions that have changed since the list was last read. `null` stands for any. */
+const changed = new Set<string | null>();
 
 const refreshLists = coalesced(async () => {
   const [{ approvals }, list] = await Promise.all([api("GET", "/api/approvals"), readSessions()]);
   useApp.setState({ approvals, ...list });
 });
 
-async function readSessions(): Promise<Pick<AppState, "sessions" | "hasOlderSessions">> {
+async function readSessions(): Promise<Pick<AppState, "sessions" | "hasOlderSessions" | "partialProjects">> {
   const sessions: SessionInfo[] = [];
   let before: string | null = "";
   while (before !== null && sessions.length < wantedSessions) {
@@ -54,7 +63,31 @@ async function readSessions(): Promise<Pick<AppState, "sessions" | "hasOlderSess
     sessions.push(...page.sessions);
     before = page.before;
   }
-  return { sessions, hasOlderSessions: before !== null };
+  const inProjects = await readOlderInProjects(before, sessions);
+  const projects = inProjects.flatMap(({ project }) => project ?? []);
+  return {
+    sessions: [...sessions, ...inProjects],
+    hasOlderSessions: before !== null,
+    partialProjects: [...new Set(projects)].filter(
+      (project) => projects.filter((other) => other === project).length >= wantedPerProject,
+    ),
+  };
+}
+
+async function readOlderInProjects(before: string | null, listed: SessionInfo[]): Promise<SessionInfo[]> {
+  const isListed = (id: string | null): boolean => listed.some((row) => row.id === id);
+  if (older?.before !== before || ![...changed].every(isListed)) older = undefined;
+  changed.clear();
+  if (before === null) return [];
+  const query = { before, limit: MAX_PAGE, per_project: wantedPerProject };
+  older ??= { before, sessions: (await api("GET", "/api/sessions", { query })).sessions };
+  return older.sessions;
+}
+
+export function loadOlderInProjects(): void {
+  wantedPerProject = Math.min(wantedPerProject + PAGE, MAX_PAGE);
+  changed.add(null);
+  refreshLists();
 }
 
 export function loadOlderSessions(): void {
@@ -94,6 +127,7 @@ export function connect(): Connection {
       if (!useApp.getState().isSigningOut) location.reload();
     },
     onChange(sessionId): void {
+      changed.add(sessionId);
       refreshLists();
       if (sessionId === null) refreshSetup();
       for (const listener of changeListeners) listener(sessionId);

@@ -105,6 +105,8 @@ test.each(DATABASES)(
       root: (tx) => readRoot(tx, own),
       list: (tx) => listSessions(tx, reader, { limit: 50 }),
       chatSearch: (tx) => listSessions(tx, reader, { limit: 50, q: "loom" }),
+      titleSearch: (tx) => listSessions(tx, reader, { limit: 50, q: "spindle", in: "titles" }),
+      perProject: (tx) => listSessions(tx, reader, { limit: 50, per_project: 6 }),
       messageSearch: (tx) => findMessages(tx, reader, { limit: 50, q: "spindle" }),
       indexing: (tx) => logsBehind(tx),
       catchingUp: (tx) => logsBehind(tx, reader),
@@ -147,6 +149,8 @@ test.each(DATABASES)(
         ),
       list: (tx) => listSessions(tx, reader, { limit: 50 }),
       chatSearch: (tx) => listSessions(tx, reader, { limit: 50, q: "loom" }),
+      titleSearch: (tx) => listSessions(tx, reader, { limit: 50, q: "spindle", in: "titles" }),
+      perProject: (tx) => listSessions(tx, reader, { limit: 50, per_project: 6 }),
       messageSearch: (tx) => findMessages(tx, reader, { limit: 50, q: "spindle" }),
       projects: (tx) => recentProjects(tx, OPERATOR_ID, 10),
     };

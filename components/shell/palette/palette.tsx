@@ -3,6 +3,7 @@ import { CircleUser, Inbox, MessageSquare, Search, Settings, Users } from "lucid
 import { useRouter } from "next/navigation";
 import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { useApp } from "@/lib/client/app-store";
+import { versionOf } from "@/lib/client/chosen-versions";
 import type { SearchHit } from "@/lib/protocol/resources";
 import { projectName } from "@/lib/view/chat-groups";
 import { Dialog } from "../../ui/dialog";
@@ -39,17 +40,18 @@ export default function Palette(): ReactNode {
     row: <ActionRow item={item} />,
     run: item.run,
   });
-  const chatEntries = chats.map(({ id, title, project }) =>
-    entryOf(
+  const chatEntries = chats.map((chat) => {
+    const { id, title } = query ? chat : versionOf(chat);
+    return entryOf(
       {
         label: title,
-        hint: project ? projectName(project) : undefined,
+        hint: chat.project ? projectName(chat.project) : undefined,
         icon: MessageSquare,
         run: () => router.push(`/chat/${id}`),
       },
       id,
-    ),
-  );
+    );
+  });
   const actionEntries = actions.map((action) => entryOf(action));
   const hitEntries = hits.map((hit) => ({
     key: hit.session_id + hit.message_id,

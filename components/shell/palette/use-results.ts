@@ -30,10 +30,9 @@ export function hasAllTerms(text: string, query: string): boolean {
 async function readPage([, query, before]: [string, string, string]): Promise<Page> {
   const [found, listed] = await Promise.all([
     query ? api("GET", "/api/search", { query: { q: query, before } }) : { hits: [], before: null },
-    before ? undefined : api("GET", "/api/sessions", { query: { limit: 50, q: query } }),
+    before ? undefined : api("GET", "/api/sessions", { query: { limit: 50, q: query, in: "titles" } }),
   ]);
-  const chats = listed?.sessions.filter(({ title }) => hasAllTerms(title, query)) ?? [];
-  return { ...found, query, chats };
+  return { ...found, query, chats: listed?.sessions ?? [] };
 }
 
 /** Messages that match, and the chats whose title does. */
@@ -53,7 +52,7 @@ export function useResults(query: string): Results {
       refreshInterval: (pages) => (pages?.[0]?.indexing ? ASK_AGAIN_MS : 0),
     },
   );
-  // A chat's versions share its title and their common messages.
+  // A chat's versions share their common messages, and with those their title.
   const distinct = new Map(data.flatMap(({ hits }) => hits).map((hit) => [hit.message_id + hit.title, hit]));
   const hits = [...distinct.values()];
   const [first] = data;

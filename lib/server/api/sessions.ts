@@ -12,6 +12,12 @@ export const listSessions = operation(
     summary: "List chats, or search their titles and messages",
     query: {
       q: z.string().max(500).optional(),
+      in: z.literal("titles").optional().describe("Look for `q` in titles alone"),
+      per_project: wholeNumber(1, 1000)
+        .optional()
+        .describe(
+          "Without `q`: only one's own chats in projects, so many of each, out of the next 1,000 chats",
+        ),
       limit: wholeNumber(1, 500).default(50),
       before: z.string().optional(),
     },

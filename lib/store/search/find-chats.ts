@@ -57,6 +57,19 @@ export async function findChats(db: Db, reader: Reader, request: ChatRequest): P
     .slice(0, limit);
 }
 
+/** The first of the reader's sessions whose title holds every term. */
+export async function findTitles(db: Db, reader: Reader, request: ChatRequest): Promise<Hit[]> {
+  const { terms, limit, older, order, newest } = request;
+  const among = (candidates: SQL): Promise<Hit[]> =>
+    db.execute<Hit>(sql`
+      select id, null as seq from sessions
+      where ${candidates} and ${holdsAll(sql`search_text`, terms)} order by ${order} limit ${limit}`);
+  const recent = await among(newest(limit * 3));
+  if (recent.length === limit) return recent;
+  return among(sql`id = any(array(select id from sessions where ${mayHold(sql`search_grams`, terms, ownersSeenBy(reader))}))
+    and ${isSeenByReader(reader)} and ${older}`);
+}
+
 /** By the id of each session that has a matching message. */
 export async function matchesOf(
   db: Db,

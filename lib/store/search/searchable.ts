@@ -1,6 +1,7 @@
 import { isRecord, parseObject } from "@/lib/common/json";
 import { argumentsToRun, type OmniMessage, type ToolCall } from "@/lib/protocol/messages";
 import type { SearchHit } from "@/lib/protocol/resources";
+import { shownText } from "./shown-text";
 
 /** The types of entries that can have something to find. */
 export const SEARCHED_TYPES = ["text", "attachment", "tool_call", "tool_call_output"];
@@ -13,9 +14,13 @@ interface Searchable {
 /** What a search finds of a message. */
 export function searchableOf({ payload, origin }: OmniMessage): Searchable | undefined {
   switch (payload.type) {
-    case "text":
+    case "text": {
       if (payload.superseded) return undefined;
-      return { kind: origin ? "subagent" : payload.role === "user" ? "prompt" : "reply", text: payload.text };
+      // A prompt shows as it was typed, and a reply as Markdown.
+      const isPrompt = payload.role === "user";
+      const text = isPrompt ? payload.text : shownText(payload.text);
+      return { kind: origin ? "subagent" : isPrompt ? "prompt" : "reply", text };
+    }
     case "attachment":
       return { kind: "attachment", text: payload.name };
     case "tool_call":

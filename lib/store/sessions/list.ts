@@ -5,12 +5,17 @@ import { searchTerms } from "@/lib/common/search-terms";
 import type { ApprovalRequest } from "@/lib/protocol/events";
 import type { PendingApproval, SessionInfo } from "@/lib/protocol/resources";
 import { entriesAt } from "../log/read";
-import { findChats, matchesOf } from "../search/find-chats";
+import { findChats, findTitles, matchesOf } from "../search/find-chats";
 import { isAmong, isSeenByReader, type Reader, SESSION_OF_LOG, sharedIds } from "./readers";
 import { SESSION_ROW, type SessionRow } from "./sessions";
+import { CHATS_SEARCHED_FOR_PROJECTS } from "./workspaces";
 
 export interface ListRequest {
   q?: string;
+  /** Where `q` is looked for, if not in titles and messages alike. */
+  in?: "titles";
+  /** Without `q`: only the reader's own chats in projects, and so many of each. */
+  per_project?: number;
   limit: number;
   before?: Pick<SessionRow, "pinned" | "updated_at" | "id">;
 }
@@ -25,7 +30,7 @@ const IS_NEWEST_VERSION = sql`(
 export async function listSessions(
   db: Db,
   reader: Reader,
-  { q = "", limit, before }: ListRequest,
+  { q = "", in: searched, per_project, limit, before }: ListRequest,
 ): Promise<ListedSession[]> {
   const isOwn = eq(sessions.user_id, reader.userId);
   // A pin holds for the chat's owner alone.
@@ -54,11 +59,26 @@ export async function listSessions(
       .where(and(older(isPinned), filter))
       .orderBy(...order(isPinned))
       .limit(limit);
+  const newestFirst = sql`order by pinned desc, updated_at desc, id desc`;
+  const firstOfEachProject = (count: number): SQL => sql`${sessions.id} = any(array(
+    select id from (
+      select *, row_number() over (partition by project ${newestFirst}) as place from (
+        select id, pinned, updated_at,
+          (select project_id from workspaces where workspaces.id = workspace_id and source <> 'made') as project
+        from sessions where ${and(isOwn, IS_NEWEST_VERSION, older(sql`${sessions.pinned}`))}
+        ${newestFirst} limit ${CHATS_SEARCHED_FOR_PROJECTS}
+      ) as recent
+    ) as ranked where project is not null and place <= ${count} ${newestFirst} limit ${limit}))`;
   const terms = searchTerms(q);
-  if (terms.length === 0) return page(newest(limit, IS_NEWEST_VERSION));
+  if (terms.length === 0)
+    return page(per_project ? firstOfEachProject(per_project) : newest(limit, IS_NEWEST_VERSION));
 
   const inOrder = { older: older(isPinned) ?? sql`true`, order: sql.join(order(isPinned), sql`, `), newest };
-  const hits = await findChats(db, reader, { terms, limit, ...inOrder });
+  const hits = await (searched === "titles" ? findTitles : findChats)(db, reader, {
+    terms,
+    limit,
+    ...inOrder,
+  });
   if (hits.length === 0) return [];
   const matches = await matchesOf(db, hits, terms);
   const found = await page(

@@ -23,6 +23,9 @@ export const WORKSPACE_OF_SESSION: SQL<StoredWorkspace> = sql`(
     'project_path', (select path from projects where projects.id = project_id))
   from workspaces where workspaces.id = sessions.workspace_id)`;
 
+/** No index leads from a person to their projects, so those are taken from this many of their chats. */
+export const CHATS_SEARCHED_FOR_PROJECTS = 1000;
+
 /** Returns its id. A project's own workspace has the project's id, so each chosen folder has one row. */
 export async function ensureWorkspace(tx: Db, wanted: WantedWorkspace): Promise<string> {
   const project =
@@ -82,7 +85,7 @@ export async function recentProjects(db: Db, userId: string, limit: number): Pro
   const rows = await db.execute<{ path: string }>(sql`
     select path from (
       select ${WORKSPACE_OF_SESSION} ->> 'project_path' as path, updated_at from sessions
-      where ${eq(sessions.user_id, userId)} order by updated_at desc limit 1000
+      where ${eq(sessions.user_id, userId)} order by updated_at desc limit ${CHATS_SEARCHED_FOR_PROJECTS}
     ) as recent where path is not null group by path order by max(updated_at) desc limit ${limit}`);
   return rows.map(({ path }) => path);
 }
