@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { attempt } from "@/lib/client/actions";
 import { api } from "@/lib/client/api";
 import { type AppState, useApp } from "@/lib/client/app-store";
+import type { ModelChoice } from "@/lib/protocol/resources";
 import { MODES, modelLabel } from "../composer/choices";
 import { Button } from "../ui/button";
 import { confirm, confirmDiscard } from "../ui/confirm";
@@ -10,6 +11,7 @@ import { ErrorText } from "../ui/states";
 import { useAction } from "../ui/use-action";
 import { useKeptText } from "../ui/use-kept-text";
 import { DefaultCost } from "./default-cost";
+import { DefaultGoneNote, isSameModel } from "./default-gone-note";
 import { Section } from "./section";
 
 export function DefaultsSection({ setup }: { setup: NonNullable<AppState["setup"]> }): ReactNode {
@@ -20,10 +22,9 @@ export function DefaultsSection({ setup }: { setup: NonNullable<AppState["setup"
   const choices = providers.flatMap(({ name, models }) =>
     models.map(({ id }) => ({ provider: name, model_id: id })),
   );
-  const current = choices.findIndex(
-    ({ provider, model_id }) =>
-      provider === effective_model.provider && model_id === effective_model.model_id,
-  );
+  const current = choices.findIndex((choice) => isSameModel(choice, effective_model));
+  const chooseDefault = (default_model: ModelChoice | null | undefined): Promise<void> =>
+    attempt(api("PATCH", "/api/settings", { body: { default_model } }));
 
   function savePrompt(text: string): void {
     const system_prompt = text === default_system_prompt ? null : text;
@@ -46,11 +47,7 @@ export function DefaultsSection({ setup }: { setup: NonNullable<AppState["setup"
           <Select
             {...control}
             value={current}
-            onChange={({ target }) =>
-              attempt(
-                api("PATCH", "/api/settings", { body: { default_model: choices[Number(target.value)] } }),
-              )
-            }
+            onChange={({ target }) => chooseDefault(choices[Number(target.value)])}
           >
             {choices.map((choice, index) => (
               <option key={JSON.stringify(choice)} value={index}>
@@ -60,6 +57,9 @@ export function DefaultsSection({ setup }: { setup: NonNullable<AppState["setup"
           </Select>
         )}
       </Field>
+      <DefaultGoneNote setup={setup}>
+        <Button onClick={() => chooseDefault(null)}>Keep it so</Button>
+      </DefaultGoneNote>
       <Field label="Default approval mode">
         {(control) => (
           <Select

@@ -64,11 +64,18 @@ export function modelOf(draft: ModelDraft): ModelInfo {
   };
 }
 
-/** The model that the text in the id field stands for. Text that only narrows the list on offer stands for none. */
+/**
+ * The model that the text in the id field stands for. Only a scrap of an id on offer, cut inside a word or
+ * from its middle, is a mere filter. `gpt-4` and `llama3` are ids, although `gpt-4o` and `llama3:8b` begin so.
+ */
 export function typedModelOf(typed: string, offered: ModelInfo[] = []): ModelInfo | undefined {
   const id = typed.trim();
-  const isFilter = offered.some((model) => model.id.toLowerCase().includes(id.toLowerCase()));
-  return offered.find((model) => model.id === id) ?? (id && !isFilter ? { id } : undefined);
+  const text = id.toLowerCase();
+  const holding = offered.map((model) => model.id.toLowerCase()).filter((other) => other.includes(text));
+  const beginsWithWholeWords = (other: string): boolean =>
+    other.startsWith(text) && /^(\d\D|\p{L}\P{L})$/u.test(other.slice(text.length - 1, text.length + 1));
+  const isId = id && (holding.length === 0 || holding.some(beginsWithWholeWords));
+  return offered.find((model) => model.id.toLowerCase() === text) ?? (isId ? { id } : undefined);
 }
 
 interface ModelListProps {

@@ -2,16 +2,17 @@ import { type ReactNode, useEffect, useState } from "react";
 import { api } from "@/lib/client/api";
 import { describeError } from "@/lib/common/text";
 import { APIS } from "@/lib/protocol/choices";
-import type { ModelInfo, PresetInfo, ProviderInfo } from "@/lib/protocol/resources";
+import type { ListedModels, ModelInfo, PresetInfo, ProviderInfo } from "@/lib/protocol/resources";
 import { Button } from "../ui/button";
 import { confirmDiscard } from "../ui/confirm";
 import { FormDialog } from "../ui/dialog";
 import { Field, Input, Select } from "../ui/fields";
 import { ErrorText, Spinner } from "../ui/states";
-import { useAction } from "../ui/use-action";
+import { DefaultMovesNote } from "./default-moves-note";
 import { type ModelDraft, ModelList, modelDraftOf, modelOf, typedModelOf } from "./model-list";
 import { ModelTests, type TestOutcome } from "./model-tests";
-import { NO_SECRET_CHANGES, SecretFields, secretsToSend } from "./secret-fields";
+import { KeepStored, NO_SECRET_CHANGES, SecretFields, secretsToSend } from "./secret-fields";
+import { useProbe } from "./use-probe";
 
 interface ProviderDialogProps {
   /** The one to change; without it, a new one is added. */
@@ -36,21 +37,26 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
   const [key, setKey] = useState("");
   const [models, setModels] = useState<ModelDraft[]>(provider?.models.map(modelDraftOf) ?? []);
   const [typedModel, setTypedModel] = useState("");
-  const [offered, setOffered] = useState<ModelInfo[]>();
+  const [keepsKey, setKeepsKey] = useState(true);
   const [headers, setHeaders] = useState(NO_SECRET_CHANGES);
-  const [tested, setTested] = useState<{ form: string; outcomes: TestOutcome[] }>();
-  const probing = useAction();
-  // A test speaks only for the form as it was then.
-  const form = JSON.stringify([
-    address,
-    key,
-    headers,
-    typedModel,
-    models.map(({ model, typed }) => [model.id, typed.context_window]),
-  ]);
-  const { clear } = probing;
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a failure belongs to the form as it was too
-  useEffect(clear, [form]);
+  const listing = useProbe<ListedModels>(JSON.stringify([address.api, address.base_url, address.preset]));
+  const testing = useProbe<TestOutcome[]>(
+    JSON.stringify([
+      address,
+      key,
+      keepsKey,
+      headers,
+      typedModel,
+      models.map(({ model, typed }) => [model.id, typed.context_window]),
+    ]),
+  );
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a list outlasts a change of the secrets, but a failure doesn't
+  useEffect(listing.stop, [key, keepsKey, headers]);
+  const listed = listing.result;
+  // A stored window counts as the person's own, and would outlast a restart of the server with another.
+  const offered = listed?.models.map((model) =>
+    listed.windows_vary ? { ...model, context_window: undefined } : model,
+  );
   const change = (changes: Partial<Address>): void => setAddress({ ...address, ...changes });
 
   const { name, api: format, base_url, preset } = address;
@@ -59,7 +65,7 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
     api: format === "demo" ? "openai-chat" : format,
     base_url,
     preset,
-    api_key: key || (provider ? undefined : ""),
+    api_key: key || (provider && keepsKey ? undefined : ""),
     headers: secretsToSend(headers),
   });
   const probe = () => ({ ...connection(), name: name.trim() || undefined });
@@ -74,31 +80,25 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
     return all;
   }
 
-  async function listModels(): Promise<void> {
-    const listed = await api("POST", "/api/probes/models", { body: probe() });
-    // A stored window counts as the person's own, and would outlast a restart of the server with another.
-    setOffered(
-      listed.models.map((model) => (listed.windows_vary ? { ...model, context_window: undefined } : model)),
+  const listModels = (): Promise<void> =>
+    listing.run(async (signal, show) =>
+      show(await api("POST", "/api/probes/models", { body: probe(), signal })),
     );
-    setAddress((now) => (now.base_url === base_url ? { ...now, base_url: listed.base_url } : now));
-  }
 
   /** One after another, since a local server may hold only one model at a time. */
-  async function test(): Promise<void> {
-    const outcomes: TestOutcome[] = [];
-    setTested(undefined);
-    for (const { id: model_id, context_window } of chosenModels()) {
-      const outcome = await api("POST", "/api/probes/reply", {
-        body: {
-          ...probe(),
-          model_id,
-          context_window,
-        },
-      }).catch((error: unknown) => ({ error: describeError(error) }));
-      outcomes.push({ model_id, ...outcome });
-      setTested({ form, outcomes });
-    }
-  }
+  const test = (): Promise<void> =>
+    testing.run(async (signal, show) => {
+      const outcomes: TestOutcome[] = [];
+      for (const { id: model_id, context_window } of chosenModels()) {
+        if (signal.aborted) return;
+        const body = { ...probe(), model_id, context_window };
+        const outcome = await api("POST", "/api/probes/reply", { body, signal }).catch((error: unknown) => ({
+          error: describeError(error),
+        }));
+        outcomes.push({ model_id, ...outcome });
+        show([...outcomes]);
+      }
+    });
 
   async function save(): Promise<void> {
     const body = { ...connection(), models: chosenModels() };
@@ -113,7 +113,6 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
     // A key pasted for one provider must not travel to the next.
     setKey("");
     setHeaders(NO_SECRET_CHANGES);
-    setOffered(undefined);
     setModels([]);
   }
 
@@ -134,7 +133,11 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
               <Select
                 {...control}
                 value={preset ?? ""}
-                onChange={(event) => choosePreset(event.target.value)}
+                onChange={(event) => {
+                  // Looking through the presets leaves nothing to lose, so the form isn't told.
+                  event.stopPropagation();
+                  void choosePreset(event.target.value);
+                }}
               >
                 {presets.map(({ id, label }) => (
                   <option key={id} value={id}>
@@ -164,7 +167,7 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
               {...control}
               required
               inputMode="url"
-              value={base_url}
+              value={listed?.base_url ?? base_url}
               onChange={(event) => change({ base_url: event.target.value })}
             />
           )}
@@ -186,13 +189,15 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
       <Field
         label="API key"
         hint={
-          provider?.locked
-            ? "The stored key is locked, and works again once Weft has the secret that sealed it. Leave this empty to keep it."
-            : provider?.has_key
-              ? "Leave it empty to keep the stored key."
-              : needsKey
-                ? undefined
-                : "Local servers usually need none."
+          !keepsKey
+            ? "The stored key is deleted when you save."
+            : provider?.locked
+              ? "The stored key is locked, and works again once Weft has the secret that sealed it. Leave this empty to keep it."
+              : provider?.has_key
+                ? "Leave it empty to keep the stored key."
+                : needsKey
+                  ? undefined
+                  : "Local servers usually need none."
         }
       >
         {(control) => (
@@ -205,6 +210,11 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
           />
         )}
       </Field>
+      {(provider?.has_key || provider?.locked) && !key && (
+        <KeepStored isKept={keepsKey} onChange={setKeepsKey}>
+          key
+        </KeepStored>
+      )}
       <details open={provider?.header_names.length ? true : undefined} className="space-y-2 text-sm">
         <summary className="w-fit cursor-pointer rounded text-muted hover:text-ink touch:py-3">
           Custom headers
@@ -218,16 +228,16 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
         />
       </details>
       <div className="flex flex-wrap items-center gap-2 text-sm">
-        <Button disabled={probing.busy} onClick={() => probing.run(listModels)}>
-          List models
+        <Button onClick={listing.busy ? listing.stop : listModels}>
+          {listing.busy && <Spinner />} {listing.busy ? "Stop listing" : "List models"}
         </Button>
-        <Button disabled={probing.busy} onClick={() => probing.run(test)}>
-          Test the connection
+        <Button onClick={testing.busy ? testing.stop : test}>
+          {testing.busy && <Spinner />} {testing.busy ? "Stop the test" : "Test the connection"}
         </Button>
-        {probing.busy && <Spinner />}
       </div>
-      <ModelTests outcomes={tested?.form === form ? tested.outcomes : []} />
-      <ErrorText>{probing.error}</ErrorText>
+      <ModelTests outcomes={testing.result ?? []} />
+      <ErrorText>{listing.error}</ErrorText>
+      <ErrorText>{testing.error}</ErrorText>
       <ModelList
         models={models}
         offered={offered}
@@ -235,6 +245,14 @@ export function ProviderDialog({ provider, presets, onClose }: ProviderDialogPro
         onTyped={setTypedModel}
         onChange={setModels}
       />
+      {provider && (
+        <DefaultMovesNote
+          provider={name}
+          keptIds={[...models.map(({ model }) => model), typedModelOf(typedModel, offered)].flatMap(
+            (model) => model?.id ?? [],
+          )}
+        />
+      )}
     </FormDialog>
   );
 }

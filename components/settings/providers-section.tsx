@@ -6,6 +6,7 @@ import { plural } from "@/lib/view/format";
 import { Button, IconButton } from "../ui/button";
 import { FormDialog } from "../ui/dialog";
 import { Badge } from "../ui/states";
+import { DefaultMovesNote } from "./default-moves-note";
 import { ProviderDialog } from "./provider-dialog";
 import { Item, List, Section } from "./section";
 
@@ -69,6 +70,7 @@ export function ProvidersSection({
           <p className="text-sm">
             Its key is deleted. Chats that use it stay, and need another model to go on.
           </p>
+          <DefaultMovesNote provider={removing} keptIds={[]} />
         </FormDialog>
       )}
     </Section>

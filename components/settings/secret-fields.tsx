@@ -43,18 +43,31 @@ export function SecretFields({ label, form, stored, value, onChange }: SecretFie
         )}
       </Field>
       {stored.map((name) => (
-        <label key={name} className="flex items-center gap-2 text-sm wrap-anywhere touch:min-h-11">
-          <input
-            type="checkbox"
-            className="accent-accent"
-            checked={!removed.includes(name)}
-            onChange={({ target }) => keep(name, target.checked)}
-          />
-          <span>
-            Keep the stored <code className="font-mono text-[12.5px]">{name}</code>
-          </span>
-        </label>
+        <KeepStored key={name} isKept={!removed.includes(name)} onChange={(isKept) => keep(name, isKept)}>
+          <code className="font-mono text-[12.5px]">{name}</code>
+        </KeepStored>
       ))}
     </div>
+  );
+}
+
+interface KeepStoredProps {
+  isKept: boolean;
+  onChange(isKept: boolean): void;
+  /** What the secret is called. */
+  children: ReactNode;
+}
+
+export function KeepStored({ isKept, onChange, children }: KeepStoredProps): ReactNode {
+  return (
+    <label className="flex items-center gap-2 text-sm wrap-anywhere touch:min-h-11">
+      <input
+        type="checkbox"
+        className="accent-accent"
+        checked={isKept}
+        onChange={({ target }) => onChange(target.checked)}
+      />
+      <span>Keep the stored {children}</span>
+    </label>
   );
 }

@@ -43,10 +43,13 @@ export function List({ empty, children }: { empty: string; children: ReactNode[]
 export function Item({
   title,
   detail,
+  below,
   children,
 }: {
   title: ReactNode;
   detail: ReactNode;
+  /** What takes the row's whole width, under the rest. */
+  below?: ReactNode;
   children?: ReactNode;
 }): ReactNode {
   return (
@@ -56,6 +59,7 @@ export function Item({
         <p className="text-muted">{detail}</p>
       </div>
       {children}
+      {below && <div className="min-w-0 basis-full pt-1 pr-2">{below}</div>}
     </li>
   );
 }

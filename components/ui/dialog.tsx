@@ -83,8 +83,10 @@ export const STAY_OPEN = Symbol("stay open");
 interface FormDialogProps extends Pick<DialogProps, "title" | "onClose" | "children"> {
   action: string;
   danger?: boolean;
-  /** Something has changed that wasn't typed. */
+  /** Something has changed that no field holds. */
   hasChanges?: boolean;
+  /** The action goes to another page, which the browser must not ask about. */
+  leavesPage?: boolean;
   onSubmit(fields: Fields): Promise<unknown>;
 }
 
@@ -94,13 +96,14 @@ export function FormDialog({
   action,
   danger,
   hasChanges = false,
+  leavesPage = false,
   onSubmit,
   onClose,
   children,
 }: FormDialogProps): ReactNode {
   const { run, busy, error, clear } = useAction();
   const [isFilled, setFilled] = useState(false);
-  useLeaveWarning(isFilled || hasChanges);
+  useLeaveWarning((isFilled || hasChanges) && !leavesPage);
   async function leave(): Promise<void> {
     if (!(isFilled || hasChanges) || (await confirmDiscard())) onClose();
   }
@@ -108,9 +111,9 @@ export function FormDialog({
     <Dialog title={title} onClose={leave}>
       <form
         className="space-y-4"
-        onChange={({ target }) => {
+        onChange={() => {
           clear();
-          if (!(target instanceof HTMLSelectElement)) setFilled(true);
+          setFilled(true);
         }}
         onSubmit={(event) => {
           event.preventDefault();

@@ -94,7 +94,7 @@ export const probeReply = operation(
     body: providerTest,
     reply: modelTest,
   },
-  ({ body }, { providers }) => providers.test(body),
+  ({ body, request }, { providers }) => providers.test(body, request.signal),
 );
 
 export const getSettings = operation(

@@ -1,4 +1,5 @@
 import { Readable } from "node:stream";
+import { onAbort } from "@/lib/common/abort";
 import { systemClock } from "@/lib/engine/clock";
 import type { Fault, Llm, LlmEvent, LlmRequest } from "@/lib/engine/ports";
 import { readReply } from "@/lib/engine/reply";
@@ -73,6 +74,7 @@ export async function askOnce(
   choice: ModelChoice,
   prompt: string,
   preamble: Preamble = { system_prompt: "", tools: [] },
+  stop?: AbortSignal,
 ): Promise<({ text: string; notices: string[] } | { error: string }) & { usage?: Usage }> {
   const model = catalog.model({ ...choice, effort: null });
   const request = {
@@ -85,8 +87,10 @@ export async function askOnce(
     streamGenerate: (own, signal) => generate(catalog, own, signal),
   };
   const reply: OmniMessage[] = [];
-  const timeout = AbortSignal.timeout(ASK_TIMEOUT_MS);
-  const end = await readReply({ llm, clock: systemClock }, request, timeout, (messages) =>
+  const ending = new AbortController();
+  for (const cause of [AbortSignal.timeout(ASK_TIMEOUT_MS), stop])
+    if (cause) onAbort(cause, () => ending.abort());
+  const end = await readReply({ llm, clock: systemClock }, request, ending.signal, (messages) =>
     reply.push(...messages),
   );
   const usage = end.used?.usage;

@@ -82,13 +82,16 @@ export class Providers {
   }
 
   /** Sends what a new chat would, since a server can take a bare prompt and refuse the tools. */
-  async test({ model_id, context_window: own, ...probe }: ProviderTest): Promise<ModelTest> {
+  async test(
+    { model_id, context_window: own, ...probe }: ProviderTest,
+    stop?: AbortSignal,
+  ): Promise<ModelTest> {
     const { catalog, name } = await this.draft(probe, [{ id: model_id, context_window: own }]);
     const choice = { provider: name, model_id };
     const preamble = await newChatPreamble(this.services, this.mcpServers, catalog.settings.system_prompt);
     const began = Date.now();
     await catalog.learn(choice, { load: true });
-    const reply = await askOnce(catalog, choice, "Reply with the word OK.", preamble);
+    const reply = await askOnce(catalog, choice, "Reply with the word OK.", preamble, stop);
     if ("error" in reply) throw new Refused(502, "provider_error", reply.error);
     const { context_window, window_source } = catalog.describe(choice);
     return { duration_ms: Date.now() - began, context_window, window_source, notices: reply.notices };
