@@ -15,7 +15,7 @@ import { FormDialog } from "../ui/dialog";
 import { Field, type Fields, Input } from "../ui/fields";
 import { Loading } from "../ui/states";
 import { useFetched } from "../ui/use-fetched";
-import { NameField, NewPasswordField } from "./entrance";
+import { connectSingleSignOn, NameField, NewPasswordField, SingleSignOnFailure } from "./entrance";
 import { TokensSection } from "./tokens-section";
 
 export function AccountPage(): ReactNode {
@@ -40,8 +40,8 @@ export function AccountPage(): ReactNode {
 }
 
 function SignInSection({ me, onChanged }: { me: OwnAccount; onChanged(): void }): ReactNode {
-  const { user, has_password } = me;
-  const [dialog, setDialog] = useState<"name" | "password">();
+  const { user, has_password, single_sign_on } = me;
+  const [dialog, setDialog] = useState<"name" | "password" | "connect">();
   const [hasChanged, setChanged] = useState(false);
   const isOperator = user.id === OPERATOR_ID;
   const close = (): void => setDialog(undefined);
@@ -72,8 +72,35 @@ function SignInSection({ me, onChanged }: { me: OwnAccount; onChanged(): void })
             </Button>
           )}
         </Item>
+        {single_sign_on !== "not_set_up" && (
+          <Item
+            title="Single sign-on"
+            detail={single_sign_on === "connected" ? "Connected" : "Not connected"}
+          >
+            {(has_password || isOperator) && (
+              <Button onClick={() => setDialog("connect")}>
+                {single_sign_on === "connected" ? "Connect another identity" : "Connect"}
+              </Button>
+            )}
+          </Item>
+        )}
       </ul>
+      <SingleSignOnFailure />
       <SignOutButtons />
+      {dialog === "connect" && (
+        <FormDialog
+          title="Connect single sign-on"
+          action="Continue"
+          leavesPage
+          onSubmit={({ current_password }) => connectSingleSignOn(current_password)}
+          onClose={close}
+        >
+          <p className="text-sm">
+            You sign in at the identity provider next. From then on it opens this account.
+          </p>
+          {has_password && <CurrentPasswordField />}
+        </FormDialog>
+      )}
       {dialog === "name" && (
         <FormDialog
           title="Change your name"
@@ -90,23 +117,27 @@ function SignInSection({ me, onChanged }: { me: OwnAccount; onChanged(): void })
       )}
       {dialog === "password" && (
         <FormDialog title="Your password" action="Save" onSubmit={changePassword} onClose={close}>
-          {has_password && (
-            <Field label="Current password">
-              {(control) => (
-                <Input
-                  {...control}
-                  name="current_password"
-                  type="password"
-                  autoComplete="current-password"
-                  required
-                />
-              )}
-            </Field>
-          )}
+          {has_password && <CurrentPasswordField />}
           <NewPasswordField label="New password" />
         </FormDialog>
       )}
     </Section>
+  );
+}
+
+function CurrentPasswordField(): ReactNode {
+  return (
+    <Field label="Current password">
+      {(control) => (
+        <Input
+          {...control}
+          name="current_password"
+          type="password"
+          autoComplete="current-password"
+          required
+        />
+      )}
+    </Field>
   );
 }
 

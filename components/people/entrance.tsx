@@ -1,6 +1,9 @@
 "use client";
 
+import { useSearchParams } from "next/navigation";
 import { type ComponentProps, type ReactNode, useSyncExternalStore } from "react";
+import { api } from "@/lib/client/api";
+import { isSignInFailure, SIGN_IN_FAILURES } from "@/lib/protocol/choices";
 import { LIMITS } from "@/lib/protocol/limits";
 import { Button } from "../ui/button";
 import { Field, type Fields, fieldsOf, Input } from "../ui/fields";
@@ -101,14 +104,36 @@ export function NewPasswordField({ label }: { label: string }): ReactNode {
 }
 
 /** Without an invite, it comes back to the page that was asked for. */
-export function SingleSignOnButton({ invite }: { invite?: string }): ReactNode {
-  function leave(): void {
-    const query = new URLSearchParams(invite ? { invite } : { next: location.pathname });
+export function SingleSignOnButtons({ invite }: { invite?: string }): ReactNode {
+  const isHydrated = useIsHydrated();
+  function leave(more = {}): void {
+    const query = new URLSearchParams({ ...(invite ? { invite } : { next: location.pathname }), ...more });
     location.assign(`/api/oidc/start?${query}`);
   }
   return (
-    <Button className="h-9! w-full touch:h-11!" disabled={!useIsHydrated()} onClick={leave}>
-      Continue with single sign-on
-    </Button>
+    <div className="space-y-1">
+      <Button className="h-9! w-full touch:h-11!" disabled={!isHydrated} onClick={() => leave()}>
+        Continue with single sign-on
+      </Button>
+      <Button
+        variant="quiet"
+        className="w-full font-normal!"
+        disabled={!isHydrated}
+        onClick={() => leave({ other_account: "true" })}
+      >
+        Use another account
+      </Button>
+    </div>
   );
+}
+
+/** Why single sign-on sent the browser back to this page, if it did. */
+export function SingleSignOnFailure(): ReactNode {
+  const failed = useSearchParams().get("failed");
+  return <ErrorText>{isSignInFailure(failed) ? SIGN_IN_FAILURES[failed] : undefined}</ErrorText>;
+}
+
+/** Leaves for the identity provider, which leads back to the account's page. */
+export async function connectSingleSignOn(current_password: string | undefined): Promise<void> {
+  location.assign((await api("POST", "/api/me/single-sign-on", { body: { current_password } })).url);
 }

@@ -3,7 +3,14 @@
 import type { ReactNode } from "react";
 import { api } from "@/lib/client/api";
 import { LIMITS } from "@/lib/protocol/limits";
-import { Entrance, EntranceForm, NameField, NewPasswordField, SingleSignOnButton } from "./entrance";
+import {
+  Entrance,
+  EntranceForm,
+  NameField,
+  NewPasswordField,
+  SingleSignOnButtons,
+  SingleSignOnFailure,
+} from "./entrance";
 
 interface InvitePageProps {
   code: string;
@@ -23,7 +30,8 @@ export function InvitePage({ code, hasSingleSignOn, isSignedIn }: InvitePageProp
           the link instead.
         </p>
       )}
-      {hasSingleSignOn && <SingleSignOnButton invite={code} />}
+      <SingleSignOnFailure />
+      {hasSingleSignOn && <SingleSignOnButtons invite={code} />}
       <EntranceForm
         action="Create account"
         onSubmit={({ name = "", password = "" }) =>

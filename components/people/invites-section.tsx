@@ -4,15 +4,16 @@ import { attempt } from "@/lib/client/actions";
 import { address, api } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
 import { LIMITS } from "@/lib/protocol/limits";
-import type { InviteInfo, IssuedCode, Role } from "@/lib/protocol/people";
+import type { InviteInfo, Role } from "@/lib/protocol/people";
 import { formatDate } from "@/lib/view/format";
 import { Item, List, Section } from "../settings/section";
 import { Button } from "../ui/button";
 import { FormDialog } from "../ui/dialog";
+import { Field, type Fields, Input } from "../ui/fields";
 import { ErrorText } from "../ui/states";
 import { useFetched } from "../ui/use-fetched";
 import { RoleField } from "./person-dialog";
-import { Secret, whoCanOpen } from "./secret";
+import { Secret, useSecrets, whoCanOpen } from "./secret";
 
 export function InvitesSection(): ReactNode {
   const { data, error, reload } = useFetched(
@@ -20,9 +21,10 @@ export function InvitesSection(): ReactNode {
     useApp((app) => app.me),
   );
   const [role, setRole] = useState<Role>();
-  const [made, setMade] = useState<InviteInfo & IssuedCode>();
-  async function create(): Promise<void> {
-    setMade((await api("POST", "/api/invites", { body: { role } })).invite);
+  const [links, keepLink] = useSecrets();
+  async function create({ note = "" }: Fields): Promise<void> {
+    const { invite } = await api("POST", "/api/invites", { body: { role, note: note.trim() || undefined } });
+    keepLink(invite.id, invite.url);
     reload();
   }
   const invites = data?.invites ?? [];
@@ -36,24 +38,9 @@ export function InvitesSection(): ReactNode {
         </Button>
       }
     >
-      {made && invites.some(({ id }) => id === made.id) && (
-        <Secret label="Invite link" value={made.url} hint={whoCanOpen(made.url)} />
-      )}
       <List empty={data ? "No open invites." : "Loading…"}>
         {invites.map((invite) => (
-          <Item
-            key={invite.id}
-            title={invite.role === "admin" ? "For an admin" : "For a member"}
-            detail={`Until ${formatDate(invite.expires_at)}`}
-          >
-            <Button
-              onClick={() =>
-                attempt(api("DELETE", "/api/invites/{invite_id}", { invite_id: invite.id }).then(reload))
-              }
-            >
-              Revoke
-            </Button>
-          </Item>
+          <Invite key={invite.id} invite={invite} link={links[invite.id]} onRevoked={reload} />
         ))}
       </List>
       <ErrorText>{error}</ErrorText>
@@ -64,9 +51,50 @@ export function InvitesSection(): ReactNode {
           onSubmit={create}
           onClose={() => setRole(undefined)}
         >
+          <Field label="For whom" hint="Optional. It tells the open invites apart, and only admins see it.">
+            {(control) => <Input {...control} name="note" maxLength={200} />}
+          </Field>
           <RoleField role={role} onChange={setRole} />
         </FormDialog>
       )}
     </Section>
+  );
+}
+
+function Invite({
+  invite,
+  link,
+  onRevoked,
+}: {
+  invite: InviteInfo;
+  link?: string;
+  onRevoked(): void;
+}): ReactNode {
+  const { id, role, note, issued_by, expires_at } = invite;
+  const whom = role === "admin" ? "an admin" : "a member";
+  return (
+    <Item
+      title={
+        note ? (
+          <>
+            For <bdi>{note}</bdi>, as {whom}
+          </>
+        ) : (
+          `For ${whom}`
+        )
+      }
+      detail={
+        <>
+          #{id.slice(0, 4)} · from <bdi>{issued_by.name}</bdi> · until {formatDate(expires_at)}
+        </>
+      }
+      below={link && <Secret label="Invite link" value={link} hint={whoCanOpen(link)} />}
+    >
+      <Button
+        onClick={() => attempt(api("DELETE", "/api/invites/{invite_id}", { invite_id: id }).then(onRevoked))}
+      >
+        Revoke
+      </Button>
+    </Item>
   );
 }

@@ -1,13 +1,21 @@
 import { type ReactNode, useState } from "react";
+import { personId } from "@/lib/client/person";
 import { unquoted } from "@/lib/common/text";
 import type { ManagedUser, Role, UserChanges } from "@/lib/protocol/people";
 import { parsePrice } from "@/lib/view/numbers";
-import { FormDialog } from "../ui/dialog";
+import { confirm } from "../ui/confirm";
+import { FormDialog, STAY_OPEN } from "../ui/dialog";
 import { Field, Input, Select, Textarea } from "../ui/fields";
 
 const ROLE_HINTS: Record<Role, string> = {
   member: "Works in the sandbox, within the limits that an admin sets.",
   admin: "Manages providers and people, and can run anything on the server.",
+};
+
+const STEPPING_DOWN = {
+  title: "Give up your admin role?",
+  text: "You can then no longer manage people, providers or settings, and only another admin can give the role back. Your jobs stop, and your open invites lapse.",
+  action: "Become a member",
 };
 
 interface PersonDialogProps {
@@ -24,12 +32,13 @@ export function PersonDialog({ user: current, onSave, onClose }: PersonDialogPro
   const [budget, setBudget] = useState(String(user.monthly_budget ?? ""));
 
   /** Only what was changed is sent, so what another admin did meanwhile stays. */
-  async function save(): Promise<void> {
+  async function save(): Promise<unknown> {
     const monthly_budget = budget.trim() ? parsePrice(budget) : null;
     if (monthly_budget === undefined)
       throw new Error("Give the budget as an amount, such as 20, or nothing for no limit.");
     const paths = folders.split("\n").map((line) => unquoted(line.trim()));
-    await onSave({
+    if (user.id === personId() && role !== user.role && !(await confirm(STEPPING_DOWN))) return STAY_OPEN;
+    return onSave({
       ...(role !== user.role && { role }),
       ...(folders !== user.folders.join("\n") && { folders: paths.filter(Boolean) }),
       ...(network !== user.network && { network }),
@@ -37,13 +46,7 @@ export function PersonDialog({ user: current, onSave, onClose }: PersonDialogPro
     });
   }
   return (
-    <FormDialog
-      title={user.name}
-      action="Save"
-      hasChanges={role !== user.role}
-      onSubmit={save}
-      onClose={onClose}
-    >
+    <FormDialog title={user.name} action="Save" onSubmit={save} onClose={onClose}>
       {!user.is_owner && <RoleField role={role} onChange={setRole} />}
       {role === "member" && (
         <>

@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { CopyButton } from "../ui/copy-button";
 import { Field, Input } from "../ui/fields";
 
@@ -24,6 +24,12 @@ export function Secret({ label, value, hint }: { label: string; value: string; h
       </Field>
     </div>
   );
+}
+
+/** The secrets that were made on this page, by their row's id. Making another hides none of them. */
+export function useSecrets(): [Record<string, string>, (id: string, secret: string) => void] {
+  const [secrets, setSecrets] = useState<Record<string, string>>({});
+  return [secrets, (id, secret) => setSecrets((known) => ({ ...known, [id]: secret }))];
 }
 
 /** A hint for a link that others couldn't open. */

@@ -11,7 +11,7 @@ import { Select } from "../ui/fields";
 import { ErrorText, Loading } from "../ui/states";
 import { useAction } from "../ui/use-action";
 import { useFetched } from "../ui/use-fetched";
-import { Secret, whoCanOpen } from "./secret";
+import { Secret, useSecrets, whoCanOpen } from "./secret";
 
 type ShareAccess = ShareInfo["access"];
 
@@ -25,12 +25,12 @@ interface SharesProps {
 export function ShareDialog({ sessionId, onClose }: { sessionId: string; onClose(): void }): ReactNode {
   const listed = useFetched(address("/api/sessions/{id}/shares", { id: sessionId }));
   const colleagues = useFetched(address("/api/colleagues")).data?.colleagues;
-  const [newLink, setNewLink] = useState<ShareInfo>();
+  const [urls, keepUrl] = useSecrets();
   const { run, busy, error } = useAction();
 
   async function share(wanted: Partial<NewShare>): Promise<void> {
     const { share } = await api("POST", "/api/sessions/{id}/shares", { id: sessionId, body: wanted });
-    if (!share.user) setNewLink(share);
+    if (share.url) keepUrl(share.id, share.url);
     await listed.reload();
   }
   const props: SharesProps | undefined = listed.data && {
@@ -54,7 +54,7 @@ export function ShareDialog({ sessionId, onClose }: { sessionId: string; onClose
             {(colleagues.length > 0 || props.shares.some(({ user }) => user)) && (
               <WithColleagues {...props} colleagues={colleagues} />
             )}
-            <ByLink {...props} newLink={newLink} />
+            <ByLink {...props} urls={urls} />
           </>
         ) : (
           !listed.error && <Loading what="the shares" />
@@ -178,11 +178,11 @@ function AccessChoice({
 
 function ByLink({
   shares,
-  newLink,
+  urls,
   busy,
   onShare,
   onRevoke,
-}: SharesProps & { newLink?: ShareInfo }): ReactNode {
+}: SharesProps & { urls: Record<string, string> }): ReactNode {
   const links = shares.filter(({ user }) => !user);
   return (
     <Section
@@ -192,15 +192,20 @@ function ByLink({
       <p role="note" className="text-sm text-warn">
         Tool output is included: whatever the agent read or a command printed, secrets too.
       </p>
-      {newLink?.url && links.some(({ id }) => id === newLink.id) && (
-        <Secret label="Link" value={newLink.url} hint={whoCanOpen(newLink.url)} />
-      )}
       <ul className="divide-y rounded-xl border empty:hidden">
-        {links.map((link) => (
-          <Item key={link.id} title="Read-only link" detail={`The chat as of ${formatDate(link.created_at)}`}>
-            <Button onClick={() => onRevoke(link)}>Revoke</Button>
-          </Item>
-        ))}
+        {links.map((link) => {
+          const url = urls[link.id];
+          return (
+            <Item
+              key={link.id}
+              title="Read-only link"
+              detail={`The chat as of ${formatDate(link.created_at)}`}
+              below={url && <Secret label="Link" value={url} hint={whoCanOpen(url)} />}
+            >
+              <Button onClick={() => onRevoke(link)}>Revoke</Button>
+            </Item>
+          );
+        })}
       </ul>
       <Button aria-disabled={busy} onClick={() => onShare({})}>
         <Link2 size={15} /> Create a link

@@ -4,9 +4,9 @@ import type { ReactNode } from "react";
 import { api } from "@/lib/client/api";
 import { SIGN_IN_FAILURES, type SignInFailure } from "@/lib/protocol/choices";
 import { Button } from "../ui/button";
-import { Field, Input } from "../ui/fields";
+import { Field, type Fields, Input } from "../ui/fields";
 import { ErrorText } from "../ui/states";
-import { Entrance, EntranceForm, NameField, SingleSignOnButton } from "./entrance";
+import { connectSingleSignOn, Entrance, EntranceForm, NameField, SingleSignOnButtons } from "./entrance";
 
 interface SignInPageProps {
   failure: SignInFailure | undefined;
@@ -18,17 +18,18 @@ interface SignInPageProps {
 export function SignInPage({ failure, hasPasswords, hasSingleSignOn }: SignInPageProps): ReactNode {
   const isForTeam = hasPasswords || hasSingleSignOn;
   const tokenForm = <TokenForm isWrong={failure === "token"} isOnlyWay={!isForTeam} />;
+  async function signIn({ name = "", password = "" }: Fields): Promise<void> {
+    await api("POST", "/api/sign-in", { body: { name, password } });
+    if (failure === "has_password") await connectSingleSignOn(password);
+    else if (failure) location.replace(location.pathname);
+    else location.reload();
+  }
   return (
     <Entrance title="Sign in to Weft">
       {failure && failure !== "token" && <ErrorText>{SIGN_IN_FAILURES[failure]}</ErrorText>}
-      {hasSingleSignOn && <SingleSignOnButton />}
+      {hasSingleSignOn && <SingleSignOnButtons />}
       {hasPasswords && (
-        <EntranceForm
-          action="Sign in"
-          onSubmit={({ name = "", password = "" }) =>
-            api("POST", "/api/sign-in", { body: { name, password } }).then(() => location.reload())
-          }
-        >
+        <EntranceForm action="Sign in" onSubmit={signIn}>
           <NameField />
           <Field label="Password" hint="If you forgot it, an admin can give you a reset link.">
             {(control) => (

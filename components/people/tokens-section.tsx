@@ -11,24 +11,22 @@ import { FormDialog } from "../ui/dialog";
 import { Field, type Fields, Input } from "../ui/fields";
 import { ErrorText } from "../ui/states";
 import { useFetched } from "../ui/use-fetched";
-import { Secret } from "./secret";
-
-type NewToken = TokenInfo & { secret: string };
+import { Secret, useSecrets } from "./secret";
 
 export function TokensSection(): ReactNode {
   const { data, error, reload } = useFetched(address("/api/tokens"), undefined, { onFocus: true });
   const [isAdding, setAdding] = useState(false);
-  const [made, setMade] = useState<NewToken>();
+  const [secrets, keepSecret] = useSecrets();
 
   async function create({ name = "" }: Fields): Promise<void> {
-    setMade((await api("POST", "/api/tokens", { body: { name } })).token);
+    const { token } = await api("POST", "/api/tokens", { body: { name } });
+    keepSecret(token.id, token.secret);
     reload();
   }
   async function revoke({ id, name }: TokenInfo): Promise<void> {
     const text = "Programs that use it stop working at once.";
     if (!(await confirm({ title: `Revoke “${name}”?`, text, action: "Revoke" }))) return;
     await api("DELETE", "/api/tokens/{token_id}", { token_id: id });
-    if (made?.id === id) setMade(undefined);
     reload();
   }
   return (
@@ -41,19 +39,21 @@ export function TokensSection(): ReactNode {
         </Button>
       }
     >
-      {made && (
-        <Secret
-          label={`Token “${made.name}”`}
-          value={made.secret}
-          hint="weft run reads it from WEFT_TOKEN."
-        />
-      )}
       <List empty={data ? "No tokens." : "Loading…"}>
         {(data?.tokens ?? []).map((token) => (
           <Item
             key={token.id}
             title={token.name}
             detail={`Made ${formatDate(token.created_at)} · ${token.last_used_at ? `last used ${formatDate(token.last_used_at)}` : "never used"}`}
+            below={
+              secrets[token.id] && (
+                <Secret
+                  label={`Token “${token.name}”`}
+                  value={secrets[token.id] ?? ""}
+                  hint="weft run reads it from WEFT_TOKEN."
+                />
+              )
+            }
           >
             <Button onClick={() => attempt(revoke(token))}>Revoke</Button>
           </Item>

@@ -18,7 +18,10 @@ const password = z.string().max(1000);
 const newPassword = password.min(LIMITS.passwordChars, `needs ${LIMITS.passwordChars} characters or more`);
 const code = z.string().trim().max(500).describe("The code, or the whole link");
 
-export const newInvite = z.strictObject({ role: role.default("member") });
+export const newInvite = z.strictObject({
+  role: role.default("member"),
+  note: label.optional().describe("Whom it is for. Only admins see it."),
+});
 export const signUpForm = z.strictObject({ code, name, password: newPassword });
 export const signInForm = z.strictObject({ name: z.string().max(1000), password });
 export const resetForm = z.strictObject({ code, password: newPassword });
@@ -27,6 +30,7 @@ export const passwordChange = z.strictObject({
   current_password: password.optional().describe("Only the owner's first password needs none"),
   password: newPassword,
 });
+export const identityLink = passwordChange.pick({ current_password: true });
 export const newToken = z.strictObject({ name: label });
 
 export const userChanges = z.strictObject({
@@ -60,6 +64,7 @@ export const ownAccount = z.object({
   limits,
   usage: monthlyUsage,
   has_password: z.boolean(),
+  single_sign_on: z.enum(["connected", "available", "not_set_up"]),
   has_colleagues: z.boolean(),
   no_commands: string.optional().describe("Why they have no commands"),
 });
@@ -75,7 +80,13 @@ export const managedUser = z
   })
   .meta({ id: "ManagedUser" });
 
-export const inviteInfo = z.object({ id: string, role, expires_at: time });
+export const inviteInfo = z.object({
+  id: string,
+  role,
+  note: string.nullable(),
+  issued_by: namedUser,
+  expires_at: time,
+});
 export const issuedCode = z.object({ code: string, url: string, expires_at: time });
 export const tokenInfo = z.object({
   id: string,
@@ -104,6 +115,7 @@ export const linkedChat = z.object({
 });
 
 export type Role = z.infer<typeof role>;
+export type NewInvite = z.infer<typeof newInvite>;
 export type SignUpForm = z.infer<typeof signUpForm>;
 export type SignInForm = z.infer<typeof signInForm>;
 export type ResetForm = z.infer<typeof resetForm>;

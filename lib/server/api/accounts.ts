@@ -1,5 +1,6 @@
 import { z } from "zod";
 import {
+  identityLink,
   newToken,
   ownAccount,
   ownChanges,
@@ -85,7 +86,11 @@ export const startSingleSignOn = operation(
     path: "/api/oidc/start",
     access: "anyone",
     summary: "Send a browser to the identity provider",
-    query: { invite: z.string().optional(), next: ownPage },
+    query: {
+      invite: z.string().optional(),
+      next: ownPage,
+      other_account: z.stringbool().optional().describe("Have the provider ask who is signing in"),
+    },
     status: 303,
   },
   ({ query, request }, { singleSignOn }) => singleSignOn.begin(request, query),
@@ -136,6 +141,22 @@ export const changePassword = operation(
   },
   ({ person, body, request }, { accounts, signIns }) =>
     accounts.changePassword(person, body, signIns.signInOf(request.headers)),
+);
+
+export const linkIdentity = operation(
+  {
+    method: "POST",
+    path: "/api/me/single-sign-on",
+    access: "signed_in",
+    summary: "Begin to connect single sign-on to one's own account. The same browser then goes to `url`.",
+    body: identityLink,
+    reply: z.object({ url: z.string() }),
+  },
+  async ({ person, body, request }, { accounts, singleSignOn }) => {
+    await accounts.requireCurrentPassword(person.id, body.current_password);
+    const { url, cookie } = await singleSignOn.beginLinking(request.headers, person);
+    return Response.json({ url }, { headers: { "set-cookie": cookie } });
+  },
 );
 
 export const listTokens = operation(

@@ -78,7 +78,7 @@ export const createInvite = operation(
     reply: z.object({ invite: inviteInfo.extend(issuedCode.shape) }),
   },
   async ({ person, body, request }, { team, address }) => ({
-    invite: await team.invite(person, body.role, address.publicOrigin(request.headers)),
+    invite: await team.invite(person, body, address.publicOrigin(request.headers)),
   }),
 );
 

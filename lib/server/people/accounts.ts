@@ -103,29 +103,38 @@ export class Accounts {
   /** A new password ends every sign-in but `ownSignIn`. */
   async changePassword({ id }: Person, change: PasswordChange, ownSignIn: string | undefined): Promise<void> {
     const { db, signals } = this.services;
-    const { name, password_hash } = await readUser(db, id);
-    // With a password, someone would still get in after the identity provider has dropped them.
-    if (!password_hash && id !== OPERATOR_ID)
-      throw new Refused(
-        403,
-        "single_sign_on",
-        "You use single sign-on. For a password, ask an admin for a reset link.",
-      );
-    if (password_hash && !(await this.passwords.matches(name, change.current_password ?? "", password_hash)))
-      throw new Refused(403, "wrong_password", "The current password is wrong.");
+    await this.requireCurrentPassword(id, change.current_password);
     const hash = await this.passwords.hash(change.password);
     await db.transaction((tx) => replacePassword(tx, id, hash, ownSignIn));
     signals.send("all");
   }
 
+  /** For whatever adds a way into an account, which a borrowed browser or token must not be enough for. */
+  async requireCurrentPassword(userId: string, typed = ""): Promise<void> {
+    const { name, password_hash } = await readUser(this.services.db, userId);
+    // With another way in, someone would still get in after the identity provider has dropped them.
+    if (!password_hash && userId !== OPERATOR_ID)
+      throw new Refused(
+        403,
+        "single_sign_on",
+        "You use single sign-on. For a password, ask an admin for a reset link.",
+      );
+    if (password_hash && !(await this.passwords.matches(name, typed, password_hash)))
+      throw new Refused(403, "wrong_password", "The current password is wrong.");
+  }
+
   async read({ id }: Person): Promise<OwnAccount> {
-    const { db, sandbox } = this.services;
-    const { name, role, folders, network, monthly_budget, password_hash } = await readUser(db, id);
+    const { db, config, sandbox } = this.services;
+    const { name, role, folders, network, monthly_budget, password_hash, oidc_subject } = await readUser(
+      db,
+      id,
+    );
     return {
       user: { id, name, role },
       limits: { folders, network, monthly_budget },
       usage: (await readSpending(db, id)).get(id) ?? NOTHING_SPENT,
       has_password: password_hash !== null,
+      single_sign_on: !config.WEFT_OIDC_ISSUER ? "not_set_up" : oidc_subject ? "connected" : "available",
       has_colleagues: (await this.configuration.current()).people.size > 1,
       no_commands: role === "admin" ? undefined : whyNoCommands(sandbox),
     };

@@ -17,6 +17,8 @@ export interface Identity {
   email?: string;
   /** What they might be called here. */
   name: string;
+  /** The names that they may have chosen for an account with a password. */
+  aliases: string[];
 }
 
 /** The OpenID Connect provider, spoken to in the code flow with PKCE. The library loads with the first sign-in. */
@@ -25,14 +27,19 @@ export class IdentityProvider {
 
   constructor(private readonly config: Config) {}
 
-  async begin(redirect_uri: string): Promise<{ url: string; challenge: Challenge }> {
+  /** Unless it `asksWho`, the provider takes whoever is signed in there. */
+  async begin(redirect_uri: string, asksWho: boolean): Promise<{ url: string; challenge: Challenge }> {
     const oidc = await import("openid-client");
     const challenge = {
       verifier: oidc.randomPKCECodeVerifier(),
       state: oidc.randomState(),
       nonce: oidc.randomNonce(),
     };
-    const url = oidc.buildAuthorizationUrl(await this.discover(), {
+    const client = await this.discover();
+    // Every provider has to know `login`, but some refuse `select_account`.
+    const hasChooser = [client.serverMetadata().prompt_values_supported].flat().includes("select_account");
+    const url = oidc.buildAuthorizationUrl(client, {
+      ...(asksWho && { prompt: hasChooser ? "select_account" : "login" }),
       redirect_uri,
       scope: "openid email profile",
       code_challenge: await oidc.calculatePKCECodeChallenge(challenge.verifier),
@@ -54,11 +61,14 @@ export class IdentityProvider {
     const isWhole = "email_verified" in token || !client.serverMetadata().userinfo_endpoint;
     const claims = isWhole ? token : await oidc.fetchUserInfo(client, tokens.access_token, token.sub);
     const text = (value: unknown): string | undefined => (typeof value === "string" && value) || undefined;
+    const [name, login, email] = [claims.name, claims.preferred_username, claims.email].map(text);
+    const mailbox = email?.split("@")[0];
     return {
       issuer: token.iss,
       subject: token.sub,
-      email: claims.email_verified === true ? text(claims.email) : undefined,
-      name: text(claims.name) ?? text(claims.preferred_username) ?? text(claims.email)?.split("@")[0] ?? "",
+      email: claims.email_verified === true ? email : undefined,
+      name: name ?? login ?? mailbox ?? "",
+      aliases: [name, name?.trim().split(/\s/)[0], login, email, mailbox].flatMap((alias) => alias ?? []),
     };
   }
 

@@ -8,7 +8,7 @@ import type {
   IssuedCode,
   ManagedUser,
   MonthlyUsage,
-  Role,
+  NewInvite,
   UserChanges,
 } from "@/lib/protocol/people";
 import { rootsWithPromptsOf } from "@/lib/store/directives/prompts";
@@ -68,9 +68,19 @@ export class Team {
     return managed(after, (await readSpending(db, userId)).get(userId));
   }
 
-  async invite(admin: Person, role: Role, origin: string): Promise<InviteInfo & IssuedCode> {
-    const terms = { issued_by: admin.id, role, user_id: null };
-    return { role, ...(await this.issue(terms, LIMITS.inviteDays, `${origin}/invite/`)) };
+  async invite(
+    admin: Person,
+    { role, note: given }: NewInvite,
+    origin: string,
+  ): Promise<InviteInfo & IssuedCode> {
+    const note = given ?? null;
+    const terms = { issued_by: admin.id, role, note, user_id: null };
+    return {
+      role,
+      note,
+      issued_by: { id: admin.id, name: admin.name },
+      ...(await this.issue(terms, LIMITS.inviteDays, `${origin}/invite/`)),
+    };
   }
 
   invites(): Promise<InviteInfo[]> {
@@ -85,13 +95,13 @@ export class Team {
     const { role } = await readUser(this.services.db, userId);
     if (userId === OPERATOR_ID && admin.id !== OPERATOR_ID)
       throw new Refused(409, "owner_stays", "The owner gets back in with the server's token.");
-    const terms = { issued_by: admin.id, role, user_id: userId };
+    const terms = { issued_by: admin.id, role, note: null, user_id: userId };
     const { id: _, ...reset } = await this.issue(terms, LIMITS.resetDays, `${origin}/reset/`);
     return reset;
   }
 
   private async issue(
-    terms: Pick<CodeRow, "issued_by" | "role" | "user_id">,
+    terms: Pick<CodeRow, "issued_by" | "role" | "note" | "user_id">,
     days: number,
     page: string,
   ): Promise<IssuedCode & { id: string }> {

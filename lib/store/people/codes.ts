@@ -1,6 +1,6 @@
 import { and, eq, isNotNull, isNull, lte, type SQL, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
-import { codes } from "@/db/schema";
+import { codes, users } from "@/db/schema";
 import { notFound, Refused } from "@/lib/protocol/errors";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { InviteInfo } from "@/lib/protocol/people";
@@ -47,8 +47,14 @@ export async function deleteResetsOf(db: Db, userId: string): Promise<void> {
 }
 
 export async function listInvites(db: Db): Promise<InviteInfo[]> {
-  const rows = await db.select().from(codes).where(valid("invite")).orderBy(codes.expires_at);
-  return rows.map(({ id, role, expires_at }) => ({ id, role, expires_at: expires_at.toISOString() }));
+  const { id, role, note, expires_at } = codes;
+  const rows = await db
+    .select({ id, role, note, expires_at, issued_by: { id: users.id, name: users.name } })
+    .from(codes)
+    .innerJoin(users, eq(users.id, codes.issued_by))
+    .where(valid("invite"))
+    .orderBy(expires_at);
+  return rows.map((row) => ({ ...row, expires_at: row.expires_at.toISOString() }));
 }
 
 export async function deleteInvite(db: Db, id: string): Promise<void> {

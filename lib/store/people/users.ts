@@ -1,4 +1,4 @@
-import { and, eq, isNotNull, type SQL, sql } from "drizzle-orm";
+import { and, eq, inArray, isNotNull, isNull, type SQL, sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
 import { users } from "@/db/schema";
 import { formatCount } from "@/lib/common/text";
@@ -60,6 +60,31 @@ export function userNamed(db: Db, typed: string): Promise<UserRow | undefined> {
 
 export function userOfSubject(db: Db, issuer: string, subject: string): Promise<UserRow | undefined> {
   return findUser(db, and(eq(users.oidc_issuer, issuer), eq(users.oidc_subject, subject)));
+}
+
+/** Whether someone of one of these names signs in by password alone. */
+export async function hasPasswordUserNamed(db: Db, names: string[]): Promise<boolean> {
+  const isNamed = inArray(users.folded_name, names.map(foldName));
+  return (
+    (await db.$count(users, and(isNamed, isNotNull(users.password_hash), isNull(users.oidc_subject)))) > 0
+  );
+}
+
+/** Gives a person this identity, unless an enabled account has it. So an account that was made by mistake gives it up once it is disabled. */
+export function setIdentity(
+  db: Db,
+  userId: string,
+  oidc_issuer: string,
+  oidc_subject: string,
+): Promise<boolean> {
+  return db.transaction(async (tx) => {
+    const holder = await userOfSubject(tx, oidc_issuer, oidc_subject);
+    if (holder && !holder.disabled) return holder.id === userId;
+    if (holder)
+      await tx.update(users).set({ oidc_issuer: null, oidc_subject: null }).where(eq(users.id, holder.id));
+    await tx.update(users).set({ oidc_issuer, oidc_subject }).where(eq(users.id, userId));
+    return true;
+  });
 }
 
 export function listUsers(db: Db): Promise<UserRow[]> {
