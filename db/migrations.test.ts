@@ -41,7 +41,7 @@ async function asOfSecondRelease(kind) {
     return id;
   }
   const addRule = (tool, more) => insert("rules", { id: crypto.randomUUID(), tool, network: false, ...more });
-  return { db, addChat, addRule };
+  return { db, insert, addChat, addRule };
 }
 
 /** Words that look like fields must not be taken for them. */
@@ -52,7 +52,7 @@ const abort = (cause) => ({ type: "abort", reason: TRICKY, cause });
 test.each(DATABASES)(
   "on %s, what release 0.2.0 stored gets its tasks, projects and chats, and loses its twins",
   async (kind) => {
-    const { db, addChat, addRule } = await asOfSecondRelease(kind);
+    const { db, insert, addChat, addRule } = await asOfSecondRelease(kind);
     const reply = { type: "text", role: "assistant", text: TRICKY };
     const tasks = [
       [prompt('a "b" \\'), reply],
@@ -77,9 +77,13 @@ test.each(DATABASES)(
       { ...request, rule },
       { ...request, rule, rules: [rule] },
     ]);
+    await insert("search_texts", { root_id: busy, seq: 2, folded: "**with** marks", grams: sql`'{}'` });
+    await db.execute(sql`update logs set indexed_through = head, indexed_epoch = epoch`);
 
     await migrate(db);
 
+    const indexed = sql`select from search_texts union all select from logs where indexed_through > 0 or indexed_epoch = epoch`;
+    expect((await db.execute(indexed)).count).toBe(0);
     const rows = await db.execute(sql`select id, outcome from tasks where root_id = ${busy} order by seq`);
     expect(rows.map(Object.values)).toEqual([
       ['a "b" \\', "done"],

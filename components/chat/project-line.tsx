@@ -25,7 +25,9 @@ export function ProjectLine({ session: { id, workspace, copy } }: { session: Ses
       <Folder size={12} role="img" aria-label="Project" className="shrink-0" />
       <span className="truncate">{projectName(workspace)}</span>
       {branch && (
-        <span className={`ml-1.5 flex min-w-8 max-w-[45%] items-center gap-1 ${copy ? "max-sm:hidden" : ""}`}>
+        <span
+          className={`ml-1.5 flex max-w-[45%] shrink-0 items-center gap-1 ${copy ? "max-sm:hidden" : ""}`}
+        >
           <GitBranch size={12} role="img" aria-label="Branch" className="shrink-0" />
           <span className="truncate">{branch}</span>
         </span>
