@@ -24,6 +24,7 @@ const ROUTES = {
     GET /me
     PATCH /me
     POST /me/password
+    POST /me/single-sign-on
     GET /tokens
     POST /tokens
     DELETE /tokens/{token_id}

@@ -20,7 +20,7 @@ type Part<Name extends string, T> = undefined extends T
     : { [K in Name]: T };
 type Input<M extends Method, P> = Params<P> &
   Part<"query", Of<M, P>["query"]> &
-  Part<"body", Of<M, P>["body"]>;
+  Part<"body", Of<M, P>["body"]> & { signal?: AbortSignal };
 type Arguments<T> = Record<never, never> extends T ? [input?: T] : [input: T];
 
 declare const reply: unique symbol;
@@ -33,7 +33,7 @@ export async function api<M extends Method, P extends PathOf<M>>(
   path: P,
   ...[input]: Arguments<Input<M, P>>
 ): Promise<Of<M, P>["reply"]> {
-  const response = await send(method, fill(path, input), Object(input).body);
+  const response = await send(method, fill(path, input), Object(input).body, Object(input).signal);
   return JSON.parse((await response.text()) || "null") ?? undefined;
 }
 
@@ -52,10 +52,15 @@ export async function read<Reply>(from: Address<Reply>): Promise<Reply> {
 /** How many requests that may change something this page has sent. */
 export let writesSent = 0;
 
-export async function send(method: string, path: string, body?: unknown): Promise<Response> {
+export async function send(
+  method: string,
+  path: string,
+  body?: unknown,
+  signal?: AbortSignal,
+): Promise<Response> {
   if (method !== "GET") writesSent++;
   const headers = { ...bindingHeaders(), ...(body !== undefined && { "content-type": "application/json" }) };
-  const response = await fetch(path, { method, headers, body: JSON.stringify(body) }).catch(() => {
+  const response = await fetch(path, { method, headers, body: JSON.stringify(body), signal }).catch(() => {
     throw new Refused(0, "unreachable", "The server can't be reached.");
   });
   if (response.ok) return response;

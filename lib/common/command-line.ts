@@ -1,6 +1,13 @@
-/** A command line's words, without their quotes. */
+/** What holds a word together: quotes, also those that a word processor curled, or a backslash before a space or a quote. */
+const QUOTED = /"((?:\\"|[^"])*)"|'([^']*)'|“([^”]*)”|\\([ "'])/g;
+const WORD = new RegExp(`(?:${QUOTED.source}|\\S)+`, "g");
+
+/** A command line's words, without their quotes. Any other backslash stays, as in a Windows path. */
 export function wordsOf(line: string): string[] {
-  return (line.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []).map((word) =>
-    word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"),
+  return (line.match(WORD) ?? []).map((word) =>
+    word.replace(
+      QUOTED,
+      (_, double, single, curled, escaped) => double?.replaceAll('\\"', '"') ?? single ?? curled ?? escaped,
+    ),
   );
 }

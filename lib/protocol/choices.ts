@@ -35,6 +35,10 @@ export const SIGN_IN_FAILURES = {
     "The identity provider didn't sign you in. If you didn't cancel, the server's log says why.",
   expired: "That sign-in took too long, or began in another browser. Try again.",
   not_invited: "You have no account here yet. Ask an admin for an invite.",
+  has_password:
+    "An account with your name has a password. If it is yours, sign in with that, and single sign-on is connected to it. Otherwise ask an admin for an invite.",
+  identity_taken:
+    "That identity signs in to another account here. Once an admin has disabled that one, try again.",
   invite_used: INVALID_CODE.invite,
   disabled: "This account is disabled. An admin can enable it again.",
   full: "Weft is at its limit of people.",

@@ -9,7 +9,7 @@ export function LineCounts({
   const sum = (side: "lines_added" | "lines_removed"): number =>
     changes.reduce((total, change) => total + change[side], 0);
   return (
-    <span className="shrink-0 tabular-nums">
+    <span className="shrink-0 whitespace-nowrap tabular-nums">
       <span className="text-accent">+{sum("lines_added")}</span>{" "}
       <span className="text-danger">−{sum("lines_removed")}</span>
     </span>

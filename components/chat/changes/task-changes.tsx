@@ -2,6 +2,7 @@ import { type ReactNode, useState } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { address } from "@/lib/client/api";
 import { plural } from "@/lib/view/format";
+import { withRenames } from "@/lib/view/renames";
 import { standingUndos } from "@/lib/view/selectors";
 import { Button } from "../../ui/button";
 import { useFetched } from "../../ui/use-fetched";
@@ -27,12 +28,12 @@ export function TaskChanges({ taskId, isLast }: { taskId: string; isLast: boolea
     ({ session, view }) =>
       isLast && !!session?.copy && !/^(undo|edit|transfer)$/.test(view.blocks.at(-1)?.type ?? ""),
   );
-  // What an undo took back, and what has expired, isn't in the task's own messages.
+  // Renames, what an undo took back and what has expired aren't in the task's own messages.
   const { data: review } = useFetched(
     total && !isLink
       ? address("/api/sessions/{id}/changes", { id: chat.id, query: { task_id: taskId } })
       : undefined,
-    undos.length,
+    JSON.stringify([undos.length, total]),
   );
   const expiry = isOwner && review?.not_covered.find(({ code }) => code === "expired")?.reason;
   const { files = 0, not_undoable = 0 } = total ?? {};
@@ -40,7 +41,8 @@ export function TaskChanges({ taskId, isLast }: { taskId: string; isLast: boolea
 
   const isUndone = undos.some(({ partial }) => !partial);
   const lastUndo = undos.at(-1);
-  const left = lastUndo && !isUndone ? review?.changes.filter(({ undone }) => !undone) : undefined;
+  const isListed = review && review.total > 0 && review.total === review.changes.length;
+  const left = isListed ? withRenames(review.changes).filter(({ undone }) => isUndone || !undone) : undefined;
   return (
     <div className="mt-3 flex min-h-11 flex-wrap items-center gap-x-2 gap-y-1 rounded-xl border py-1.5 pr-1.5 pl-3.5 text-sm">
       <p className="min-w-0 flex-1 basis-40">

@@ -66,7 +66,7 @@ function Rows({ rows, lead, path, isSideBySide, commenting }: DiffTableProps): R
         // The arrow keys lead from here to the other lines.
         tabIndex={change === lines[0] ? 0 : -1}
         onClick={({ shiftKey }) => commenting.onPick(change, shiftKey)}
-        className="block w-full text-right -outline-offset-2 hover:bg-accent hover:text-on-accent touch:py-0.5"
+        className="block w-full text-right -outline-offset-2 hover:bg-accent hover:text-on-accent touch:pb-1"
       >
         {label}
       </button>

@@ -88,7 +88,8 @@ export function DiffView({
           >
             {hidden > 0 && (
               <button type="button" onClick={() => showMore(at)} className={`flex-1 ${BAR_BUTTON}`}>
-                <UnfoldVertical size={13} /> Show more of {plural(hidden, "unchanged line")}
+                <UnfoldVertical size={13} /> Show {hidden > MORE_LINES && "more of "}
+                {plural(hidden, "unchanged line")}
               </button>
             )}
             {range && hunkUndo && (

@@ -56,13 +56,13 @@ export class Chats {
 
   async list(
     person: Person,
-    { q, limit, before }: { q?: string; limit: number; before?: string },
+    { limit, before, ...filter }: Omit<ListRequest, "before"> & { before?: string },
   ): Promise<SessionPage> {
     const reader = await readerOf(this.services.db, person.id);
     const shared = new Map(reader.shared.map(({ id, access }) => [id, access]));
-    const isWhole = !q || (await this.search.catchUpBriefly(reader));
+    const isWhole = !filter.q || filter.in === "titles" || (await this.search.catchUpBriefly(reader));
     const rows = await listSessions(this.services.connection.unprepared, reader, {
-      q,
+      ...filter,
       limit: limit + 1,
       before: before ? parsePageKey(before) : undefined,
     });
