@@ -97,6 +97,8 @@ export async function page(stage: Stage): Promise<void> {
 
 async function scriptBytes(tab: Page, load: () => Promise<unknown>): Promise<number> {
   await load();
+  // What loads on demand after the first paint counts too.
+  await tab.waitForTimeout(2000);
   const urls = await tab.evaluate(() =>
     performance
       .getEntriesByType("resource")

@@ -7,6 +7,7 @@ import { Prompt } from "./prompt";
 import type { RowProps } from "./row-props";
 import { Turn } from "./turn";
 
+const Compaction = onDemand(() => import("./compaction").then((module) => module.Compaction));
 const Marker = onDemand(() => import("./markers").then((module) => module.Marker));
 
 interface BlocksProps {
@@ -42,6 +43,7 @@ const Row = memo(function Row(props: RowProps): ReactNode {
 
 function Content({ block, ...place }: RowProps): ReactNode {
   if (block.type === "prompt") return <Prompt block={block} />;
+  if (block.type === "compaction") return <Compaction block={block} />;
   return block.type === "turn" ? (
     <Turn block={block} {...place} Blocks={Blocks} />
   ) : (

@@ -1,19 +1,16 @@
-import { Activity, ChevronRight, CircleAlert, CirclePause, CircleStop, Redo2, Undo2 } from "lucide-react";
+import { Activity, CircleAlert, CirclePause, CircleStop, Redo2, Undo2 } from "lucide-react";
 import Link from "next/link";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { attempt, sendPrompt } from "@/lib/client/actions";
 import { useApp } from "@/lib/client/app-store";
 import { plural, someOf } from "@/lib/view/format";
 import { TRY_AGAIN } from "@/lib/view/selectors";
-import type { Block, CompactionBlock } from "@/lib/view/types";
-import { Markdown } from "../markdown/markdown";
+import type { Block } from "@/lib/view/types";
 import { Revealed } from "../tools/revealed";
 import { Button, buttonStyle } from "../ui/button";
 import { onDemand } from "../ui/on-demand";
-import { Spinner } from "../ui/states";
 import { useAction } from "../ui/use-action";
 import { useChat } from "./chat-context";
-import { RetryNote } from "./retry-note";
 import type { RowProps } from "./row-props";
 import { useMayWork, useOthersName } from "./use-access";
 
@@ -26,10 +23,8 @@ const TransferMarker = onDemand(() =>
 export function Marker({
   block,
   ...place
-}: RowProps<Exclude<Block, { type: "prompt" | "turn" }>>): ReactNode {
+}: RowProps<Exclude<Block, { type: "prompt" | "turn" | "compaction" }>>): ReactNode {
   switch (block.type) {
-    case "compaction":
-      return <Compaction block={block} />;
     case "undo":
       return <Reversed block={block} />;
     case "edit":
@@ -51,40 +46,6 @@ export function Marker({
     case "abort":
       return <Aborted block={block} {...place} />;
   }
-}
-
-function Compaction({ block: { end, retry } }: { block: CompactionBlock }): ReactNode {
-  const [open, setOpen] = useState(false);
-  const line = <span className="min-w-4 flex-1 border-t" />;
-  return (
-    <div className="mt-5 text-muted text-sm">
-      <div className="flex min-h-8 items-center gap-2 touch:min-h-11">
-        {line}
-        {!end && (
-          <>
-            <Spinner /> Compacting the context
-          </>
-        )}
-        {end?.summary && (
-          <Button variant="quiet" aria-expanded={open} onClick={() => setOpen(!open)}>
-            Context compacted <ChevronRight size={14} className={open ? "rotate-90" : ""} />
-          </Button>
-        )}
-        {end && !end.summary && (
-          <span className="text-center wrap-anywhere">
-            Not compacted, so the old context stays. {end.error}
-          </span>
-        )}
-        {line}
-      </div>
-      {!end && retry && <RetryNote {...retry} state="waiting" />}
-      {open && end?.summary && (
-        <div className="mt-2 rounded-xl border bg-panel p-4 text-ink">
-          <Markdown text={end.summary} />
-        </div>
-      )}
-    </div>
-  );
 }
 
 const NAMED_FILES = 3;

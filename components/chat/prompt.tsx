@@ -1,17 +1,15 @@
-import { FileText, Pencil } from "lucide-react";
+import { Pencil } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { downloadUrl } from "@/lib/client/binding";
 import { promptText } from "@/lib/client/drafts";
-import type { Attachment } from "@/lib/protocol/messages";
-import { formatBytes } from "@/lib/view/format";
 import type { PromptBlock } from "@/lib/view/types";
-import { buttonStyle, IconButton } from "../ui/button";
+import { IconButton } from "../ui/button";
 import { CopyButton } from "../ui/copy-button";
 import { onDemand } from "../ui/on-demand";
 import { Scrollable } from "../ui/states";
-import { useIsLink, useIsOwner, useOthersName } from "./use-access";
+import { useIsOwner, useOthersName } from "./use-access";
 import { VersionSwitch } from "./versions";
 
+const Attached = onDemand(() => import("./attached").then((module) => module.Attached));
 const PromptEditor = onDemand(() => import("./prompt-editor").then((module) => module.PromptEditor));
 
 const LONG_PROMPT_CHARS = 2000;
@@ -65,27 +63,5 @@ export function Prompt({ block }: { block: PromptBlock }): ReactNode {
         {block.input[0]?.steer && <span className="px-1 text-muted text-xs">Added while working</span>}
       </div>
     </article>
-  );
-}
-
-function Attached({ attachment: { url, name, size, path } }: { attachment: Attachment }): ReactNode {
-  const isOutOfReach = useIsLink() && path;
-  return (
-    <a
-      href={isOutOfReach ? undefined : downloadUrl(url)}
-      target="_blank"
-      rel="noreferrer"
-      title={path ?? name}
-      className={path ? `${buttonStyle()} max-w-72` : "rounded-xl"}
-    >
-      {path ? (
-        <>
-          <FileText size={15} className="shrink-0" /> <span className="truncate">{name}</span>
-          <span className="shrink-0 font-normal text-muted">{formatBytes(size)}</span>
-        </>
-      ) : (
-        <img src={downloadUrl(url)} alt={name} className="size-32 rounded-xl border object-cover" />
-      )}
-    </a>
   );
 }

@@ -12,11 +12,11 @@ import { keepFocus } from "../ui/focus";
 import { onDemand } from "../ui/on-demand";
 import { ErrorText } from "../ui/states";
 import { useAction } from "../ui/use-action";
-import { DraftFiles } from "./draft-files";
 import { useAttach } from "./use-attach";
 import { takePastedFiles, useFileDrop } from "./use-file-drop";
 import { type EarlierPrompt, useRecall } from "./use-recall";
 
+const DraftFiles = onDemand(() => import("./draft-files").then((module) => module.DraftFiles));
 const Suggestions = onDemand(() => import("./suggestions").then((module) => module.Suggestions));
 
 interface ComposerProps<Sent> {
@@ -125,7 +125,7 @@ export function Composer<Sent>(props: ComposerProps<Sent>): ReactNode {
         {/^\/|@/.test(draft.text) && draft.text !== recalled && (
           <Suggestions typing={typing} box={box} below={props.suggestsBelow ?? false} />
         )}
-        <DraftFiles draftKey={draftKey} files={draft.files} />
+        {draft.files.length > 0 && <DraftFiles draftKey={draftKey} files={draft.files} />}
         <textarea
           ref={box}
           id="composer"

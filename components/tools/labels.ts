@@ -3,9 +3,9 @@ import { ellipsize, headOf } from "@/lib/common/text";
 import { NO_OUTPUT } from "@/lib/protocol/choices";
 import { plural, someOf } from "@/lib/view/format";
 import { lastLines, passedLine } from "@/lib/view/outputs";
-import { type CallState, callState } from "@/lib/view/selectors";
+import type { CallState } from "@/lib/view/selectors";
 import { argumentsOf } from "@/lib/view/text";
-import type { Block, CallPart } from "@/lib/view/types";
+import type { CallPart } from "@/lib/view/types";
 import { CARDS } from "./cards";
 
 const SHORT_RESULT_CHARS = 80;
@@ -74,17 +74,4 @@ export function summaryOfRun(calls: CallPart[]): string {
     return `${words.verbs[2].toLowerCase()} ${what.replace(/^1 time$/, "once")}`;
   });
   return phrases.join(", ").replace(/^./, (first) => first.toUpperCase());
-}
-
-/** What a subagent is doing at this moment. */
-export function activityOf(blocks: Block[]): string {
-  const last = blocks.at(-1);
-  if (last?.type === "compaction") return "Compacting its context";
-  const parts = last?.type === "turn" ? last.parts : [];
-  const part = parts.findLast((one) => one.type === "call" && !one.ending) ?? parts.at(-1);
-  if (!part) return "Waiting for the model";
-  if (part.type !== "call")
-    return part.type === "thinking" ? "Thinking" : (lastLines(part.content).at(-1) ?? "Writing");
-  if (part.child && !part.ending) return `Its subagent: ${activityOf(part.child.blocks)}`;
-  return `${verbOf(part.name, callState(part, false))} ${subjectOf(part.name, argumentsOf(part.content))}`;
 }

@@ -2,7 +2,8 @@ import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { scratchFolder } from "@/lib/testing/machine";
 import { writeFiles } from "@/lib/testing/tool-rig";
-import { failingLines, lastLines, passedLine } from "./outputs";
+import { failingLines } from "./failing-lines";
+import { lastLines, passedLine } from "./outputs";
 import { isTestRun } from "./runs";
 
 test.each(["tap", "spec"])(

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { address } from "@/lib/client/api";
 import type { Bisection } from "@/lib/protocol/copies";
-import { failingLines } from "@/lib/view/outputs";
+import { failingLines } from "@/lib/view/failing-lines";
 import { isCallUndone } from "@/lib/view/selectors";
 import { argumentsOf } from "@/lib/view/text";
 import { subjectOf, verbOf } from "../../tools/labels";

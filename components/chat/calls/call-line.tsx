@@ -17,7 +17,7 @@ import { onDemand } from "../../ui/on-demand";
 import { LineCounts } from "../changes/line-counts";
 import { useChat } from "../chat-context";
 import { useMayWork } from "../use-access";
-import { Decider } from "./decision";
+import { Decider } from "./decider";
 
 const CallUndo = onDemand(() => import("../changes/call-undo").then((module) => module.CallUndo));
 const JobState = onDemand(() => import("../jobs/job-state").then((module) => module.JobState));

@@ -1,11 +1,13 @@
 import type { ReactNode } from "react";
 import { formatCount, headOf } from "@/lib/common/text";
 import { LIMITS } from "@/lib/protocol/limits";
-import { failingLines, lastLines } from "@/lib/view/outputs";
-import { type CallState, textOf } from "@/lib/view/selectors";
+import { failingLines } from "@/lib/view/failing-lines";
+import { lastLines } from "@/lib/view/outputs";
+import { type CallState, callState, textOf } from "@/lib/view/selectors";
+import { argumentsOf } from "@/lib/view/text";
 import type { Block, CallPart, Streamed } from "@/lib/view/types";
 import { CARDS } from "../../tools/cards";
-import { activityOf, withoutMarkup } from "../../tools/labels";
+import { subjectOf, verbOf, withoutMarkup } from "../../tools/labels";
 import { CODE } from "../../tools/revealed";
 
 const LINES = 3;
@@ -88,6 +90,19 @@ function lastWordsOf(blocks: Block[], state: CallState): string | undefined {
   return blocks
     .flatMap((block) => (block.type === "turn" ? textOf(block) : []))
     .findLast((text) => text.trim());
+}
+
+/** What a subagent is doing at this moment. */
+function activityOf(blocks: Block[]): string {
+  const last = blocks.at(-1);
+  if (last?.type === "compaction") return "Compacting its context";
+  const parts = last?.type === "turn" ? last.parts : [];
+  const part = parts.findLast((one) => one.type === "call" && !one.ending) ?? parts.at(-1);
+  if (!part) return "Waiting for the model";
+  if (part.type !== "call")
+    return part.type === "thinking" ? "Thinking" : (lastLines(part.content).at(-1) ?? "Writing");
+  if (part.child && !part.ending) return `Its subagent: ${activityOf(part.child.blocks)}`;
+  return `${verbOf(part.name, callState(part, false))} ${subjectOf(part.name, argumentsOf(part.content))}`;
 }
 
 export function LiveLimit({ output }: { output: Streamed | undefined }): ReactNode {

@@ -12,8 +12,6 @@ import { useChat, useChatState } from "../chat-context";
 import type { BlockList } from "../row-props";
 import { useIsLink, useMayWork } from "../use-access";
 import { CallLine } from "./call-line";
-import { Decision } from "./decision";
-import { Glimpse } from "./glimpse";
 
 const ApprovalPanel = onDemand(() =>
   import("../../tools/approval-panel").then((module) => module.ApprovalPanel),
@@ -26,6 +24,8 @@ const BisectOffer = onDemand(() => import("../bisect/bisect-offer").then((module
 const OutsideCopyNote = onDemand(() =>
   import("../../tools/outside-copy-note").then((module) => module.OutsideCopyNote),
 );
+const Glimpse = onDemand(() => import("./glimpse").then((module) => module.Glimpse));
+const Decision = onDemand(() => import("./decision").then((module) => module.Decision));
 const CallImages = onDemand(() => import("./call-images").then((module) => module.CallImages));
 const CallDetails = onDemand(() => import("./call-details").then((module) => module.CallDetails));
 
@@ -63,7 +63,9 @@ export function ToolCard({ call, Blocks }: { call: CallPart; Blocks: BlockList }
       onToggle={() => chat.setOpen([call.id], !open)}
     />
   );
-  const glimpse = !open && asked.length === 0 && <Glimpse {...{ call, input, state, isOutdated }} />;
+  const glimpse = !open && asked.length === 0 && (child || !["done", "missed"].includes(state)) && (
+    <Glimpse {...{ call, input, state, isOutdated }} />
+  );
   return (
     <div
       data-tool-call-id={tool_call_id}
