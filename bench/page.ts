@@ -1,8 +1,8 @@
 import { gzipSync } from "node:zlib";
 import { chromium, type Page } from "@playwright/test";
 import { type Server, TOKEN } from "@/lib/testing/server";
-import { send } from "./client";
-import { median, ratio, record, timed } from "./measure";
+import { newChat, runCommand, send, watch } from "./client";
+import { median, percentile, ratio, record, timed } from "./measure";
 import { seedChat, seeding } from "./seed";
 import { installation, type Stage, withServer } from "./stage";
 
@@ -82,6 +82,12 @@ export async function page(stage: Stage): Promise<void> {
     await tab.getByRole("button", { name: "Jump to the latest" }).click();
     note("the same stream with all 10,000 loaded", "", await streamInto(tab, server, large));
 
+    note(
+      "scrolling through a diff of 10,000 lines",
+      "no frame over 100 ms",
+      await scrollLongDiff(tab, server),
+    );
+
     const reconnecting = tab.waitForFunction(() =>
       document.querySelector("main > div:last-child")?.textContent?.includes("Reconnecting"),
     );
@@ -93,6 +99,28 @@ export async function page(stage: Stage): Promise<void> {
     );
     server.process?.kill("SIGCONT");
   }).finally(() => browser.close());
+}
+
+/** At 100 pixels a frame, which is a quick flick. */
+async function scrollLongDiff(tab: Page, { url }: Server): Promise<string> {
+  const chat = await watch(url, await newChat(url, { approval_mode: "allow-all" }));
+  await runCommand(chat, "seq -f 'export const value%g = compute(1, 2);' 10000 > a.js");
+  chat.close();
+  await tab.goto(`${url}/chat/${chat.id}`);
+  await tab.getByRole("button", { name: "Review" }).click();
+  await tab.getByRole("button", { name: "Comment on line 1", exact: true }).waitFor();
+  const frames = await tab.locator("[data-diffs]").evaluate(async (diffs) => {
+    const times: number[] = [];
+    while (diffs.scrollTop + diffs.clientHeight < diffs.scrollHeight - 1) {
+      const start = performance.now();
+      diffs.scrollBy(0, 100);
+      await new Promise(requestAnimationFrame);
+      times.push(performance.now() - start);
+    }
+    return times;
+  });
+  const [median, most, longest] = [0.5, 0.95, 1].map((share) => percentile(frames, share).toFixed(0));
+  return `frames of ${median} ms, 95% within ${most} ms, longest ${longest} ms`;
 }
 
 async function scriptBytes(tab: Page, load: () => Promise<unknown>): Promise<number> {

@@ -1,37 +1,27 @@
 import { reversed } from "@/lib/checkpoints/compare";
 import { gapOf } from "@/lib/checkpoints/coverage";
-import { reviewed, unifiedDiff } from "@/lib/checkpoints/describe";
+import { unifiedDiff } from "@/lib/checkpoints/describe";
 import type { NetChange } from "@/lib/checkpoints/history";
-import { filesInUse } from "@/lib/checkpoints/in-use";
 import { lookAt, statOf } from "@/lib/checkpoints/look";
 import { mergeStates } from "@/lib/checkpoints/merge";
 import type { Objects } from "@/lib/checkpoints/objects";
-import { type Change, isSame, type PathState, type Tree } from "@/lib/checkpoints/path-states";
+import type { Change, Tree } from "@/lib/checkpoints/path-states";
 import { ancestorsOf, below } from "@/lib/checkpoints/paths";
-import { narrowed, planReversal, type Step, withSavedContents } from "@/lib/checkpoints/plan";
+import { narrowed, planReversal, type Step } from "@/lib/checkpoints/plan";
 import { refusalOf } from "@/lib/checkpoints/refusals";
 import type { FileDiff, Gap } from "@/lib/protocol/changes";
 import { SET_BESIDE } from "@/lib/protocol/choices";
-import type { TransferAction, Transferred } from "@/lib/protocol/copies";
 import { notFound } from "@/lib/protocol/errors";
 import { LIMITS } from "@/lib/protocol/limits";
 import { isInside } from "@/lib/tools/files/workspace";
+import { buildOutputIn } from "./build-output";
 import { isUnresolved, withBothSides } from "./clashes";
-import { isLockFile } from "./lock-files";
-import { type CopyPlace, readState, type StoredApply, writeState } from "./state";
+import { type Asked, type Planned, settle } from "./settling";
+import { type CopyPlace, readState } from "./state";
 import { HASHING, plain, requireFolder, savingAnySize, storedTree, unsavedAs, withChanges } from "./trees";
 import { type CopyOfChat, lookAtCopy, lookAtProject } from "./work";
 
 // Each routine plans one transfer, saves all that it will write and overwrite, and writes nothing in either folder.
-
-interface Asked {
-  /** The transfer's. */
-  id: string;
-  dryRun: boolean;
-}
-
-/** `isPlanned`: there is something to write, and the copy's state has the plan. */
-export type Planned = Omit<Transferred, "apply_id"> & { isPlanned: boolean };
 
 export function planApply(objects: Objects, copy: CopyOfChat & Asked & { paths?: string[] }): Planned {
   const { base, head, work, stranded } = lookAtCopy(objects, copy);
@@ -47,15 +37,22 @@ export function planApply(objects: Objects, copy: CopyOfChat & Asked & { paths?:
 
   // A step that clashes is never taken, so it shows what the chat changed rather than what it would overwrite.
   const own = new Map(wanted.map((change) => [change.path, change]));
-  const steps = stepsTo(objects, copy.project, wanted).map((step) =>
-    step.conflict || unresolved.includes(step.path) || unresolved.includes(step.path + SET_BESIDE)
-      ? { ...step, ...own.get(step.path), conflict: true }
-      : step,
-  );
+  const isOutput = buildOutputIn(objects, copy.project);
+  const isBuilt = ({ path, conflict }: Step): boolean =>
+    conflict && isOutput(path) && !copy.written.some((written) => written.path === path);
+  const planned = stepsTo(objects, copy.project, wanted);
+  const steps = planned
+    .filter((step) => !isBuilt(step))
+    .map((step) =>
+      step.conflict || unresolved.includes(step.path) || unresolved.includes(step.path + SET_BESIDE)
+        ? { ...step, ...own.get(step.path), conflict: true }
+        : step,
+    );
   const gaps = [
     ...unsavedAs(head, "unreadable").map((path) => gapOf(path, "unreadable", true)),
     ...work.filter(isPrivate).map(({ path }) => gapOf(path, "private", true)),
     ...stranded.map((path) => ({ ...gapOf(path, "rebuilt", true), reason: STRANDED })),
+    ...planned.filter(isBuilt).map(({ path }) => ({ ...gapOf(path, "rebuilt", true), reason: BUILT })),
     ...notCarried(copy.project, head, wanted, steps),
   ];
   return settle(objects, copy, {
@@ -71,6 +68,7 @@ export function planApply(objects: Objects, copy: CopyOfChat & Asked & { paths?:
   });
 }
 
+const BUILT = "It is a build's output, and the project has a newer one of its own.";
 const STRANDED = "It lies in a package that the project lacks, or has in another version.";
 
 /** What comes into a folder that was a file takes that change along. */
@@ -105,7 +103,10 @@ export function planUpdate(objects: Objects, place: CopyPlace & Asked): Planned 
   const state = readState(place);
   const base = state.status === "none" ? new Map() : storedTree(objects, state.base);
   const project = withChanges(base, news);
-  const clashing = news.length > 0 ? stepsTo(objects, place.root, news) : [];
+  const isOutput = buildOutputIn(objects, place.project);
+  const clashing = (news.length > 0 ? stepsTo(objects, place.root, news) : []).filter(
+    ({ path, conflict }) => !conflict || !isOutput(path),
+  );
   const steps = withBothSides(objects, { root: place.root, base, project }, clashing);
   return settle(objects, place, { action: "update", steps, base: project, mayClash: true });
 }
@@ -166,75 +167,4 @@ function withContents(objects: Objects, root: string, changes: Change[]): Change
   return changes.map((change) =>
     isRead.has(change.path) ? { ...change, after: plain(found.get(change.path)) } : change,
   );
-}
-
-interface Plan {
-  action: TransferAction;
-  steps: Step[];
-  /** Afterwards. */
-  base: Tree;
-  applies?(before: StoredApply[], record: string): StoredApply[];
-  /** Steps that clash are taken all the same. */
-  mayClash?: boolean;
-  gaps?: Gap[];
-  unresolved?: string[];
-}
-
-function settle(objects: Objects, place: CopyPlace & Asked, plan: Plan): Planned {
-  const { action, mayClash, gaps = [], unresolved = [] } = plan;
-  const root = action === "update" ? place.root : place.project;
-  const inUse = filesInUse(root, plan.steps);
-  const report = (steps: Step[], isPlanned: boolean): Planned => ({
-    ...reviewed(objects, root, steps),
-    lock_files: steps.flatMap(({ path }) => (isLockFile(path) ? path : [])).slice(0, LIMITS.listedGaps),
-    unresolved: unresolved.slice(0, LIMITS.listedGaps),
-    not_covered: [...inUse.map((path) => gapOf(path, "in_use", true)), ...gaps].slice(0, LIMITS.listedGaps),
-    isPlanned,
-  });
-  if (place.dryRun) return report(plan.steps, false);
-
-  const refuseClashes = (steps: Step[]): void => {
-    const paths = steps.flatMap(({ path, conflict }) => (conflict ? path : []));
-    if (paths.length > 0 && !mayClash) throw refusalOf(action === "apply" ? "clash" : "conflict", paths);
-  };
-  refuseClashes(plan.steps);
-  if (inUse.length > 0) throw refusalOf("in_use", inUse);
-  const steps = withSavedContents(root, plan.steps, savingAnySize(objects));
-  const moved = steps.filter(({ before }, index) => !isSame(before, plan.steps[index]?.before ?? null));
-  if (moved.length > 0)
-    throw refusalOf(
-      moved.some(({ before }) => before?.type === "unsaved") ? "unsendable" : "just_changed",
-      moved.map(({ path }) => path),
-    );
-  const blocked = steps.flatMap(({ path, before }) => (before?.type === "unsaved" ? path : []));
-  if (blocked.length > 0) throw refusalOf("unsendable", blocked);
-
-  const state = readState(place);
-  if (state.status === "none") return report([], false);
-  const changes = steps.map((step) => ({
-    path: step.path,
-    before: step.before,
-    after: forFolder(root, step),
-  }));
-  const record = objects.putRecord({ changes, gaps: [] });
-  const base = objects.putTree(plan.base);
-  const applies = plan.applies?.(state.applies, record) ?? state.applies;
-  // What both sides have already needs no writing, and is no Apply to take back.
-  if (steps.length === 0)
-    writeState(objects, place, { ...state, base, ...(action === "unapply" && { applies }) });
-  else writeState(objects, place, { ...state, planned: { id: place.id, action, record, base, applies } });
-  return report(steps, steps.length > 0);
-}
-
-/** A file belongs to whoever has the one that it replaces, or else its folder. It never gains the right to run as them. */
-function forFolder(root: string, { path, before, after }: Change): PathState {
-  if (after?.type !== "file") return after;
-  const { linked: _, ...file } = after;
-  if (before?.type === "file")
-    return { ...file, owner: before.owner, mode: file.mode & (before.mode | 0o777) };
-  const folder = ["", ...ancestorsOf(path)]
-    .flatMap((each) => statOf(below(root, each)) ?? [])
-    .flatMap((stats) => ("uid" in stats ? stats : []))
-    .findLast((stats) => stats.isDirectory());
-  return { ...file, owner: folder ? [folder.uid, folder.gid] : file.owner, mode: file.mode & 0o777 };
 }

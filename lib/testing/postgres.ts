@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import postgres from "postgres";
@@ -10,7 +10,11 @@ const initdb = findProgram(
   existsSync(DEBIAN) ? readdirSync(DEBIAN).map((version) => join(DEBIAN, version, "bin")) : [],
 );
 
-export const HAS_POSTGRES = initdb !== undefined;
+/** PostgreSQL doesn't run as root, and in a sandbox root can become nobody else. */
+const isStuckAsRoot =
+  process.getuid?.() === 0 && spawnSync("runuser", ["-u", "postgres", "--", "true"]).status !== 0;
+
+export const HAS_POSTGRES = initdb !== undefined && !isStuckAsRoot;
 
 /** A throwaway PostgreSQL on a free loopback port. */
 export class Cluster {

@@ -1,4 +1,7 @@
+import { ellipsize } from "@/lib/common/text";
 import { lastLines } from "./outputs";
+
+const LINE_CHARS = 180;
 
 const FAILURE =
   /^\s*(not ok\b|[✖✗✕×●⨯] |E {2,}|(--- )?FAIL(ED)?\b|\d+\) \S|(expected|actual|received|left|right):)|\b\w*(error|exception)(\[\w+\]| [A-Z]+\d+| \[\w+\])?:|\bpanic(ked)?\b|\bfatal:|not found$/i;
@@ -15,5 +18,7 @@ export function failingLines(output: string, count: number): string[] {
       FAILURE.test(line.slice(0, 300)) ? line.trim().replace(/ \([\d.]+ ?m?s\)$/, "") : [],
     ),
   );
-  return [...(failures.size > 0 ? [...failures].slice(0, count) : lines.slice(-count)), ...ending];
+  return [...(failures.size > 0 ? [...failures].slice(0, count) : lines.slice(-count)), ...ending].map(
+    (line) => ellipsize(line, LINE_CHARS),
+  );
 }

@@ -1,4 +1,4 @@
-import type { Planned } from "@/lib/copies/planning";
+import type { Planned } from "@/lib/copies/settling";
 import type { FileDiff } from "@/lib/protocol/changes";
 import type { CopyStatus, Transferred } from "@/lib/protocol/copies";
 import { Refused } from "@/lib/protocol/errors";

@@ -257,3 +257,26 @@ test("a commit on a detached HEAD counts as work, and worktrees in the project g
   expect(bash(project, "git log -1 --format=%s one; git log -1 --format=%s two")).toBe("detached\ninner\n");
   await running.weft.chats.delete(chat.id);
 });
+
+test("two chats that both built land one after the other, but an ignored file that is no build's output still clashes", async () => {
+  const project = repositoryWith({ ".gitignore": "/dist/\n*.tsbuildinfo\n.env\n" });
+  bash(
+    project,
+    "mkdir dist; echo 0 | tee dist/app.js dist/kept.js a.tsbuildinfo .env; git add -f dist/kept.js",
+  );
+  const running = await bootWithProvider();
+  const [first, second] = [await chatInCopy(running, project), await chatInCopy(running, project)];
+  for (const [index, chat] of [first, second].entries())
+    await chat.run([
+      exec(`echo ${index + 1} | tee dist/app.js dist/kept.js a.tsbuildinfo .env ${index}.txt`),
+    ]);
+  await first.apply();
+  expect(await refusalOf(second.apply())).toEqual(["conflict", ".env", "dist/kept.js"]);
+  await second.run([exec("echo 1 | tee .env dist/kept.js")]);
+  const applied = await second.apply();
+  expect([listOf(applied), applied.not_covered.map(({ path }) => path).sort()]).toEqual([
+    ["added 1.txt"],
+    ["a.tsbuildinfo", "dist/app.js"],
+  ]);
+  expect([read(project, "dist/app.js"), (await second.status()).copy.unapplied_files]).toEqual(["1\n", 0]);
+});
