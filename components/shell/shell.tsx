@@ -13,7 +13,7 @@ import { Notices } from "./notices";
 import { closeOverlay, openOverlay, setQuery, useOverlay } from "./overlay";
 import { Sidebar } from "./sidebar";
 
-const Dialog = onDemand(() => import("../ui/dialog").then((module) => module.Dialog));
+const SidebarSheet = onDemand(() => import("./sidebar-sheet").then((module) => module.SidebarSheet));
 const QuestionDialog = onDemand(() => import("../ui/dialog").then((module) => module.QuestionDialog));
 const Palette = lazyWithRetry(() => import("./palette/palette"));
 
@@ -62,11 +62,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         {children}
         <Notices />
       </main>
-      {overlay === "sidebar" && (
-        <Dialog title="Chats" place="left" bare onClose={closeOverlay}>
-          <Sidebar />
-        </Dialog>
-      )}
+      {overlay === "sidebar" && <SidebarSheet />}
       {overlay === "palette" && (
         <Suspense fallback={<TypeAhead />}>
           <Palette />

@@ -2,7 +2,7 @@ import { type LucideIcon, Plug } from "lucide-react";
 import { ellipsize, headOf } from "@/lib/common/text";
 import { NO_OUTPUT } from "@/lib/protocol/choices";
 import { plural, someOf } from "@/lib/view/format";
-import { lastLines, passedLine } from "@/lib/view/outputs";
+import { lastLines, verdictIn } from "@/lib/view/outputs";
 import type { CallState } from "@/lib/view/selectors";
 import { argumentsOf } from "@/lib/view/text";
 import type { CallPart } from "@/lib/view/types";
@@ -51,7 +51,7 @@ export function resultOf({ name, output, images }: CallPart): string {
   const result =
     whole.length <= SHORT_RESULT_CHARS
       ? whole
-      : (passedLine(lines) ?? lines.findLast((line) => /[\p{L}\d]/u.test(line)) ?? "");
+      : (verdictIn(lines)?.line ?? lines.findLast((line) => /[\p{L}\d]/u.test(line)) ?? "");
   return ellipsize(
     result
       .replace(/^\[(.*)\]$/, "$1")

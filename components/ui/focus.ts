@@ -6,25 +6,26 @@ export function keepFocus(): void {
 
 const LOOK_EVERY_MS = 200;
 
-/** When the focused button vanishes or is switched off, the focus goes to what was around it. Browsers send no event for either. */
+/** When the focused control vanishes or is switched off, the focus goes to what was around it. Browsers send no event for either. */
 export function rescueFocus(signal: AbortSignal): void {
   let timer: ReturnType<typeof setInterval> | undefined;
   function watch(event: FocusEvent): void {
     clearInterval(timer);
-    const button = event.target;
-    if (!(button instanceof HTMLButtonElement)) return;
-    const around = event
-      .composedPath()
-      .filter((node) => node instanceof HTMLElement && node !== button && node.hasAttribute("tabindex"));
+    const around = event.composedPath().filter((node) => node instanceof HTMLElement);
     timer = setInterval(() => {
-      const isUsable = button.isConnected && !button.disabled;
-      if (isUsable && document.activeElement === button) return;
+      if (document.activeElement !== document.body && !document.activeElement?.matches(":disabled")) return;
       clearInterval(timer);
-      if (isUsable || signal.aborted) return;
-      const nearest = around.find((node) => node instanceof HTMLElement && node.isConnected);
-      if (nearest instanceof HTMLElement) nearest.focus({ preventScroll: true });
-      else keepFocus();
+      const nearest = around.find((node) => node.isConnected && node.matches("button:enabled, [tabindex]"));
+      if (nearest) nearest.focus({ preventScroll: true });
+      else if (around[0]?.matches("button")) keepFocus();
     }, LOOK_EVERY_MS);
   }
   window.addEventListener("focusin", watch, { signal });
+  // Whoever clicks beside all controls means to leave them.
+  window.addEventListener(
+    "pointerdown",
+    ({ target }) => (target instanceof Element && target.closest("button")) || clearInterval(timer),
+    { signal },
+  );
+  signal.addEventListener("abort", () => clearInterval(timer));
 }

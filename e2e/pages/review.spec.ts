@@ -88,6 +88,7 @@ test("Review marks words, shows renames and pictures, takes comments across a re
   await expect(ui.button("Undo hunk")).toHaveCount(2);
   await ui.button("Undo hunk").first().dblclick();
   await expect(panel.locator("ins")).toHaveText(["  "]);
+  await expect(panel.locator(":focus")).toBeAttached();
   expect(read(chat.root, "src/price.js")).toMatch(/"EUR".*line 50 {2}\r\n/s);
 
   const { width } = await panel.boundingBox();
@@ -97,9 +98,15 @@ test("Review marks words, shows renames and pictures, takes comments across a re
   await page.mouse.up();
   expect((await panel.boundingBox()).width).toBeLessThan(width - 100);
   await ui.button("Review").last().click();
+  await ui.button("Comment on line 1").click();
+  await page.keyboard.type("Typed while ");
   await runTask(chat, provider, [write("newest.txt", "newest\n")]);
+  await expect(ui.button("Review")).toHaveCount(3);
+  await page.keyboard.type("a task ends");
+  await page.getByRole("tab", { name: "Changes" }).focus();
+  await expect(panel.getByRole("textbox", { name: "Comment" })).toHaveValue("Typed while a task ends");
   await expect(panel).toContainText("+newest");
-  await expect(panel).not.toContainText("reply.txt");
+  await expect(panel.locator("[data-file]")).toHaveCount(1);
 });
 
 test("a conflict shows both sides and lets the other files go, and Redo brings back what it builds on", async ({
@@ -125,7 +132,7 @@ test("a conflict shows both sides and lets the other files go, and Redo brings b
   await ui.button("Undo").last().click();
   await ui.button("Undo anyway").click();
   await expect(ui.conversation).toContainText("· undone");
-  await expect(page.locator("body:focus-within")).toBeAttached();
+  await expect(page.locator("body :focus")).toBeAttached();
   await chat.ok("POST", "/undo", { task_id: first });
   await expect(ui.button("Redo")).toHaveCount(2);
   await ui.button("Redo").last().click();
@@ -164,6 +171,10 @@ test("on a phone, a file is edited and the work applied and committed past a hoo
   await ui.button("Back").hover();
   for (const clickCount of [1, 2]) await ui.nthClick(clickCount);
   await expect(ui.button(/^sum.mjs/)).toBeVisible();
+  await page.goBack();
+  await expect(page.getByRole("dialog")).toBeHidden();
+  await ui.button("Open the chat list").click();
+  await expect(page.getByRole("dialog")).toBeVisible();
   await page.goBack();
   await expect(page.getByRole("dialog")).toBeHidden();
   await expect(ui.conversation).toContainText("Edited by hand");

@@ -5,23 +5,26 @@ import { LIMITS } from "@/lib/protocol/limits";
 import { decode } from "@/lib/tools/text/encoding";
 import { rewritten } from "@/lib/tools/text/rewrite";
 import { versionOf } from "./describe";
+import { type Checkpoint, History, isEdit } from "./history";
 import { linesOf, mergeStates, readForMerge, withLines } from "./merge";
 import type { Objects } from "./objects";
 import type { FileState } from "./path-states";
-import { changeAt, type FileInPart } from "./reviewing";
+import { type Chat, changeAt, type FileInPart } from "./reviewing";
 
 // Each routine plans a person's change to one file, saves both its versions, and writes nothing.
 
 export interface PlannedEdit {
   path: string;
   hash: string;
+  /** The last task whose change to the file stands. */
+  taskId?: string;
   /** There is none if the file is like that already. */
   record?: string;
 }
 
 export function planEdit(
   objects: Objects,
-  { root, path, content, hash }: Record<"root" | "path" | "content" | "hash", string>,
+  { root, checkpoints, path, content, hash }: Chat & Record<"path" | "content" | "hash", string>,
 ): PlannedEdit {
   const now = writableAt(objects, root, path);
   if (now.hash !== hash.toLowerCase())
@@ -31,7 +34,11 @@ export function planEdit(
   if (!encoding) throw new Refused(415, "binary_file", `${path} isn't text, so nothing was written.`);
   try {
     const { bytes } = rewritten(current, { file_path: path, content });
-    return planned(objects, path, now, { ...now, size: bytes.length, hash: objects.remember(bytes) });
+    return planned(objects, checkpoints, path, now, {
+      ...now,
+      size: bytes.length,
+      hash: objects.remember(bytes),
+    });
   } catch (error) {
     if (errorCode(error) !== "wrong_encoding") throw error;
     const message = `${path} is in ${encoding}, which lacks a character of the new text, so nothing was written.`;
@@ -65,7 +72,7 @@ export function planHunkUndo(
         paths: [file.path],
       },
     );
-  return planned(objects, change.path, now, merged);
+  return planned(objects, file.checkpoints, change.path, now, merged);
 }
 
 function writableAt(objects: Objects, root: string, path: string): FileState {
@@ -82,11 +89,17 @@ function writableAt(objects: Objects, root: string, path: string): FileState {
   return now;
 }
 
-function planned(objects: Objects, path: string, before: FileState, after: FileState): PlannedEdit {
+function planned(
+  objects: Objects,
+  checkpoints: Checkpoint[],
+  path: string,
+  before: FileState,
+  after: FileState,
+): PlannedEdit {
   if (before.hash === after.hash) return { path, hash: after.hash };
-  return {
-    path,
-    hash: after.hash,
-    record: objects.putRecord({ changes: [{ path, before, after }], gaps: [] }),
-  };
+  const last = new History(objects, checkpoints).changes.findLast(
+    (change) => change.path === path && !change.undoneBy && !isEdit(change.checkpoint),
+  );
+  const record = objects.putRecord({ changes: [{ path, before, after }], gaps: [] });
+  return { path, hash: after.hash, taskId: last?.checkpoint.task_id, record };
 }

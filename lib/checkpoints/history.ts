@@ -37,6 +37,8 @@ export interface OwnChange extends NetChange {
   checkpoint: Checkpoint;
   /** The calls that may have made it. */
   callIds: string[];
+  /** An undo from this position or an earlier one takes it back. A person's edit goes only with the task that it mends. */
+  since: number;
   undoneBy?: Checkpoint;
 }
 
@@ -64,8 +66,10 @@ export class History {
         scanned.callIds = [...(isAlone ? [] : scanned.callIds), ...checkpoint.call_ids];
       }
       const unseen = record.changes.filter(({ path }) => !around?.has(path));
+      const isMended = (other: Checkpoint): boolean => !isEdit(other) && other.task_id === checkpoint.task_id;
+      const since = isEdit(checkpoint) ? (checkpoints.find(isMended)?.position ?? 0) : checkpoint.position;
       const own = withoutOthers(objects, checkpoint, unseen).map(
-        (change): OwnChange => ({ ...change, checkpoint, callIds: checkpoint.call_ids }),
+        (change): OwnChange => ({ ...change, checkpoint, callIds: checkpoint.call_ids, since }),
       );
       for (const change of own) this.changes.push(change);
       if (checkpoint.kind !== "workspace") continue;
@@ -110,8 +114,19 @@ export class History {
 }
 
 /** Whether an undo from a position on, or of some calls alone, is about a change. */
-export function isAmong({ checkpoint, callIds }: OwnChange, position: number, calls?: string[]): boolean {
-  return checkpoint.position >= position && (!calls || callIds.some((id) => calls.includes(id)));
+export function isAmong(
+  { checkpoint, callIds, since }: OwnChange,
+  position: number,
+  calls?: string[],
+): boolean {
+  return calls
+    ? checkpoint.position >= position && callIds.some((id) => calls.includes(id))
+    : since >= position;
+}
+
+/** A person's edit is saved as a call that has the checkpoint's own id. */
+export function isEdit({ id, call_ids }: Checkpoint): boolean {
+  return call_ids.includes(id);
 }
 
 export function isCall({ kind }: Checkpoint): boolean {

@@ -23,11 +23,16 @@ function isIn({ taskId, calls }: Part, task_id: string, callIds: string[]): bool
   return calls ? callIds.some((id) => calls.includes(id)) : !taskId || task_id === taskId;
 }
 
-/** A part's changes, also those that were undone, or else all that stand. What others did in between is left out. */
+/**
+ * A part's changes that stand, and those of a file that were all undone. Without a part, all that stand.
+ * What others did in between is left out.
+ */
 function changesOf(objects: Objects, history: History, part: Part): NetChange[] {
+  const own = history.changes.filter(({ checkpoint, callIds }) => isIn(part, checkpoint.task_id, callIds));
+  const standing = new Set(own.flatMap(({ path, undoneBy }) => (undoneBy ? [] : path)));
   const all =
     part.taskId || part.calls
-      ? netOf(history.changes.filter(({ checkpoint, callIds }) => isIn(part, checkpoint.task_id, callIds)))
+      ? netOf(own.filter(({ path, undoneBy }) => !undoneBy || !standing.has(path)))
       : history.standingFrom(0);
   return all.map((change) => {
     const after = change.runs?.reduce<PathState | undefined>(
@@ -66,6 +71,11 @@ export function review(objects: Objects, part: Part & { skipsConflicts?: boolean
       !undoneBy && isIn(part, checkpoint.task_id, callIds) ? path : [],
     ),
   );
+  const firstTasks = new Map(
+    history.changes
+      .toReversed()
+      .flatMap(({ path, checkpoint, undoneBy }) => (undoneBy ? [] : [[path, checkpoint.task_id]])),
+  );
   const describe = describer(objects);
   const renames = findRenames(objects, shown);
   const renameOf = (change: Change): Partial<ReviewedChange> => {
@@ -80,6 +90,7 @@ export function review(objects: Objects, part: Part & { skipsConflicts?: boolean
       return {
         ...describe(change),
         version: versionOf(change),
+        first_task_id: firstTasks.get(change.path),
         ...renameOf(change),
         undo_id: undos.get(change.path)?.id,
         conflict: !undone && conflicts.has(change.path),

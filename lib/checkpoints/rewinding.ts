@@ -1,5 +1,5 @@
 import { applyChanges } from "./apply";
-import { History, isCall } from "./history";
+import { History, isCall, netOf } from "./history";
 import type { Objects } from "./objects";
 import { planReversal } from "./plan";
 import type { Chat } from "./reviewing";
@@ -38,7 +38,8 @@ export function listSteps(objects: Objects, { checkpoints }: Chat): { steps: Ste
 
 /** Takes a throwaway copy of the workspace back to before a step, as a forced undo would. Returns the paths at which that took others' changes along. */
 export function rewind(objects: Objects, { root, checkpoints, before }: Chat & { before: number }): string[] {
-  const changes = new History(objects, checkpoints).standingFrom(before);
+  const { changes: all } = new History(objects, checkpoints);
+  const changes = netOf(all.filter(({ checkpoint, undoneBy }) => !undoneBy && checkpoint.position >= before));
   const { steps } = planReversal(objects, root, changes);
   const [skipped] = applyChanges(
     objects,

@@ -1,35 +1,41 @@
 import { tailOf } from "@/lib/common/text";
 import { Refused } from "@/lib/protocol/errors";
 import type { GitFile } from "@/lib/protocol/git";
-import { type GitPlace, runGit } from "./run-git";
+import { changeRepository, type GitPlace } from "./run-git";
 
 const QUOTED_CHARS = 4000;
 
-/** Commits the files as they are in the folder, and returns the commit's id. Whatever else is staged stays so. */
+/**
+ * Takes the message, and each file as `status:path`. The commit is built in an index of its own, so a refusal leaves
+ * the real one alone, and a file that was only taken out of git goes, whatever lies under its name.
+ */
+const COMMIT = `
+set -e
+message=$1; shift
+for state in MERGE_HEAD CHERRY_PICK_HEAD REVERT_HEAD; do
+  if [ -e "$(git rev-parse --git-path $state)" ]; then echo "Finish or abort the merge that is under way first."; exit 1; fi
+done
+for file; do
+  case $file in conflicted:*)
+    if grep -qs '^<<<<<<< ' -- "\${file#*:}"; then echo "\${file#*:} still has conflict markers."; exit 1; fi
+  esac
+done
+paths() { for file; do case $file in $wanted) printf '%s\\0' "\${file#*:}";; esac; done; }
+index="$(git rev-parse --absolute-git-dir)/index.weft"
+trap 'rm -f "$index"' EXIT
+git read-tree --reset --no-recurse-submodules --index-output="$index" $(git rev-parse -q --verify HEAD || echo --empty)
+wanted='deleted:*'; paths "$@" | GIT_INDEX_FILE=$index git update-index -z --force-remove --stdin
+wanted='[!d]*'; paths "$@" | GIT_INDEX_FILE=$index git update-index -z --add --remove --replace --stdin
+GIT_INDEX_FILE=$index git commit --quiet --cleanup=whitespace --message="$message"
+wanted='*'; paths "$@" | git --literal-pathspecs reset --quiet --pathspec-from-file=- --pathspec-file-nul || true
+printf '\\ncommitted %s' "$(git rev-parse HEAD)"`;
+
+/** Commits the files as their status says, and returns the commit's id. Whatever else is staged stays so. */
 export async function commit(place: GitPlace, files: GitFile[], message: string): Promise<string> {
-  const write = (args: string[], some: GitFile[], signal = place.signal): ReturnType<typeof runGit> =>
-    runGit({ ...place, signal }, [...args, "--", ...some.map(({ path }) => path)], { writes: true });
-  // git commits only paths that it knows, so new files are announced first, and forgotten again if it refuses.
-  const untracked = files.filter(({ status }) => status === "untracked");
-  try {
-    let result = untracked.length > 0 ? await write(["add", "--intent-to-add"], untracked) : undefined;
-    if (!result?.ending)
-      result = await write(
-        ["commit", "--quiet", "--only", "--cleanup=whitespace", `--message=${message}`],
-        files,
-      );
-    if (result.ending !== 0) {
-      const said = tailOf(result.output.trim(), QUOTED_CHARS) || `git ended with ${result.ending}.`;
-      throw new Refused(409, "commit_refused", `Nothing was committed.\n${said}`);
-    }
-  } catch (error) {
-    if (untracked.length > 0)
-      await write(
-        ["rm", "--quiet", "--cached", "--force", "--ignore-unmatch"],
-        untracked,
-        AbortSignal.timeout(30_000),
-      );
-    throw error;
-  }
-  return (await runGit(place, ["rev-parse", "HEAD"])).output.trim();
+  const listed = files.map(({ status, path }) => `${status}:${path}`);
+  const { ending, output } = await changeRepository(place, COMMIT, [message, ...listed]);
+  const id = /\ncommitted (\w+)$/.exec(output)?.[1];
+  if (ending === 0 && id) return id;
+  const said = tailOf(output.trim(), QUOTED_CHARS) || `git ended with ${ending}.`;
+  throw new Refused(409, "commit_refused", `Nothing was committed.\n${said}`);
 }

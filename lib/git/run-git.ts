@@ -20,19 +20,29 @@ const USUAL: Record<string, string> = {
   "filter.lfs.process": "git-lfs filter-process",
 };
 
+/** A warning must not get among the paths that it lists. */
+const READ = 'exec git --literal-pathspecs --no-optional-locks "$@" 2>/dev/null';
+
+/** Runs a git command that only reads, as the agent's commands run. Without a sandbox, it runs no program of the repository's. */
+export async function runGit(place: GitPlace, args: string[]): Promise<GitResult> {
+  return start(place, READ, args, { settings: place.sandbox.active ? [] : await withoutPrograms(place) });
+}
+
 /**
- * Runs git as the agent's commands run, and its arguments stay text. Without a sandbox, a repository's own programs
- * run only for a commit in a folder whose `.git` the agent can't write unasked.
+ * Runs a script that may change the repository. Its arguments stay text. Without a sandbox,
+ * hooks and filters run only in a folder whose `.git` the agent can't write unasked.
  */
-export async function runGit(place: GitPlace, args: string[], { writes = false } = {}): Promise<GitResult> {
-  const isTrusted = place.sandbox.active || (writes && !place.workspace.isCopy);
-  const settings = isTrusted ? [] : await withoutPrograms(place);
-  return start(place, ["--literal-pathspecs", "--no-optional-locks", ...args], { writes, settings });
+export async function changeRepository(place: GitPlace, script: string, args: string[]): Promise<GitResult> {
+  const isTrusted = place.sandbox.active || !place.workspace.isCopy;
+  return start(place, script, args, {
+    writes: true,
+    settings: isTrusted ? [] : await withoutPrograms(place),
+  });
 }
 
 /** Gives each such setting the person's own value, or none. */
 async function withoutPrograms(place: GitPlace): Promise<[string, string][]> {
-  const { output } = await start(place, ["config", "--show-scope", "-z", "--get-regexp", PROGRAMS]);
+  const { output } = await start(place, READ, ["config", "--show-scope", "-z", "--get-regexp", PROGRAMS]);
   const settings = new Map([
     ["core.hooksPath", "/dev/null"],
     ["core.fsmonitor", "false"],
@@ -49,6 +59,7 @@ async function withoutPrograms(place: GitPlace): Promise<[string, string][]> {
 
 async function start(
   { workspace, sandbox, signal, chatId, member }: GitPlace,
+  script: string,
   args: string[],
   { writes = false, settings = [] }: { writes?: boolean; settings?: [string, string][] } = {},
 ): Promise<GitResult> {
@@ -56,8 +67,7 @@ async function start(
   const command: Command = {
     chatId,
     member,
-    // A warning must not get among the paths that a reading command lists.
-    cmd: `cd "$1" && shift && exec git "$@"${writes ? "" : " 2>/dev/null"}`,
+    cmd: `cd "$1" && shift || exit\n${script}`,
     folder: workspace.root,
     network: false,
     restriction: writes ? undefined : "everything",

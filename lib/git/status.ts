@@ -15,9 +15,9 @@ export async function changedFiles(place: GitPlace): Promise<GitFile[]> {
       "git_failed",
       status.ending === 127 ? "git isn't installed on the server." : "git can't read this repository.",
     );
-  // A file that left the index but not the folder is listed twice.
+  // A file that left the index but not the folder is listed twice, and first as deleted.
   const files = new Map<string, GitFile["status"]>();
-  for (const [, code = "", path = ""] of status.output.matchAll(/(..) ([^\0]+)\0/gy))
+  for (const [, code = "", path = ""] of [...status.output.matchAll(/(..) ([^\0]+)\0/gy)].reverse())
     files.set(path.slice(prefix.output.length - 1).replace(/\/$/, ""), statusOf(code));
   return [...files].map(([path, own]) => ({ path, status: own })).sort((a, b) => (a.path < b.path ? -1 : 1));
 }

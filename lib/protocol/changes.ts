@@ -18,6 +18,7 @@ const reviewedChange = fileChange
     merged: z.literal(true).optional().describe("Someone else has changed it too, and that is kept"),
     undone: z.literal(true).optional(),
     version: string.optional().describe("Changes whenever its diff does"),
+    first_task_id: string.optional().describe("In a review: the first task whose change to it stands"),
     undo_id: string.optional().describe("In a review: the newest undo that took some of it back"),
     renamed_from: string.optional().describe("In a review: the deleted file that this added one was"),
     since_rename: fileChange

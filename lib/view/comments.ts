@@ -1,3 +1,5 @@
+import type { DiffLine } from "./diff";
+
 /** A remark on some lines of a diff. */
 export interface Comment {
   id: string;
@@ -14,6 +16,25 @@ export interface Comment {
 
 export function lastLineOf({ from, code }: Comment): number {
   return from + code.length - 1;
+}
+
+/** A line's number in the old or the new file, if it is in that one. */
+export function numberOn({ isOld }: Pick<Comment, "isOld">, line: DiffLine): number | undefined {
+  if (line.type === "normal") return isOld ? line.oldLineNumber : line.newLineNumber;
+  return isOld === (line.type === "delete") ? line.lineNumber : undefined;
+}
+
+/** Where a comment's lines begin now: the place nearest to its own that has the same code. */
+export function placeIn(all: DiffLine[], comment: Comment): number | undefined {
+  const side = all.filter((line) => numberOn(comment, line) !== undefined);
+  const places = side.flatMap((line, at) =>
+    comment.code.every((text, index) => side[at + index]?.content === text)
+      ? (numberOn(comment, line) ?? [])
+      : [],
+  );
+  // A line that many others equal, such as a closing brace, can't be followed.
+  if (places.length > 3) return undefined;
+  return places.sort((a, b) => Math.abs(a - comment.from) - Math.abs(b - comment.from))[0];
 }
 
 /** Such as "lines 12 to 14". */

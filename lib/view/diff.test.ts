@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { simulationRuns } from "@/lib/testing/machine";
 import { diffOf } from "@/lib/tools/text/diff";
 import { marksOf } from "./changed-words";
-import { promptOf } from "./comments";
+import { placeIn, promptOf } from "./comments";
 import { gapsOf, numberOf, parseDiff, rowsOf } from "./diff";
 
 const linesOf = (before, after) => parseDiff(diffOf(before, after).diff).hunks.flatMap(({ lines }) => lines);
@@ -52,6 +52,7 @@ test("changed words and white space are marked, and a line's ending shows only w
   expect(linesOf("one two\n", "all is new\nhere\n").flatMap(marked)).toEqual([]);
   const contents = (before, after) => linesOf(before, after).map(({ content }) => content);
   expect(contents("a\r\nb\r\nc", "a\r\nx\r\nc")).toEqual(["a", "b", "x", "c"]);
+  expect(contents("a\nb\r\n", "a\nx\r\n")).toEqual(["a", "b", "x"]);
   expect(contents("a\r\nb\r\n", "a\r\nb\n")).toEqual(["a", "b\r", "b"]);
 });
 
@@ -64,4 +65,11 @@ test("comments become one prompt in which no code ends its fence", () => {
     "a.ts, line 137:\n```\nusd()\n```\nEuros",
     "b.md, removed lines 3 to 4:\n````\n```\nx\n````\nWhy?",
   ]);
+});
+
+test("a comment follows its code to another line, unless many lines have that code", () => {
+  const all = linesOf("", "new\nnew\nnew\nnew\nwanted\n");
+  expect(
+    [["wanted"], ["new"], ["gone"]].map((code) => placeIn(all, { isOld: false, from: 1, code })),
+  ).toEqual([5, undefined, undefined]);
 });

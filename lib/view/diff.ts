@@ -35,10 +35,12 @@ function parseHunk(text: string): ParsedHunk {
     else if (row.startsWith("-")) lines.push({ type: "delete", isDelete: true, lineNumber: old++, content });
     else lines.push(unchanged(content, old++, fresh++));
   }
-  // A line's ending shows only where the lines of a hunk differ in it, and then on those that changed.
-  const isAllCrlf = lines.every(({ content, lacksEnd }) => lacksEnd || content.endsWith("\r"));
-  for (const line of lines)
-    if (isAllCrlf || line.type === "normal") line.content = line.content.replace(/\r$/, "");
+  // A line's ending shows only where it changed, or where new lines differ in it from those around.
+  const isCrlf = ({ content, lacksEnd }: DiffLine): boolean => lacksEnd ?? content.endsWith("\r");
+  const isAllCrlf = lines.every(isCrlf);
+  for (const run of runsIn(lines))
+    if (isAllCrlf || (run[0]?.type !== "insert" && run.every(isCrlf)))
+      for (const line of run) line.content = line.content.replace(/\r$/, "");
   if (!numbers) for (const line of lines) line.isUnnumbered = true;
   markBlocks(lines);
   return { range: numbers && { old_start, old_lines, new_start, new_lines }, lines };

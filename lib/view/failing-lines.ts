@@ -4,7 +4,7 @@ import { lastLines } from "./outputs";
 const LINE_CHARS = 180;
 
 const FAILURE =
-  /^\s*(not ok\b|[✖✗✕×●⨯] |E {2,}|(--- )?FAIL(ED)?\b|\d+\) \S|(expected|actual|received|left|right):)|\b\w*(error|exception)(\[\w+\]| [A-Z]+\d+| \[\w+\])?:|\bpanic(ked)?\b|\bfatal:|not found$/i;
+  /^\s*(not ok\b|[✖✗✕×●⨯] |E {2,}|(--- )?FAIL(ED)?\b|\d+\) \S|(expected|actual|received|left|right):|[+-] {2,}\S)|\b\w*(error|exception)(\[\w+\]| [A-Z]+\d+| \[\w+\])?:|\bpanic(ked)?\b|\bfatal:|not found$/i;
 const NOISE =
   /^\s*(at |[#ℹ] (\w+ [\d.]+$|Subtest)|npm (ERR!|error)|(error|expected|actual): *(\|-?)?$)|failing tests:|\[as /;
 

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { scratchFolder } from "@/lib/testing/machine";
 import { writeFiles } from "@/lib/testing/tool-rig";
 import { failingLines } from "./failing-lines";
-import { lastLines, passedLine } from "./outputs";
+import { lastLines, verdictIn } from "./outputs";
 import { isTestRun } from "./runs";
 
 test.each(["tap", "spec"])(
@@ -20,7 +20,7 @@ test.each(["tap", "spec"])(
     const shown = failingLines(`${stdout}[exit code 1]`, 4).join("\n");
     expect(shown).toMatch(/^(not ok 1 -|✖) adds\n.*-1.*\[exit code 1\]$/s);
     expect(shown).not.toMatch(/duration|is fine/);
-    expect(passedLine(lastLines(stdout))).toBe("pass 1");
+    expect(verdictIn(lastLines(stdout))).toEqual({ hasPassed: false, line: "fail 1" });
   },
 );
 
@@ -57,6 +57,7 @@ test("a test run is told from a command that only names tests", () => {
     "python -m pytest -q",
     "npx vitest run",
     "cargo test",
+    "python3 -m unittest; echo $?",
     "go test ./...",
     "node sum.test.js",
     "./run-tests.sh",
@@ -64,6 +65,8 @@ test("a test run is told from a command that only names tests", () => {
   const others = [
     "cat a.test.js",
     "ls tests",
+    "node --check sum.test.js",
+    "npx biome check src/a.test.ts",
     "grep -r test .",
     "test -e a",
     "git add tests",

@@ -14,9 +14,13 @@ export function lastLines(output: string, chars = 2000): string[] {
     .filter((line) => line.trim() && !/^`{3,}\w*$/.test(line));
 }
 
-/** A test runner's count of what passed, which is seldom its last line. */
-export function passedLine(lines: string[]): string | undefined {
-  return lines
-    .findLast((line) => /\d+ (passed|passing)|\bpass \d/.test(line))
-    ?.replace(/^[#ℹ=\s]+|[=\s]+$/g, "");
+/** A test runner's count of what failed, or else of what passed. It is seldom the last line. */
+export function verdictIn(lines: string[]): { hasPassed: boolean; line: string } | undefined {
+  const failed = lines.findLast((line) =>
+    /\b[1-9]\d* (failed|failing)\b|\bfail [1-9]|^(FAIL(ED)?|not ok)\b/.test(line),
+  );
+  const line = failed ?? lines.findLast((each) => /\d+ (passed|passing)|\bpass \d|^(OK|ok\s.*)$/.test(each));
+  return line === undefined
+    ? undefined
+    : { hasPassed: !failed, line: line.replace(/^[#ℹ=\s]+|[=\s]+$/g, "") };
 }

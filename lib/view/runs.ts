@@ -25,9 +25,19 @@ export function layoutOf(blocks: Block[]): Layout {
   return layout;
 }
 
-/** A runner's name as a command's program, or as the script or subcommand that follows it. */
-const TEST_COMMAND =
-  /(^|[;&|(\n])\s*(?!(cat|ls|grep|rg|sed|head|tail|find|git|cd|echo|rm|mv|cp|mkdir|touch|wc|test) )(\w+=\S* )*((?!(install|add|i) )[^\s;&|]+ ){0,3}(\S*[-/._])?(tests?|pytest|unittest|jest|vitest|mocha|rspec|phpunit|ctest|nextest|tox)([:.]\S*)?(\s|$)/;
+const RUNNER = /^(-{0,2}tests?(:\S*)?|pytest|unittest|jest|vitest|mocha|rspec|phpunit|ctest|nextest|tox)$/;
+const TEST_SCRIPT = /^((node|python3?|bash|sh|ruby|bun|deno) |\.\/)\S*test/;
+const ONLY_NAMES =
+  /^(cat|ls|grep|rg|sed|head|tail|find|git|cd|echo|rm|mv|cp|mkdir|touch|wc|test) | (install|add|i) /;
+
+/** One of its programs is a test runner, has one as a subcommand, or is a script with tests. */
+function runsTests(cmd: string): boolean {
+  return cmd.split(/[;&|()\n]/).some((part) => {
+    const line = part.replace(/^\s*(\w+=\S* +)*/, "");
+    const namesRunner = line.split(" ", 4).some((word) => RUNNER.test(word.replace(/.*bin\//, "")));
+    return !ONLY_NAMES.test(line) && (namesRunner || TEST_SCRIPT.test(line));
+  });
+}
 
 const testRuns = new WeakMap<CallPart, boolean>();
 
@@ -36,7 +46,7 @@ export function isTestRun(call: CallPart): boolean {
   if (call.name !== "exec_command" || !call.ending || call.jobId) return false;
   const hasRun = callState(call, false) === "done" || call.ending.code === "exit_status";
   const isTest =
-    testRuns.get(call) ?? (hasRun && TEST_COMMAND.test(String(argumentsOf(call.content).cmd).slice(0, 500)));
+    testRuns.get(call) ?? (hasRun && runsTests(String(argumentsOf(call.content).cmd).slice(0, 500)));
   testRuns.set(call, isTest);
   return isTest;
 }

@@ -4,7 +4,7 @@ import type { FilesReversed } from "@/lib/protocol/messages";
 import { addToTotals, NO_TOTALS } from "@/lib/protocol/usage";
 import type { Block, CallPart, ChatView, PromptBlock, TurnBlock } from "./types";
 
-/** `unfinished` is for a link's snapshot, in which nothing goes on. `missed` is a look for a file that isn't there. */
+/** `unfinished` is for a link's snapshot, in which nothing goes on. `missed` is a read or a search that found nothing. */
 export type CallState =
   | "writing"
   | "queued"
@@ -19,7 +19,7 @@ export type CallState =
   | "unfinished";
 
 export function callState(
-  { name, status, verdict, output, ending }: CallPart,
+  { name, content, status, verdict, output, ending }: CallPart,
   isPending: boolean,
 ): CallState {
   if (status === "streaming") return "writing";
@@ -28,6 +28,7 @@ export function callState(
   if (verdict.decision === "deny" && verdict.by !== "engine") return name === ASK_USER ? "skipped" : "denied";
   if (!output || output.status === "streaming") return "running";
   if (name === "read_file" && ending?.code === "not_found") return "missed";
+  if (output.content === "[exit code 1]" && /"cmd": ?"(grep|rg) /.test(content)) return "missed";
   return output.status === "completed" ? "done" : output.status === "aborted" ? "stopped" : "failed";
 }
 

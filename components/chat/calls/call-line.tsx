@@ -77,7 +77,9 @@ export function CallLine({ call, input, state, open, onToggle }: CallLineProps):
       <span id={subjectId} className="flex min-w-12">
         <Subject call={call} input={input} state={state} />
       </span>
-      <span className="min-w-0 flex-1 basis-[min(22%,8rem)] truncate empty:basis-0 text-muted text-xs">
+      <span
+        className={`flex-1 text-muted text-xs ${call.changed?.diff ? "" : "min-w-0 basis-[min(22%,8rem)] truncate empty:basis-0"}`}
+      >
         <Result call={call} isDone={state === "done"} />
       </span>
       <StateLabel state={state} isReadersTurn={mayWork} />

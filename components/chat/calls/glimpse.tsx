@@ -78,6 +78,7 @@ function firstSentenceOf(text: string): string {
   return (
     headOf(text, 500)
       .replace(/^\[|\]$/g, "")
+      .replace("old_string", "The text to replace")
       .split(/(?<=\.)\s+(?=[A-Z])/)[0] ?? ""
   );
 }

@@ -27,7 +27,7 @@ export function ChangedFile({ change }: { change: FileChange & { renamed_from?: 
       </span>
       <span className="flex min-w-0 flex-1 items-baseline gap-1.5">
         {renamed_from && (
-          <span className="flex min-w-0 shrink-[3] items-baseline gap-1.5 text-muted">
+          <span className="flex min-w-0 shrink-[3] items-baseline gap-1.5 text-muted max-sm:hidden">
             <PathName path={renamed_from} /> →
           </span>
         )}

@@ -4,11 +4,16 @@ import { parseObject } from "@/lib/common/json";
 import { errorCode } from "@/lib/common/text";
 import { Button } from "../../ui/button";
 import { confirmDiscard } from "../../ui/confirm";
+import { onDemand } from "../../ui/on-demand";
 import { ErrorText } from "../../ui/states";
 import { useAction } from "../../ui/use-action";
 import { useKeptText } from "../../ui/use-kept-text";
 import { useChat, useChatState } from "../chat-context";
 import { useChatKey } from "../use-chat-key";
+
+const WhatIsOverwritten = onDemand(() =>
+  import("./what-is-overwritten").then((module) => module.WhatIsOverwritten),
+);
 
 interface Edit {
   text: string;
@@ -31,14 +36,15 @@ interface FileEditorProps {
   path: string;
   edit: Edit;
   onChange(edit: Edit | undefined): void;
-  onSaved(): Promise<void>;
+  onClosing(): Promise<void>;
 }
 
-export function FileEditor({ path, edit, onChange, onSaved }: FileEditorProps): ReactNode {
+export function FileEditor({ path, edit, onChange, onClosing }: FileEditorProps): ReactNode {
   const { id } = useChat();
   const isIdle = useChatState(({ view }) => view.state === "idle");
   const { run, busy, error } = useAction();
-  const [isOutdated, setOutdated] = useState(false);
+  /** The file as it is now, once that has kept a save from going through. */
+  const [newer, setNewer] = useState<Edit>();
   const box = useRef<HTMLTextAreaElement>(null);
   useEffect(() => {
     box.current?.setSelectionRange(0, 0);
@@ -53,18 +59,19 @@ export function FileEditor({ path, edit, onChange, onSaved }: FileEditorProps): 
         body: { path, content: box.current?.value ?? edit.text, hash },
       });
     } catch (failure) {
-      setOutdated(errorCode(failure) === "file_changed");
+      if (errorCode(failure) !== "file_changed") throw failure;
+      const now = await api("GET", "/api/sessions/{id}/files/preview", { id, query: { path } });
+      if (now.type === "text" && now.hash) setNewer({ text: now.text, hash: now.hash });
       throw failure;
     }
-    await onSaved();
+    await close();
+  }
+  async function close(): Promise<void> {
+    await onClosing();
     onChange(undefined);
   }
-  async function overwrite(): Promise<void> {
-    const now = await api("GET", "/api/sessions/{id}/files/preview", { id, query: { path } });
-    await save((now.type === "text" && now.hash) || edit.hash);
-  }
   async function cancel(): Promise<void> {
-    if (!edit.isTyped || (await confirmDiscard())) onChange(undefined);
+    if (!edit.isTyped || (await confirmDiscard())) await close();
   }
   return (
     <>
@@ -84,6 +91,7 @@ export function FileEditor({ path, edit, onChange, onSaved }: FileEditorProps): 
         }}
         className="min-h-40 flex-1 resize-none rounded-lg border bg-panel p-2 font-mono text-[12.5px] leading-5 [tab-size:4] touch:text-base"
       />
+      {newer && <WhatIsOverwritten path={path} now={newer.text} typed={edit.text} />}
       <div className="flex flex-wrap items-center justify-end gap-2 pt-2 text-sm">
         <div className="mr-auto">
           <ErrorText>{error}</ErrorText>
@@ -91,11 +99,11 @@ export function FileEditor({ path, edit, onChange, onSaved }: FileEditorProps): 
         </div>
         <Button onClick={cancel}>Cancel</Button>
         <Button
-          variant={isOutdated ? "danger" : "primary"}
+          variant={newer ? "danger" : "primary"}
           disabled={busy || !isIdle}
-          onClick={() => run(isOutdated ? overwrite : () => save(edit.hash))}
+          onClick={() => run(() => save((newer ?? edit).hash))}
         >
-          {isOutdated ? "Overwrite it" : "Save"}
+          {newer ? "Overwrite it" : "Save"}
         </Button>
       </div>
     </>

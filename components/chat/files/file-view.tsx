@@ -51,7 +51,7 @@ export function FileView({ place, heading }: { place: FilePlace; heading: ReactN
   }, [chat, errorCode, path]);
 
   function content(): ReactNode {
-    if (edit.kept) return <FileEditor path={path} edit={edit.kept} onChange={edit.keep} onSaved={reload} />;
+    if (edit.kept) return <FileEditor path={path} edit={edit.kept} onChange={edit.keep} onClosing={reload} />;
     if (stale || !own) return <Loading what="the file" />;
     if (!data)
       return errorCode === "not_found" ? <Namesakes place={place} /> : <ErrorText>{error}</ErrorText>;

@@ -6,6 +6,7 @@ import { CODE, Revealed } from "../../tools/revealed";
 import { IconButton } from "../../ui/button";
 import { Textarea } from "../../ui/fields";
 import { useChatKey } from "../use-chat-key";
+import { useTyping } from "./use-typing";
 
 interface CommentBoxProps {
   comment: Comment;
@@ -15,10 +16,21 @@ interface CommentBoxProps {
   onWiden?(): void;
 }
 
+/** A box that is drawn anew elsewhere must not take the focus a second time. */
+const served = new WeakSet<object>();
+
 export function CommentBox({ comment, focusRequest, onWiden }: CommentBoxProps): ReactNode {
   const chatKey = useChatKey();
   const box = useRef<HTMLTextAreaElement>(null);
-  useEffect(() => focusRequest && box.current?.focus(), [focusRequest]);
+  useEffect(() => {
+    if (!focusRequest || served.has(focusRequest)) return;
+    served.add(focusRequest);
+    box.current?.focus();
+  }, [focusRequest]);
+  useEffect(
+    () => () => useTyping.setState(({ id }) => (id === comment.id ? { id: undefined } : {})),
+    [comment.id],
+  );
   return (
     <div className="m-2 max-w-2xl rounded-xl border bg-panel px-2 pb-2 font-sans">
       <div className="flex items-center text-muted text-xs">
@@ -45,6 +57,8 @@ export function CommentBox({ comment, focusRequest, onWiden }: CommentBoxProps):
         className="field-sizing-content min-h-14"
         value={comment.text}
         onChange={({ target }) => keepComment(chatKey, { ...comment, text: target.value })}
+        onFocus={() => useTyping.setState({ id: comment.id })}
+        onBlur={({ target }) => document.activeElement === target || useTyping.setState({ id: undefined })}
         onKeyDown={({ key }) => key === "Escape" && !comment.text && dropComment(chatKey, comment.id)}
       />
     </div>

@@ -1,8 +1,8 @@
-import { type ComponentProps, type ReactNode, useState } from "react";
+import { type ComponentProps, type ReactNode, useEffect, useState } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { keepComment, sendComments, useComments } from "@/lib/client/comments";
 import { randomId } from "@/lib/client/random-id";
-import { type Comment, lastLineOf } from "@/lib/view/comments";
+import { type Comment, lastLineOf, numberOn, placeIn } from "@/lib/view/comments";
 import { type DiffLine, numberOf } from "@/lib/view/diff";
 import { plural } from "@/lib/view/format";
 import type { DiffView } from "../../files/diff/diff-view";
@@ -26,12 +26,23 @@ export function useCommentsOn(path: string): Comment[] {
 }
 
 function covers(comment: Comment, line: DiffLine): boolean {
-  const isSameSide = comment.isOld === (line.type === "delete");
-  return isSameSide && comment.code[numberOf(line) - comment.from] === line.content;
+  return comment.code[(numberOn(comment, line) ?? 0) - comment.from] === line.content;
 }
 
 function endsAt(comment: Comment, line: DiffLine): boolean {
-  return lastLineOf(comment) === numberOf(line) && covers(comment, line);
+  return lastLineOf(comment) === numberOn(comment, line) && covers(comment, line);
+}
+
+/** Moves a file's comments along with their lines whenever its diff changes. */
+function Following({ path, all }: { path: string; all: DiffLine[] }): null {
+  const chatKey = useChatKey();
+  useEffect(() => {
+    for (const comment of useComments.getState()[chatKey] ?? []) {
+      const from = comment.path === path ? placeIn(all, comment) : undefined;
+      if (from !== undefined && from !== comment.from) keepComment(chatKey, { ...comment, from });
+    }
+  }, [chatKey, path, all]);
+  return null;
 }
 
 /** Lets the lines of one file's diff take comments. */
@@ -47,8 +58,7 @@ export function useCommenting(path: string): ComponentProps<typeof DiffView>["co
       const from = Math.min(...numbers);
       const to = Math.min(Math.max(...numbers), from + MAX_LINES - 1);
       const code = all.flatMap((line) => {
-        if (line.type === (comment.isOld ? "insert" : "delete")) return [];
-        const number = line.type === "normal" && comment.isOld ? line.oldLineNumber : numberOf(line);
+        const number = numberOn(comment, line) ?? 0;
         return number >= from && number <= to ? line.content : [];
       });
       return code.length === to - from + 1 ? { ...comment, from, code } : comment;
@@ -56,10 +66,11 @@ export function useCommenting(path: string): ComponentProps<typeof DiffView>["co
     function onPick(line: DiffLine, isRange: boolean): void {
       const [isOld, number] = [line.type === "delete", numberOf(line)];
       const last = comments.find(({ id }) => id === picked?.id);
+      const end = isRange && last && numberOn(last, line);
       const fresh = { id: randomId(), path, isOld, from: number, code: [line.content], text: "" };
       const comment =
-        isRange && last?.isOld === isOld
-          ? spanning(last, number, number < last.from ? lastLineOf(last) : last.from)
+        last && end
+          ? spanning(last, end, end < last.from ? lastLineOf(last) : last.from)
           : (comments.find((other) => endsAt(other, line)) ?? fresh);
       keepComment(chatKey, comment);
       setPicked({ id: comment.id });
@@ -83,8 +94,13 @@ export function useCommenting(path: string): ComponentProps<typeof DiffView>["co
         const own = comments.filter((comment) => endsAt(comment, line));
         return own.length > 0 ? own.map((comment) => box(comment, true)) : undefined;
       },
-      above: comments.flatMap((comment) =>
-        shown.some((line) => endsAt(comment, line)) ? [] : [box(comment, false)],
+      above: (
+        <>
+          <Following path={path} all={all} />
+          {comments.flatMap((comment) =>
+            shown.some((line) => endsAt(comment, line)) ? [] : [box(comment, false)],
+          )}
+        </>
       ),
     };
   };

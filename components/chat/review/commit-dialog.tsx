@@ -35,7 +35,9 @@ export function CommitDialog(): ReactNode {
 
   const { branch, files = [] } = status.data ?? {};
   const ownPaths = new Set(own.data?.changes.map(({ path }) => path));
-  const paths = files.flatMap(({ path }) => ((toggled[path] ?? ownPaths.has(path)) ? path : []));
+  const paths = files.flatMap(({ path, status: state }) =>
+    (toggled[path] ?? (ownPaths.has(path) && state !== "conflicted")) ? path : [],
+  );
   const propose = (): Promise<void> =>
     proposal.run(async () => {
       const typed = box.current?.value;
@@ -89,6 +91,7 @@ export function CommitDialog(): ReactNode {
                 </label>
               ))}
             </Scrollable>
+            <p className="text-muted text-xs">A file goes in whole, with any changes of your own to it.</p>
             <Textarea
               ref={box}
               aria-label="Commit message"

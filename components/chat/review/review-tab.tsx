@@ -22,6 +22,7 @@ import { onReviewKey } from "./keys";
 import { NotCovered } from "./not-covered";
 import { ScopeChoice } from "./scope-choice";
 import { useScope } from "./use-scope";
+import { useHeldWhileTyping } from "./use-typing";
 import { useViewed } from "./use-viewed";
 
 const PAGE = 200;
@@ -29,13 +30,13 @@ const PAGE = 200;
 export function ReviewTab({ panel }: { panel: Panel }): ReactNode {
   const chat = useChat();
   const chatKey = useChatKey();
-  const scope = useScope(panel);
+  const scope = useHeldWhileTyping(useScope(panel));
   const {
     data: fetched,
     error,
     stale,
   } = useWorkspace(address("/api/sessions/{id}/changes", { id: chat.id, query: scope }));
-  const data = stale ? undefined : fetched;
+  const data = useHeldWhileTyping(stale ? undefined : fetched);
   const [layout, setLayout] = useKeptText("diff-layout");
   const hasTwoColumns = useMedia("(min-width: 40rem)");
   const isSideBySide = hasTwoColumns && layout === "side-by-side";
@@ -44,7 +45,8 @@ export function ReviewTab({ panel }: { panel: Panel }): ReactNode {
   const viewed = useViewed(chatKey);
   const review = useRef<HTMLDivElement>(null);
   useEffect(() => loadComments(chatKey), [chatKey]);
-  useEffect(() => review.current?.focus({ preventScroll: true }), []);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: its keys should work at once after a change of size too
+  useEffect(() => review.current?.focus({ preventScroll: true }), [panel.fillsWindow]);
 
   const files = withRenames(data?.changes ?? []);
   const standing = files.filter(({ undone }) => !undone);
@@ -103,7 +105,7 @@ export function ReviewTab({ panel }: { panel: Panel }): ReactNode {
               <FileSection
                 key={`${scope.task_id} ${scope.tool_call_id} ${change.path}`}
                 {...{ change, scope, viewed, isSideBySide }}
-                undoFrom={scope.task_id ?? data?.first_task_id}
+                undoFrom={scope.task_id ?? change.first_task_id}
                 request={index === wanted ? panel : undefined}
                 isEager={index < 3}
               />

@@ -1,5 +1,5 @@
 import { gapOf } from "@/lib/checkpoints/coverage";
-import type { Checkpoint } from "@/lib/checkpoints/history";
+import { type Checkpoint, isEdit } from "@/lib/checkpoints/history";
 import type { Reversal } from "@/lib/checkpoints/reversing";
 import type { FileInPart } from "@/lib/checkpoints/reviewing";
 import { KeyedLock } from "@/lib/common/keyed-lock";
@@ -176,9 +176,12 @@ export class Changes {
     checkpoints: Checkpoint[],
     { task_id, tool_call_id }: Selection,
   ): Promise<Part | undefined> {
+    const edit = checkpoints.find(
+      (checkpoint) => checkpoint.id === (tool_call_id ?? task_id) && isEdit(checkpoint),
+    );
+    if (edit) return { taskId: edit.task_id, from: edit.position, calls: [edit.id] };
     if (!tool_call_id) return task_id ? this.findTask(rootId, checkpoints, task_id) : undefined;
-    const isEdit = checkpoints.some(({ id, call_ids }) => id === tool_call_id && call_ids.includes(id));
-    const calls = isEdit ? [tool_call_id] : await callsWithin(this.services.db, rootId, tool_call_id);
+    const calls = await callsWithin(this.services.db, rootId, tool_call_id);
     if (calls.length === 0) throw notFound("tool call in this chat");
     const first = checkpoints.find(({ call_ids }) => call_ids.some((id) => calls.includes(id)));
     if (!first)

@@ -104,3 +104,22 @@ test.runIf(await hasSandbox())(
     ]);
   },
 );
+
+test("a file that only left git goes without its new contents, a file may become a folder, and conflict markers are refused", async () => {
+  const workspace = repositoryWith({ ".env": "KEY=placeholder\n", a: "file\n", "b.txt": "b\n" });
+  bash(
+    workspace,
+    `echo stashed > b.txt; git stash -q; echo other > b.txt; git commit -qam other; git stash pop -q || true
+    git rm -q --cached .env; echo .env > .gitignore; echo KEY=secret > .env; rm a; mkdir a; echo x > a/x`,
+  );
+  const running = await bootWithProvider();
+  const me = asOperator(running.weft);
+  const { id } = await chatIn(running, { workspace });
+  await expect(me.commit(id, { message: "All", paths: ["."] })).rejects.toThrow(
+    "b.txt still has conflict markers",
+  );
+  await me.commit(id, { message: "Some", paths: [".env", ".gitignore", "a"] });
+  expect(bash(workspace, "git ls-tree -r --name-only HEAD; git status -s; cat .env")).toBe(
+    ".gitignore\na/x\nb.txt\nUU b.txt\nKEY=secret\n",
+  );
+});

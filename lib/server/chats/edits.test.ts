@@ -106,3 +106,33 @@ test("one hunk of a renamed file is undone beside other changes, and never from 
   expect(await refusalOf(me.undoHunk(chat.id, second))).toEqual(["diff_outdated"]);
   expect(await refusalOf(me.undoHunk(chat.id, await hunkAt(1)))).toEqual(["conflict", "b.txt"]);
 });
+
+test("an edit goes back only with the task that it mends, or by itself", async () => {
+  const workspace = repositoryWith({ "a.txt": numbered(), "b.txt": "b\n" });
+  const running = await bootWithProvider();
+  const me = asOperator(running.weft);
+  const chat = await chatIn(running, { workspace });
+  const first = await chat.run([exec("sed -i '3s/.*/three/;30s/.*/thirty/' a.txt")]);
+  const second = await chat.run([exec("sed -i '50s/.*/fifty/' a.txt")]);
+  const file = { path: "a.txt", task_id: first };
+  const { diff, version } = await me.diff(chat.id, file);
+  await me.undoHunk(chat.id, { ...file, version, hunk: parseDiff(diff).hunks[0].range });
+  const alone = await me.edit(chat.id, { path: "b.txt", content: "mine\n", hash: hashOf("b\n") });
+  await chat.undo(second);
+  expect(read(workspace, "a.txt")).toBe(numbered({ 30: "thirty" }));
+  await chat.undo(first);
+  expect([read(workspace, "a.txt"), read(workspace, "b.txt")]).toEqual([numbered(), "mine\n"]);
+  await chat.undo(alone.task_id);
+  expect(read(workspace, "b.txt")).toBe("b\n");
+});
+
+test("a task's diff leaves out a call that was taken back", async () => {
+  const running = await bootWithProvider();
+  const chat = await chatIn(running, { workspace: repositoryWith({ "a.txt": numbered() }) });
+  const task_id = await chat.run(
+    ...[5, 25, 45].map((line) => [exec(`sed -i '${line}s/.*/at ${line}/' a.txt`)]),
+  );
+  await chat.undo(undefined, { tool_call_id: (await chat.outputs())[1].tool_call_id });
+  const { diff } = await asOperator(running.weft).diff(chat.id, { path: "a.txt", task_id });
+  expect(diff.match(/^\+at.*/gm)).toEqual(["+at 5", "+at 45"]);
+});

@@ -1,6 +1,5 @@
 import { relative } from "node:path";
 import type { PlannedEdit } from "@/lib/checkpoints/editing";
-import { isCall } from "@/lib/checkpoints/history";
 import type { Done } from "@/lib/checkpoints/threads";
 import { Refused } from "@/lib/protocol/errors";
 import type { Edited, FileEdit, HunkUndo } from "@/lib/protocol/files";
@@ -29,10 +28,16 @@ export class Edits {
   constructor(private readonly parts: EditParts) {}
 
   write(place: ChatAtWork, { path, content, hash }: FileEdit): Promise<Edited> {
-    return this.edit(place, { by: "typing" }, async (_, workspace) => {
+    return this.edit(place, { by: "typing" }, async ({ checkpoints }, workspace) => {
       const { root } = workspace;
       const inside = relative(root, await workspace.resolve(path));
-      return this.parts.checkpoints.threads.run("planEdit", { root, path: inside, content, hash });
+      return this.parts.checkpoints.threads.run("planEdit", {
+        root,
+        checkpoints,
+        path: inside,
+        content,
+        hash,
+      });
     });
   }
 
@@ -43,7 +48,7 @@ export class Edits {
     );
   }
 
-  /** Unless a task is named, the edit counts among the changes of the last one that could write. */
+  /** Unless a task is named, the edit counts among the changes of the last one that changed the file, or else stands alone. */
   private edit(
     place: ChatAtWork,
     about: { by: FileEdited["by"]; task_id?: string },
@@ -55,11 +60,11 @@ export class Edits {
       if (state !== "idle") throw taskInProgress("Stop it, or wait until it is idle.");
       const workspace = await copies.reached(place.stored, place.workspace, "write");
       const id = crypto.randomUUID();
-      const task_id = about.task_id ?? chat.checkpoints.findLast(isCall)?.task_id ?? id;
-      const { hash, begun } = await store.save(
+      const { hash, task_id, begun } = await store.save(
         () => plan(chat, workspace),
-        async (tx, { path, hash, record }) => {
-          if (!record) return { hash, begun: undefined };
+        async (tx, { path, hash, taskId, record }) => {
+          const task_id = about.task_id ?? taskId ?? id;
+          if (!record) return { hash, task_id, begun: undefined };
           const saved = { task_id, workspace: workspace.root, record };
           const directive = {
             type: "edit",
@@ -71,7 +76,7 @@ export class Edits {
           const now = new Date();
           const row = { ...saved, root_id, id, path, call_ids: [id], began_at: now, ended_at: now };
           await addCheckpoint(tx, { ...row, kind: "file", is_open: true });
-          return { hash, begun };
+          return { hash, task_id, begun };
         },
       );
       if (!begun) return { edit_id: null, task_id: null, hash };
