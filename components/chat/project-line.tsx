@@ -23,7 +23,7 @@ export function ProjectLine({ session: { id, workspace, copy } }: { session: Ses
   return (
     <p title={workspace} className="flex items-center gap-1 text-muted text-xs">
       <Folder size={12} role="img" aria-label="Project" className="shrink-0" />
-      <span className="truncate">{projectName(workspace)}</span>
+      <span className={`truncate ${copy ? "lg:max-w-[40%] lg:shrink-0" : ""}`}>{projectName(workspace)}</span>
       {branch && (
         <span
           className={`ml-1.5 flex max-w-[45%] shrink-0 items-center gap-1 ${copy ? "max-sm:hidden" : ""}`}

@@ -57,6 +57,7 @@ test("a person chats and approves in the browser against aimock", async ({ start
   const ui = new ChatPage(page);
   await ui.send("Keep a note");
   await ui.button("Approve").click();
+  await ui.button("Wrote").click();
   await expect(ui.conversation).toContainText(/forty-two.*The note is kept\./s);
   await expect(page).toHaveTitle("A note · Weft");
   await mock.stop();

@@ -56,9 +56,16 @@ test("a draft and its file outlast what another tab sends, and a closed tab's wa
   };
   await isKept(ui);
   for (const text of ["From a tab that was open", "From a tab that showed the draft"]) {
+    // The first tab sees the prompt arrive before the sender has its reply.
+    const seen = gate();
+    const answerLate = (route) =>
+      route.fetch().then((response) => seen.then(() => route.fulfill({ response })));
+    await other.page.route("**/tasks", answerLate, { times: 1 });
     await other.box.fill(text);
     await other.box.press("Enter");
     await expect(ui.conversation).toContainText(text);
+    await isKept(ui);
+    seen.open();
     await expect(other.box).toHaveValue("");
     await chat.idle();
     await page.reload();

@@ -27,7 +27,7 @@ async function pauseAfter(pace, { render, untilFrame = 0, paint }) {
 test("the pause follows the cost of rendering and painting, within bounds", async () => {
   const pace = new RenderPace();
   expect(await pauseAfter(pace, { render: 10, paint: 6 })).toBe(160);
-  expect(await pauseAfter(pace, { render: 90, paint: 6 })).toBe(250);
+  expect(await pauseAfter(pace, { render: 90, paint: 6 })).toBe(500);
   expect(await pauseAfter(pace, { render: 1, paint: 1 })).toBe(100);
 });
 

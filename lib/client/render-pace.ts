@@ -1,5 +1,5 @@
 const SHORTEST_MS = 100;
-const LONGEST_MS = 250;
+const LONGEST_MS = 500;
 const PAUSE_PER_WORK = 10;
 
 /** How long deltas gather between renders: longer where rendering is slow, so that typing stays smooth. */

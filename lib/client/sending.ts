@@ -63,11 +63,14 @@ export function confirmIfArrived(chatKey: string, hasArrived: (id: string) => bo
 function confirm(chatKey: string, { id, text: sentText, fileKeys }: Unconfirmed): void {
   if (confirmed.has(id)) return;
   confirmed.add(id);
+  const wasSentHere = own.get(chatKey)?.id === id;
   forget(chatKey);
   // The draft may have moved from the version to its chat while it was being sent.
   for (const key of new Set([chatKey, draftKeyOf(chatKey)])) {
     const { text, files } = openDraft(key);
-    if (!text.startsWith(sentText) && !files.some((file) => fileKeys.includes(file.key))) continue;
+    // Another tab may have sent the same file with other words, and then this draft is still to be sent.
+    const hasSentFiles = wasSentHere && files.some((file) => fileKeys.includes(file.key));
+    if (!text.startsWith(sentText) && !hasSentFiles) continue;
     changeDraft(key, () => ({
       text: text.startsWith(sentText) ? text.slice(sentText.length) : text,
       files: files.filter((file) => !fileKeys.includes(file.key)),

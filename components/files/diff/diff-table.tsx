@@ -29,7 +29,7 @@ interface DiffTableProps {
 /** Some rows of a diff. A long diff is many of these, of which only those near the screen cost anything. */
 export function DiffTable(props: DiffTableProps): ReactNode {
   const [element, setElement] = useState<HTMLElement | null>(null);
-  const isNear = useIsNear(props.isEager ? null : element);
+  const isNear = useIsNear(props.isEager ? null : element, { forgets: true });
   const height = props.rows.length * ROW_PX;
   return (
     <div

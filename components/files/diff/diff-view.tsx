@@ -5,9 +5,9 @@ import { type DiffLine, gapsOf, numberOf, parseDiff, rowsOf } from "@/lib/view/d
 import { plural } from "@/lib/view/format";
 import { type Commenting, DiffTable } from "./diff-table";
 
-const ROWS_IN_TABLE = 60;
+const ROWS_IN_TABLE = 30;
 const EAGER_ROWS = 240;
-const LEAD_LINES = 30;
+const LEAD_LINES = 15;
 const MORE_LINES = 20;
 
 const BAR_BUTTON =
