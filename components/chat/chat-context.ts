@@ -13,3 +13,7 @@ export function useChat(): Chat {
 export function useChatState<T>(select: (state: ChatState) => T): T {
   return useStore(useChat().store, select);
 }
+
+export function useIsIdle(): boolean {
+  return useChatState(({ view }) => view.state === "idle");
+}

@@ -13,7 +13,7 @@ import { onDemand } from "../ui/on-demand";
 import { Empty, Spinner } from "../ui/states";
 import { useAction } from "../ui/use-action";
 import { PagedBlocks } from "./blocks";
-import { useChat, useChatState } from "./chat-context";
+import { useChat, useChatState, useIsIdle } from "./chat-context";
 import { useJumpToHit } from "./jump";
 import { ScrollKeeper } from "./scroll-keeper";
 import { useMayWork } from "./use-access";
@@ -83,7 +83,7 @@ export function Transcript({ keeper }: { keeper: RefObject<ScrollKeeper | null> 
 
 function RootBlocks(): ReactNode {
   const blocks = useChatState((chat) => chat.view.blocks);
-  const isIdle = useChatState((chat) => chat.view.state === "idle");
+  const isIdle = useIsIdle();
   const text = useMayWork() ? "Write below to begin." : undefined;
   if (blocks.length === 0 && isIdle) return <Empty title="Nothing here yet" text={text} />;
   return <PagedBlocks blocks={blocks} live={!isIdle} />;

@@ -54,8 +54,8 @@ export function FileImage({
   isInLink: boolean;
 }): ReactNode {
   const links = use(WorkspaceLinksContext);
-  // A browser would reuse the picture that an earlier reply showed under the same name.
   const [retries, setRetries] = useState(0);
+  // A browser would reuse the picture that an earlier reply showed under the same name.
   const version = `${useId()} ${links?.revision} ${retries}`;
   const [missing, setMissing] = useState<string>();
   const place = placeOf(src, links?.root ?? "", links?.document);

@@ -81,7 +81,7 @@ function writableAt(objects: Objects, root: string, path: string): FileState {
     throw new Refused(
       409,
       "blocked",
-      `${path} is git's own, unreadable or over ${LIMITS.editedFileBytes / 2 ** 20} MB, so an edit couldn't be undone. Nothing was written.`,
+      `${path} is git's own, unreadable or over ${LIMITS.mergedFileBytes / 2 ** 20} MB, so an edit couldn't be undone. Nothing was written.`,
     );
   if (now?.type !== "file") throw notFound("file");
   if (!(now.mode & 0o200))

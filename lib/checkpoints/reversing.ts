@@ -16,7 +16,11 @@ import type { Chat } from "./reviewing";
 // The work of taking a chat's changes back.
 
 export type Reversal = Chat & { paths?: string[]; force: boolean; dryRun: boolean; capBytes: number } & (
-    | { undoFrom: number /** Only these calls, and none of the later ones. */; calls?: string[] }
+    | {
+        undoFrom: number;
+        /** Only these calls, and none of the later ones. */
+        calls?: string[];
+      }
     | { redo: number }
   );
 

@@ -7,8 +7,8 @@ import type { Errand } from "./duplicate";
 import { runGit } from "./git";
 import { copyLargeFiles } from "./lfs";
 
-// git is asked in the copy only for the names of commits. All else runs in the project's repository,
-// which borrows the copy's objects for the time, so no config or hook of the agent's has a say.
+// git runs in the copy only to name commits, and to move its HEAD at an Update. All else runs in the project's
+// repository, which borrows the copy's objects for the time, so no config or hook of the agent's has a say there.
 
 /**
  * Defines `own`, which runs git in the copy's `.git`, and `theirs` and `borrowing`, which run it in the project's.

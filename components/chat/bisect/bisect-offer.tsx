@@ -11,7 +11,7 @@ import { Button } from "../../ui/button";
 import { ErrorText, Spinner } from "../../ui/states";
 import { useAction } from "../../ui/use-action";
 import { useFetched } from "../../ui/use-fetched";
-import { useChat, useChatState } from "../chat-context";
+import { useChat, useChatState, useIsIdle } from "../chat-context";
 import { useIsOwner } from "../use-access";
 import { Finding } from "./finding";
 
@@ -45,7 +45,7 @@ function isLastFailure(blocks: Block[], own: CallPart, { cmd, started_at }: Bise
 function Search({ call, input: { cmd, workdir, timeout_ms } }: OfferProps): ReactNode {
   const chat = useChat();
   const { id } = chat;
-  const isIdle = useChatState(({ view }) => view.state === "idle");
+  const isIdle = useIsIdle();
   const [wasAsked, setAsked] = useState(false);
   const { data, stale, reload } = useFetched(address("/api/sessions/{id}/bisect", { id }), undefined, {
     onFocus: true,

@@ -12,7 +12,7 @@ import { useFetched } from "../../ui/use-fetched";
 import { ChangedFile } from "../changes/changed-file";
 import { UndoDialog } from "../changes/dialogs";
 import { FileDiffView } from "../changes/file-diff-view";
-import { useChat, useChatState } from "../chat-context";
+import { useChat, useChatState, useIsIdle } from "../chat-context";
 
 const SHOWN_FILES = 5;
 
@@ -49,7 +49,7 @@ export function Finding({
 function ChangesOfCall({ tool_call_id }: { tool_call_id: string }): ReactNode {
   const { id } = useChat();
   const { data, error } = useFetched(address("/api/sessions/{id}/changes", { id, query: { tool_call_id } }));
-  const isIdle = useChatState(({ view }) => view.state === "idle");
+  const isIdle = useIsIdle();
   const isUndone = useChatState(({ view }) => isCallUndone(view.undos, tool_call_id));
   const [isAsking, setAsking] = useState(false);
   return (

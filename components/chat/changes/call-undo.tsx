@@ -1,7 +1,7 @@
 import { Undo2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { isCallUndone } from "@/lib/view/selectors";
-import { useChatState } from "../chat-context";
+import { useChatState, useIsIdle } from "../chat-context";
 import { useIsOwner } from "../use-access";
 import { UndoDialog } from "./dialogs";
 
@@ -13,7 +13,7 @@ export function CallUndo({
   callId: string;
   label?: string;
 }): ReactNode {
-  const isIdle = useChatState(({ view }) => view.state === "idle");
+  const isIdle = useIsIdle();
   const isUndone = useChatState(({ view }) => isCallUndone(view.undos, callId));
   const isOwner = useIsOwner();
   const [isAsking, setAsking] = useState(false);

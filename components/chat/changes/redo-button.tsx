@@ -6,7 +6,7 @@ import { notRedone } from "@/lib/view/selectors";
 import { Button } from "../../ui/button";
 import { confirm } from "../../ui/confirm";
 import { useAction } from "../../ui/use-action";
-import { useChat, useChatState } from "../chat-context";
+import { useChat, useIsIdle } from "../chat-context";
 import { useIsOwner } from "../use-access";
 import { RedoDialog } from "./dialogs";
 
@@ -19,7 +19,7 @@ const BUILDS_ON_MORE = {
 /** Redo asks first only if there is a conflict, or if it takes more than one undo back. */
 export function RedoButton({ undoId }: { undoId: string }): ReactNode {
   const chat = useChat();
-  const isIdle = useChatState(({ view }) => view.state === "idle");
+  const isIdle = useIsIdle();
   const { run, busy } = useAction();
   const [inConflict, setInConflict] = useState<string>();
   const isOwner = useIsOwner();

@@ -6,7 +6,7 @@ import { withRenames } from "@/lib/view/renames";
 import { standingUndos } from "@/lib/view/selectors";
 import { Button } from "../../ui/button";
 import { useFetched } from "../../ui/use-fetched";
-import { useChat, useChatState } from "../chat-context";
+import { useChat, useChatState, useIsIdle } from "../chat-context";
 import { useIsLink, useIsOwner } from "../use-access";
 import { UndoDialog } from "./dialogs";
 import { LineCounts } from "./line-counts";
@@ -18,7 +18,7 @@ export function TaskChanges({ taskId, isLast }: { taskId: string; isLast: boolea
   const chat = useChat();
   const total = useChatState(({ view }) => view.taskChanges[taskId]);
   const undos = useChatState(useShallow(({ view }) => standingUndos(view.undos, taskId)));
-  const isIdle = useChatState(({ view }) => view.state === "idle");
+  const isIdle = useIsIdle();
   const [isUndoing, setUndoing] = useState(false);
   const isOwner = useIsOwner();
   const isLink = useIsLink();

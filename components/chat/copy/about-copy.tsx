@@ -8,7 +8,7 @@ import { CopyButton } from "../../ui/copy-button";
 import { Dialog } from "../../ui/dialog";
 import { ErrorText } from "../../ui/states";
 import { useAction } from "../../ui/use-action";
-import { useChat, useChatState } from "../chat-context";
+import { useChat, useChatState, useIsIdle } from "../chat-context";
 import { useIsOwner } from "../use-access";
 import type { CopyDialogProps } from "./dialog-props";
 
@@ -23,7 +23,7 @@ const STATES: Record<CopyInfo["state"], string> = {
 export function AboutCopy({ session, copy, onClose }: CopyDialogProps & { copy: CopyInfo }): ReactNode {
   const chat = useChat();
   const behind = useChatState(({ copyStatus }) => copyStatus?.behind_files);
-  const isIdle = useChatState(({ view }) => view.state === "idle");
+  const isIdle = useIsIdle();
   const isOwner = useIsOwner();
   const { run, busy, error } = useAction();
   const update = (): Promise<void> =>

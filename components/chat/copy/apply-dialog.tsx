@@ -10,7 +10,7 @@ import { Button } from "../../ui/button";
 import { Dialog } from "../../ui/dialog";
 import { ErrorText, Loading } from "../../ui/states";
 import { useAction } from "../../ui/use-action";
-import { useChatState } from "../chat-context";
+import { useIsIdle } from "../chat-context";
 import type { CopyDialogProps } from "./dialog-props";
 import { LockFilesNote } from "./lock-files-note";
 import { UnappliedFiles } from "./unapplied-files";
@@ -22,7 +22,7 @@ export function ApplyDialog({ session: { id, workspace }, onClose }: CopyDialogP
   const [preview, setPreview] = useState<Transferred | string>();
   const [unchosen, setUnchosen] = useState<string[]>([]);
   const [hasMoved, setMoved] = useState(false);
-  const isIdle = useChatState(({ view }) => view.state === "idle");
+  const isIdle = useIsIdle();
   const { run, busy, error } = useAction();
   const look = (): Promise<Transferred> =>
     api("POST", "/api/sessions/{id}/apply", { id, body: { dry_run: true } });
@@ -33,10 +33,6 @@ export function ApplyDialog({ session: { id, workspace }, onClose }: CopyDialogP
   const { changes = [], total = 0, lock_files = [], not_covered = [], unresolved = [] } = shown ?? {};
   const clashes = changes.flatMap(({ path, conflict }) => (conflict ? path : []));
   const chosen = changes.flatMap(({ path, conflict }) => (conflict || unchosen.includes(path) ? [] : path));
-  // A folder's path would bring all that is in it.
-  const paths = chosen.filter(
-    (path) => !changes.some((other) => other.path.startsWith(`${path}/`) && !chosen.includes(other.path)),
-  );
   const isWhole = chosen.length === changes.length;
 
   async function apply(): Promise<void> {
@@ -45,7 +41,10 @@ export function ApplyDialog({ session: { id, workspace }, onClose }: CopyDialogP
     if (now.total === 0) return onClose();
     if (JSON.stringify(now.changes) === JSON.stringify(changes)) {
       try {
-        await api("POST", "/api/sessions/{id}/apply", { id, body: isWhole ? {} : { paths } });
+        await api("POST", "/api/sessions/{id}/apply", {
+          id,
+          body: isWhole ? {} : { paths: pathsToApply(chosen, changes) },
+        });
         return onClose();
       } catch (failure) {
         now = await look();
@@ -130,4 +129,11 @@ export function ApplyDialog({ session: { id, workspace }, onClose }: CopyDialogP
       </div>
     </Dialog>
   );
+}
+
+/** A folder's path would bring all that is in it, so it is named only if nothing in it is left out. */
+function pathsToApply(chosen: string[], changes: Transferred["changes"]): string[] {
+  const wanted = new Set(chosen);
+  const leftOut = changes.filter(({ path }) => !wanted.has(path));
+  return chosen.filter((path) => !leftOut.some((other) => other.path.startsWith(`${path}/`)));
 }

@@ -5,13 +5,13 @@ import { useApp } from "@/lib/client/app-store";
 import type { CopyInfo, CopyStatus } from "@/lib/protocol/copies";
 import { plural } from "@/lib/view/format";
 import { useFetched } from "../../ui/use-fetched";
-import { useChat, useChatState } from "../chat-context";
+import { useChat, useChatState, useIsIdle } from "../chat-context";
 import { useWorkspaceRevision } from "../use-workspace";
 
 /** A look reads both folders and makes the chat's calls wait, so none is taken while it works. */
 function useCopyStatus(): CopyStatus | undefined {
   const chat = useChat();
-  const isIdle = useChatState(({ view }) => view.state === "idle");
+  const isIdle = useIsIdle();
   const session = useChatState((state) => state.session);
   // Another chat's Apply shows in the list, as work that it no longer holds.
   const neighbours = useApp(({ sessions = [] }) =>

@@ -7,7 +7,7 @@ import { Revealed } from "../../tools/revealed";
 import { Button } from "../../ui/button";
 import { useFetched } from "../../ui/use-fetched";
 import { ReversalDialog } from "../changes/reversal-dialog";
-import { useChat, useChatState } from "../chat-context";
+import { useChat, useChatState, useIsIdle } from "../chat-context";
 import { useIsOwner } from "../use-access";
 import { LockFilesNote } from "./lock-files-note";
 
@@ -61,7 +61,7 @@ function AfterApply({ apply_id }: { apply_id: string }): ReactNode {
   const branch = useFetched(isLatest ? address("/api/sessions/{id}/project", { id }) : undefined).data
     ?.project.branch;
   const stands = useChatState(({ copyStatus }) => copyStatus?.apply_ids.includes(apply_id));
-  const isIdle = useChatState(({ view }) => view.state === "idle");
+  const isIdle = useIsIdle();
   const isOwner = useIsOwner();
   const [isAsking, setAsking] = useState(false);
   return (

@@ -8,7 +8,7 @@ import { onDemand } from "../../ui/on-demand";
 import { ErrorText } from "../../ui/states";
 import { useAction } from "../../ui/use-action";
 import { useKeptText } from "../../ui/use-kept-text";
-import { useChat, useChatState } from "../chat-context";
+import { useChat, useIsIdle } from "../chat-context";
 import { useChatKey } from "../use-chat-key";
 
 const WhatIsOverwritten = onDemand(() =>
@@ -41,7 +41,7 @@ interface FileEditorProps {
 
 export function FileEditor({ path, edit, onChange, onClosing }: FileEditorProps): ReactNode {
   const { id } = useChat();
-  const isIdle = useChatState(({ view }) => view.state === "idle");
+  const isIdle = useIsIdle();
   const { run, busy, error } = useAction();
   /** The file as it is now, once that has kept a save from going through. */
   const [newer, setNewer] = useState<Edit>();

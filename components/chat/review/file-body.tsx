@@ -6,7 +6,7 @@ import { DiffView } from "../../files/diff/diff-view";
 import { ErrorText } from "../../ui/states";
 import { useAction } from "../../ui/use-action";
 import { useFetched } from "../../ui/use-fetched";
-import { useChat, useChatState } from "../chat-context";
+import { useChat, useIsIdle } from "../chat-context";
 import { useIsOwner } from "../use-access";
 import { useCommenting } from "./comments";
 import type { Scope } from "./use-scope";
@@ -27,7 +27,7 @@ export function FileBody({ change, scope, isSideBySide }: FileBodyProps): ReactN
     version,
   );
   const commentsFor = useCommenting(path);
-  const isIdle = useChatState(({ view }) => view.state === "idle");
+  const isIdle = useIsIdle();
   const mayUndoHunk = useIsOwner() && !change.undone && !scope.tool_call_id;
   const undo = useAction();
   const undoHunk = (hunk: Hunk): Promise<void> =>

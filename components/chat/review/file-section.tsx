@@ -8,7 +8,7 @@ import { useIsNear } from "../../ui/use-is-near";
 import { ChangedFile } from "../changes/changed-file";
 import { UndoDialog } from "../changes/dialogs";
 import { RedoButton } from "../changes/redo-button";
-import { useChat, useChatState } from "../chat-context";
+import { useChat, useIsIdle } from "../chat-context";
 import { useIsOwner } from "../use-access";
 import { useCommentsOn } from "./comments";
 import { FileBody } from "./file-body";
@@ -43,7 +43,7 @@ export function FileSection({
   const [chosen, setOpen] = useState<boolean>();
   const open = chosen ?? !isViewed;
   const [isUndoing, setUndoing] = useState(false);
-  const isIdle = useChatState(({ view }) => view.state === "idle");
+  const isIdle = useIsIdle();
   const isOwner = useIsOwner();
   const comments = useCommentsOn(path);
   const [item, setItem] = useState<HTMLElement | null>(null);

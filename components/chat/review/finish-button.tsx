@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { address } from "@/lib/client/api";
 import { Button } from "../../ui/button";
-import { useChat, useChatState } from "../chat-context";
+import { useChat, useChatState, useIsIdle } from "../chat-context";
 import { useIsOwner } from "../use-access";
 import { useWorkspace } from "../use-workspace";
 
@@ -9,7 +9,7 @@ import { useWorkspace } from "../use-workspace";
 export function FinishButton(): ReactNode {
   const chat = useChat();
   const copy = useChatState(({ session }) => session?.copy);
-  const isIdle = useChatState(({ view }) => view.state === "idle");
+  const isIdle = useIsIdle();
   const branch = useWorkspace(address("/api/sessions/{id}/project", { id: chat.id })).data?.project.branch;
   if (!useIsOwner()) return null;
   if (copy?.unapplied_files)

@@ -12,7 +12,7 @@ import type { Changed } from "@/lib/store/directives/change-root";
 import { taskInProgress } from "@/lib/store/directives/prompts";
 import { type Root, readRoot } from "@/lib/store/directives/read-root";
 import { beginPlanned } from "@/lib/store/directives/tasks";
-import { callsWithin, readEnding } from "@/lib/store/log/read";
+import { callsWithin } from "@/lib/store/log/read";
 import { taskStarts } from "@/lib/store/log/task-starts";
 import type { StoredWorkspace } from "@/lib/store/sessions/workspaces";
 import type { Workspace } from "@/lib/tools/files/workspace";
@@ -21,6 +21,7 @@ import type { CheckpointStore } from "../checkpoints/store";
 import type { Copies } from "../copies/copies";
 import type { Services } from "../services";
 import type { Supervisor } from "../tasks/supervisor";
+import { requireEnding } from "./ending";
 
 export interface ChatAtWork {
   id: string;
@@ -266,9 +267,7 @@ export class Changes {
       };
 
     await this.supervisor.begin(begun, "ended");
-    const outcome = await readEnding<FilesReversed>(db, root_id, { id, after: state.log.head });
-    if (!outcome)
-      throw new Refused(503, "handed_over", "The server is stopping. The next one to start completes this.");
+    const outcome = await requireEnding<FilesReversed>(db, root_id, { id, after: state.log.head });
     if (outcome.error) throw new Refused(409, "restore_failed", outcome.error);
     await this.store.keepWithinCap(root_id);
     return {

@@ -7,13 +7,13 @@ import type { FileEdited } from "@/lib/protocol/messages";
 import { addCheckpoint } from "@/lib/store/checkpoints";
 import { taskInProgress } from "@/lib/store/directives/prompts";
 import { beginPlanned } from "@/lib/store/directives/tasks";
-import { readEnding } from "@/lib/store/log/read";
 import type { Workspace } from "@/lib/tools/files/workspace";
 import type { CheckpointStore } from "../checkpoints/store";
 import type { Copies } from "../copies/copies";
 import type { Services } from "../services";
 import type { Supervisor } from "../tasks/supervisor";
 import type { Changes, ChatAtWork, OpenChat } from "./changes";
+import { requireEnding } from "./ending";
 
 interface EditParts {
   services: Services;
@@ -82,13 +82,7 @@ export class Edits {
       if (!begun) return { edit_id: null, task_id: null, hash };
 
       await supervisor.begin(begun, "ended");
-      const ending = await readEnding<FileEdited>(services.db, root_id, { id, after: head });
-      if (!ending)
-        throw new Refused(
-          503,
-          "handed_over",
-          "The server is stopping. The next one to start completes this.",
-        );
+      const ending = await requireEnding<FileEdited>(services.db, root_id, { id, after: head });
       if (ending.error) throw new Refused(409, ending.code ?? "restore_failed", ending.error);
       await store.keepWithinCap(root_id);
       return { edit_id: id, task_id, hash };

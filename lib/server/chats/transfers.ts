@@ -8,13 +8,13 @@ import { isBusy, noteCopy, readCopy } from "@/lib/store/copies";
 import { taskInProgress } from "@/lib/store/directives/prompts";
 import { type Root, readRoot } from "@/lib/store/directives/read-root";
 import { beginPlanned } from "@/lib/store/directives/tasks";
-import { readEnding } from "@/lib/store/log/read";
 import type { StoredCopy } from "@/lib/store/sessions/workspaces";
 import type { Copies } from "../copies/copies";
 import type { Copy } from "../copies/copy";
 import type { Services } from "../services";
 import type { Supervisor } from "../tasks/supervisor";
 import type { ChatAtWork } from "./changes";
+import { requireEnding } from "./ending";
 
 type Transfer = Pick<FilesTransferred, "action" | "apply_id"> & { id: string; dryRun: boolean };
 
@@ -117,9 +117,7 @@ export class Transfers {
     await noteCopy(db, idle.session.workspace.id, { needs_survey: true });
     const directive = { type: "transfer", key: id, status: "waiting", body: { action, apply_id } } as const;
     await this.supervisor.begin(await beginPlanned(db, idle, directive, instanceId), "ended");
-    const ending = await readEnding<FilesTransferred>(db, root_id, { id, after: head });
-    if (!ending)
-      throw new Refused(503, "handed_over", "The server is stopping. The next one to start completes this.");
+    const ending = await requireEnding<FilesTransferred>(db, root_id, { id, after: head });
     if (ending.error)
       throw new Refused(409, ending.conflicts ? "conflict" : "restore_failed", ending.error, {
         paths: ending.conflicts,
