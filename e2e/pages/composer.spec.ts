@@ -1,4 +1,6 @@
-import { basename } from "node:path";
+import { writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { scratchFolder } from "@/lib/testing/machine";
 import { call, gate } from "@/lib/testing/mock-provider";
 import { TOKEN } from "@/lib/testing/server";
 import { writeFiles } from "@/lib/testing/tool-rig";
@@ -155,8 +157,11 @@ test("attachments survive a reload, and one too many is refused when it is added
 }) => {
   const chat = await api.chat();
   await ui.open(chat);
-  const file = (name) => ({ name, mimeType: "text/plain", buffer: Buffer.alloc(13_000_000, "a") });
-  await page.locator("[type=file]").setInputFiles([file("one.txt"), file("two.txt")]);
+  // Paths, because Playwright hands a buffer to the page as Base64, which takes many seconds at this size.
+  const folder = scratchFolder();
+  const paths = ["one.txt", "two.txt"].map((name) => join(folder, name));
+  for (const path of paths) writeFileSync(path, Buffer.alloc(13_000_000, "a"));
+  await page.locator("[type=file]").setInputFiles(paths);
   await expect(page.getByText("two.txt wasn't attached")).toBeVisible();
   await page.reload();
   await expect(page.getByRole("list", { name: "Attachments" })).toHaveText(/^one.txt[\d.]+ MB$/);
