@@ -51,8 +51,11 @@ function Content({ block, ...place }: RowProps): ReactNode {
   );
 }
 
-/** The newest pages are always laid out; the browser skips older ones while they are out of sight. */
-const EAGER_PAGES = 2;
+/**
+ * The newest pages are always laid out; the browser skips older ones while they are out of sight.
+ * A reply can bring a font or a style sheet, which lays out all of those again, so while one streams it is only the newest.
+ */
+const EAGER_PAGES = { idle: 2, live: 1 };
 
 /** The root's blocks, grouped as they were loaded, so that a delta costs the same however much is loaded. */
 export function PagedBlocks({ blocks, live }: Pick<BlocksProps, "blocks" | "live">): ReactNode {
@@ -68,11 +71,7 @@ export function PagedBlocks({ blocks, live }: Pick<BlocksProps, "blocks" | "live
     return (
       <div
         key={page[0]?.id}
-        className={
-          index < pages.length - EAGER_PAGES
-            ? "-mx-4 px-4 [contain-intrinsic-size:auto_8000px] [content-visibility:auto]"
-            : "contain-layout"
-        }
+        className={`-mx-4 px-4 contain-layout [contain-intrinsic-size:auto_8000px] ${index < pages.length - EAGER_PAGES[live ? "live" : "idle"] ? "[content-visibility:auto]" : ""}`}
       >
         <Page blocks={page} live={live && !followedBy} followedBy={followedBy} root />
       </div>

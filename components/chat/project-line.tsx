@@ -1,8 +1,9 @@
 import { Folder, GitBranch } from "lucide-react";
-import { type ReactNode, useEffect } from "react";
+import type { ReactNode } from "react";
 import { address } from "@/lib/client/api";
 import type { SessionInfo } from "@/lib/protocol/resources";
 import { projectName } from "@/lib/view/chat-groups";
+import { usePolling } from "../ui/use-polling";
 import { CopyLine } from "./copy/copy-line";
 import { useWorkspace } from "./use-workspace";
 
@@ -11,10 +12,7 @@ const LOOK_EVERY_MS = 3000;
 
 function useBranch(id: string): string | undefined {
   const { data, reload } = useWorkspace(address("/api/sessions/{id}/project", { id }));
-  useEffect(() => {
-    const timer = setInterval(() => document.hidden || reload(), LOOK_EVERY_MS);
-    return () => clearInterval(timer);
-  }, [reload]);
+  usePolling(LOOK_EVERY_MS, reload);
   return data?.project.branch;
 }
 

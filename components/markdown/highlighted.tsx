@@ -1,8 +1,6 @@
 import type { RootContent } from "hast";
-import { common, createLowlight } from "lowlight";
 import { createElement, Fragment, type ReactNode, useMemo } from "react";
-
-const lowlight = createLowlight(common);
+import { lowlight } from "./lowlight";
 
 /** Highlights whole lines only, so a block that is streaming is done again once a line, not once a delta. */
 export default function Highlighted({ code, language }: { code: string; language: string }): ReactNode {

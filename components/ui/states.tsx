@@ -1,11 +1,11 @@
-import { LoaderCircle } from "lucide-react";
+import { Loader } from "lucide-react";
 import type { ReactNode } from "react";
 
 export function Spinner(): ReactNode {
-  // Browsers turn a span off the main thread, but not an SVG.
+  // Browsers turn a span off the main thread, but not an SVG. Steps need 8 frames a second instead of 60.
   return (
-    <span className="inline-flex shrink-0 animate-spin">
-      <LoaderCircle size={14} />
+    <span className="inline-flex shrink-0 animate-[spin_1s_steps(8)_infinite]">
+      <Loader size={14} className="mask-conic-from-20% mask-conic-to-130%" />
     </span>
   );
 }

@@ -14,10 +14,7 @@ const inCopy = (workspace) => ({ workspace, isolation: "copy", approval_mode: "a
 const searchOf = async (chat) => (await chat.ok("GET", "/bisect")).bisect;
 
 for (const kind of DATABASES) {
-  test(`on ${kind}, a kill leaves no half of an Apply, and a search starts again`, async ({
-    spawnServer,
-    provider,
-  }) => {
+  test(`on ${kind}, a kill leaves no half of an Apply`, async ({ spawnServer, provider }) => {
     const server = await spawnServer({ ...(await freshInstallation(kind)), ...SHORT_LEASE });
     const project = folderWith("echo old > gone");
     const chat = await server.api.chat(inCopy(project));
@@ -38,8 +35,13 @@ for (const kind of DATABASES) {
     expect([applied.changes_total, others, snapshot(project)]).toEqual([602, [], wanted]);
     await chat.ok("POST", "/unapply", { apply_id: applied.apply_id });
     expect(readdirSync(project)).toEqual(["gone"]);
+  });
 
+  test(`on ${kind}, a search starts again after a kill`, async ({ spawnServer, provider }) => {
     test.skip(!(await hasSandbox()));
+    const server = await spawnServer({ ...(await freshInstallation(kind)), ...SHORT_LEASE });
+    const chat = await server.api.chat(inCopy(folderWith("echo old > gone")));
+    await runTask(chat, provider, [exec("touch new")], [exec("rm gone")]);
     expect((await chat.call("POST", "/bisect", { cmd: "sleep 0.3; test -e gone" })).status).toBe(202);
     await poll(async () => (await searchOf(chat)).steps).toBe(2);
     await server.stop();

@@ -4,7 +4,7 @@ import { invalid, Refused } from "@/lib/protocol/errors";
 import type { Workspace } from "@/lib/tools/files/workspace";
 import { findRepository, type Repository } from "@/lib/tools/sandbox/repository";
 import type { Errand } from "./duplicate";
-import { runGit } from "./git";
+import { runGitScript } from "./git";
 import { copyLargeFiles } from "./lfs";
 
 // git runs in the copy only to name commits, and to move its HEAD at an Update. All else runs in the project's
@@ -121,7 +121,7 @@ async function askAll(script: string, repositories: Repositories, errand: Errand
     ...pairs.flatMap(({ own, theirs }) => [own, theirs?.gitDir ?? ""]),
   ];
   const folders = { readable: [repositories.root, ...foldersOf(pairs)], writable: [] };
-  const { ending, output } = await runGit(script, args, folders, errand);
+  const { ending, output } = await runGitScript(script, args, folders, errand);
   if (ending !== 0) throw new Error(`The copy's commits couldn't be read: ${output}`);
   return output.split("\n").filter(Boolean);
 }
@@ -153,7 +153,7 @@ export async function catchUp(repositories: Repositories, errand: Errand): Promi
   for (const pair of await pairsOf(repositories)) {
     if (!pair.theirs) continue;
     const folders = { readable: foldersOf([pair]), writable: [repositories.root] };
-    const { output } = await runGit(CATCH_UP, ["", pair.own, pair.theirs.gitDir], folders, errand);
+    const { output } = await runGitScript(CATCH_UP, ["", pair.own, pair.theirs.gitDir], folders, errand);
     moved.push(...(/^moved (\w+)$/m.exec(output)?.slice(1) ?? []));
   }
   return moved;
@@ -174,12 +174,12 @@ export async function createBranch(
     pair: Pair,
     more: string[],
     { writes = false } = {},
-  ): ReturnType<typeof runGit> => {
+  ): ReturnType<typeof runGitScript> => {
     const [root, theirs] = [repositories.root, foldersOf([pair])];
     const folders = writes
       ? { readable: [root], writable: theirs }
       : { readable: [root, ...theirs], writable: [] };
-    return runGit(
+    return runGitScript(
       script,
       [repositories.inherited.join(" "), pair.own, pair.theirs?.gitDir ?? "", name, ...more],
       folders,

@@ -6,7 +6,7 @@ import { isInside, type Workspace } from "@/lib/tools/files/workspace";
 import { findRepository, readSmallFile } from "@/lib/tools/sandbox/repository";
 import { removeTree } from "@/lib/tools/sandbox/scratch";
 import { duplicate, type Errand, partsOf } from "./duplicate";
-import { runGit } from "./git";
+import { runGitScript } from "./git";
 
 interface Copying {
   from: Workspace;
@@ -47,7 +47,7 @@ export async function copyFolder(
       leftOut.push(path);
       continue;
     }
-    await runGit(UNTIE, [own], { readable: [], writable: [to] }, errand);
+    await runGitScript(UNTIE, [own], { readable: [], writable: [to] }, errand);
   }
   return leftOut;
 }

@@ -1,8 +1,9 @@
 import { runToEnd } from "@/lib/tools/commands/process";
+import { configVariables } from "@/lib/tools/git/config-variables";
 import type { Enclosure } from "@/lib/tools/sandbox/sandbox";
 import type { Errand } from "./duplicate";
 
-/** These outrank any repository's own config. They hold even where there is no sandbox. */
+/** These settings hold even where there is no sandbox. */
 const SETTINGS = {
   "core.hooksPath": "/dev/null",
   "core.fsmonitor": "false",
@@ -17,19 +18,13 @@ const VARIABLES = {
   GIT_NO_REPLACE_OBJECTS: "1",
   // A partial clone fetches what it lacks, with a program that its config names.
   GIT_ALLOW_PROTOCOL: "none",
-  GIT_CONFIG_COUNT: String(Object.keys(SETTINGS).length),
-  ...Object.fromEntries(
-    Object.entries(SETTINGS).flatMap(([key, value], index) => [
-      [`GIT_CONFIG_KEY_${index}`, key],
-      [`GIT_CONFIG_VALUE_${index}`, value],
-    ]),
-  ),
+  ...configVariables(Object.entries(SETTINGS)),
 };
 
 const MAX_MS = 10 * 60_000;
 
 /** Runs a shell script that calls git on repositories which the agent could write. Its arguments stay text. */
-export function runGit(
+export function runGitScript(
   script: string,
   args: string[],
   folders: Omit<Enclosure, "secrets">,

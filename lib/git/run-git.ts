@@ -1,5 +1,6 @@
 import { type Launch, runToEnd } from "@/lib/tools/commands/process";
 import type { Workspace } from "@/lib/tools/files/workspace";
+import { configVariables } from "@/lib/tools/git/config-variables";
 import type { Command, Sandbox } from "@/lib/tools/sandbox/sandbox";
 
 /** Where and for whom git runs. */
@@ -73,18 +74,13 @@ async function start(
     restriction: writes ? undefined : "everything",
   };
   const { argv, env, ...launch }: Launch = await sandbox.prepare(command, workspace);
-  const variables = settings.flatMap(([key, value], index) => [
-    [`GIT_CONFIG_KEY_${index}`, key],
-    [`GIT_CONFIG_VALUE_${index}`, value],
-    ["GIT_CONFIG_COUNT", String(index + 1)],
-    // A partial clone fetches what it lacks, with a program that its config names.
-    ["GIT_ALLOW_PROTOCOL", "none"],
-  ]);
+  // A partial clone fetches what it lacks, with a program that its config names.
+  const variables = settings.length > 0 && { ...configVariables(settings), GIT_ALLOW_PROTOCOL: "none" };
   return runToEnd(
     {
       ...launch,
       argv: [...argv, "git", sandbox.active ? "." : workspace.root, ...args],
-      env: { ...env, ...Object.fromEntries(variables) },
+      env: { ...env, ...variables },
     },
     AbortSignal.any([signal, ...(launch.unguarded ? [launch.unguarded] : [])]),
   );

@@ -1,5 +1,5 @@
 import { SearchCode } from "lucide-react";
-import { type ReactNode, useEffect, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { attempt } from "@/lib/client/actions";
 import { address, api } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
@@ -11,6 +11,7 @@ import { Button } from "../../ui/button";
 import { ErrorText, Spinner } from "../../ui/states";
 import { useAction } from "../../ui/use-action";
 import { useFetched } from "../../ui/use-fetched";
+import { usePolling } from "../../ui/use-polling";
 import { useChat, useChatState, useIsIdle } from "../chat-context";
 import { useIsOwner } from "../use-access";
 import { Finding } from "./finding";
@@ -58,10 +59,7 @@ function Search({ call, input: { cmd, workdir, timeout_ms } }: OfferProps): Reac
     (wasAsked || isLastFailure(chat.store.getState().view.blocks, call, latest));
   const search = isHere ? latest : undefined;
   const isRunning = search?.state === "running";
-  useEffect(() => {
-    const timer = isRunning ? setInterval(reload, LOOK_EVERY_MS) : undefined;
-    return () => clearInterval(timer);
-  }, [isRunning, reload]);
+  usePolling(isRunning && LOOK_EVERY_MS, reload);
 
   async function begin(): Promise<void> {
     const body = {

@@ -1,5 +1,6 @@
-import { useEffect, useState } from "react";
+import { useState } from "react";
 import { hasRunningJob } from "@/lib/view/chat-groups";
+import { usePolling } from "../../ui/use-polling";
 import { useChatState } from "../chat-context";
 import { useWorkspaceRevision } from "../use-workspace";
 
@@ -11,10 +12,6 @@ export function useLiveRevision(): string {
     ({ view, session }) => view.state !== "idle" || (!!session && hasRunningJob(session)),
   );
   const [looks, setLooks] = useState(0);
-  useEffect(() => {
-    const look = (): unknown => document.hidden || setLooks((count) => count + 1);
-    const timer = isLive ? setInterval(look, LOOK_EVERY_MS) : undefined;
-    return () => clearInterval(timer);
-  }, [isLive]);
+  usePolling(isLive && LOOK_EVERY_MS, () => setLooks((count) => count + 1));
   return `${useWorkspaceRevision()} ${isLive} ${looks}`;
 }

@@ -1,9 +1,8 @@
-import { common, createLowlight } from "lowlight";
 import { type ChangeData, type HunkData, type HunkTokens, pickRanges, tokenize } from "react-diff-view";
 import { marksOf } from "@/lib/view/changed-words";
 import type { DiffLine } from "@/lib/view/diff";
+import { lowlight } from "../../markdown/lowlight";
 
-const lowlight = createLowlight(common);
 const refractor = {
   highlight: (text: string, language: string) => lowlight.highlight(language, text).children,
 };

@@ -6,7 +6,7 @@ import { json } from "node:stream/consumers";
 import { Client } from "undici";
 import { z } from "zod";
 import type { Connection } from "@/db/connection";
-import { describeError } from "@/lib/common/text";
+import { describeError, errorCode } from "@/lib/common/text";
 import { invalid } from "@/lib/protocol/errors";
 import { checkBackup } from "@/lib/store/backup/file";
 import { restoreBackup } from "@/lib/store/backup/restore";
@@ -20,6 +20,7 @@ import type { Vault } from "./vault";
 import { copyPaths } from "./workspaces";
 
 const DAILY_KEPT = 7;
+const UNDEFINED_TABLE = "42P01";
 
 const commandSchema = z.object({ action: z.enum(["backup", "restore"]), file: z.string() });
 export type BackupCommand = z.infer<typeof commandSchema>;
@@ -40,7 +41,10 @@ async function backupFolder(dataDir: string): Promise<string> {
 export async function backUp(connection: Connection, config: Config, file: string): Promise<string> {
   const chats = await writeBackup(connection, file);
   // A database of an earlier release, which is backed up as it is, has no copies.
-  const copies = await listCopies(connection.db).catch(() => []);
+  const copies = await listCopies(connection.db).catch((error: unknown) => {
+    if (errorCode(error) === UNDEFINED_TABLE) return [];
+    throw error;
+  });
   const unapplied = copies.flatMap(({ workspace, summary }) =>
     summary.unapplied_files + summary.own_commits > 0 ? `  ${copyPaths(config, workspace).folder}` : [],
   );

@@ -1,6 +1,9 @@
 import { mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { restoreBackup } from "@/lib/store/backup/restore";
+import { writeBackup } from "@/lib/store/backup/write";
+import { insertUser, setIdentity, userOfSubject } from "@/lib/store/people/users";
 import { freshInstallation } from "@/lib/testing/databases";
 import { scratchFolder } from "@/lib/testing/machine";
 import { loadConfig, storedSecret } from "../config/config";
@@ -106,4 +109,22 @@ test("the embedded database reuses its WAL files, though there is nothing to pru
   const warm = await filesAfter(3);
   expect((await filesAfter(6)) - warm).toBeLessThanOrEqual(1);
   await close();
+});
+
+test("a restore gives no account back to a single sign-on identity that was replaced", async () => {
+  const { connection, close } = await openStorage(configOf(await freshInstallation()));
+  onTestFinished(close);
+  const { db } = connection;
+  const { id } = await insertUser(db, {
+    name: "Member",
+    role: "member",
+    oidc_issuer: "issuer",
+    oidc_subject: "old",
+  });
+  const file = join(scratchFolder(), "backup.jsonl.gz");
+  await writeBackup(connection, file);
+  await setIdentity(db, id, "issuer", "new");
+  await restoreBackup(connection, file, { isNew: false });
+  const holderOf = async (subject) => (await userOfSubject(db, "issuer", subject))?.id;
+  expect([await holderOf("old"), await holderOf("new")]).toEqual([undefined, id]);
 });

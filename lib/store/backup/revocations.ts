@@ -49,6 +49,13 @@ export async function keepRevoked(tx: TransactionSql): Promise<number> {
       role = case when former.role = 'member' then 'member' else users.role end,
       folders = former.folders, network = former.network, monthly_budget = former.monthly_budget
     from former_users as former where former.id = users.id`);
+  // A single sign-on identity may have been replaced, or moved to another account, for the same reason.
+  await tx.unsafe(`
+    update users set oidc_issuer = null, oidc_subject = null
+    where (oidc_issuer, oidc_subject) in (select oidc_issuer, oidc_subject from former_users)`);
+  await tx.unsafe(`
+    update users set oidc_issuer = former.oidc_issuer, oidc_subject = former.oidc_subject
+    from former_users as former where former.id = users.id and former.oidc_subject is not null`);
   await tx.unsafe(`
     insert into spending select * from former_spending where user_id in (select id from users)
     on conflict (month, user_id) do update
