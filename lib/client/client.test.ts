@@ -79,7 +79,7 @@ test("the stream is read alike however it is split, and after garbage it resumes
     await vi.advanceTimersToNextTimerAsync();
     reader.stop();
     expect(seen).toEqual(items.map((item) => ({ ...item, key: "key" })));
-    expect(urls).toEqual(["/api/events?watch=chat:", "/api/events?watch=chat:3"]);
+    expect(urls).toEqual(["chat:", "chat:3"].map((watch) => `/api/events?watch=${watch}&gather_ms=80`));
   });
   await fc.assert(property, { seed: 1, numRuns: 60 });
 });

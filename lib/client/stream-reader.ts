@@ -4,6 +4,8 @@ import { bindingHeaders } from "./binding";
 
 const RETRY_MS = 700;
 const DEAD_AFTER_MS = 8000;
+/** Each chunk costs the browser as much as several events do, and the page draws less often than this anyway. */
+const GATHER_MS = 80;
 
 /** A shared event, with the key of the watch that it is for. */
 export type Delivery = SharedEvent & { key?: string };
@@ -69,7 +71,7 @@ export class StreamReader {
   private async read(signal: AbortSignal, heard: () => void): Promise<void> {
     const watches = [...this.watches];
     const list = watches.map(([, { sessionId, cursor }]) => `${sessionId}:${cursor ?? ""}`).join(",");
-    const response = await fetch(`/api/events?watch=${list}`, {
+    const response = await fetch(`/api/events?watch=${list}&gather_ms=${GATHER_MS}`, {
       signal,
       headers: bindingHeaders(),
       cache: "no-store",

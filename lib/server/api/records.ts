@@ -6,7 +6,7 @@ import { rebuiltRequest } from "@/lib/protocol/resources";
 import type { Runtime } from "../runtime";
 import { SHARED, SINGLE } from "../streams/dialects";
 import type { StreamRequest } from "../streams/streams";
-import { historyPage, session, uuid } from "./fields";
+import { historyPage, session, uuid, wholeNumber } from "./fields";
 import { operation } from "./operation";
 
 const SSE = "text/event-stream";
@@ -15,7 +15,7 @@ const JSON_LINES = "application/x-ndjson";
 function openStream(
   request: Request,
   { signIns, streams }: Runtime,
-  what: Pick<StreamRequest, "userId" | "watched" | "dialect">,
+  what: Pick<StreamRequest, "userId" | "watched" | "dialect" | "gatherMs">,
 ): Promise<Response> {
   return streams.open({
     ...what,
@@ -73,12 +73,22 @@ export const streamShared = operation(
     path: "/api/events",
     access: "signed_in",
     summary: "Follow many chats, and changes to the chat list, over one connection",
-    query: { watch: watchList },
+    query: {
+      watch: watchList,
+      gather_ms: wholeNumber(0, 500)
+        .default(0)
+        .describe("Events that follow a chunk within this time come together, as the next"),
+    },
     produces: SSE,
     reply: sharedEvent,
   },
   ({ person, query, request }, weft) =>
-    openStream(request, weft, { userId: person.id, watched: query.watch, dialect: SHARED }),
+    openStream(request, weft, {
+      userId: person.id,
+      watched: query.watch,
+      dialect: SHARED,
+      gatherMs: query.gather_ms,
+    }),
 );
 
 export const getTrace = operation(

@@ -4,6 +4,8 @@ import { LIMITS } from "@/lib/protocol/limits";
 
 /** Half the limit, because the write that fills the buffer may overshoot. */
 const ROOM_BYTES = LIMITS.clientBufferBytes / 2;
+/** A write of this size is worth a chunk of its own. */
+const GATHERED_CHARS = 16_000;
 
 export interface KeepAlive {
   text: string;
@@ -18,8 +20,14 @@ export class Outlet {
   private controller: ReadableStreamDefaultController<Uint8Array> | undefined;
   private drained: Deferred<void> | undefined;
   private readonly timer: NodeJS.Timeout;
+  private gathered = "";
+  private gathering: NodeJS.Timeout | undefined;
 
-  constructor({ text, everyMs }: KeepAlive) {
+  /** What is written within `gatherMs` after a chunk goes out together, as the next one. */
+  constructor(
+    { text, everyMs }: KeepAlive,
+    private readonly gatherMs = 0,
+  ) {
     this.body = new ReadableStream<Uint8Array>(
       {
         start: (controller) => {
@@ -31,7 +39,7 @@ export class Outlet {
       { highWaterMark: ROOM_BYTES, size: (chunk) => chunk.length },
     );
     // The headers wait for a first chunk.
-    this.write(text);
+    this.controller?.enqueue(Buffer.from(text));
     this.timer = setInterval(() => this.hasRoom && this.write(text), everyMs);
   }
 
@@ -52,12 +60,22 @@ export class Outlet {
   }
 
   write(text: string): void {
-    if (text) this.controller?.enqueue(Buffer.from(text));
+    this.gathered += text;
+    if (!this.gathering || this.gathered.length > GATHERED_CHARS) this.flush();
   }
 
   close(): void {
+    this.flush();
     this.controller?.close();
     this.end();
+  }
+
+  private flush(): void {
+    const text = this.gathered;
+    this.gathered = "";
+    clearTimeout(this.gathering);
+    this.gathering = text && this.gatherMs ? setTimeout(() => this.flush(), this.gatherMs) : undefined;
+    if (text) this.controller?.enqueue(Buffer.from(text));
   }
 
   private end(): void {

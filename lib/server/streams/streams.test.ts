@@ -1,9 +1,10 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { OPERATOR_ID } from "@/lib/protocol/choices";
 import { LIMITS } from "@/lib/protocol/limits";
 import { asOperator, bootWithProvider } from "@/lib/testing/runtime";
 import { checkEventIds } from "@/lib/trace/order-checker";
 import { SINGLE } from "./dialects";
+import { Outlet } from "./outlet";
 
 test("a client that stops reading costs at most its buffer, slows nobody, and misses nothing", async () => {
   const { weft, provider } = await bootWithProvider();
@@ -37,4 +38,17 @@ test("a client that stops reading costs at most its buffer, slows nobody, and mi
   const streamed = text.match(/x{50000,}/g).join("");
   expect(streamed.length).toBe(2 * 200 * 50_000);
   expect(checkEventIds([...text.matchAll(/^id: (\d+)/gm)].map(([, number]) => Number(number)))).toEqual([]);
+});
+
+test("a gathering stream sends the first event at once, the next ones together, and the last before it closes", async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => vi.useRealTimers());
+  const outlet = new Outlet({ text: ":", everyMs: 1000 }, 80);
+  for (const text of "abc") outlet.write(text);
+  vi.advanceTimersByTime(200);
+  for (const text of "de") outlet.write(text);
+  outlet.close();
+  const chunks = [];
+  for await (const chunk of outlet.body) chunks.push(String(chunk));
+  expect(chunks).toEqual([":", "a", "bc", "d", "e"]);
 });

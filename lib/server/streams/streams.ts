@@ -20,6 +20,7 @@ export interface StreamRequest {
   userId: string;
   watched: { id: string; lastEventId?: string | null }[];
   dialect: Dialect;
+  gatherMs?: number;
   /** Aborts when the client has gone. */
   signal: AbortSignal;
   isStillSignedIn(): Promise<boolean>;
@@ -40,12 +41,13 @@ export class Streams {
     void this.revocations.poll(closed);
   }
 
-  async open({ userId, watched, dialect, signal, isStillSignedIn }: StreamRequest): Promise<Response> {
+  async open(request: StreamRequest): Promise<Response> {
+    const { userId, watched, dialect, gatherMs, signal, isStillSignedIn } = request;
     const { db, config, logger } = this.services;
     const ids = watched.map(({ id }) => id);
     const hidden = await hiddenAmong(db, userId, ids);
     const shown = ids.filter((id) => !hidden.includes(id));
-    const outlet = new Outlet(dialect.keepAlive);
+    const outlet = new Outlet(dialect.keepAlive, gatherMs);
     this.revocations.guard(
       outlet,
       async () => (await isStillSignedIn()) && (await hiddenAmong(db, userId, shown)).length === 0,
