@@ -36,6 +36,7 @@ const TARGETS = {
       await bundle("lib/tools/documents/reader.ts", "document-reader");
       await bundle("lib/checkpoints/worker.ts", "checkpoint-worker");
       await bundle("lib/copies/worker.ts", "copy-worker");
+      await bundle("lib/tools/browser/driver.ts", "browser-driver");
       await bundle("lib/cli/main.ts", "cli");
       // unpdf comes without these. They are taken from pdfjs-dist, with their licence.
       cpSync("node_modules/pdfjs-dist/cmaps", "dist/cmaps.new", { recursive: true });

@@ -22,6 +22,7 @@ import type { Bisection, CopyInfo } from "@/lib/protocol/copies";
 import type { FurtherArguments, TaskState, Totals } from "@/lib/protocol/events";
 import type { Effort, JobEnd, Todo } from "@/lib/protocol/messages";
 import type { Outcome } from "@/lib/protocol/outcome";
+import type { HostTraffic } from "@/lib/protocol/payloads";
 import type { Role } from "@/lib/protocol/people";
 import type { NewBisection } from "@/lib/protocol/requests";
 import type { Api, ApprovalMode, ModelInfo, WhenBusy } from "@/lib/protocol/resources";
@@ -519,6 +520,20 @@ export const rules = pgTable("rules", {
   created_at: time(),
 });
 
+/** The origins at which people open a chat's apps. Each is one person's, for one port. No backup holds them. */
+export const appOrigins = pgTable(
+  "app_origins",
+  {
+    /** The first part of the host name. Whoever knows it reaches the app. */
+    label: text().primaryKey(),
+    root_id: root().notNull(),
+    user_id: user().notNull(),
+    port: integer().notNull(),
+    created_at: time(),
+  },
+  (table) => [unique("app_origins_port").on(table.root_id, table.user_id, table.port)],
+);
+
 /** Background commands. They are processes of one instance, so no backup holds them. */
 export const jobs = pgTable(
   "jobs",
@@ -527,8 +542,13 @@ export const jobs = pgTable(
     id: text().notNull(),
     task_id: text().notNull(),
     /** An object, since a string that looks like JSON would be parsed twice. */
-    command: json().$type<{ cmd: string }>().notNull(),
+    command: json().$type<{ cmd: string; hosts?: string[]; writes?: boolean }>().notNull(),
     holder: uuid().notNull(),
+    /** Where other instances reach the holder. */
+    holder_url: text(),
+    /** What it listens on. */
+    ports: integer().array().notNull().default([]),
+    reached: json().$type<HostTraffic[]>().notNull().default([]),
     /** The people whose limits the job runs under. Disabling one of them ends it. */
     user_ids: uuid().array().notNull().default([]),
     stop_asked: boolean().notNull().default(false),

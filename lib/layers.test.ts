@@ -37,7 +37,7 @@ const LAYERS = {
 /** Within these layers, a folder imports only those before it. */
 const ORDERS = {
   "lib/server":
-    "config storage settings copies people checkpoints streams jobs tasks chats runtime.ts api pages.ts boot.ts",
+    "config storage settings copies people checkpoints streams jobs apps tasks chats runtime.ts api pages.ts boot.ts",
   components: "ui markdown shell tools files composer settings people inspector chat",
 };
 

@@ -96,9 +96,12 @@ function useWorkspaceLinks(chat: Chat): WorkspaceLinks | undefined {
     chat.store,
     ({ session }) => (!isSandboxed && session?.copy?.path) || session?.workspace,
   );
+  const openApp = useStore(chat.store, ({ access }) => (access === "view" ? undefined : chat.openApp));
   return useMemo(
     () =>
-      root ? { sessionId: chat.id, root, open: (file) => chat.show({ tab: "files", file }) } : undefined,
-    [chat, root],
+      root
+        ? { sessionId: chat.id, root, open: (file) => chat.show({ tab: "files", file }), openApp }
+        : undefined,
+    [chat, root, openApp],
   );
 }

@@ -1,10 +1,11 @@
 import { decodeNamedCharacterReference } from "decode-named-character-reference";
 import type { Token, Tokens } from "marked";
 import { createElement, Fragment, type ReactNode, Suspense } from "react";
-import { safeHref, splitAtPlaces } from "@/lib/view/markdown/links";
+import { appPlaceOf, safeHref, splitAtPlaces } from "@/lib/view/markdown/links";
 import { directionOf, known, type MarkdownToken } from "@/lib/view/markdown/parse";
 import { lazyWithRetry, onDemand } from "../ui/on-demand";
 import { Scrollable } from "../ui/states";
+import { AppLink, withAppLinks } from "./app-links";
 import { CodeBlock } from "./code-block";
 import { RemoteImage } from "./remote-image";
 import { FileImage, FileLink } from "./workspace-links";
@@ -29,7 +30,7 @@ export function renderToken(token: MarkdownToken, around: Context): ReactNode {
     const own = { ...around, depth: around.depth + 1, isInLink: around.isInLink || token.type === "link" };
     return all(known(tokens).map((child) => renderToken(child, own)));
   };
-  const words = (text: string): ReactNode => (around.isInLink ? text : withPlaces(text));
+  const words = (text: string): ReactNode => (around.isInLink ? text : withAppLinks(text, withPlaces));
   switch (token.type) {
     case "paragraph":
       return <p dir={directionOf(token.raw)}>{inside(token.tokens)}</p>;
@@ -93,6 +94,8 @@ export function renderToken(token: MarkdownToken, around: Context): ReactNode {
       );
     case "link": {
       const href = safeHref(decodeEntities(token.href));
+      if (appPlaceOf(token.href))
+        return <AppLink href={decodeEntities(token.href)}>{inside(token.tokens)}</AppLink>;
       if (!href)
         return (
           <FileLink href={decodeEntities(token.href)}>

@@ -1,7 +1,7 @@
 import { createContext, type ReactNode, use, useId, useState } from "react";
 import { address, encoded } from "@/lib/client/api";
 import { downloadUrl } from "@/lib/client/binding";
-import { type FilePlace, placeOf } from "@/lib/view/markdown/links";
+import { type AppPlace, type FilePlace, placeOf } from "@/lib/view/markdown/links";
 import { onDemand } from "../ui/on-demand";
 
 const MissingPicture = onDemand(() => import("./missing-picture").then((module) => module.MissingPicture));
@@ -14,6 +14,8 @@ export interface WorkspaceLinks {
   /** Its pictures are read again when this changes. */
   revision?: string;
   open(place: FilePlace): void;
+  /** Left out for someone who may only view the chat. */
+  openApp?(place: AppPlace): void;
 }
 
 export const WorkspaceLinksContext = createContext<WorkspaceLinks | undefined>(undefined);

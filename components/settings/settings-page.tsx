@@ -10,7 +10,7 @@ import { DefaultsSection } from "./defaults-section";
 import { McpSection } from "./mcp-section";
 import { ProvidersSection } from "./providers-section";
 import { RulesSection } from "./rules-section";
-import { Sections } from "./section";
+import { Section, Sections } from "./section";
 import { SkillsSection } from "./skills-section";
 import { TeamSection } from "./team-section";
 
@@ -27,6 +27,14 @@ export function SettingsPage(): ReactNode {
           {isAdmin && <DefaultsSection setup={setup} />}
           <RulesSection />
           {isAdmin && <McpSection />}
+          <Section
+            title="The agent's browser"
+            text="With Chromium, the agent opens the app that it builds, clicks in it and takes screenshots."
+          >
+            <p className={`text-sm ${setup.why_no_browser ? "text-warn" : ""}`}>
+              {setup.why_no_browser ? `The agent has none. ${setup.why_no_browser}` : "It is ready."}
+            </p>
+          </Section>
           <SkillsSection />
           <CopiesSection />
           {!me.has_colleagues && <TeamSection />}

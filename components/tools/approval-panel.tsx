@@ -1,4 +1,4 @@
-import { ChevronDown, Info } from "lucide-react";
+import { Info } from "lucide-react";
 import { type ReactNode, useEffect, useEffectEvent } from "react";
 import { answerApproval } from "@/lib/client/actions";
 import { api } from "@/lib/client/api";
@@ -7,21 +7,19 @@ import { ASK_USER } from "@/lib/protocol/choices";
 import type { ApprovalRequest } from "@/lib/protocol/events";
 import { argumentsToRun } from "@/lib/protocol/messages";
 import type { Answer } from "@/lib/protocol/requests";
-import { projectName } from "@/lib/view/chat-groups";
 import { argumentsOf } from "@/lib/view/text";
 import { Button } from "../ui/button";
 import { Input } from "../ui/fields";
 import { keepFocus } from "../ui/focus";
-import { Menu } from "../ui/menu";
 import { ErrorText } from "../ui/states";
 import { useAction } from "../ui/use-action";
 import { useKeptText } from "../ui/use-kept-text";
+import { AlwaysAllow } from "./always-allow";
 import { ApprovalSubject, NotSandboxed } from "./approval-subject";
 import { isMcpTool, toolLabel } from "./labels";
 import { onEnter } from "./on-enter";
 import { OutsideCopyNote } from "./outside-copy-note";
 import { QuestionPanel } from "./question-panel";
-import { RuleText } from "./rule-text";
 import { useArming } from "./use-arming";
 
 interface ApprovalPanelProps {
@@ -55,7 +53,7 @@ export function WatchedApproval({
 }
 
 function DecisionPanel({ sessionId, request, heading, shortcuts = false }: ApprovalPanelProps): ReactNode {
-  const { tool_call, preview, rules = [] } = request;
+  const { tool_call, preview } = request;
   const serverIsSandboxed = useApp((app) => app.setup?.sandboxed ?? true);
   const [reason = "", setReason] = useKeptText(`reason:${tool_call.id}`);
   const listed = useApp((app) => app.sessions?.find(({ id }) => id === sessionId));
@@ -66,7 +64,8 @@ function DecisionPanel({ sessionId, request, heading, shortcuts = false }: Appro
     (preview?.type === "command" &&
       preview.sandboxed &&
       !preview.network &&
-      !preview.background &&
+      !preview.hosts &&
+      (!preview.background || !!copy) &&
       preview.access !== "full");
   const { run, busy, error } = useAction();
   function switchToAuto(): void {
@@ -94,15 +93,8 @@ function DecisionPanel({ sessionId, request, heading, shortcuts = false }: Appro
     });
     setReason(undefined);
   }
-  const allow = (remember?: Answer["remember"]): Promise<void> => answer({ decision: "allow", remember });
+  const allow = (remembered?: Partial<Answer>): Promise<void> => answer({ ...remembered, decision: "allow" });
   const deny = (): Promise<void> => answer({ decision: "deny" });
-  const reaches = [
-    { label: "In this chat", run: () => allow("session") },
-    ...(workspace
-      ? [{ label: "In this project", hint: projectName(workspace), run: () => allow("workspace") }]
-      : []),
-    { label: "In all chats", run: () => allow("all") },
-  ];
   useShortcuts(shortcuts, { y: () => answer({ decision: "allow" }, "key"), x: deny });
 
   return (
@@ -115,7 +107,7 @@ function DecisionPanel({ sessionId, request, heading, shortcuts = false }: Appro
       <div ref={arming.subject} className="space-y-2.5">
         <ApprovalSubject request={request} />
       </div>
-      {request.reason && (mode ?? "auto") === "auto" && (
+      {request.reason && request.reason.code !== "host_access" && (mode ?? "auto") === "auto" && (
         <p className="flex items-center gap-2 text-sm text-warn">
           <Info size={14} className="shrink-0" /> {request.reason.message}
         </p>
@@ -129,7 +121,9 @@ function DecisionPanel({ sessionId, request, heading, shortcuts = false }: Appro
       {copy && workspace && isMcpTool(tool_call.payload.name) && (
         <OutsideCopyNote input={argumentsOf(argumentsToRun(tool_call.payload))} project={workspace} />
       )}
-      {!(preview?.type === "command" ? preview.sandboxed : serverIsSandboxed) && <NotSandboxed />}
+      {!(preview?.type === "command"
+        ? preview.sandboxed || preview.access === "host"
+        : serverIsSandboxed) && <NotSandboxed />}
       <div ref={arming.buttons} className="space-y-2.5">
         <div data-answers className="flex flex-wrap items-center gap-2">
           <Button
@@ -154,24 +148,12 @@ function DecisionPanel({ sessionId, request, heading, shortcuts = false }: Appro
             className="h-8! w-auto! flex-1 basis-32 touch:h-11!"
           />
         </div>
-        {rules.length > 0 && (
-          <div className="flex flex-wrap items-center gap-x-1 text-muted text-sm">
-            <Menu
-              trigger={
-                <Button variant="quiet" {...held} className={`-ml-2 px-2! ${inert}`}>
-                  Always allow <ChevronDown size={14} />
-                </Button>
-              }
-              sections={[{ items: reaches }]}
-            />
-            {rules.map((offered, index) => (
-              <span key={JSON.stringify(offered)}>
-                {index > 0 && "and "}
-                <RuleText rule={offered} />
-              </span>
-            ))}
-          </div>
-        )}
+        <AlwaysAllow
+          request={request}
+          project={workspace ?? undefined}
+          button={{ ...held, className: `-ml-2 px-2! ${inert}` }}
+          allow={allow}
+        />
         {isUndoable && isOwner && mode !== "auto" && (
           <div className="flex flex-wrap items-center gap-x-1 text-muted text-sm">
             <Button variant="quiet" {...held} className={`-ml-2 px-2! ${inert}`} onClick={switchToAuto}>

@@ -6,6 +6,8 @@ import { argumentsOf } from "@/lib/view/text";
 import { Badge } from "../ui/states";
 import { CallArguments } from "./call-arguments";
 import { Diff } from "./diff";
+import { HostList } from "./host-list";
+import { OutsideSandboxNote } from "./outside-sandbox-note";
 import { CODE, Revealed, STORED_ORDER } from "./revealed";
 
 /** Exactly what a person is asked to agree to. Nothing of a command is ever cut off or scrolled away. */
@@ -34,13 +36,16 @@ export function ApprovalSubject({
             <Folder size={14} className="shrink-0 text-muted" /> Runs in <Path path={preview.workdir} />
           </p>
         )}
+        {preview.hosts && <HostList hosts={preview.hosts} />}
+        {preview.git_setup && <OutsideSandboxNote gitSetup={preview.git_setup} />}
         {preview.sandboxed && (
           <p className="flex flex-wrap gap-2">
             <Badge>
               <ShieldCheck size={12} /> sandboxed
             </Badge>
             <Badge tone={preview.network ? "text-warn" : undefined}>
-              <Globe size={12} /> {preview.network ? "uses the network" : "no network"}
+              <Globe size={12} />{" "}
+              {preview.network ? "uses the network" : preview.hosts ? "named hosts only" : "no network"}
             </Badge>
             {preview.access === "read" && <Badge>only reads</Badge>}
             {preview.access === "full" && <Badge tone="text-warn">full access</Badge>}
@@ -71,7 +76,8 @@ export function ApprovalSubject({
   return (
     <>
       <CallArguments input={input} />
-      {preview && (
+      {preview?.type === "hosts" && <HostList hosts={preview.hosts} />}
+      {preview?.type === "problem" && (
         <p className="text-danger text-sm wrap-anywhere">This call is going to fail: {preview.message}</p>
       )}
     </>

@@ -84,6 +84,13 @@ export const CARDS = new Map<string, Card>(
       subject: firstOf("url"),
       outputLine: "line",
     },
+    browser: {
+      label: "Browser",
+      icon: Globe,
+      verbs: ["Browse", "Browsing", "Browsed"],
+      noun: "time",
+      subject: ({ action, url, ref, text }) => [action, url, ref, text].filter(Boolean).join(" "),
+    },
     update_todos: {
       label: "Checklist",
       icon: ListChecks,

@@ -42,6 +42,7 @@ export function withoutMarkup(markdown: string): string {
 export function resultOf({ name, output, images }: CallPart): string {
   const content = output?.content ?? "";
   if (content === NO_OUTPUT || images) return "";
+  if (name === "browser") return /^Page: (.*)/.exec(content)?.[1] ?? "";
   const unit = CARDS.get(name)?.outputLine;
   // A note in brackets is no line of the output.
   const counted = unit ? content.replace(/(^|\n)\[.*\]$|\n$/, "") : "";

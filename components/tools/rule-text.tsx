@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import type { RuleScope } from "@/lib/protocol/events";
+import { HOST_GROUP_LABELS, isHostGroup } from "@/lib/protocol/hosts";
 import { CODE, Revealed } from "./revealed";
 
 export function RuleText({ rule }: { rule: RuleScope }): ReactNode {
@@ -9,7 +10,14 @@ export function RuleText({ rule }: { rule: RuleScope }): ReactNode {
       <Revealed text={text} />
     </code>
   );
-  if (rule.host) return <span>fetching from {code(rule.host)}</span>;
+  const { host } = rule;
+  if (host && isHostGroup(host)) return <span>reaching {HOST_GROUP_LABELS[host]}</span>;
+  if (host)
+    return (
+      <span>
+        {tool === "web_fetch" ? "fetching from" : "reaching"} {code(host)}
+      </span>
+    );
   if (command_prefix === null) return <span>every call of {code(tool)}</span>;
   return (
     <span>

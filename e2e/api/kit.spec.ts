@@ -23,7 +23,7 @@ async function compact(chat, provider) {
 test("the system prompt and the built-in tools stay under 8,000 characters", async ({ api, provider }) => {
   const { system_prompt, tools } = payloads(await (await api.chat()).run("Hello"), "session_meta")[0];
   const sent = provider.requests.at(-1).tools;
-  expect(tools).toHaveLength(12);
+  expect(tools).toHaveLength((await api.ok("GET", "/api/settings")).why_no_browser ? 12 : 13);
   for (const form of [tools, sent])
     expect(system_prompt.length + JSON.stringify(form).length).toBeLessThan(8000);
 });

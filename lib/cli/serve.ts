@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import type { RequestListener, Server } from "node:http";
+import type { Server } from "node:http";
 import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { deferred } from "@/lib/common/deferred";
@@ -9,7 +9,7 @@ import { DEMO_PROVIDER } from "@/lib/protocol/choices";
 import { invalid } from "@/lib/protocol/errors";
 import { boot } from "@/lib/server/boot";
 import type { Config } from "@/lib/server/config/config";
-import { createHost, loadNext } from "@/lib/server/host";
+import { createHost, loadNext, type Served } from "@/lib/server/host";
 import type { Runtime } from "@/lib/server/runtime";
 import { publishAddress, readAddress } from "./address-file";
 
@@ -30,11 +30,11 @@ export async function serve(config: Config, { dev, open, isTemporary }: ServeOpt
   for (const output of [process.stdout, process.stderr]) output.on("error", () => {});
 
   // The port comes first, so that a taken one is reported before any task is claimed.
-  const ready = deferred<RequestListener>();
+  const ready = deferred<Served>();
   const server = createHost(ready.promise);
   const port = await listen(server, config);
 
-  const runtime = await boot(config).catch((error: unknown) => {
+  const runtime = await boot({ ...config, PORT: port }).catch((error: unknown) => {
     const holder = errorCode(error) === "folder_in_use" ? readAddress(config.WEFT_DATA_DIR) : undefined;
     if (!holder?.isTemporary) throw error;
     throw invalid(
@@ -47,7 +47,7 @@ export async function serve(config: Config, { dev, open, isTemporary }: ServeOpt
   if (isTemporary) process.on("disconnect", () => shutDown(server, runtime));
   if (isTemporary && !process.connected) return shutDown(server, runtime);
 
-  ready.resolve(await loadNext({ dev, port, httpServer: server }));
+  ready.resolve({ apps: runtime.apps, next: await loadNext({ dev, port }) });
 
   const link = `${addressOf(config, port)}/?token=${encodeURIComponent(runtime.signIns.operatorToken)}`;
   const isLoopback = /^(localhost|127\.|0\.0\.0\.0$|::1?$)/.test(config.WEFT_HOST);

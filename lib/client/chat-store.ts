@@ -4,7 +4,7 @@ import type { History } from "@/lib/protocol/events";
 import type { NamedUser } from "@/lib/protocol/messages";
 import type { SessionChanges } from "@/lib/protocol/requests";
 import type { ChatAccess, SessionDetail, SessionInfo, VersionedPrompt } from "@/lib/protocol/resources";
-import type { FilePlace } from "@/lib/view/markdown/links";
+import type { AppPlace, FilePlace } from "@/lib/view/markdown/links";
 import { EMPTY_VIEW } from "@/lib/view/reducer";
 import { lastUndoableTask, typedPrompts } from "@/lib/view/selectors";
 import type { ChatView } from "@/lib/view/types";
@@ -21,7 +21,7 @@ const SESSION_ID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
 /** What the side panel shows. */
 export interface Panel {
-  tab: "changes" | "files" | "jobs";
+  tab: "changes" | "files" | "jobs" | "preview";
   /** For the changes: one call's or one task's only, or those of whichever task is the newest, and a file to scroll to. */
   callId?: string;
   taskId?: string;
@@ -38,6 +38,8 @@ export interface ChatState extends SyncState, Partial<SessionDetail> {
   access: ChatAccess | "link";
   owner?: NamedUser;
   panel?: Panel;
+  /** What the Preview tab shows. An app runs the agent's code, so no reload brings it back without a click. */
+  app?: AppPlace;
   versions?: VersionedPrompt[];
   /** The task that a person is being asked whether to undo. */
   undoing?: string;
@@ -134,6 +136,11 @@ export class Chat {
     // A reload brings it back from there.
     history.replaceState({ ...history.state, panel: panel ?? null }, "");
   }
+
+  readonly openApp = (app: AppPlace): void => {
+    this.store.setState({ app });
+    this.show({ tab: "preview" });
+  };
 
   /** A card that a person has opened doesn't fold away when a run forms around it. */
   setOpen(partIds: string[], isOpen: boolean): void {

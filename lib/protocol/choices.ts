@@ -63,3 +63,6 @@ export const downloadKeyOf = (binding: string): string => binding.slice(0, 32);
 
 /** Ends the name under which an Update sets the project's side of a clash beside the chat's, where no markers fit. */
 export const SET_BESIDE = ".from-project";
+
+/** Weft itself answers this path of an app's origin, so a page can tell whether the browser gets there. */
+export const APP_PROBE_PATH = "/.well-known/weft-preview";

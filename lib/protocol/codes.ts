@@ -96,6 +96,9 @@ const OF_CALLS = [
   "redirected",
   "too_many_jobs",
   "not_permitted",
+  "jobs_running",
+  "browser_failed",
+  "too_many_browsers",
 ] as const;
 
 const OF_JOBS = ["job_done", "job_stopped", "job_lost"] as const;

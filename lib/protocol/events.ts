@@ -1,10 +1,18 @@
 import { z } from "zod";
 import { CODES } from "./codes";
+import { HOST_GROUPS } from "./hosts";
 import { message, type OmniMessage, todo, toolCall, usage } from "./payloads";
 
 const string = z.string();
 
 export const taskState = z.enum(["idle", "running", "compacting"]);
+
+export const hostGroup = z.object({ name: z.enum(HOST_GROUPS), hosts: z.array(string) });
+
+const namedHosts = z.object({
+  hosts: z.array(string).describe("The exact hosts that it may reach, besides those that rules open"),
+  host_groups: z.array(hostGroup).describe("The groups that those hosts belong to"),
+});
 
 const preview = z
   .discriminatedUnion("type", [
@@ -13,9 +21,15 @@ const preview = z
       sandboxed: z.boolean(),
       network: z.boolean(),
       workdir: string.optional().describe("Where it really runs, if that isn't the workspace itself"),
-      access: z.enum(["read", "write", "full"]).optional(),
+      access: z.enum(["read", "write", "full", "host"]).optional(),
       background: z.literal(true).optional(),
+      ...namedHosts.partial().shape,
+      git_setup: z
+        .array(z.object({ path: string, text: string }))
+        .optional()
+        .describe("With `host` access: the hooks and git settings that the agent could have written"),
     }),
+    z.object({ type: z.literal("hosts"), ...namedHosts.shape }),
     z.object({
       type: z.literal("diff"),
       diff: string,
@@ -43,7 +57,9 @@ export const ruleScope = z.object({
     .describe("The folder that the command may run in. `harmless` rules hold in all."),
   host: string
     .nullish()
-    .describe("For `web_fetch`: the one host that it covers, with its port if it has one"),
+    .describe(
+      "The one host that it covers, with its port if it has one. For `exec_command` it may be a group of hosts, and is open to every command and to `browser`.",
+    ),
 });
 
 const reasonToAsk = z
@@ -54,6 +70,7 @@ const reasonToAsk = z
       "git",
       "not_sandboxed",
       "full_access",
+      "host_access",
       "no_checkpoint",
       "background",
     ]),
@@ -130,3 +147,5 @@ export type StreamItem = OmniMessage | ServerEvent;
 export type Totals = z.infer<typeof totals>;
 export type History = z.infer<typeof history>;
 export type SharedEvent = z.infer<typeof sharedEvent>;
+export type NamedHosts = z.infer<typeof namedHosts>;
+export type HostGroupInfo = z.infer<typeof hostGroup>;

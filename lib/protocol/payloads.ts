@@ -136,11 +136,15 @@ const callChanges = z.object({
 const toolImage = attachment.pick({ attachment_id: true, name: true, mime_type: true, size: true });
 const instructions = z.object({ path: string, text: string });
 
+export const hostTraffic = z.object({ host: string, sent_bytes: z.int(), received_bytes: z.int() });
+export type HostTraffic = z.infer<typeof hostTraffic>;
+
 /** What a tool adds to its output's text. */
 const outputExtras = z.object({
   images: z.array(toolImage).describe("Pictures for the model, which are stored as attachments"),
   todos: z.array(todo).describe("The whole checklist, from now on"),
   job: z.object({ id: string, state: z.enum(["running", "ended"]) }),
+  reached: z.array(hostTraffic).describe("The hosts that the call reached through the proxy"),
   instructions: z
     .array(instructions)
     .describe(

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { APIS, APPROVAL_MODES, EFFORTS, ISOLATIONS } from "./choices";
+import { formatHost, HOST_GROUPS, isHostGroup, parseHost } from "./hosts";
 import { LIMITS } from "./limits";
 
 /** A name or id: one line that can stand in a column, a URL and a header. */
@@ -126,6 +127,27 @@ export const newTask = z.strictObject({
   when_busy: z.enum(["steer", "queue"]).optional(),
 });
 
+/** Hosts and groups of hosts, each in its one spelling. */
+export const hostList = z
+  .array(
+    z.string().transform((text, context) => {
+      const host = parseHost(text.trim());
+      if (host || isHostGroup(text.trim())) return host ? formatHost(host) : text.trim();
+      const message = `must be a name or an IP address with an optional :port, such as example.com, without a scheme, a path or a wildcard, or one of ${HOST_GROUPS.join(" and ")}`;
+      context.addIssue({ code: "custom", message });
+      return z.NEVER;
+    }),
+  )
+  .max(LIMITS.hostsInCall);
+
+export const newHostRules = z.strictObject({
+  hosts: hostList.min(1),
+  workspace: z
+    .string()
+    .optional()
+    .describe("The project that they are opened in. Without it, they are open in all your chats."),
+});
+
 export const answer = z
   .strictObject({
     decision: z.enum(["allow", "deny"]),
@@ -135,7 +157,14 @@ export const answer = z
       .enum(["session", "workspace", "all"])
       .optional()
       .describe("Also store the rules that the approval_request offered"),
+    host_group: z
+      .enum(HOST_GROUPS)
+      .optional()
+      .describe(
+        "With `remember`: store this group, one of the preview's `host_groups`, in place of its hosts",
+      ),
   })
+  .refine(({ remember, host_group }) => remember || !host_group, "host_group goes with remember only")
   .refine(({ decision, remember }) => decision === "allow" || !remember, "remember goes with allow only")
   .refine(({ decision, answer }) => decision === "allow" || !answer, "answer goes with allow only");
 

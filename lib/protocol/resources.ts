@@ -3,7 +3,7 @@ import { APIS, APPROVAL_MODES, ISOLATIONS } from "./choices";
 import { copyInfo } from "./copies";
 import { approvalRequest, ruleScope, taskState } from "./events";
 import { OUTCOMES } from "./outcome";
-import { effort, namedUser, promptPayload, toolDefinition } from "./payloads";
+import { effort, hostTraffic, namedUser, promptPayload, toolDefinition } from "./payloads";
 
 const string = z.string();
 const strings = z.array(string);
@@ -183,6 +183,7 @@ export const settingsInfo = z.object({
   default_system_prompt: string,
   max_cost_warning: string.optional().describe("Why `max_cost` can't hold for the default model"),
   sandboxed: z.boolean(),
+  why_no_browser: string.optional().describe("Why the agent isn't offered the tool `browser`"),
   warning: string
     .optional()
     .describe(
@@ -204,8 +205,20 @@ export const jobInfo = z
     state: z.enum(["running", "ended"]),
     ending: string.nullable().describe("How it ended"),
     started_at: z.iso.datetime(),
+    ports: z.array(z.int()).describe("What it listens on, while it runs"),
+    reached: z.array(hostTraffic).describe("The hosts that it has reached through the proxy"),
   })
   .meta({ id: "Job" });
+
+export const ports = z.object({
+  ports: z.array(
+    z.object({
+      port: z.int(),
+      url: string.describe("An origin of its own, for you alone. Whoever knows it reaches the app."),
+    }),
+  ),
+  why_not: string.optional().describe("Why no app can be opened from here"),
+});
 
 export const jobOutput = z.object({
   job: jobInfo,
@@ -310,6 +323,7 @@ export type PresetInfo = z.infer<typeof presetInfo>;
 export type Settings = z.infer<typeof settings>;
 export type SettingsInfo = z.infer<typeof settingsInfo>;
 export type Rule = z.infer<typeof rule>;
+export type Ports = z.infer<typeof ports>;
 export type JobInfo = z.infer<typeof jobInfo>;
 export type JobOutput = z.infer<typeof jobOutput>;
 export type SkillInfo = z.infer<typeof skillInfo>;

@@ -1,8 +1,7 @@
 import { Agent, type Dispatcher, EnvHttpProxyAgent, setGlobalDispatcher } from "undici";
 import { describeError } from "@/lib/common/text";
 import { invalid } from "@/lib/protocol/errors";
-
-const LOOPBACK = /^((.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])$/;
+import { isLoopbackName } from "@/lib/protocol/hosts";
 
 export interface ProxySettings {
   HTTP_PROXY?: string;
@@ -30,7 +29,7 @@ export function routeThroughProxy({ HTTP_PROXY = "", HTTPS_PROXY = "", NO_PROXY 
     );
   }
   const byHost: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (options, handler) =>
-    LOOPBACK.test(new URL(options.origin ?? "").hostname)
+    isLoopbackName(new URL(options.origin ?? "").hostname)
       ? dispatch(options, handler)
       : proxied.dispatch(options, handler);
   setGlobalDispatcher(direct.compose(byHost));

@@ -4,10 +4,13 @@ import { ImageCache } from "@/lib/providers/image-cache";
 import { routeThroughProxy } from "@/lib/providers/proxy";
 import { Signals } from "@/lib/store/instances/signals";
 import { GroupCommit } from "@/lib/store/log/group-commit";
+import { Browsers } from "@/lib/tools/browser/browsers";
 import { Disk } from "@/lib/tools/commands/disk";
+import { HostGroups } from "@/lib/tools/network/host-groups";
 import { CommandSlots } from "@/lib/tools/pipeline/command-slots";
 import { ownSkillsFolder } from "@/lib/tools/project/skills";
 import { Sandbox } from "@/lib/tools/sandbox/sandbox";
+import { Apps } from "./apps/apps";
 import { Bisections } from "./chats/bisections";
 import { Changes } from "./chats/changes";
 import { Chats } from "./chats/chats";
@@ -86,6 +89,8 @@ async function compose(config: Config, storage: Storage, disk: Disk): Promise<Ru
     signals,
     vault,
     sandbox,
+    hostGroups: new HostGroups(),
+    browsers: new Browsers(sandbox, config.WEFT_CHROMIUM),
     disk,
     logger,
     storageWarning: storage.warning,
@@ -161,6 +166,7 @@ async function compose(config: Config, storage: Storage, disk: Disk): Promise<Ru
     tasks,
     approvals: new Approvals(services, access, mcpServers, supervisor),
     jobs,
+    apps: new Apps({ services, configuration, address, signIns, access, jobs }, closed.signal),
     streams: new Streams(services, hub, closed.signal),
     providers,
     preferences: new Preferences(services, configuration),
@@ -172,6 +178,7 @@ async function compose(config: Config, storage: Storage, disk: Disk): Promise<Ru
       await jobs.close();
       await Promise.all([
         mcpServers.close(),
+        services.browsers.close(),
         signals.flush(),
         checkpoints.threads.close(),
         copies.threads.close(),

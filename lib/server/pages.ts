@@ -24,7 +24,10 @@ export async function guardPage(request: NextRequest): Promise<Response> {
       return redirect({ "set-cookie": await signIns.signIn(request.headers, OPERATOR_ID) });
 
     const person = await signIns.identify(request.headers, { for: "page" });
-    const policy = contentSecurityPolicy(address.checkHost(request.headers));
+    const policy = contentSecurityPolicy(
+      address.checkHost(request.headers),
+      address.appOrigin(request.headers, "*"),
+    );
     const forwarded = new Headers(request.headers);
     forwarded.set("content-security-policy", policy);
     forwarded.set(PERSON_HEADER, person?.id ?? "");
@@ -73,7 +76,7 @@ export async function servePreview(
 }
 
 /** Images may come from anywhere, because the page loads a remote one only on a click. `frame-src` also keeps a preview from leaving. */
-function contentSecurityPolicy(host: string): string {
+function contentSecurityPolicy(host: string, apps = ""): string {
   const forHotReload = process.env.NODE_ENV === "development" ? " 'unsafe-eval'" : "";
   return [
     "default-src 'self'",
@@ -82,7 +85,8 @@ function contentSecurityPolicy(host: string): string {
     "img-src 'self' data: https: http:",
     "font-src 'self' data:",
     "object-src 'none'",
-    `frame-src ${host}${PREVIEW_PATH}`,
+    `frame-src ${host}${PREVIEW_PATH} ${apps}`.trim(),
+    `connect-src 'self' ${apps}`.trim(),
     "base-uri 'none'",
     "form-action 'self'",
     "frame-ancestors 'none'",

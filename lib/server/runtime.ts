@@ -1,3 +1,4 @@
+import type { Apps } from "./apps/apps";
 import type { Bisections } from "./chats/bisections";
 import type { Changes } from "./chats/changes";
 import type { Chats } from "./chats/chats";
@@ -53,6 +54,7 @@ export interface Runtime {
   tasks: Tasks;
   approvals: Approvals;
   jobs: Jobs;
+  apps: Apps;
   streams: Streams;
   providers: Providers;
   preferences: Preferences;

@@ -23,7 +23,7 @@ const chatOf = (rootId: string): SQL => sql`(select chat_id from sessions where 
 const isOutputOf = ({ root_id, id }: JobKey): SQL | undefined =>
   and(eq(jobOutput.root_id, root_id), eq(jobOutput.job_id, id));
 
-function infoOf({ id, command, outcome, started_at }: JobRow): JobInfo {
+function infoOf({ id, command, outcome, started_at, ports, reached }: JobRow): JobInfo {
   const state = outcome ? "ended" : "running";
   return {
     id,
@@ -31,6 +31,8 @@ function infoOf({ id, command, outcome, started_at }: JobRow): JobInfo {
     state,
     ending: outcome?.ending ?? null,
     started_at: started_at.toISOString(),
+    ports: outcome ? [] : ports,
+    reached,
   };
 }
 
@@ -58,6 +60,22 @@ function isIn(scope: JobScope): SQL {
 
 export async function listJobs(db: Db, scope: JobScope): Promise<JobInfo[]> {
   return (await db.select().from(jobs).where(isIn(scope)).orderBy(jobs.started_at)).map(infoOf);
+}
+
+export type RunningJobRow = JobKey & Pick<JobRow, "command" | "holder" | "holder_url" | "ports" | "user_ids">;
+
+export function runningJobs(db: Db, scope: JobScope): Promise<RunningJobRow[]> {
+  return db
+    .select()
+    .from(jobs)
+    .where(and(isIn(scope), IS_RUNNING))
+    .orderBy(jobs.started_at);
+}
+
+export type JobConnections = Pick<JobRow, "ports" | "reached">;
+
+export async function noteConnections(db: Db, key: JobKey, connections: JobConnections): Promise<void> {
+  await db.update(jobs).set(connections).where(isJob(key));
 }
 
 export async function findJob(db: Db, scope: JobScope, id: string): Promise<JobKey | undefined> {

@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { join } from "node:path";
+import { deferred } from "@/lib/common/deferred";
 import { boot } from "@/lib/server/boot";
 import { loadConfig } from "@/lib/server/config/config";
 import { createHost, loadNext } from "@/lib/server/host";
@@ -22,12 +23,22 @@ let next: ReturnType<typeof loadNext>;
  */
 export async function startInProcess(given) {
   next ??= loadNext({ dev: false });
-  const host = createHost(
-    next.then((handle) => (request, response) => runtimes.run(weft, handle, request, response)),
-  );
+  const served = deferred();
+  const host = createHost(served.promise);
   const PORT = String(await listenOnLoopback(host, Number(given.PORT ?? 0)));
-  const variables = { WEFT_TOKEN: TOKEN, WEFT_LOG_LEVEL: "silent", ...given, PORT };
+  const variables = {
+    WEFT_TOKEN: TOKEN,
+    WEFT_LOG_LEVEL: "silent",
+    WEFT_CHROMIUM: process.env.WEFT_CHROMIUM,
+    ...given,
+    PORT,
+  };
   const weft = await boot(loadConfig(variables, join(scratchFolder(), ".env")));
+  const { handle, upgrade } = await next;
+  served.resolve({
+    apps: weft.apps,
+    next: { handle: (...asked) => runtimes.run(weft, handle, ...asked), upgrade },
+  });
   let closed: Promise<void>;
   return {
     url: `http://127.0.0.1:${PORT}`,

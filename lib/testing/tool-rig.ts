@@ -26,6 +26,7 @@ export async function toolRig(
     root = scratchFolder(),
     readable = [],
     fetchAllow = [],
+    proxies = {},
   } = {},
 ) {
   writeFiles(root, { "deep/data/secret": "hush", ".env": "KEY=hush", ...files });
@@ -44,7 +45,11 @@ export async function toolRig(
       id: crypto.randomUUID(),
       disk: new Disk(root),
       dataFolder: join(root, "deep/data"),
-      fetchAllow,
+      hosts: {
+        way: { WEFT_FETCH_ALLOW: fetchAllow, ...proxies },
+        remembered: async () => [],
+        groups: async () => [],
+      },
       storeImage: async ({ name, mime_type, data }) => ({ name, mime_type, size: data.length }),
     },
     basePrompt: "Be brief.",

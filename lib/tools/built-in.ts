@@ -10,6 +10,7 @@ import { runSubagent } from "./run-subagent";
 import { searchFiles } from "./search-files";
 import type { Tool } from "./tool";
 import { updateTodos } from "./update-todos";
+import { useBrowser } from "./use-browser";
 import { useSkill } from "./use-skill";
 import { webFetch } from "./web-fetch";
 import { writeFile } from "./write-file";
@@ -28,11 +29,13 @@ export const BUILT_IN_TOOLS = new Map<string, Tool>(
     updateTodos,
     askUser,
     useSkill,
+    useBrowser,
   ].map((tool) => [tool.definition.name, tool]),
 );
 
-/** What a call does on this server. Only a sandbox holds a command to what it declares to write. */
+/** What a call does on this server. Only a sandbox holds a command to what it declares to write and reach. */
 export function effectOf(call: ToolCall, sandbox: { active: boolean }): Effect {
   const effect = BUILT_IN_TOOLS.get(call.name)?.effect(parseObject(argumentsToRun(call)) ?? {}) ?? MCP_EFFECT;
-  return effect.runs && !sandbox.active ? { ...effect, writes: "anything" } : effect;
+  if (!effect.runs || sandbox.active) return effect;
+  return { ...effect, writes: "anything", reaches: effect.reaches && "network" };
 }

@@ -13,10 +13,14 @@ export interface Effect {
    * - `anything`: whatever Weft's user may, which no checkpoint covers
    */
   writes?: "jobs" | OneFile | "workspace" | "repository" | "anything";
-  /** Where it can carry data. */
-  reaches?: { host: string } | "network" | "mcp_server";
+  /** Where it can carry data: to the `host` that Weft fetches from, to `hosts` through the chat's proxy, or further. */
+  reaches?: { host: string } | { hosts: string[] } | "network" | "mcp_server";
   /** The shell command that it runs. */
   runs?: { cmd: string; workdir: string; background: boolean };
+  /** The command runs outside the sandbox, with the person's own keys. Only a person can allow that. */
+  leavesSandbox?: boolean;
+  /** The call uses the chat's browser. */
+  browses?: boolean;
   /** The call does nothing but speak to the person, and asks through its approval card. */
   speaks?: "tells" | "asks";
 }
@@ -41,4 +45,16 @@ export function opensFiles({ reads, writes }: Effect): boolean {
 
 export function writesFiles({ writes }: Effect): boolean {
   return writes !== undefined && writes !== "jobs";
+}
+
+/** The hosts and groups that a call asks the chat's proxy to open. */
+export function namedHosts({ reaches }: Effect): string[] {
+  return typeof reaches === "object" && "hosts" in reaches ? reaches.hosts : [];
+}
+
+/** What is left to allow once some of its hosts are open anyway. */
+export function withoutHosts(effect: Effect, isOpen: (host: string) => boolean): Effect {
+  if (namedHosts(effect).length === 0) return effect;
+  const hosts = namedHosts(effect).filter((host) => !isOpen(host));
+  return { ...effect, reaches: hosts.length > 0 ? { hosts } : undefined };
 }

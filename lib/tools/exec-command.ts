@@ -3,57 +3,71 @@ import { basename, relative } from "node:path";
 import { z } from "zod";
 import { CodedError } from "@/lib/engine/coded-error";
 import { LIMITS } from "@/lib/protocol/limits";
-import { shellLine } from "@/lib/protocol/requests";
+import { hostList, shellLine } from "@/lib/protocol/requests";
 import type { Workspace } from "./files/workspace";
+import type { JobRun } from "./job-control";
 import { startJob } from "./jobs";
 import { didYouMean } from "./near-miss";
+import { describeHosts } from "./network/chat-hosts";
+import { Listeners } from "./network/listeners";
+import { gitSetupToShow, requireShownSetup } from "./outside-sandbox";
 import { runCommand } from "./run-command";
 import { defineTool, type ToolRun } from "./tool";
 
-const WRITES = { read: undefined, write: "workspace", full: "repository" } as const;
+const WRITES = { read: undefined, write: "workspace", full: "repository", host: "anything" } as const;
 
 export const execCommand = defineTool({
   name: "exec_command",
   description:
     "Runs a shell command in the workspace and returns its output. It gets no input, and whatever it leaves running is ended when it exits.",
-  schema: z.object({
-    cmd: shellLine,
-    workdir: z.string().optional().describe("The folder to run in, inside the workspace"),
-    description: z.string().optional().describe("A few words that tell the user what it does"),
-    timeout_ms: z
-      .int()
-      .min(1)
-      .max(LIMITS.toolMaxMs)
-      .optional()
-      .describe(`${LIMITS.toolDefaultMs} by default`),
-    background: z.boolean().optional().describe("Keep it running as a job, such as a server"),
-    network: z.boolean().optional().describe("Set this if the command needs the network"),
-    access: z
-      .enum(["read", "write", "full"])
-      .optional()
-      .describe(
-        "read: changes nothing. write (default): changes files. full: also changes .git, as git add and commit do.",
-      ),
-  }),
-  effect: ({ cmd = "", workdir, access = "write", network, background = false }) => ({
+  schema: z
+    .object({
+      cmd: shellLine,
+      workdir: z.string().optional().describe("The folder to run in, inside the workspace"),
+      description: z.string().optional().describe("A few words that tell the user what it does"),
+      timeout_ms: z
+        .int()
+        .min(1)
+        .max(LIMITS.toolMaxMs)
+        .optional()
+        .describe(`${LIMITS.toolDefaultMs} by default`),
+      background: z.boolean().optional().describe("Keep it running as a job, such as a server"),
+      hosts: hostList
+        .optional()
+        .describe("The hosts that it must reach, as name[:port], or @registries for installs"),
+      network: z.boolean().optional().describe("The whole network, if hosts won't do"),
+      access: z
+        .enum(["read", "write", "full", "host"])
+        .optional()
+        .describe(
+          "read: changes nothing. write (default): changes files. full: also changes .git, as a commit does. host: outside the sandbox with the user's keys, for git push, gh or docker.",
+        ),
+    })
+    .refine(({ access, background }) => access !== "host" || !background, 'a job can\'t have access "host"'),
+  effect: ({ cmd = "", workdir, access = "write", hosts = [], network, background = false }) => ({
     runs: { cmd, workdir: workdir || ".", background },
     writes: WRITES[access],
-    reaches: network ? "network" : undefined,
+    reaches: network || access === "host" ? "network" : hosts.length > 0 ? { hosts } : undefined,
+    leavesSandbox: access === "host",
   }),
   timeoutMs: ({ timeout_ms, background }) => (background ? undefined : timeout_ms),
-  async preview({ network = false, workdir, access, background }, { workspace, sandbox }) {
+  async preview({ cmd, hosts = [], network = false, workdir, access, background }, context) {
+    const { workspace, sandbox, chat } = context;
     const folder = relative(workspace.root, await workspace.resolve(workdir || "."));
+    const sandboxed = sandbox.active && access !== "host";
     return {
       type: "command",
-      sandboxed: sandbox.active,
+      sandboxed,
       network,
       ...(folder && { workdir: folder }),
       access,
       ...(background && { background }),
+      ...(sandboxed && !network && hosts.length > 0 && (await describeHosts(hosts, chat.hosts))),
+      ...(access === "host" && { git_setup: await gitSetupToShow(cmd, context) }),
     };
   },
-  async *run({ cmd, network = false, workdir, access, background }, context): ToolRun {
-    const { workspace, sandbox, chat, shown, readOnlyPaths } = context;
+  async *run({ cmd, hosts = [], network = false, workdir, access, background }, context): ToolRun {
+    const { workspace, sandbox, chat, shown, readOnlyPaths, passage, confinement } = context;
     const folder = await folderOf(workspace, workdir);
     if (shown?.type === "command" && shown.sandboxed && !sandbox.active)
       throw new CodedError(
@@ -65,18 +79,31 @@ export const execCommand = defineTool({
         "preview_outdated",
         `${workdir} leads elsewhere than when it was approved, so the command did not run. Call it again.`,
       );
-    const restriction = access === "read" ? "everything" : readOnlyPaths;
+    if (access === "host") await requireShownSetup(cmd, context);
+    const needsProxy = network ? confinement !== undefined : hosts.length > 0 && access !== "host";
+    if (needsProxy && sandbox.active && !sandbox.networks)
+      throw new CodedError(
+        "not_permitted",
+        `This server has no proxy for commands, because nsenter doesn't work here.${confinement ? "" : " Call it with network true instead."}`,
+      );
     const command = {
       cmd,
       folder,
-      network,
-      restriction,
+      network: network && !confinement,
+      passage,
+      restriction: access === "read" ? "everything" : readOnlyPaths,
+      leavesSandbox: access === "host",
       chatId: chat.id,
-      member: context.confinement?.member,
+      member: confinement?.member,
     } as const;
-    return yield* background
-      ? startJob(cmd, (signal) => runCommand(command, { ...context, signal }), context)
-      : runCommand(command, context);
+    if (!background) return yield* runCommand(command, context);
+    const listeners = new Listeners();
+    const run: JobRun = (signal) => runCommand({ ...command, listeners }, { ...context, signal });
+    const ownHosts = context.mustBeUndoable ? [] : hosts;
+    return yield* startJob(
+      { cmd, hosts: ownHosts, writes: access !== "read", run, listeners, passage },
+      context,
+    );
   },
 });
 

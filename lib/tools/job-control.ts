@@ -1,14 +1,32 @@
 import type { ToolResult } from "@/lib/engine/ports";
 import type { Code } from "@/lib/protocol/codes";
 import type { JobOutput } from "@/lib/protocol/resources";
+import type { Listeners } from "./network/listeners";
+import type { Passage } from "./network/passage";
 
 /** Runs a job's command until it exits or the signal aborts. */
 export type JobRun = (signal: AbortSignal) => AsyncGenerator<string, ToolResult | undefined>;
 
+/** What is stored about a job's command. */
+export interface JobCommand {
+  cmd: string;
+  /** The hosts and groups that were allowed for this job alone. */
+  hosts: string[];
+  writes: boolean;
+}
+
+export interface NewJob extends JobCommand {
+  run: JobRun;
+  listeners: Listeners;
+  passage?: Passage;
+}
+
 /** A chat's background commands. */
 export interface JobControl {
   /** Returns the job's id. */
-  start(cmd: string, run: JobRun): Promise<string>;
+  start(job: NewJob): Promise<string>;
+  /** Those of all the chat's versions. */
+  running(): Promise<(JobCommand & { id: string })[]>;
   /** What the model hasn't read yet. It waits up to `ms`, and never past the job's end, which has a `code`. */
   read(
     id: string,

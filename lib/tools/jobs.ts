@@ -2,7 +2,7 @@ import { z } from "zod";
 import { formatCount } from "@/lib/common/text";
 import type { Code } from "@/lib/protocol/codes";
 import type { JobOutput } from "@/lib/protocol/resources";
-import type { JobRun } from "./job-control";
+import type { NewJob } from "./job-control";
 import { defineTool, type ToolContext, type ToolRun } from "./tool";
 
 /** Long enough for a server to say that it listens, or that it can't. */
@@ -14,12 +14,12 @@ const NO_AMPERSAND =
 
 const job_id = z.string().min(1).max(200);
 
-export async function* startJob(cmd: string, run: JobRun, { chat: { jobs }, signal }: ToolContext): ToolRun {
-  const id = await jobs.start(cmd, run);
+export async function* startJob(job: NewJob, { chat: { jobs }, signal }: ToolContext): ToolRun {
+  const id = await jobs.start(job);
   try {
     const news = await jobs.read(id, { ms: FIRST_WAIT_MS, until: "end" }, signal);
     const result = yield* report(news);
-    const isCutShort = news.code === "job_done" && /[^&]&\s*$/.test(cmd);
+    const isCutShort = news.code === "job_done" && /[^&]&\s*$/.test(job.cmd);
     if (isCutShort)
       return {
         ...result,

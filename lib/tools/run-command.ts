@@ -2,6 +2,8 @@ import { CodedError } from "@/lib/engine/coded-error";
 import { DiskWatch } from "./commands/disk-watch";
 import { runProcess } from "./commands/process";
 import { throughTerminal } from "./commands/terminal";
+import type { Listeners } from "./network/listeners";
+import { launchOutside } from "./outside-sandbox";
 import type { Hint } from "./sandbox/hints";
 import type { Command } from "./sandbox/sandbox";
 import type { Chat, ToolContext, ToolRun } from "./tool";
@@ -10,22 +12,29 @@ type Surroundings = Pick<ToolContext, "workspace" | "sandbox" | "signal"> & { ch
 
 /** Runs a command to its end, within the limits of the disk, and says what the sandbox had to do with a failure. */
 export async function* runCommand(
-  command: Command,
+  command: Command & { leavesSandbox?: boolean; listeners?: Listeners },
   { workspace, sandbox, chat, signal }: Surroundings,
 ): ToolRun {
-  const launch = await sandbox.prepare(command, workspace);
+  const launch = command.leavesSandbox
+    ? launchOutside(command.cmd, workspace)
+    : await sandbox.prepare(command, workspace);
   const { unguarded } = launch;
   const watch = await DiskWatch.begin(chat.disk, launch.own).catch(async (error: unknown) => {
     await launch.afterExit?.();
     throw error;
   });
+  function onStart(pid: number): void {
+    launch.onStart?.(pid);
+    watch.follow(pid);
+    command.listeners?.follow(pid, launch);
+  }
   const signs = new Set<Hint>();
   let ending: number | string;
   let excess: string | undefined;
   try {
     const output = throughTerminal(
       runProcess(
-        { ...launch, onStart: (pid) => watch.follow(pid) },
+        { ...launch, onStart },
         command.folder,
         AbortSignal.any([signal, watch.signal, ...(unguarded ? [unguarded] : [])]),
       ),

@@ -33,7 +33,7 @@ export async function buildSystemPrompt(
     findSkills(dataFolder, workspace, "model"),
   ]);
   const sandboxed =
-    " Commands run in a sandbox: only the workspace, /tmp and ~ are writable. The last two are the sandbox's own, and the user doesn't see them. There is no network unless the call asks for it. Those without it share a private localhost.";
+    " Commands run in a sandbox: only the workspace, /tmp and ~ are writable. The last two are the sandbox's own, and the user doesn't see them. They share a private localhost, and reach only the hosts that the call names.";
   const offered = skills.flatMap(({ name, description, problem }) =>
     problem ? [] : `- ${name}: ${description}`,
   );

@@ -3,11 +3,15 @@ import { describeIssues } from "@/lib/common/validation";
 import type { ToolResult } from "@/lib/engine/ports";
 import type { Preview } from "@/lib/protocol/events";
 import type { NamedUser, ToolDefinition, ToolImage } from "@/lib/protocol/messages";
+import type { BrowserUse } from "./browser/browsers";
+import type { BrowserReply, BrowserRequest } from "./browser/messages";
 import type { Disk } from "./commands/disk";
 import type { Effect } from "./effect";
 import type { SessionFiles } from "./files/seen";
 import type { Workspace } from "./files/workspace";
 import type { JobControl } from "./job-control";
+import type { ChatHosts } from "./network/chat-hosts";
+import type { Passage } from "./network/passage";
 import type { Sandbox } from "./sandbox/sandbox";
 import { isKnownEncoding } from "./text/encoding";
 
@@ -17,9 +21,9 @@ export interface Chat {
   id: string;
   dataFolder: string;
   disk: Disk;
-  /** The `host:port` that may be fetched though they aren't public. */
-  fetchAllow: string[];
+  hosts: ChatHosts;
   jobs: JobControl;
+  browse(request: BrowserRequest, use: BrowserUse): Promise<BrowserReply>;
   storeImage(image: { name: string; mime_type: string; data: Buffer }): Promise<ToolImage>;
 }
 
@@ -53,6 +57,8 @@ export interface ToolContext {
   mustBeUndoable?: boolean;
   /** For such a call: the paths in the workspace that no checkpoint covers. */
   readOnlyPaths?: string[];
+  /** For a command or the browser: its way out of the chat's network. */
+  passage?: Passage;
 }
 
 /** Yields output as it comes. What it throws becomes a failed output. */
@@ -66,7 +72,7 @@ export interface Tool<Arguments = unknown> {
   instructions?: string;
   findProblem(input: unknown): string | undefined;
   run(input: Arguments, context: ToolContext): ToolRun;
-  preview?(input: Arguments, context: ToolContext): Promise<Preview>;
+  preview?(input: Arguments, context: ToolContext): Promise<Preview | undefined>;
   timeoutMs?(input: Arguments): number | undefined;
 }
 

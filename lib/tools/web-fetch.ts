@@ -21,7 +21,7 @@ export const webFetch = defineTool({
   }),
   effect: ({ url = "" }) => ({ reaches: { host: URL.parse(url)?.host ?? "" } }),
   async *run({ url: address, offset }, context): ToolRun {
-    const fetched = await download(new URL(address), context.chat.fetchAllow, context.signal);
+    const fetched = await download(new URL(address), context.chat.hosts.way.WEFT_FETCH_ALLOW, context.signal);
     if ("redirect" in fetched) {
       yield `It redirects to another host. To go on, fetch ${fetched.redirect.href}`;
       return { status: "completed", code: "redirected" };

@@ -1,6 +1,7 @@
 import { createServer } from "node:http";
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
+import { hostOfUrl } from "@/lib/protocol/hosts";
 import { listenOnLoopback } from "@/lib/testing/machine";
 import { pdfOf } from "@/lib/testing/pdf";
 import { toolRig } from "@/lib/testing/tool-rig";
@@ -18,7 +19,8 @@ test("only addresses of the public internet are public", () => {
 });
 
 test("an exception holds for one host and port, and a mixed answer keeps only its public part", () => {
-  const permitted = (url) => permittedAddresses(new URL(url), ["10.0.0.1", "1.1.1.1"], ["wiki.lan:443"]);
+  const permitted = (url) =>
+    permittedAddresses(hostOfUrl(new URL(url)), ["10.0.0.1", "1.1.1.1"], ["wiki.lan:443"]);
   expect(permitted("https://WIKI.lan/a")).toEqual(["10.0.0.1", "1.1.1.1"]);
   for (const url of ["http://wiki.lan", "https://wiki.lan:8443", "https://a.wiki.lan"])
     expect(permitted(url)).toEqual(["1.1.1.1"]);

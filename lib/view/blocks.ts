@@ -116,6 +116,7 @@ function effectsOf({
   not_undoable,
   images,
   todos,
+  reached,
   job,
 }: ToolCallOutput): Partial<CallPart> {
   const changed = { changes, changes_total, diff, diff_truncated, not_undoable };
@@ -123,6 +124,7 @@ function effectsOf({
     ...((changes.length > 0 || not_undoable) && { changed }),
     ...(images && { images }),
     ...(todos && { todos }),
+    ...(reached && { reached }),
     ...(job?.state === "running" && { jobId: job.id }),
   };
 }

@@ -18,6 +18,7 @@ import type {
   ToolImage,
   Verdict,
 } from "@/lib/protocol/messages";
+import type { HostTraffic } from "@/lib/protocol/payloads";
 
 export interface Streamed {
   content: string;
@@ -45,6 +46,7 @@ export interface CallPart extends Streamed {
   changed?: CallChanges;
   images?: ToolImage[];
   todos?: Todo[];
+  reached?: HostTraffic[];
   /** The job that was still running when the call ended. */
   jobId?: string;
   child?: { session_id: string; blocks: Block[] };

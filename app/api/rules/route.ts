@@ -1,4 +1,5 @@
+import { openHosts } from "@/lib/server/api/network";
 import { route } from "@/lib/server/api/route";
 import { listRules } from "@/lib/server/api/settings";
 
-export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(listRules);
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(listRules, openHosts);

@@ -30,7 +30,12 @@ export function BisectOffer({ call, input }: OfferProps): ReactNode {
     ({ view, before }) => before !== null || Object.keys(view.taskChanges).length > 0,
   );
   const isOwner = useIsOwner();
-  const hasRun = call.verdict?.decision === "allow" && !input.network && !input.background;
+  const hasRun =
+    call.verdict?.decision === "allow" &&
+    !input.network &&
+    !call.reached &&
+    input.access !== "host" &&
+    !input.background;
   return isOwner && isSandboxed && hasSteps && hasRun && <Search call={call} input={input} />;
 }
 

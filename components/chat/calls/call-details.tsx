@@ -3,6 +3,7 @@ import type { FileDiff } from "@/lib/protocol/changes";
 import { ASK_USER } from "@/lib/protocol/choices";
 import { terminalText } from "@/lib/view/text";
 import type { CallPart } from "@/lib/view/types";
+import { withAppLinks } from "../../markdown/app-links";
 import { CallArguments } from "../../tools/call-arguments";
 import { CODE } from "../../tools/revealed";
 import { Scrollable } from "../../ui/states";
@@ -51,7 +52,7 @@ export function CallDetails({ call, input }: { call: CallPart; input: Record<str
       {output && (
         <Scrollable label="Output" className="flex max-h-96 flex-col-reverse p-3">
           <div data-message-id={call.ending?.id}>
-            <pre className={CODE}>{terminalText(output.content)}</pre>
+            <pre className={CODE}>{withAppLinks(terminalText(output.content))}</pre>
             <LiveLimit output={output} />
           </div>
         </Scrollable>

@@ -27,6 +27,7 @@ const OutsideCopyNote = onDemand(() =>
 const Glimpse = onDemand(() => import("./glimpse").then((module) => module.Glimpse));
 const Decision = onDemand(() => import("./decision").then((module) => module.Decision));
 const CallImages = onDemand(() => import("./call-images").then((module) => module.CallImages));
+const CallConnections = onDemand(() => import("./call-connections").then((module) => module.CallConnections));
 const CallDetails = onDemand(() => import("./call-details").then((module) => module.CallDetails));
 
 /** One line, and below it only what a person has to see. It becomes a box while it is open or asks. */
@@ -99,6 +100,7 @@ export function ToolCard({ call, Blocks }: { call: CallPart; Blocks: BlockList }
           {copied && asked.length === 0 && (
             <OutsideCopyNote input={input} project={copied} className="mr-2 mb-1.5 ml-2" />
           )}
+          {(call.reached || (call.jobId && call.name === "exec_command")) && <CallConnections call={call} />}
           {call.images && <CallImages images={call.images} />}
           {call.changed && (!call.changed.diff || call.changed.not_undoable) && <CallChanges call={call} />}
           {state === "failed" && call.name === "exec_command" && (open || !isOutdated) && (

@@ -3,19 +3,23 @@ import { type ReactNode, useState } from "react";
 import { api } from "@/lib/client/api";
 import type { JobInfo } from "@/lib/protocol/resources";
 import { terminalText } from "@/lib/view/text";
+import { withAppLinks } from "../../markdown/app-links";
 import { CODE, Revealed } from "../../tools/revealed";
 import { Button } from "../../ui/button";
 import { Elapsed } from "../../ui/elapsed";
 import { Empty, ErrorText, Loading, Scrollable } from "../../ui/states";
 import { useAction } from "../../ui/use-action";
+import { usePolling } from "../../ui/use-polling";
 import { useChat, useChatState } from "../chat-context";
 import { useMayWork } from "../use-access";
+import { CONNECTIONS_EVERY_MS, Connections } from "./connections";
 import { useJobOutput } from "./use-job-output";
 import { useJobs } from "./use-jobs";
 
 export function JobsTab(): ReactNode {
   const { id } = useChat();
   const { data, error, reload } = useJobs(useChatState(({ view }) => view.lastOutputId));
+  usePolling(!!data?.jobs.some(({ state }) => state === "running") && CONNECTIONS_EVERY_MS, reload);
   if (error) return <ErrorText>{error}</ErrorText>;
   if (!data) return <Loading what="the jobs" />;
   if (data.jobs.length === 0)
@@ -83,6 +87,7 @@ function Job({
           </Button>
         )}
       </div>
+      <Connections {...job} className="px-7.5 pb-2" />
       <ErrorText>{error}</ErrorText>
       {open && <Output sessionId={sessionId} jobId={job.id} />}
     </li>
@@ -96,7 +101,7 @@ function Output({ sessionId, jobId }: { sessionId: string; jobId: string }): Rea
       <div>
         {output?.isCut && <p className="pb-1 text-muted text-xs">Earlier output is left out.</p>}
         {output && !output.text && <p className="text-muted text-xs">No output.</p>}
-        <pre className={CODE}>{terminalText(output?.text ?? "")}</pre>
+        <pre className={CODE}>{withAppLinks(terminalText(output?.text ?? ""))}</pre>
       </div>
     </Scrollable>
   );

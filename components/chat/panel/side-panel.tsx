@@ -12,17 +12,20 @@ import { Docked } from "./docked";
 import { Sheet } from "./sheet";
 
 const ReviewTab = onDemand(() => import("../review/review-tab").then((module) => module.ReviewTab));
+const PreviewTab = onDemand(() => import("../preview/preview-tab").then((module) => module.PreviewTab));
 
 const TABS = [
   ["changes", "Changes"],
   ["files", "Files"],
   ["jobs", "Jobs"],
+  ["preview", "Preview"],
 ] as const;
 
 /** Docked beside the chat where there is room, and otherwise a sheet over it. */
 export function SidePanel({ panel }: { panel: Panel }): ReactNode {
   const chat = useChat();
   const isWide = useMedia("(min-width: 68rem)");
+  const isRoomy = panel.tab === "changes" || panel.tab === "preview";
   function close(): void {
     if (isWide) keepFocus();
     chat.show(undefined);
@@ -47,7 +50,7 @@ export function SidePanel({ panel }: { panel: Panel }): ReactNode {
               role="tab"
               aria-selected={panel.tab === tab}
               onClick={() => chat.show({ ...panel, tab })}
-              className="h-8 rounded-lg px-3 font-medium text-muted text-sm hover:text-ink aria-selected:bg-tint aria-selected:text-ink touch:h-11"
+              className="h-8 rounded-lg px-2.5 font-medium text-muted text-sm hover:text-ink aria-selected:bg-tint aria-selected:text-ink touch:h-11"
             >
               {label}
             </button>
@@ -66,17 +69,18 @@ export function SidePanel({ panel }: { panel: Panel }): ReactNode {
         role="tabpanel"
         aria-label={TABS.find(([tab]) => tab === panel.tab)?.[1]}
         tabIndex={-1}
-        className={`min-h-0 flex-1 outline-none ${panel.tab === "changes" ? "" : "overflow-y-auto p-3"}`}
+        className={`min-h-0 flex-1 outline-none ${isRoomy ? "" : "overflow-y-auto p-3"}`}
       >
         {panel.tab === "changes" && <ReviewTab panel={panel} />}
         {panel.tab === "files" && <FilesTab panel={panel} />}
         {panel.tab === "jobs" && <JobsTab />}
+        {panel.tab === "preview" && <PreviewTab />}
       </div>
     </>
   );
   if (!isWide) return <Sheet>{content}</Sheet>;
   return (
-    <Docked kind={panel.tab === "changes" ? "review" : "other"} fillsWindow={panel.fillsWindow ?? false}>
+    <Docked kind={isRoomy ? "review" : "other"} fillsWindow={panel.fillsWindow ?? false}>
       {content}
     </Docked>
   );

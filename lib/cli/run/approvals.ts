@@ -81,15 +81,17 @@ function describeRequest({ tool_call: { payload }, preview, reason }: ApprovalRe
   const input = JSON.parse(argumentsToRun(payload));
   const lines = [payload.name];
   if (preview?.type === "command") {
-    const { sandboxed, network, workdir, access, background } = preview;
+    const { sandboxed, network, workdir, access, background, hosts, git_setup = [] } = preview;
     const terms = [
       sandboxed ? "sandboxed" : "NOT SANDBOXED",
       network && "uses the network",
+      hosts && `reaches ${hosts.join(" ")}`,
       access && `${access} access`,
       background && "keeps running",
       workdir && `in ${workdir}`,
     ];
     lines.push(input.cmd, `(${terms.filter(Boolean).join(", ")})`);
+    for (const { path, text } of git_setup) lines.push(`git would use ${path}:`, text);
   } else if (preview?.type === "diff") {
     lines.push(
       `${preview.creates ? "Creates" : "Changes"} ${preview.target ?? input.file_path}`,
@@ -98,6 +100,10 @@ function describeRequest({ tool_call: { payload }, preview, reason }: ApprovalRe
     if (preview.converts_from)
       lines.push(`It converts the file from ${preview.converts_from} to ${preview.encoding}.`);
     if (preview.truncated) lines.push("The diff is cut here.");
-  } else lines.push(JSON.stringify(input, null, 2), preview ? `It is going to fail: ${preview.message}` : "");
+  } else
+    lines.push(
+      JSON.stringify(input, null, 2),
+      preview?.type === "problem" ? `It is going to fail: ${preview.message}` : "",
+    );
   return [...lines, reason?.message].filter(Boolean).join("\n");
 }

@@ -1,16 +1,11 @@
 import { z } from "zod";
 import { label } from "@/lib/protocol/requests";
 import { jobInfo, jobOutput } from "@/lib/protocol/resources";
-import type { JobScope } from "@/lib/store/jobs";
-import type { VisibleChat } from "@/lib/store/sessions/readers";
+import { jobScopeOf } from "../jobs/scope";
 import { session, wholeNumber } from "./fields";
 import { operation } from "./operation";
 
 const job = { ...session, job_id: label };
-
-function scopeOf({ id, chat_id, access }: VisibleChat): JobScope {
-  return access === "own" ? { chatId: chat_id } : { rootId: id };
-}
 
 export const listJobs = operation(
   {
@@ -21,7 +16,7 @@ export const listJobs = operation(
     params: session,
     reply: z.object({ jobs: z.array(jobInfo) }),
   },
-  async ({ chat }, { jobs }) => ({ jobs: await jobs.list(scopeOf(chat)) }),
+  async ({ chat }, { jobs }) => ({ jobs: await jobs.list(jobScopeOf(chat)) }),
 );
 
 export const getJob = operation(
@@ -35,7 +30,7 @@ export const getJob = operation(
     reply: jobOutput,
   },
   async ({ chat, params, query }, { jobs }) =>
-    jobs.output(await jobs.find(scopeOf(chat), params.job_id), query.after),
+    jobs.output(await jobs.find(jobScopeOf(chat), params.job_id), query.after),
 );
 
 export const stopJob = operation(
@@ -47,5 +42,5 @@ export const stopJob = operation(
     params: job,
     status: 204,
   },
-  async ({ chat, params }, { jobs }) => jobs.stop(await jobs.find(scopeOf(chat), params.job_id)),
+  async ({ chat, params }, { jobs }) => jobs.stop(await jobs.find(jobScopeOf(chat), params.job_id)),
 );

@@ -6,6 +6,7 @@ export * from "./copies";
 export * from "./files";
 export * from "./git";
 export * from "./jobs";
+export * from "./network";
 export * from "./projects";
 export * from "./records";
 export * from "./sessions";

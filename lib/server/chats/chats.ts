@@ -175,6 +175,7 @@ export class Chats {
       await deleteSession(db, version.id);
       await this.supervisor.wakeHolder(version.id);
       await this.jobs.endUnwanted(version.id);
+      await this.services.browsers.close([version.id]);
       signals.send("log", version.id);
       for (const { user_id } of audience) signals.send("unlisted", `${version.id}.${user_id}`);
     }

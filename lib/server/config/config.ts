@@ -49,6 +49,14 @@ const fields = z.object({
       "can't have a path: give Weft a host name of its own",
     )
     .optional(),
+  WEFT_PREVIEW_DOMAIN: z
+    .string()
+    .overwrite((domain) => domain.toLowerCase().replace(/^(https?:\/\/)?(\*?\.)?|\/$/g, ""))
+    .regex(/^[a-z\d-]+(\.[a-z\d-]+)+$/, "must be a domain such as preview.example.net, without a port")
+    .optional(),
+  WEFT_INSTANCE_URL: z
+    .url({ protocol: /^http$/, error: "must be an address such as http://weft-1:3000" })
+    .optional(),
   WEFT_OIDC_ISSUER: z
     .string()
     .overwrite((url) => url.replace(/\/\.well-known\/openid-configuration$/, ""))
@@ -90,6 +98,7 @@ const fields = z.object({
       "must be absolute paths, separated by colons",
     )
     .transform((paths) => paths.map(expandPath)),
+  WEFT_CHROMIUM: z.string().optional(),
   WEFT_FETCH_ALLOW: lowerCaseList.refine(
     (hosts) => hosts.every((host) => /^[^/@]+:\d+$/.test(host) && URL.canParse(`http://${host}`)),
     "must be a list of host:port, separated by commas",

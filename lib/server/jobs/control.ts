@@ -9,6 +9,7 @@ import {
   markRead,
   readJobOutput,
   readOutcome,
+  runningJobs,
 } from "@/lib/store/jobs";
 import type { JobControl } from "@/lib/tools/job-control";
 import type { Jobs } from "./jobs";
@@ -41,13 +42,19 @@ export function jobControl(
     throw new CodedError("not_found", `This chat has no job ${JSON.stringify(id)}. ${hint}`);
   }
   return {
-    start: (cmd, run) =>
+    start: (job) =>
       jobs.launch(
         session.id,
         { task_id: taskId, scope: scope(), user_ids: userIds(), memberId: memberId() },
-        cmd,
-        run,
+        job,
       ),
+    running: async () =>
+      (await runningJobs(db, { chatId: session.chat_id })).map(({ id, command }) => ({
+        id,
+        hosts: [],
+        writes: true,
+        ...command,
+      })),
     stop: async (id) => jobs.stop(await keyOf(id)),
     async read(id, { ms, until }, signal) {
       const key = await keyOf(id);

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import type { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { unlessAborted } from "@/lib/common/abort";
 import { repeat } from "@/lib/common/repeat";
@@ -15,11 +16,14 @@ import {
   type JobScope,
   listJobs,
   orphanedJobs,
+  type RunningJobRow,
   readJobOutput,
   readOutcome,
+  runningJobs,
   wantedJobs,
 } from "@/lib/store/jobs";
-import type { JobRun } from "@/lib/tools/job-control";
+import type { NewJob } from "@/lib/tools/job-control";
+import { instanceUrl } from "../config/instance-url";
 import type { Services } from "../services";
 import { LOST, RunningJob, STOPPED } from "./running-job";
 
@@ -57,18 +61,15 @@ export class Jobs {
     void this.keepChecking(closing);
   }
 
-  async launch(
-    rootId: string,
-    { memberId, scope, ...task }: JobTask,
-    cmd: string,
-    run: JobRun,
-  ): Promise<string> {
-    const { db, instanceId, signals } = this.services;
+  async launch(rootId: string, { memberId, scope, ...task }: JobTask, wanted: NewJob): Promise<string> {
+    const { config, db, instanceId, signals } = this.services;
     const place = this.takePlace(memberId);
     const key = { root_id: rootId, id: `job_${randomBytes(4).toString("hex")}` };
     let isStored = false;
     try {
-      isStored = await insertJob(db, { ...key, ...task, command: { cmd }, holder: instanceId });
+      const { cmd, hosts, writes } = wanted;
+      const holder = { holder: instanceId, holder_url: instanceUrl(config) };
+      isStored = await insertJob(db, { ...key, ...task, ...holder, command: { cmd, hosts, writes } });
     } finally {
       if (!isStored) this.places.delete(place);
     }
@@ -77,7 +78,7 @@ export class Jobs {
       const message = `At most ${LIMITS.jobsInChat} jobs run in a chat. ${others.length > 0 ? `End one with stop_job: ${others.join(", ")}` : "Ask its owner to end one"}.`;
       throw new CodedError("too_many_jobs", message);
     }
-    const job = new RunningJob(db, key, run, this.closed.signal);
+    const job = new RunningJob(db, key, wanted, this.closed.signal);
     this.running.set(nameOf(key), job);
     signals.send("session", rootId);
     void job.ended.then((toldId) => {
@@ -90,6 +91,20 @@ export class Jobs {
 
   list(scope: JobScope): Promise<JobInfo[]> {
     return listJobs(this.services.db, scope);
+  }
+
+  /** Those that this instance holds come with the ports that they have at this moment. */
+  async listRunning(scope: JobScope): Promise<RunningJobRow[]> {
+    const { db } = this.services;
+    for (const key of await runningJobs(db, scope)) await this.running.get(nameOf(key))?.storeConnections();
+    return runningJobs(db, scope);
+  }
+
+  /** For a job that this instance holds. */
+  async connect(key: JobKey, port: number): Promise<Socket> {
+    const job = this.running.get(nameOf(key));
+    if (!job) throw new Error("The job has ended.");
+    return job.connect(port);
   }
 
   async find(scope: JobScope, id: string): Promise<JobKey> {

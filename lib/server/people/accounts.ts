@@ -10,6 +10,7 @@ import type {
   TokenInfo,
   UserInfo,
 } from "@/lib/protocol/people";
+import { revokeAppOrigins } from "@/lib/store/app-origins";
 import { type CodeKind, deleteResetsOf, findCode, takeCode } from "@/lib/store/people/codes";
 import { revokeSignInsOf } from "@/lib/store/people/sign-ins";
 import { NOTHING_SPENT, readSpending } from "@/lib/store/people/spending";
@@ -168,5 +169,6 @@ export class Accounts {
 async function replacePassword(tx: Db, userId: string, password_hash: string, but?: string): Promise<void> {
   await updateUser(tx, userId, { password_hash });
   await revokeSignInsOf(tx, userId, { but });
+  await revokeAppOrigins(tx, { user_id: userId });
   await deleteResetsOf(tx, userId);
 }

@@ -7,10 +7,12 @@ const HOST_HEADER = /^([\w.-]+|\[[\da-f:]+\])(:\d+)?$/i;
 /** Where browsers reach Weft: the Host and Origin checks, and the cookies of this address. */
 export class Address {
   private readonly publicUrl: URL | undefined;
+  private readonly previewDomain: string | undefined;
   /** Cookies ignore ports, so each installation on a machine needs its own names. */
   private readonly cookiePrefix: string;
 
-  constructor({ WEFT_PUBLIC_URL }: Config, installationId: string) {
+  constructor({ WEFT_PUBLIC_URL, WEFT_PREVIEW_DOMAIN }: Config, installationId: string) {
+    this.previewDomain = WEFT_PREVIEW_DOMAIN;
     this.publicUrl = WEFT_PUBLIC_URL ? new URL(WEFT_PUBLIC_URL) : undefined;
     this.cookiePrefix = `weft_${installationId.slice(0, 8)}`;
   }
@@ -55,6 +57,29 @@ export class Address {
     return !this.publicUrl || this.checkHost(headers) === this.publicUrl.host;
   }
 
+  /** Where the browser that sent these headers reaches the app with this label. Browsers resolve `*.localhost` themselves. */
+  appOrigin(headers: Headers, label: string): string | undefined {
+    const { hostname, port } = new URL(`http://${this.checkHost(headers)}`);
+    const isProxied = hostname === this.publicUrl?.hostname && this.previewDomain;
+    if (LOOPBACK.test(hostname) && !isProxied) return `http://${label}.localhost${port && `:${port}`}`;
+    return this.publicAppOrigin(label);
+  }
+
+  /** The label and the origin of the app that a `Host` header names, if it names one. */
+  appAt(host = ""): { label: string; origin: string } | undefined {
+    const [, label, domain] = /^([\da-f]{32})\.([\w.-]+)(:\d+)?$/.exec(host.toLowerCase()) ?? [];
+    if (!label) return undefined;
+    const origin =
+      domain === this.previewDomain
+        ? this.publicAppOrigin(label)
+        : domain === "localhost" && `http://${host.toLowerCase()}`;
+    return origin ? { label, origin } : undefined;
+  }
+
+  isOwnCookie(cookie: string): boolean {
+    return cookie.trim().startsWith(this.cookiePrefix);
+  }
+
   readCookie(headers: Headers, suffix = ""): string | undefined {
     const cookies = headers.get("cookie") ?? "";
     return new RegExp(`(?:^|;\\s*)${this.cookiePrefix}${suffix}=([\\w.-]+)`).exec(cookies)?.[1];
@@ -65,5 +90,12 @@ export class Address {
     const secure =
       this.publicUrl?.protocol === "https:" && headers.get("host")?.startsWith(this.publicUrl.hostname);
     return `${this.cookiePrefix}${suffix}=${value}; Path=/; Max-Age=${seconds}; HttpOnly; SameSite=Lax${secure ? "; Secure" : ""}`;
+  }
+
+  private publicAppOrigin(label: string): string | undefined {
+    const { protocol, port } = this.publicUrl ?? {};
+    return (
+      protocol && this.previewDomain && `${protocol}//${label}.${this.previewDomain}${port && `:${port}`}`
+    );
   }
 }

@@ -1,6 +1,7 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { BINDING_HEADER, downloadKeyOf, OPERATOR_ID } from "@/lib/protocol/choices";
 import { isRefused, Refused } from "@/lib/protocol/errors";
+import { revokeAppOrigins } from "@/lib/store/app-origins";
 import {
   addSignIn,
   bindSignIn,
@@ -81,6 +82,7 @@ export class SignIns {
   async signOut(headers: Headers, person: Person, everywhere: boolean): Promise<string> {
     const { db, signals } = this.services;
     await (everywhere ? revokeSignInsOf(db, person.id) : revokeSignIn(db, this.signInOf(headers) ?? ""));
+    await revokeAppOrigins(db, { user_id: person.id });
     signals.send("revoked");
     return this.address.cookie(headers, "", 0);
   }

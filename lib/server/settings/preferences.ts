@@ -1,8 +1,10 @@
+import { hostRule } from "@/lib/protocol/host-rules";
 import type { Role } from "@/lib/protocol/people";
 import type { SettingsChanges } from "@/lib/protocol/requests";
 import type { Rule, SettingsInfo } from "@/lib/protocol/resources";
-import { deleteRule, listRules } from "@/lib/store/configuration/rules";
+import { addRule, deleteRule, listRules } from "@/lib/store/configuration/rules";
 import { writeSettings } from "@/lib/store/configuration/settings";
+import { ensureWorkspace } from "@/lib/store/sessions/workspaces";
 import { DEFAULT_SYSTEM_PROMPT } from "@/lib/tools/system-prompt";
 import type { Services } from "../services";
 import { workspacePath } from "../storage/workspaces";
@@ -24,6 +26,7 @@ export class Preferences {
       default_system_prompt: DEFAULT_SYSTEM_PROMPT,
       max_cost_warning: catalog.costWarning(catalog.defaultChoice(), catalog.settings.max_cost),
       sandboxed: this.services.sandbox.active,
+      why_no_browser: this.services.browsers.problem,
       warning:
         role === "admin"
           ? [this.services.storageWarning, hasBudgets && catalog.budgetWarning].filter(Boolean).join(" ") ||
@@ -45,6 +48,16 @@ export class Preferences {
       ...rule,
       workspace: project && (project.path ?? workspacePath(config, { source: "made", id: project.id })),
     }));
+  }
+
+  /** `projectPath` is the real path of a folder that the person may work in. */
+  async openHosts(userId: string, hosts: string[], projectPath: string | undefined): Promise<void> {
+    await this.services.db.transaction(async (tx) => {
+      const project_id =
+        projectPath && (await ensureWorkspace(tx, { source: "chosen", project_path: projectPath }));
+      for (const host of hosts) await addRule(tx, { user_id: userId, project_id }, hostRule(host));
+    });
+    this.services.signals.send("all");
   }
 
   async revokeRule(userId: string, id: string): Promise<void> {

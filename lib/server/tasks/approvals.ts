@@ -31,7 +31,7 @@ export class Approvals {
   async answer(
     visit: Visit,
     toolCallId: string,
-    { decision, reason, answer, remember }: Answer,
+    { decision, reason, answer, remember, host_group }: Answer,
   ): Promise<void> {
     const { person, chat } = visit;
     const verdict = {
@@ -46,7 +46,13 @@ export class Approvals {
       decision === "allow"
         ? (request: ApprovalRequest) => this.requireWithinLimits(visit, request)
         : undefined;
-    await answerApproval(this.services.db, chat.id, { toolCallId, verdict, remember: range, check });
+    await answerApproval(this.services.db, chat.id, {
+      toolCallId,
+      verdict,
+      remember: range,
+      hostGroup: host_group,
+      check,
+    });
     if (range && !range.chat_id) this.services.signals.send("all");
     await this.supervisor.wakeHolder(chat.id);
   }

@@ -1,4 +1,5 @@
 import { unlessAborted } from "@/lib/common/abort";
+import { hostsOfRules } from "@/lib/protocol/host-rules";
 import { storeToolImage } from "@/lib/store/sessions/attachments";
 import type { CommandSlots } from "@/lib/tools/pipeline/command-slots";
 import type { ApprovalStore } from "@/lib/tools/pipeline/decide";
@@ -16,6 +17,7 @@ import type { Jobs } from "../jobs/jobs";
 import type { Services } from "../services";
 import type { Configuration } from "../settings/configuration";
 import type { McpServers } from "../settings/mcp-servers";
+import { rulesInChat } from "../settings/rules-in-chat";
 import type { Held } from "./held";
 import type { TaskPeople } from "./task-people";
 
@@ -61,7 +63,12 @@ export async function taskTools(parts: ToolParts, task: Task): Promise<ToolPipel
       id: session.chat_id,
       disk: services.disk,
       dataFolder: services.config.WEFT_DATA_DIR,
-      fetchAllow: services.config.WEFT_FETCH_ALLOW,
+      hosts: {
+        way: services.config,
+        remembered: async () =>
+          hostsOfRules(rulesInChat((await configuration.current()).rules, session, people.starterId)),
+        groups: () => services.hostGroups.of(people.confinement ? "member" : "person"),
+      },
       jobs: jobControl(services.db, parts.jobs, {
         session,
         taskId,
@@ -69,10 +76,11 @@ export async function taskTools(parts: ToolParts, task: Task): Promise<ToolPipel
         memberId: () => people.confinement?.member.id,
         afterEnd: () => task.channel.read(),
       }),
+      browse: (request, use) => services.browsers.use(session.id, request, use),
       storeImage: (image) => storeToolImage(services.connection, session.id, image),
     },
     basePrompt: configuration.latest.catalog.settings.system_prompt ?? DEFAULT_SYSTEM_PROMPT,
-    toolbox: new Toolbox(extraTools, services.sandbox, () => people.confinement),
+    toolbox: new Toolbox(extraTools, services.sandbox, () => people.confinement, !services.browsers.problem),
     approvals: approvalsOf(task, configuration),
     commandSlots,
     steps: [confirmLease(task)],
@@ -82,17 +90,10 @@ export async function taskTools(parts: ToolParts, task: Task): Promise<ToolPipel
 /** Questions are entries of the log, and answers are directives. */
 function approvalsOf({ channel, log, people }: Task, configuration: Configuration): ApprovalStore {
   return {
-    permissions: () => {
-      const { chat_id, workspace, approval_mode } = channel.session;
-      return {
-        mode: approval_mode,
-        rules: configuration.latest.rules.filter((rule) =>
-          rule.chat_id
-            ? rule.chat_id === chat_id
-            : rule.user_id === people.starterId && [null, workspace.project_id].includes(rule.project_id),
-        ),
-      };
-    },
+    permissions: () => ({
+      mode: channel.session.approval_mode,
+      rules: rulesInChat(configuration.latest.rules, channel.session, people.starterId),
+    }),
     pendingRequest: (toolCallId) => log.pendingApproval(toolCallId),
     ask: (event) => log.append([{ kind: "event", event }]),
     answerTo: (toolCallId) => channel.answerTo(toolCallId),

@@ -26,7 +26,9 @@ export function restoreBackup(
     await tx.unsafe(`lock table ${TABLES}`);
     await tx.unsafe("create temporary table former on commit drop as select root_id, head, epoch from logs");
     await rememberRights(tx, into);
-    await tx.unsafe(`truncate ${TABLES}, loose_logs, search_texts, jobs, job_output, copies, bisections`);
+    await tx.unsafe(
+      `truncate ${TABLES}, loose_logs, search_texts, jobs, job_output, app_origins, copies, bisections`,
+    );
     await loadBackup(tx, file);
     const revoked = await keepRevoked(tx);
     await holdTasks(tx);

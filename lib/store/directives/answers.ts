@@ -1,7 +1,9 @@
 import type { Db } from "@/db/connection";
 import { ASK_USER } from "@/lib/protocol/choices";
 import { invalid, notFound, Refused } from "@/lib/protocol/errors";
-import type { ApprovalRequest } from "@/lib/protocol/events";
+import type { ApprovalRequest, RuleScope } from "@/lib/protocol/events";
+import { hostRule, hostsOfRules } from "@/lib/protocol/host-rules";
+import { type HostGroup, isAmong } from "@/lib/protocol/hosts";
 import type { Verdict } from "@/lib/protocol/messages";
 import { addRule, type RuleRange } from "../configuration/rules";
 import { entriesAt, stagesOfCall } from "../log/read";
@@ -14,6 +16,8 @@ export interface Answer {
   verdict: Verdict;
   /** Also stores the rules that the request offered. */
   remember?: RuleRange;
+  /** A group to remember in place of the offered hosts that belong to it. */
+  hostGroup?: HostGroup;
   /** Throws if whoever answers may not give this answer to that request. */
   check?(request: ApprovalRequest): Promise<void>;
 }
@@ -37,7 +41,7 @@ export async function answerApproval(db: Db, rootId: string, answer: Answer): Pr
     if (!change) throw alreadyDecided();
     if (!remember) return change;
 
-    const offered = request.rules ?? [];
+    const offered = answer.hostGroup ? withGroup(request, answer.hostGroup) : (request.rules ?? []);
     if (offered.length === 0)
       throw new Refused(400, "no_rule", "No rule can cover this call, so approve it without remember.");
     const addRules = async (tx: Db): Promise<void> => {
@@ -45,6 +49,18 @@ export async function answerApproval(db: Db, rootId: string, answer: Answer): Pr
     };
     return { ...change, alongside: addRules };
   });
+}
+
+function withGroup({ preview, rules = [] }: ApprovalRequest, name: HostGroup): RuleScope[] {
+  const group =
+    preview && "host_groups" in preview && preview.host_groups?.find((offered) => offered.name === name);
+  if (!group) throw invalid(`This call asks for no host of ${name}.`);
+  return [
+    hostRule(name),
+    ...hostsOfRules(rules)
+      .filter((host) => host !== name && !isAmong(host, group.hosts))
+      .map(hostRule),
+  ];
 }
 
 /** The answer that a mode or a rule gives to a pending call, unless a person was first. */

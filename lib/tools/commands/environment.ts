@@ -1,7 +1,9 @@
 import { delimiter, isAbsolute } from "node:path";
 
 const PASSED_ON =
-  /^(HOME|USER|LOGNAME|LANG|LANGUAGE|LC_\w+|TZ|JAVA_HOME|GOROOT|PYENV_ROOT|PYENV_VERSION|RUSTUP_HOME|SSL_CERT_(FILE|DIR))$/;
+  /^(HOME|USER|LOGNAME|LANG|LANGUAGE|LC_\w+|TZ|JAVA_HOME|GOROOT|PYENV_ROOT|PYENV_VERSION|RUSTUP_HOME|SSL_CERT_DIR)$/;
+const CERTIFICATE_FILES =
+  /^(SSL_CERT_FILE|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|PIP_CERT|(GIT_SSL|CARGO_HTTP)_CAINFO)$/;
 const WITH_OWN_NAME = /^GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL)$/;
 /** Which registries the person's package managers use. */
 const REGISTRIES =
@@ -14,6 +16,13 @@ export function searchPath(): string[] {
   const folders = (process.env.PATH ?? "/usr/bin:/bin").split(delimiter);
   return [...new Set(folders)].filter(
     (folder) => isAbsolute(folder) && !/node_modules[\\/](\.bin|.*node-gyp-bin)$/.test(folder),
+  );
+}
+
+/** The files of further authorities that the server's variables name. */
+export function certificateFiles(): string[] {
+  return Object.entries(process.env).flatMap(([name, path = ""]) =>
+    CERTIFICATE_FILES.test(name) && isAbsolute(path) ? path : [],
   );
 }
 
@@ -51,7 +60,12 @@ export function commandEnvironment({
   isOwn?: boolean;
 }): NodeJS.ProcessEnv {
   const inherited = { ...process.env };
-  const allowed = [PASSED_ON, ...(ownHome ? [WITH_OWN_HOME] : []), ...(isOwn ? [WITH_OWN_NAME] : [])];
+  const allowed = [
+    PASSED_ON,
+    CERTIFICATE_FILES,
+    ...(ownHome ? [WITH_OWN_HOME] : []),
+    ...(isOwn ? [WITH_OWN_NAME] : []),
+  ];
   for (const name of Object.keys(inherited))
     if (!allowed.some((names) => names.test(name))) delete inherited[name];
   const registries = Object.entries(process.env).flatMap(([name, value = ""]) =>

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import type { Readable } from "node:stream";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { onAbort } from "@/lib/common/abort";
 import { KeyedLock } from "@/lib/common/keyed-lock";
@@ -9,6 +10,8 @@ export interface Launch {
   env: NodeJS.ProcessEnv;
   /** Open files, which the program gets from descriptor 3 on. */
   descriptors?: number[];
+  /** Without it, the program gets none. */
+  input?: Readable;
   onStart?(pid: number): void;
   /** Called once the program has exited or has failed to start, whether or not anyone still reads it. */
   afterExit?(): Promise<void>;
@@ -37,7 +40,7 @@ const starts = new KeyedLock();
 
 /** Yields a program's output and returns its exit code or signal. Nothing it starts outlives it. */
 export async function* runProcess(
-  { argv, env, descriptors = [], onStart, afterExit }: Launch,
+  { argv, env, descriptors = [], input, onStart, afterExit }: Launch,
   cwd: string,
   signal: AbortSignal,
 ): AsyncGenerator<string, number | string> {
@@ -60,8 +63,9 @@ export async function* runProcess(
       cwd,
       env: { ...env, WEFT_COMMAND_ID: mark },
       detached: true,
-      stdio: ["ignore", "pipe", "ignore", ...descriptors],
+      stdio: [input ? "pipe" : "ignore", "pipe", "ignore", ...descriptors],
     });
+    if (child.stdin) input?.pipe(child.stdin.on("error", () => {}));
     if (child.pid) watchdog.stdin.write(`${child.pid}\n`);
     if (child.pid) onStart?.(child.pid);
     await once(child, "spawn");

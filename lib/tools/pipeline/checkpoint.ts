@@ -7,7 +7,7 @@ import type { Gap } from "@/lib/protocol/changes";
 import type { ReasonToAsk } from "@/lib/protocol/events";
 import type { CallChanges, ToolCall } from "@/lib/protocol/messages";
 import { effectOf } from "../built-in";
-import { type Effect, writesFiles } from "../effect";
+import { type Effect, withoutHosts, writesFiles } from "../effect";
 import type { Workspace } from "../files/workspace";
 import type { ToolContext } from "../tool";
 import type { Output } from "./step";
@@ -44,11 +44,13 @@ export async function filesToSave(
   return path ? { path } : undefined;
 }
 
-/** What a call does beyond the reach of any checkpoint. What happens to a copy's own repositories harms nobody. */
+/** What a call does beyond the reach of any checkpoint. A job in a copy, or a change to its repositories, leaves the project as it is. */
 export function whyNeverUndoable(
-  { writes, reaches, runs }: Effect,
+  { writes, reaches, runs, leavesSandbox }: Effect,
   { isCopy }: Workspace,
 ): ReasonToAsk | undefined {
+  if (leavesSandbox)
+    return { code: "host_access", message: "Outside the sandbox, a command can do all that you can." };
   if (reaches === "mcp_server")
     return {
       code: "mcp_tool",
@@ -61,8 +63,10 @@ export function whyNeverUndoable(
     };
   if (reaches === "network")
     return { code: "network", message: "What goes over the network can't be undone." };
+  if (reaches && "hosts" in reaches)
+    return { code: "network", message: "What is sent to a host can't be undone." };
   if (reaches) return { code: "network", message: "An address can carry data out, which can't be undone." };
-  if (runs?.background)
+  if (runs?.background && !isCopy)
     return { code: "background", message: "What a job writes later on is in no checkpoint." };
   if (writes === "repository" && !isCopy)
     return {
@@ -82,7 +86,14 @@ export class CheckpointStep {
     const effect = effectOf(call, context.sandbox);
     const files = await filesToSave(effect, context.workspace);
     if (!files) return yield* next();
-    if (context.mustBeUndoable && whyNeverUndoable(effect, context.workspace))
+    // A call that runs unasked gets no host but those that rules open.
+    if (
+      context.mustBeUndoable &&
+      whyNeverUndoable(
+        withoutHosts(effect, () => true),
+        context.workspace,
+      )
+    )
       throw new CodedError(
         "not_undoable",
         "The mode has changed since this call was allowed, so it did not run. Call it again.",

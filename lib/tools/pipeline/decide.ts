@@ -21,9 +21,10 @@ export interface ApprovalStore {
 
 /** What can be found out about a call. */
 export interface Findings {
-  effect: Effect;
+  /** Without the hosts that rules open at this moment. */
+  effect(): Effect;
   preview(): Promise<Preview | undefined>;
-  reasonToAsk(): Promise<ReasonToAsk | undefined>;
+  reasonToAsk(effect: Effect): Promise<ReasonToAsk | undefined>;
 }
 
 /** The verdict that needs no waiting. An answer that was stored before a restart counts first. */
@@ -41,22 +42,24 @@ export async function decide(
 ): Promise<Verdict> {
   const call = message.payload;
   const id = call.tool_call_id;
-  let inAuto: { reason: ReasonToAsk | undefined } | undefined;
+  let inAuto: { reason: ReasonToAsk | undefined; reaches: boolean } | undefined;
   await unlessAborted(store.refresh(), signal);
   let asked: { reason: ReasonToAsk | undefined } | undefined;
   while (true) {
     signal.throwIfAborted();
     const answer = store.answerTo(id);
     if (answer) return answer;
-    const isAuto = store.permissions().mode === "auto" && findings.effect.speaks !== "asks";
+    const effect = findings.effect();
+    const reaches = effect.reaches !== undefined;
+    if (inAuto?.reaches !== reaches) inAuto = undefined;
+    const isAuto = store.permissions().mode === "auto" && effect.speaks !== "asks";
     const reason = isAuto ? inAuto?.reason : undefined;
-    const verdict =
-      decideAtOnce(call, store, findings.effect) ?? (isAuto && inAuto && !reason ? UNDOABLE : undefined);
+    const verdict = decideAtOnce(call, store, effect) ?? (isAuto && inAuto && !reason ? UNDOABLE : undefined);
 
     if (verdict && !store.pendingRequest(id)) return verdict;
     // A mode or a rule answers a pending call as a person would, so that the first answer wins.
     if (verdict) await unlessAborted(store.answer(id, verdict), signal);
-    else if (isAuto && !inAuto) inAuto = { reason: await findings.reasonToAsk() };
+    else if (isAuto && !inAuto) inAuto = { reason: await findings.reasonToAsk(effect), reaches };
     else if (asked && asked.reason === reason) await unlessAborted(store.nextChange(), signal);
     else {
       await ask(message, store, findings, reason);
@@ -80,6 +83,6 @@ async function ask(
   const preview = pending && pending.preview?.type !== "command" ? pending.preview : await findings.preview();
   const isCurrent = JSON.stringify([preview, reason]) === JSON.stringify([pending?.preview, pending?.reason]);
   if (pending && (isCurrent || store.answerTo(call.tool_call_id))) return;
-  const rules = offeredRules(call.name, findings.effect, store.permissions().rules);
+  const rules = offeredRules(call.name, findings.effect(), store.permissions().rules);
   await store.ask({ type: "approval_request", tool_call: message, preview, reason, rules });
 }

@@ -1,3 +1,5 @@
+import { unlessAborted } from "@/lib/common/abort";
+import { deferred } from "@/lib/common/deferred";
 import { KeyedLock } from "@/lib/common/keyed-lock";
 import type { ToolCall } from "@/lib/protocol/messages";
 import { effectOf } from "../built-in";
@@ -6,30 +8,39 @@ import type { ToolContext } from "../tool";
 import type { CommandSlots } from "./command-slots";
 import type { Output } from "./step";
 
-/** When the calls of one task may run. File tools take turns; any other call waits for those before it, but holds up nobody. */
+/**
+ * When the calls of one task may run. File tools take turns. Any other call waits for those before it, but holds up
+ * nobody. The browser and a command outside the sandbox run alone: they take turns too, after the commands before them.
+ */
 export class CallOrder {
-  private readonly files = new KeyedLock();
+  private readonly turns = new KeyedLock();
+  private readonly commands = new Set<Promise<void>>();
 
   constructor(
     private readonly slots: CommandSlots,
     private readonly memberId: () => string | undefined,
   ) {}
 
-  async afterEarlierFileCalls(): Promise<void> {
-    (await this.files.acquire(""))();
+  async afterEarlierTurns(): Promise<void> {
+    (await this.turns.acquire(""))();
   }
 
   async *step(call: ToolCall, { signal, sandbox }: ToolContext, next: () => Output): Output {
     const effect = effectOf(call, sandbox);
-    let release: (() => void) | undefined;
+    const runsAlone = effect.browses || effect.leavesSandbox;
+    const earlier = [...this.commands];
+    const ended = deferred();
+    if (effect.runs) this.commands.add(ended.promise);
+    const releases: (() => void)[] = [ended.resolve, () => this.commands.delete(ended.promise)];
     try {
-      if (opensFiles(effect)) release = await this.files.acquire("");
-      else await this.afterEarlierFileCalls();
-      if (effect.runs) release = await this.slots.acquire(this, signal, this.memberId());
+      if (opensFiles(effect) || runsAlone) releases.push(await this.turns.acquire(""));
+      else await this.afterEarlierTurns();
+      if (runsAlone) await unlessAborted(Promise.all(earlier), signal);
+      if (effect.runs) releases.push(await this.slots.acquire(this, signal, this.memberId()));
       signal.throwIfAborted();
       return yield* next();
     } finally {
-      release?.();
+      for (const release of releases) release();
     }
   }
 }

@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import type { Caller, Environment, Problem, SeenFiles } from "@/lib/engine/ports";
+import type { Caller, Environment, Problem, SeenFiles, ToolResult } from "@/lib/engine/ports";
 import type { Preview } from "@/lib/protocol/events";
 import type {
   CallChanges,
@@ -10,6 +10,7 @@ import type {
   Verdict,
 } from "@/lib/protocol/messages";
 import { effectOf } from "../built-in";
+import { type Effect, namedHosts } from "../effect";
 import { removeDraft } from "../files/change";
 import { OwnChanges } from "../files/seen";
 import type { Workspace } from "../files/workspace";
@@ -23,7 +24,9 @@ import { findProblem, normalize } from "./check";
 import { CheckpointStep, type Checkpoints, filesToSave } from "./checkpoint";
 import type { CommandSlots } from "./command-slots";
 import { type ApprovalStore, decide, decideAtOnce } from "./decide";
+import { OpenHostsStep } from "./open-hosts";
 import { CallOrder } from "./order";
+import { beyondOpenHosts } from "./policy";
 import { previewOf } from "./preview";
 import { reachCopy, type Workplace } from "./reach-copy";
 import { failure, runTool, stillAvailable } from "./run";
@@ -44,12 +47,13 @@ export interface PipelineParts {
   steps?: Step[];
 }
 
-/** What the calls of one task pass through: check, preview, decide, order, copy, checkpoint, run. */
+/** What the calls of one task pass through: check, preview, decide, order, copy, checkpoint, hosts, run. */
 export class ToolPipeline implements Environment {
   private readonly order: CallOrder;
   private readonly changes: OwnChanges;
   private readonly steps: Step[];
   private readonly checkpoint: CheckpointStep;
+  private readonly hosts: OpenHostsStep;
   /** The terms on which calls were allowed, from their verdict until they start. */
   private readonly terms = new Map<string, Pick<ToolContext, "shown" | "mustBeUndoable">>();
   private described: Tool[];
@@ -59,6 +63,7 @@ export class ToolPipeline implements Environment {
     this.changes = new OwnChanges(() => this.workspace);
     this.described = parts.toolbox.list();
     this.checkpoint = new CheckpointStep(parts.checkpoints);
+    this.hosts = new OpenHostsStep(parts.toolbox.confinement);
     this.steps = [
       (...step) => this.order.step(...step),
       reachCopy(parts.workplace),
@@ -66,6 +71,7 @@ export class ToolPipeline implements Environment {
       addInstructions,
       trackFiles(this.changes),
       (...step) => this.checkpoint.step(...step),
+      (...step) => this.hosts.step(...step),
       ...(parts.steps ?? []),
     ];
   }
@@ -100,11 +106,16 @@ export class ToolPipeline implements Environment {
     const context = (): ToolContext => ({ workspace: this.workspace, sandbox, chat, signal });
     const preview = async (): Promise<Preview | undefined> => {
       // A diff made before an earlier write has ended would be stale at once.
-      await this.order.afterEarlierFileCalls();
+      await this.order.afterEarlierTurns();
       return previewOf(call, toolbox.find(call.name), context()).finally(() => signal.throwIfAborted());
     };
-    const effect = effectOf(call, sandbox);
-    const findings = { effect, preview, reasonToAsk: () => reasonToAsk(effect, context(), checkpoints) };
+    const declared = effectOf(call, sandbox);
+    const groups = namedHosts(declared).length > 0 ? await chat.hosts.groups() : [];
+    const findings = {
+      effect: () => beyondOpenHosts(declared, approvals.permissions().rules, groups),
+      preview,
+      reasonToAsk: (effect: Effect) => reasonToAsk(effect, context(), checkpoints),
+    };
     return this.decided(call, await decide(message, approvals, findings, signal));
   }
 
@@ -137,8 +148,9 @@ export class ToolPipeline implements Environment {
     }
   }
 
-  async afterInterruption(call: ToolCall, cause: "stop" | "crash"): Promise<CallChanges | undefined> {
-    if (cause === "stop") return this.checkpoint.changesOf(call);
+  async afterInterruption(call: ToolCall, cause: "stop" | "crash"): Promise<Partial<ToolResult> | undefined> {
+    if (cause === "stop")
+      return { ...(await this.checkpoint.changesOf(call)), ...this.hosts.trafficOf(call) };
     const { sandbox, checkpoints } = this.parts;
     const find = async (): Promise<CallChanges | undefined> => {
       const files = await filesToSave(effectOf(call, sandbox), this.workspace);

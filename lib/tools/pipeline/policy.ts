@@ -1,10 +1,13 @@
 import { posix } from "node:path";
-import type { RuleScope } from "@/lib/protocol/events";
+import type { HostGroupInfo, RuleScope } from "@/lib/protocol/events";
+import { hostRule, hostsOfRules } from "@/lib/protocol/host-rules";
+import { isAmong } from "@/lib/protocol/hosts";
 import type { Verdict } from "@/lib/protocol/messages";
 import type { ApprovalMode } from "@/lib/protocol/resources";
 import { harmlessPrefixLength } from "../commands/harmless";
 import { type SimpleCommand, simpleCommands, unquote } from "../commands/parse";
-import { type Effect, writesFiles } from "../effect";
+import { type Effect, namedHosts, withoutHosts, writesFiles } from "../effect";
+import { expandGroups } from "../network/host-groups";
 
 /** Programs that run what is piped into them, so that their own words say nothing of what happens. */
 const RUNS_INPUT =
@@ -18,6 +21,7 @@ export function decideAutomatically(
   rules: RuleScope[],
 ): Verdict | undefined {
   if (mode === "deny-all") return { decision: "deny", by: "mode" };
+  if (effect.leavesSandbox) return undefined;
   if (mode === "allow-all" || effect.speaks === "tells") return { decision: "allow", by: "mode" };
   if (effect.speaks === "asks") return undefined;
   // Ending one of the chat's own jobs takes nothing from anyone, so it runs unasked as reading does.
@@ -26,12 +30,14 @@ export function decideAutomatically(
   return isCovered(effect, rulesOf(tool, rules)) ? { decision: "allow", by: "rule" } : undefined;
 }
 
-/** The rules that "always allow" would store: one for each part of a command that no rule covers yet. */
+/** The rules that "always allow" would store: one for each host, or else for each part of a command, that no rule covers yet. */
 export function offeredRules(tool: string, effect: Effect, rules: RuleScope[] = []): RuleScope[] {
-  const { speaks, runs, reaches } = effect;
-  if (speaks) return [];
+  const { speaks, runs, reaches, leavesSandbox } = effect;
+  if (speaks || leavesSandbox) return [];
+  if (namedHosts(effect).length > 0) return namedHosts(effect).map(hostRule);
   const anyCall = { tool, command_prefix: null, network: false };
-  if (!runs) return [typeof reaches === "object" ? { ...anyCall, host: reaches.host } : anyCall];
+  if (!runs)
+    return [typeof reaches === "object" && "host" in reaches ? { ...anyCall, host: reaches.host } : anyCall];
   const [stored, parts, network] = [rulesOf(tool, rules), partsOf(runs), reaches !== undefined];
   const open = parts.filter((part) => !stored.some((rule) => covers(rule, part, network)));
   const offered = open.map((part): RuleScope => {
@@ -45,13 +51,23 @@ export function offeredRules(tool: string, effect: Effect, rules: RuleScope[] = 
   return isCovered(effect, [...stored, ...distinct]) ? distinct : [];
 }
 
+/** What still has to be allowed of a call, given the hosts that rules open. */
+export function beyondOpenHosts(effect: Effect, rules: RuleScope[], groups: HostGroupInfo[]): Effect {
+  const remembered = hostsOfRules(rules);
+  const open = [...remembered, ...expandGroups(remembered, groups)];
+  return withoutHosts(effect, (host) => isAmong(host, open));
+}
+
 function rulesOf(tool: string, rules: RuleScope[]): RuleScope[] {
   return rules.filter((rule) => rule.tool === tool);
 }
 
 function isCovered({ runs, reaches }: Effect, rules: RuleScope[]): boolean {
   if (rules.length === 0) return false;
-  if (!runs) return typeof reaches !== "object" || rules.some(({ host }) => host === reaches.host);
+  if (!runs)
+    return (
+      typeof reaches !== "object" || ("host" in reaches && rules.some(({ host }) => host === reaches.host))
+    );
   const parts = partsOf(runs);
   return (
     parts.length > 0 && parts.every((part) => rules.some((rule) => covers(rule, part, reaches !== undefined)))

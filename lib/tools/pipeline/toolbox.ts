@@ -5,6 +5,7 @@ import { BUILT_IN_TOOLS, effectOf } from "../built-in";
 import { whyNoCommands, whyRefused } from "../confinement";
 import type { Sandbox } from "../sandbox/sandbox";
 import type { Confinement, Tool } from "../tool";
+import { useBrowser } from "../use-browser";
 
 /** Members get only the servers that are marked as shared. */
 export type WhichServers = "all" | "shared";
@@ -27,6 +28,7 @@ export class Toolbox {
     private readonly sandbox: Sandbox,
     /** A member's limits, which can change while a task runs. */
     readonly confinement: () => Confinement | undefined = () => undefined,
+    private readonly hasBrowser = false,
   ) {}
 
   list(): Tool[] {
@@ -40,7 +42,8 @@ export class Toolbox {
   }
 
   find(name: string): Tool | undefined {
-    return BUILT_IN_TOOLS.get(name) ?? this.list().find((tool) => tool.definition.name === name);
+    const isIt = (tool: Tool): boolean => tool.definition.name === name;
+    return this.builtIn().find(isIt) ?? this.list().find(isIt);
   }
 
   /** What is left out, and why. */
@@ -57,12 +60,14 @@ export class Toolbox {
     ].flatMap((text) => (text ? { notice: "tools_left_out", text } : []));
   }
 
+  private builtIn(): Tool[] {
+    return [...BUILT_IN_TOOLS.values()].filter((tool) => this.hasBrowser || tool !== useBrowser);
+  }
+
   private permitted(): Tool[] {
     const confinement = this.confinement();
-    if (!confinement) return [...BUILT_IN_TOOLS.values(), ...this.extra.current("all")];
-    const builtIn = [...BUILT_IN_TOOLS.values()].filter(
-      (tool) => !whyRefused(tool.effect({}), confinement, this.sandbox),
-    );
+    if (!confinement) return [...this.builtIn(), ...this.extra.current("all")];
+    const builtIn = this.builtIn().filter((tool) => !whyRefused(tool.effect({}), confinement, this.sandbox));
     return [...builtIn, ...this.extra.current("shared")];
   }
 }

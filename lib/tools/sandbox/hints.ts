@@ -48,7 +48,17 @@ const NO_SIGNING: Hint = {
 };
 const NO_CREDENTIALS: Hint = {
   sign: /\bE40[13]\b|401 (Unauthorized|Client Error)|could not read Username|Permission denied \(publickey/,
-  text: "The sandbox has the user's registries and git settings, but none of their tokens or keys. Ask them to run this.",
+  text: 'The sandbox has the user\'s registries and git settings, but none of their tokens or keys. Ask them to run this, or call it with access "host", which asks them.',
+  needsFailure: true,
+};
+
+const NO_WAY_OUT: Hint = {
+  sign: /ENOTFOUND|EAI_AGAIN|ENETUNREACH|Could not resolve host|failure in name resolution|Network is unreachable|UnknownHostException/i,
+  text: "The only way out is the proxy in HTTPS_PROXY, to the hosts that the call names in hosts. This program didn't use it. Make it do so, or ask with network true.",
+};
+const OWN_LOCALHOST: Hint = {
+  sign: /(Failed to connect to|ECONNREFUSED) (localhost|127\.0\.0\.1|::1)/,
+  text: "localhost is this chat's own, where its jobs listen. For a web service on the user's machine, ask with hosts, such as [\"localhost:8080\"].",
   needsFailure: true,
 };
 
@@ -58,9 +68,10 @@ interface Situation {
   restriction: "everything" | string[] | undefined;
   hasCoveredChannels: boolean;
   isCopy: boolean;
+  network: boolean;
 }
 
-export function hintsFor({ cmd, root, restriction, hasCoveredChannels, isCopy }: Situation): Hint[] {
+export function hintsFor({ cmd, root, restriction, hasCoveredChannels, isCopy, network }: Situation): Hint[] {
   const rest = cmd.replaceAll(root, "");
   const looksOutside =
     /(^|[\s=:"'(])(~|\.\.)(\/|\s|$)|\$\{?HOME/.test(rest) || rest.includes(`${homedir()}/`);
@@ -69,6 +80,7 @@ export function hintsFor({ cmd, root, restriction, hasCoveredChannels, isCopy }:
     ...(hasCoveredChannels ? [isCopy ? COVERED_IN_COPY : COVERED_CHANNEL] : []),
     OUTSIDE,
     ...(looksOutside ? [UNSEEN] : []),
+    ...(network ? [] : [NO_WAY_OUT, OWN_LOCALHOST]),
     NO_SIGNING,
     NO_CREDENTIALS,
   ];

@@ -2,7 +2,8 @@ import { execFile } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { describeError, errorCode } from "@/lib/common/text";
-import { Loopbacks } from "./loopback";
+import { ChatNetwork } from "../network/chat-network";
+import { ChatNetworks } from "../network/chat-networks";
 import { type Mount, mountArguments } from "./mounts";
 import { systemMounts } from "./system";
 import { foldersOnPath } from "./toolchains";
@@ -17,8 +18,8 @@ export interface Machine {
   onPath: string[];
   /** bubblewrap has `--bind-fd` from 0.10, and in the distributions' updates of older versions. */
   canBindOpen: boolean;
-  /** Where `nsenter` is missing or refused, each command has a loopback to itself. */
-  loopbacks?: Loopbacks;
+  /** Where `nsenter` is missing or refused, each command has a loopback to itself, and no proxy. */
+  networks?: ChatNetworks;
 }
 
 /** Tries bubblewrap out. If it doesn't work, the result says why. */
@@ -31,23 +32,20 @@ export async function inspectMachine(): Promise<Machine | string> {
     const system = systemMounts();
     const trial = [...mountArguments(system), SHELL, "-c", "true"];
     await bwrap([...ISOLATION, ...trial]);
-    const loopbacks = await workingLoopbacks(["bwrap", ...ISOLATION, "--share-net", ...trial]);
-    return { system, onPath: foldersOnPath(), canBindOpen, loopbacks };
+    const networks = await workingNetworks(["bwrap", ...ISOLATION, "--share-net", ...trial]);
+    return { system, onPath: foldersOnPath(), canBindOpen, networks };
   } catch (error) {
     const isRestricted = existsSync(APPARMOR_SWITCH) && readFileSync(APPARMOR_SWITCH, "utf8").trim() === "1";
     return explainFailure(error, isRestricted);
   }
 }
 
-async function workingLoopbacks(trial: string[]): Promise<Loopbacks | undefined> {
-  const loopbacks = new Loopbacks();
+async function workingNetworks(trial: string[]): Promise<ChatNetworks | undefined> {
   try {
-    const {
-      argv: [program = "", ...args],
-      leave,
-    } = await loopbacks.enter("");
-    await promisify(execFile)(program, [...args, ...trial], { timeout: 5000 }).finally(leave);
-    return loopbacks;
+    const network = await ChatNetwork.open();
+    const [program = "", ...args] = [...network.entry, ...trial];
+    await promisify(execFile)(program, args, { timeout: 5000 }).finally(() => network.close());
+    return new ChatNetworks();
   } catch {
     return undefined;
   }

@@ -6,6 +6,7 @@ import { decode, withLineFeeds } from "../text/encoding";
 import type { GivenFiles } from "./given-files";
 import { SANDBOX_HOME } from "./home";
 import { type Mount, readOnly } from "./mounts";
+import { outermost } from "./toolchains";
 
 /** Each file by its place in a home folder, with the variable that can name another. */
 const FILES: Record<string, string | null> = {
@@ -45,17 +46,26 @@ const LEFT_OUT_ELEMENT = new RegExp(
 );
 const CERTIFICATES = /(?:cafile|cafilepath|cainfo|cert|ssl_verify)["']?\s*[=: ]\s*["']?(\/[^"'\n]+)/gi;
 
-/** The person's settings of package managers, such as their registries, as files for a sandbox's home. */
-export async function packageSettings(given: GivenFiles): Promise<Mount[]> {
-  const mounts = Object.entries(FILES).map(async ([place, variable]) => {
+/** The person's settings of package managers, such as their registries, without secrets and by their place in a home folder. */
+export async function packageSettingTexts(): Promise<{ place: string; text: string }[]> {
+  const texts = Object.entries(FILES).map(async ([place, variable]) => {
     const bytes = await readFile((variable && process.env[variable]) || ownPath(place)).catch(
       () => undefined,
     );
     const text = bytes && decode(bytes)?.text;
-    if (!text) return [];
-    const passed = withoutSecrets(withLineFeeds(text), { isXml: place.endsWith(".xml") });
-    return [readOnly(join(SANDBOX_HOME, place), await given.put(passed)), ...(await certificatesIn(passed))];
+    return text
+      ? { place, text: withoutSecrets(withLineFeeds(text), { isXml: place.endsWith(".xml") }) }
+      : [];
   });
+  return (await Promise.all(texts)).flat();
+}
+
+/** Those settings as files for a sandbox's home. */
+export async function packageSettings(given: GivenFiles): Promise<Mount[]> {
+  const mounts = (await packageSettingTexts()).map(async ({ place, text }) => [
+    readOnly(join(SANDBOX_HOME, place), await given.put(text)),
+    ...(await certificateMounts([...text.matchAll(CERTIFICATES)].map(([, path = ""]) => path.trim()))),
+  ]);
   return (await Promise.all(mounts)).flat();
 }
 
@@ -85,11 +95,11 @@ export function withoutSecrets(text: string, { isXml }: { isXml: boolean }): str
   return withoutAddressSecrets(kept.join("\n").replace(SECRET_WITHIN_LINE, '$1""').replace(/ +#.*/g, ""));
 }
 
-/** A private registry often has an authority of its own. */
-async function certificatesIn(settings: string): Promise<Mount[]> {
-  const mounts = [...settings.matchAll(CERTIFICATES)].map(async ([, path = ""]) => {
-    const text = await readFile(path.trim(), "utf8").catch(() => "");
-    return text.includes("CERTIFICATE") && !text.includes("PRIVATE KEY") ? [readOnly(path.trim())] : [];
+/** A private registry, or a company's proxy, often has an authority of its own. The system's folders show anyway. */
+export async function certificateMounts(paths: string[]): Promise<Mount[]> {
+  const mounts = outermost(paths).map(async (path) => {
+    const text = await readFile(path, "utf8").catch(() => "");
+    return text.includes("CERTIFICATE") && !text.includes("PRIVATE KEY") ? [readOnly(path)] : [];
   });
   return (await Promise.all(mounts)).flat();
 }

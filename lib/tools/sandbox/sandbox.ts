@@ -3,6 +3,8 @@ import type { NamedUser } from "@/lib/protocol/messages";
 import { commandEnvironment } from "../commands/environment";
 import type { Launch } from "../commands/process";
 import { isInside, type Reader, type Workspace } from "../files/workspace";
+import type { ChatNetworks, InNetwork } from "../network/chat-networks";
+import type { Passage } from "../network/passage";
 import { GivenFiles } from "./given-files";
 import { commandNotes, type Hint, hintsFor, homeNote } from "./hints";
 import { SandboxHome } from "./home";
@@ -44,11 +46,14 @@ export interface SandboxOptions {
 }
 
 export interface Command {
-  /** The commands of all of a chat's versions share a loopback. */
+  /** The commands of all of a chat's versions share a network. */
   chatId: string;
   cmd: string;
   folder: string;
+  /** The command gets the machine's own network instead of its chat's. */
   network: boolean;
+  /** Its way out of the chat's network. */
+  passage?: Passage;
   /** What is read-only in the workspace. With either, so is a repository outside it, and no running program can be reached. */
   restriction?: "everything" | string[];
   /** The member whom the command runs for. Such a command gets no settings of the person who runs the server. */
@@ -61,9 +66,13 @@ export interface Enclosure {
   writable: string[];
   /** What stays hidden, where those folders hold it. */
   secrets: string[];
+  /** What shows at another path than its own. */
+  mounts?: Mount[];
+  /** For a launch that is then moved into a chat's network. */
+  sharesNetwork?: boolean;
 }
 
-export interface Prepared extends Launch {
+export interface Prepared extends Launch, Partial<InNetwork> {
   hints: Hint[];
   /** What the model must know about what the command did, once it has ended. */
   notes(): Promise<string[]>;
@@ -91,6 +100,11 @@ export class Sandbox {
 
   get active(): boolean {
     return this.machine !== undefined;
+  }
+
+  /** Left out where chats can't have networks of their own. */
+  get networks(): ChatNetworks | undefined {
+    return this.machine?.networks;
   }
 
   /** Why it can't hold a member to their folders. */
@@ -188,7 +202,7 @@ export class Sandbox {
         argv: [
           "bwrap",
           ...ISOLATION,
-          ...(network || machine.loopbacks ? ["--share-net"] : []),
+          ...(network || machine.networks ? ["--share-net"] : []),
           ...mountArguments(mounts),
           ...seccomp,
           "--chdir",
@@ -205,6 +219,7 @@ export class Sandbox {
           root: shownRoot,
           restriction,
           isCopy,
+          network,
           hasCoveredChannels: covered.length > 0,
         }),
         notes: async () => [
@@ -213,9 +228,9 @@ export class Sandbox {
         ],
         own: { home: home.folder, scratch: scratch.folder },
       };
-      return network || !machine.loopbacks
+      return network || !machine.networks
         ? launch
-        : await machine.loopbacks.moveInto(command.chatId, launch);
+        : await machine.networks.moveInto(command.chatId, launch, { passage: command.passage });
     } catch (error) {
       await close();
       throw error;
@@ -262,7 +277,12 @@ export class Sandbox {
       ...folders.readable.map((path) => readOnly(path)),
       ...folders.writable.map((path) => writable(path)),
     ];
-    const shown = [...machine.system, ...outermost(machine.onPath).map((path) => readOnly(path)), ...own];
+    const shown = [
+      ...machine.system,
+      ...outermost(machine.onPath).map((path) => readOnly(path)),
+      ...own,
+      ...(folders.mounts ?? []),
+    ];
     const hidden = folders.secrets.flatMap((secret) => hide(secret, secret, shown));
     const opened = new OpenMounts();
     try {
@@ -271,7 +291,14 @@ export class Sandbox {
         return machine.canBindOpen ? checked : mount;
       });
       return {
-        argv: ["bwrap", ...ISOLATION, ...mountArguments([...mounts, ...hidden]), ...CLOSE_INHERITED, ...argv],
+        argv: [
+          "bwrap",
+          ...ISOLATION,
+          ...(folders.sharesNetwork ? ["--share-net"] : []),
+          ...mountArguments([...mounts, ...hidden]),
+          ...CLOSE_INHERITED,
+          ...argv,
+        ],
         env,
         descriptors: machine.canBindOpen ? opened.descriptors : [],
         afterExit: async () => opened.close(),

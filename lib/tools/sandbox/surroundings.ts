@@ -3,14 +3,14 @@ import { readdir, realpath } from "node:fs/promises";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import type { NamedUser } from "@/lib/protocol/messages";
-import { commandEnvironment } from "../commands/environment";
+import { certificateFiles, commandEnvironment } from "../commands/environment";
 import { isInside, type Workspace } from "../files/workspace";
 import { GIT_CONFIG, gitSettings } from "./git-settings";
 import type { GivenFiles } from "./given-files";
 import type { SandboxHome } from "./home";
 import type { Machine } from "./machine";
 import { type Mount, readOnly } from "./mounts";
-import { packageSettings } from "./package-settings";
+import { certificateMounts, packageSettings } from "./package-settings";
 import { GUARD_FOLDER, guardGit } from "./subfolder-git";
 import { resolverMounts } from "./system";
 import { outermost, pythonFolders } from "./toolchains";
@@ -62,6 +62,7 @@ export async function surroundingsOf(
     ...machine.system,
     ...shown.map((path) => readOnly(path)),
     ...(hasRealHome ? [] : await home.prepare(shown, member ? [] : await packageSettings(given))),
+    ...(await certificateMounts(certificateFiles())),
     ...(network ? resolverMounts() : []),
     ...(await gitSettings(given, member, readOnlyGitFolders)),
     ...guard,

@@ -1,4 +1,10 @@
+import { lookup } from "node:dns/promises";
+import { isIPv6 } from "node:net";
+import { networkInterfaces } from "node:os";
 import ipaddr from "ipaddr.js";
+import { unlessAborted } from "@/lib/common/abort";
+import { CodedError } from "@/lib/engine/coded-error";
+import { formatHost, type Host } from "@/lib/protocol/hosts";
 
 const GLOBAL_V6 = ipaddr.parseCIDR("2000::/3");
 
@@ -9,11 +15,55 @@ export function isPublicAddress(address: string): boolean {
   return parsed.range() === "unicast" && (parsed.kind() === "ipv4" || parsed.match(GLOBAL_V6));
 }
 
-export function hostAndPort({ hostname, port, protocol }: URL): string {
-  return `${hostname}:${port || (protocol === "https:" ? 443 : 80)}`;
+/** A public address of this machine's own leads past its firewall. */
+function isOwnAddress(address: string): boolean {
+  const plain = (text: string): string => ipaddr.process(text).toString();
+  return Object.values(networkInterfaces())
+    .flat()
+    .some((own) => own && plain(own.address) === plain(address));
 }
 
 /** The addresses of a host that may be connected to. `allowed` lists exceptions as `host:port`. */
-export function permittedAddresses(url: URL, addresses: string[], allowed: string[]): string[] {
-  return allowed.includes(hostAndPort(url)) ? addresses : addresses.filter(isPublicAddress);
+export function permittedAddresses(host: Required<Host>, addresses: string[], allowed: string[]): string[] {
+  if (allowed.includes(formatHost(host))) return addresses;
+  return addresses.filter((address) => isPublicAddress(address) && !isOwnAddress(address));
+}
+
+/**
+ * Resolves a host, and gives `use` each permitted address until one works. The connection goes to the very
+ * address that was judged, so a second answer from DNS can't lead elsewhere.
+ */
+export async function withPermittedAddress<T>(
+  host: Required<Host>,
+  allowed: string[],
+  signal: AbortSignal,
+  use: (address: string) => Promise<T>,
+): Promise<T> {
+  const found = await unlessAborted(
+    lookup(withoutBrackets(host.name), { all: true, order: "ipv4first" }),
+    signal,
+  );
+  signal.throwIfAborted();
+  let failure: unknown = new CodedError(
+    "address_refused",
+    `${host.name} is not a public address, so it isn't reached. The user can allow it by adding ${formatHost(host)} to WEFT_FETCH_ALLOW.`,
+  );
+  for (const address of permittedAddresses(host, found?.map(({ address }) => address) ?? [], allowed)) {
+    try {
+      return await use(address);
+    } catch (error) {
+      signal.throwIfAborted();
+      failure = error;
+    }
+  }
+  throw failure;
+}
+
+export function withoutBrackets(name: string): string {
+  return name.replace(/^\[|\]$/g, "");
+}
+
+/** As an address stands in a URL. */
+export function withBrackets(address: string): string {
+  return isIPv6(address) ? `[${address}]` : address;
 }

@@ -1,12 +1,10 @@
-import { lookup } from "node:dns/promises";
-import { isIPv6 } from "node:net";
 import { pipeline, type Readable, type Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { type Dispatcher, request } from "undici";
-import { unlessAborted } from "@/lib/common/abort";
 import { describeError, ellipsize } from "@/lib/common/text";
 import { CodedError } from "@/lib/engine/coded-error";
-import { hostAndPort, permittedAddresses } from "./addresses";
+import { hostOfUrl } from "@/lib/protocol/hosts";
+import { withBrackets, withPermittedAddress } from "./addresses";
 
 const MAX_BYTES = 10 * 1024 * 1024;
 const MAX_REDIRECTS = 5;
@@ -71,30 +69,13 @@ function escapeBytes(location: string): string {
   return location.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
 }
 
-/** The request goes to the very address that was judged, so a second answer from DNS can't lead elsewhere. */
-async function get(url: URL, allowed: string[], signal: AbortSignal): Promise<Dispatcher.ResponseData> {
-  const found = await unlessAborted(
-    lookup(url.hostname.replace(/^\[|\]$/g, ""), { all: true, order: "ipv4first" }),
-    signal,
-  );
-  signal.throwIfAborted();
-  const addresses = permittedAddresses(url, found?.map(({ address }) => address) ?? [], allowed);
-  let failure: unknown = new CodedError(
-    "address_refused",
-    `${url.hostname} is not a public address, so it isn't fetched. The user can allow it by adding ${hostAndPort(url)} to WEFT_FETCH_ALLOW.`,
-  );
-  for (const address of addresses) {
+function get(url: URL, allowed: string[], signal: AbortSignal): Promise<Dispatcher.ResponseData> {
+  return withPermittedAddress(hostOfUrl(url), allowed, signal, (address) => {
     const pinned = new URL(url);
-    pinned.hostname = isIPv6(address) ? `[${address}]` : address;
-    try {
-      // The certificate is checked against the name in `host`.
-      return await request(pinned, { headers: { ...HEADERS, host: url.host }, signal });
-    } catch (error) {
-      signal.throwIfAborted();
-      failure = error;
-    }
-  }
-  throw failure;
+    pinned.hostname = withBrackets(address);
+    // The certificate is checked against the name in `host`.
+    return request(pinned, { headers: { ...HEADERS, host: url.host }, signal });
+  });
 }
 
 async function readAll(body: Readable, encoding: unknown, url: URL): Promise<Buffer> {

@@ -55,3 +55,23 @@ export function splitAtPlaces(text: string): { text: string; isPlace: boolean }[
     .split(PATH_AND_LINE)
     .map((piece, index) => ({ text: piece, isPlace: index % 2 === 1 && !HOST.test(piece) }));
 }
+
+/** A page of what a job serves. */
+export interface AppPlace {
+  port: number;
+  path: string;
+}
+
+const APP_ADDRESS =
+  /((?<![\w./@-])(?:https?:\/\/)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):(\d{2,5})\b([/?#](?:[^\s"'<>`]*[^\s"'<>`.,:;!?)\]])?)?)/;
+
+/** Where an address such as `localhost:5173/cart` leads. */
+export function appPlaceOf(href: string): AppPlace | undefined {
+  const found = APP_ADDRESS.exec(href);
+  return found?.index === 0 ? { port: Number(found[2]), path: found[3] ?? "/" } : undefined;
+}
+
+/** The text in pieces, of which every second is such an address. */
+export function splitAtApps(text: string): string[] {
+  return text.split(APP_ADDRESS).filter((_, index) => index % 4 < 2);
+}

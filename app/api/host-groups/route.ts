@@ -1,0 +1,4 @@
+import { listHostGroups } from "@/lib/server/api/network";
+import { route } from "@/lib/server/api/route";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(listHostGroups);

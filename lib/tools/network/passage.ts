@@ -1,0 +1,113 @@
+import type { Socket } from "node:net";
+import { describeError, errorCode } from "@/lib/common/text";
+import { CodedError } from "@/lib/engine/coded-error";
+import { formatHost, type Host, isAmong, isLoopbackName, nameFor } from "@/lib/protocol/hosts";
+import { LIMITS } from "@/lib/protocol/limits";
+import type { HostTraffic } from "@/lib/protocol/payloads";
+import { dial, type Line, type Use, type WayOut } from "./dial";
+
+const TOLD_PROBLEMS = 5;
+const LISTED_HOSTS = 100;
+
+export interface PassageTerms {
+  way: WayOut;
+  /** The exact hosts that are open at this moment. A revoked rule thus also holds for a job that runs. */
+  openHosts(): Promise<string[]>;
+  /** Every public host is open on the usual ports. */
+  isPublicOpen?: boolean;
+  /** What the model can do about a host that isn't open. */
+  advice(host: string): string;
+}
+
+/** One call's way out of its chat's network: the hosts that it may reach, and what it sent to them. */
+export class Passage {
+  private readonly sockets = new Map<Socket, string>();
+  private readonly ended = new Map<string, HostTraffic>();
+  private readonly problems = new Map<string, string>();
+  private readonly closer = new AbortController();
+
+  constructor(private readonly terms: PassageTerms) {}
+
+  /** The names of the loopback that stand for this machine here, and not only for the chat's own network. */
+  async namedLoopbacks(): Promise<string[]> {
+    const names = (await this.terms.openHosts()).map((host) => host.replace(/:\d+$/, ""));
+    return names.filter(isLoopbackName);
+  }
+
+  async isOpen(host: Required<Host>): Promise<boolean> {
+    const isUsual = nameFor(host) === host.name && !isLoopbackName(host.name);
+    return (this.terms.isPublicOpen && isUsual) || isAmong(formatHost(host), await this.terms.openHosts());
+  }
+
+  /** For a host that `isOpen`. */
+  async connect(host: Required<Host>, use: Use): Promise<Line> {
+    const timeout = AbortSignal.timeout(LIMITS.connectMs);
+    const name = nameFor(host);
+    try {
+      const line = await dial(host, use, this.terms.way, AbortSignal.any([this.closer.signal, timeout]));
+      this.count(line.socket, name);
+      return line;
+    } catch (error) {
+      if (errorCode(error) === "address_refused") throw this.refuse(host, describeError(error));
+      const why = timeout.aborted
+        ? `It didn't answer within ${LIMITS.connectMs / 1000} s.`
+        : describeError(error);
+      throw new Error(this.note(host, `${name} is open, but can't be reached: ${why}`));
+    }
+  }
+
+  /** Keeps the reason for the model, and returns the error for the program. */
+  refuse(host: Host, why?: string): CodedError {
+    const name = nameFor(host);
+    const closed = isLoopbackName(host.name)
+      ? `Nothing listens at ${name} in this chat's own network, and the user's machine is not open.`
+      : `The host ${name} is not open, so nothing was sent to it.`;
+    return new CodedError("address_refused", this.note(host, why ?? `${closed} ${this.terms.advice(name)}`));
+  }
+
+  /** What went wrong since the last time, as lines for the model. `isWanted` chooses by the host's name. */
+  takeProblems(isWanted: (name: string) => boolean = () => true): string[] {
+    const wanted = [...this.problems].filter(([name]) => isWanted(name));
+    this.problems.clear();
+    const rest = wanted.slice(TOLD_PROBLEMS).map(([name]) => name);
+    return [
+      ...wanted.slice(0, TOLD_PROBLEMS).map(([, why]) => why),
+      ...(rest.length > 0 ? [`Not reached either: ${rest.slice(0, TOLD_PROBLEMS).join(", ")}`] : []),
+    ].map((line) => `[${line}]`);
+  }
+
+  traffic(): HostTraffic[] {
+    const totals = new Map(this.ended);
+    for (const [socket, host] of this.sockets) addTo(totals, host, socket);
+    return [...totals.values()];
+  }
+
+  close(): void {
+    this.closer.abort();
+    for (const socket of this.sockets.keys()) socket.destroy();
+  }
+
+  private note(host: Host, why: string): string {
+    if (!this.closer.signal.aborted && this.problems.size < LISTED_HOSTS)
+      this.problems.set(nameFor(host), why);
+    return why;
+  }
+
+  private count(socket: Socket, host: string): void {
+    this.sockets.set(socket, host);
+    socket.once("close", () => {
+      this.sockets.delete(socket);
+      addTo(this.ended, host, socket);
+    });
+  }
+}
+
+function addTo(totals: Map<string, HostTraffic>, name: string, { bytesWritten, bytesRead }: Socket): void {
+  const host = totals.has(name) || totals.size < LISTED_HOSTS ? name : "others";
+  const { sent_bytes = 0, received_bytes = 0 } = totals.get(host) ?? {};
+  totals.set(host, {
+    host,
+    sent_bytes: sent_bytes + bytesWritten,
+    received_bytes: received_bytes + bytesRead,
+  });
+}
