@@ -95,12 +95,12 @@ export async function watch(base: string, id: string): Promise<Watched> {
 }
 
 /** A task with one command, which must succeed. */
-export async function runCommand(chat: Watched, cmd: string): Promise<void> {
+export async function runCommand(chat: Watched, cmd: string, more: object = {}): Promise<void> {
   let outcome = "";
   void chat.next((item) => {
     if (isMessage(item) && item.payload.type === "tool_call_output") outcome = item.payload.code ?? "ran";
     return outcome !== "";
   });
-  await chat.ask({ once: { name: "exec_command", input: { cmd } } });
+  await chat.ask({ once: { name: "exec_command", input: { cmd, ...more } } });
   if (outcome !== "ran") throw new Error(`The command didn't run: ${outcome}`);
 }

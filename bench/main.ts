@@ -14,6 +14,7 @@ import { buildCommit } from "./other-build";
 import { page } from "./page";
 import { manyPeople } from "./people";
 import { startProvider } from "./provider";
+import { proxy } from "./proxy";
 import { startRelay } from "./relay";
 import { longChats, longWork, manyChats } from "./scaling";
 import { search } from "./search";
@@ -36,6 +37,7 @@ const SCENARIOS = {
   search,
   checkpoints,
   copies,
+  proxy,
   page,
 };
 const DATABASES = ["Embedded", "PostgreSQL"];

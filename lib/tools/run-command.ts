@@ -49,7 +49,9 @@ export async function* runCommand(
     excess = await watch.end({ mayHaveMoved: /\b(mv|move|rename|rm|unlink)\b|--remove/.test(command.cmd) });
   }
 
-  const hints = launch.hints.filter((hint) => signs.has(hint) && (ending !== 0 || !hint.needsFailure));
+  // The proxy's refusal looks like a lack of credentials, and has a note of its own.
+  const isUnexplained = ending !== 0 && !command.passage?.hasRefused;
+  const hints = launch.hints.filter((hint) => signs.has(hint) && (isUnexplained || !hint.needsFailure));
   const notes = [...hints.map(({ text }) => text), ...(await launch.notes())];
   const noteWith = (...last: string[]): string => [...notes, ...last].map((note) => `[${note}]`).join("\n");
   if (excess) return { status: "failed", code: "disk_full", note: noteWith(excess) };

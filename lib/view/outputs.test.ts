@@ -76,3 +76,13 @@ test("a test run is told from a command that only names tests", () => {
   ];
   expect([runs.filter((cmd) => !isTest(cmd)), others.filter(isTest)]).toEqual([[], []]);
 });
+
+test("a refused host is what a failed command shows, and npm's own lines if there are no others", () => {
+  const npm = "npm error code E403\nnpm error 403 Forbidden\n";
+  const refusal = "[The host a.test is not open, so nothing was sent to it. To ask for it, call again.]\n";
+  expect(failingLines(`${npm}${refusal}[exit code 1]`, 1)).toEqual([
+    "The host a.test is not open.",
+    "[exit code 1]",
+  ]);
+  expect(failingLines(`${npm}[exit code 1]`, 1)).toEqual(["npm error code E403", "[exit code 1]"]);
+});

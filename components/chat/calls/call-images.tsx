@@ -22,7 +22,7 @@ export function CallImages({ images }: { images: ToolImage[] }): ReactNode {
               src={address}
               alt={name}
               loading="lazy"
-              className="h-40 min-w-16 rounded-lg border bg-white object-scale-down"
+              className="h-40 min-w-16 rounded-lg border bg-[#fff] object-scale-down"
             />
           </a>
         );

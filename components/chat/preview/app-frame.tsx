@@ -20,7 +20,7 @@ export function AppFrame({ src, width }: { src: string; width: number | undefine
         src={src}
         sandbox="allow-scripts allow-same-origin allow-forms allow-modals allow-downloads allow-pointer-lock"
         style={{ width: width ?? "100%", height: `${100 / scale}%`, scale }}
-        className="mx-auto block max-w-none origin-top-left bg-white outline outline-line"
+        className="mx-auto block max-w-none origin-top-left bg-[#fff] outline outline-line"
       />
     </div>
   );

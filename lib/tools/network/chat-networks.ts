@@ -2,7 +2,7 @@ import type { Socket } from "node:net";
 import type { Launch } from "../commands/process";
 import { ChatNetwork, type Occupant } from "./chat-network";
 import { ProcessSockets } from "./process-sockets";
-import { proxyVariables } from "./proxy-variables";
+import { withProxy } from "./proxy-variables";
 
 /** A task's next command mostly comes within this, and so needs no new network. */
 const LINGER_MS = 10_000;
@@ -40,12 +40,14 @@ export class ChatNetworks {
       const entered = await shared.network;
       network = entered;
       const { passage } = occupant;
-      const variables = passage && proxyVariables(await entered.proxyPort(), await passage.namedLoopbacks());
+      const env = passage
+        ? withProxy(launch.env, await entered.proxyPort(), await passage.opening())
+        : launch.env;
       entered.occupants.add(occupant);
       return {
         ...launch,
         argv: [...entered.entry, ...launch.argv],
-        env: { ...launch.env, ...variables },
+        env,
         onStart(pid: number): void {
           occupant.sockets = new ProcessSockets(pid);
           launch.onStart?.(pid);

@@ -9,18 +9,23 @@ import { dial, type Line, type Use, type WayOut } from "./dial";
 const TOLD_PROBLEMS = 5;
 const LISTED_HOSTS = 100;
 
+export interface Opening {
+  hosts: string[];
+  /** Every public host is open too, on the usual ports. */
+  isPublicOpen: boolean;
+}
+
 export interface PassageTerms {
   way: WayOut;
-  /** The exact hosts that are open at this moment. A revoked rule thus also holds for a job that runs. */
-  openHosts(): Promise<string[]>;
-  /** Every public host is open on the usual ports. */
-  isPublicOpen?: boolean;
+  /** What is open at this moment, so a revoked rule also holds for a job that runs. */
+  opening(): Promise<Opening>;
   /** What the model can do about a host that isn't open. */
   advice(host: string): string;
 }
 
 /** One call's way out of its chat's network: the hosts that it may reach, and what it sent to them. */
 export class Passage {
+  hasRefused = false;
   private readonly sockets = new Map<Socket, string>();
   private readonly ended = new Map<string, HostTraffic>();
   private readonly problems = new Map<string, string>();
@@ -28,15 +33,14 @@ export class Passage {
 
   constructor(private readonly terms: PassageTerms) {}
 
-  /** The names of the loopback that stand for this machine here, and not only for the chat's own network. */
-  async namedLoopbacks(): Promise<string[]> {
-    const names = (await this.terms.openHosts()).map((host) => host.replace(/:\d+$/, ""));
-    return names.filter(isLoopbackName);
+  opening(): Promise<Opening> {
+    return this.terms.opening();
   }
 
   async isOpen(host: Required<Host>): Promise<boolean> {
     const isUsual = nameFor(host) === host.name && !isLoopbackName(host.name);
-    return (this.terms.isPublicOpen && isUsual) || isAmong(formatHost(host), await this.terms.openHosts());
+    const { hosts, isPublicOpen } = await this.opening();
+    return (isPublicOpen && isUsual) || isAmong(formatHost(host), hosts);
   }
 
   /** For a host that `isOpen`. */
@@ -58,6 +62,7 @@ export class Passage {
 
   /** Keeps the reason for the model, and returns the error for the program. */
   refuse(host: Host, why?: string): CodedError {
+    this.hasRefused = true;
     const name = nameFor(host);
     const closed = isLoopbackName(host.name)
       ? `Nothing listens at ${name} in this chat's own network, and the user's machine is not open.`

@@ -183,6 +183,7 @@ describe.skipIf(!(await hasSandbox()))("the proxy", () => {
     );
     vi.stubEnv("GIT_SSL_CAINFO", join(writeFiles(scratchFolder(), { cert: tls.cert }), "cert"));
     const exec = await shell(true, { fetchAllow: hosts });
+    expect((await exec("npm view tiny")).output).toMatch(/E403.*is not open[^\n]*\n\[exit code 1\]$/s);
     const cmd = `echo {} > package.json; npm install --silent --fetch-retries=0 tiny && git clone -q https://${hosts}/package/.git clone && ls node_modules clone`;
     expect((await exec(cmd, { hosts })).output).toBe("clone:\npackage.json\n\nnode_modules:\ntiny\n");
   });

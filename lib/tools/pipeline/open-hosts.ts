@@ -5,7 +5,7 @@ import { effectOf } from "../built-in";
 import { NO_NETWORK } from "../confinement";
 import { type Effect, namedHosts } from "../effect";
 import { exactHosts } from "../network/host-groups";
-import { Passage } from "../network/passage";
+import { type Opening, Passage } from "../network/passage";
 import type { Confinement, ToolContext } from "../tool";
 import type { Output } from "./step";
 
@@ -43,9 +43,12 @@ export class OpenHostsStep {
       effect.browses ? (await chat.jobs.running()).flatMap(({ hosts }) => hosts) : [];
     return new Passage({
       way,
-      isPublicOpen,
-      openHosts: async () =>
-        isClosed() ? [] : exactHosts([...allowed, ...(await remembered()), ...(await ofJobs())], groups),
+      async opening(): Promise<Opening> {
+        const named = [...allowed, ...(await remembered()), ...(await ofJobs())];
+        return isClosed()
+          ? { hosts: [], isPublicOpen: false }
+          : { hosts: await exactHosts(named, groups), isPublicOpen };
+      },
       advice(host): string {
         if (isClosed()) return NO_NETWORK;
         if (!effect.browses) return `To ask for it, call the command again with hosts: ["${host}"].`;

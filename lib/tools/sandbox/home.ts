@@ -14,6 +14,8 @@ export const SANDBOX_HOME = "/sandbox-home";
 /** What tools fill by themselves. A write there is no news, unless the command names the place. */
 const CACHE =
   /^(go|\.(cache|npm|cargo|rustup|m2|gradle|nuget|dotnet|bun|deno|yarn|pnpm-store|gem|bundle|conda|java|pki|gnupg|local\/(share|state)|config\/go))$/;
+/** Java reads its home from /etc/passwd, and not from HOME. */
+const JAVA_TOOL_OPTIONS = `-Duser.home=${SANDBOX_HOME}`;
 const MAX_LOOKED_AT = 2000;
 const UV_PYTHONS = ".local/share/uv/python";
 
@@ -66,7 +68,7 @@ export class SandboxHome {
     const shown = Object.entries(folders).filter(([, folder]) =>
       readable.some((path) => isInside(path, folder)),
     );
-    return { ...Object.fromEntries(shown), HOME: SANDBOX_HOME };
+    return { ...Object.fromEntries(shown), HOME: SANDBOX_HOME, JAVA_TOOL_OPTIONS };
   }
 
   /** The first few files that were written since a time, as `~/…`. */

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { selfContained } from "@/lib/common/fences";
 import { htmlOf, outlineOf } from "@/lib/testing/markdown";
 import { closeOpenMarkup } from "../unfinished";
-import { placeOf, safeHref, splitAtPlaces } from "./links";
+import { appPlaceOf, placeOf, safeHref, splitAtApps, splitAtPlaces } from "./links";
 import { parseMarkdown, StreamingMarkdown } from "./parse";
 
 const inline = (text) => parseMarkdown(text).flatMap((block) => block.tokens ?? block);
@@ -219,5 +219,23 @@ test("path:line is a link, but a host's port and a time are not", () => {
     "COPYING:1",
     "GNUmakefile:5",
     "A.PY:6",
+  ]);
+});
+
+test("an address on localhost leads to an app, without the punctuation around it", () => {
+  const text =
+    "See localhost:5173, (http://127.0.0.1:8000/a?b=1). Not my.localhost:80 or db@localhost:5432 but http://[::]:3000/.";
+  expect(
+    splitAtApps(text)
+      .filter((_, index) => index % 2)
+      .map(appPlaceOf),
+  ).toEqual([
+    { port: 5173, path: "/" },
+    { port: 8000, path: "/a?b=1" },
+    { port: 3000, path: "/" },
+  ]);
+  expect([splitAtApps(text).join(""), appPlaceOf("https://example.com/?to=localhost:80")]).toEqual([
+    text,
+    undefined,
   ]);
 });
