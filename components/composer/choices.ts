@@ -9,6 +9,7 @@ export type ChatSettings = ModelChoice & { effort: Effort | null; approval_mode:
 export type ChangeSettings = (changes: Partial<ChatSettings>) => unknown;
 
 export const MODES: { value: ApprovalMode; label: string; hint: string }[] = [
+  { value: "plan", label: "Plan first", hint: "Only reading, until you accept a plan" },
   { value: "always-ask", label: "Always ask", hint: "Calls wait for you, unless a rule allows them" },
   { value: "ask-writes", label: "Ask before changes", hint: "Reading, searching and subagents run" },
   { value: "auto", label: "Auto", hint: "Ask only when it can't be undone" },

@@ -10,6 +10,7 @@ import { DefaultsSection } from "./defaults-section";
 import { McpSection } from "./mcp-section";
 import { ProvidersSection } from "./providers-section";
 import { RulesSection } from "./rules-section";
+import { SearchSection } from "./search-section";
 import { Section, Sections } from "./section";
 import { SkillsSection } from "./skills-section";
 import { TeamSection } from "./team-section";
@@ -27,6 +28,7 @@ export function SettingsPage(): ReactNode {
           {isAdmin && <DefaultsSection setup={setup} />}
           <RulesSection />
           {isAdmin && <McpSection />}
+          {isAdmin && <SearchSection chosen={setup.web_search} />}
           <Section
             title="The agent's browser"
             text="With Chromium, the agent opens the app that it builds, clicks in it and takes screenshots."

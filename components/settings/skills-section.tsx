@@ -13,7 +13,7 @@ export function SkillsSection(): ReactNode {
   return (
     <Section
       title="Skills"
-      text="Folders with a SKILL.md, in a project's .agents/skills or .claude/skills, or in skills in Weft's data folder."
+      text="Folders with a SKILL.md, in .agents/skills or .claude/skills of a project or your home folder, or in skills in Weft's data folder. Files in .claude/commands are listed too."
     >
       {projects.length > 0 && (
         <Select

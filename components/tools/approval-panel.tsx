@@ -3,7 +3,7 @@ import { type ReactNode, useEffect, useEffectEvent } from "react";
 import { answerApproval } from "@/lib/client/actions";
 import { api } from "@/lib/client/api";
 import { useApp } from "@/lib/client/app-store";
-import { ASK_USER } from "@/lib/protocol/choices";
+import { ASK_USER, PROPOSE_PLAN } from "@/lib/protocol/choices";
 import type { ApprovalRequest } from "@/lib/protocol/events";
 import { argumentsToRun } from "@/lib/protocol/messages";
 import type { Answer } from "@/lib/protocol/requests";
@@ -19,6 +19,7 @@ import { ApprovalSubject, NotSandboxed } from "./approval-subject";
 import { isMcpTool, toolLabel } from "./labels";
 import { onEnter } from "./on-enter";
 import { OutsideCopyNote } from "./outside-copy-note";
+import { PlanPanel } from "./plan-panel";
 import { QuestionPanel } from "./question-panel";
 import { useArming } from "./use-arming";
 
@@ -31,6 +32,7 @@ interface ApprovalPanelProps {
 }
 
 export function ApprovalPanel(props: ApprovalPanelProps): ReactNode {
+  if (props.request.tool_call.payload.name === PROPOSE_PLAN) return <PlanPanel {...props} />;
   return props.request.tool_call.payload.name === ASK_USER ? (
     <QuestionPanel {...props} />
   ) : (

@@ -55,7 +55,7 @@ export const CARDS = new Map<string, Card>(
       icon: Search,
       verbs: ["Search", "Searching", "Searched"],
       noun: "time",
-      subject: firstOf("pattern", "glob"),
+      subject: firstOf("pattern", "glob", "path"),
       outputLine: "result",
     },
     exec_command: {
@@ -90,6 +90,22 @@ export const CARDS = new Map<string, Card>(
       verbs: ["Browse", "Browsing", "Browsed"],
       noun: "time",
       subject: ({ action, url, ref, text }) => [action, url, ref, text].filter(Boolean).join(" "),
+    },
+    web_search: {
+      label: "Search the web",
+      icon: Search,
+      verbs: ["Look up", "Looking up", "Looked up"],
+      noun: "thing",
+      subject: firstOf("query"),
+      isInWords: true,
+    },
+    propose_plan: {
+      label: "Plan",
+      icon: ListChecks,
+      verbs: ["Plan", "Plan", "Plan"],
+      noun: "time",
+      subject: firstOf("plan"),
+      isInWords: true,
     },
     update_todos: {
       label: "Checklist",

@@ -39,7 +39,8 @@ export function withoutMarkup(markdown: string): string {
 }
 
 /** What came of a call that is done, in a few words. */
-export function resultOf({ name, output, images }: CallPart): string {
+export function resultOf({ name, output, images, plan }: CallPart): string {
+  if (plan) return "Accepted";
   const content = output?.content ?? "";
   if (content === NO_OUTPUT || images) return "";
   if (name === "browser") return /^Page: (.*)/.exec(content)?.[1] ?? "";

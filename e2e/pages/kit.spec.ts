@@ -1,6 +1,7 @@
 import sharp from "sharp";
 import { STARTERS } from "@/lib/common/demo-prompts";
 import { call } from "@/lib/testing/mock-provider";
+import { contractInWord } from "@/lib/testing/office";
 import { writeFiles } from "@/lib/testing/tool-rig";
 import { expect, never, test } from "../support/fixtures";
 
@@ -105,4 +106,42 @@ test("a job that Regenerate leaves behind still shows, and can be stopped", asyn
 
   await chat.run(provider.script("Later", [serve], ["Serving again"]));
   await expect(ui.button("Stop job")).toBeVisible();
+});
+
+test("a plan is edited across a reload and accepted, a cut output opens whole, and a Word file shows as text", async ({
+  ui,
+  api,
+  provider,
+  page,
+}) => {
+  const chat = await api.chat({ approval_mode: "plan" });
+  writeFiles(chat.workspace, { "contract.docx": await contractInWord() });
+  provider.script(
+    "Count",
+    [call("propose_plan", { plan: "## Steps\n\n1. Count to ten" })],
+    [call("exec_command", { cmd: "seq 40000; false" })],
+    ["See [the contract](contract.docx)."],
+  );
+  await ui.open(chat);
+  await ui.send("Count");
+  const card = page.getByRole("group", { name: "Plan" });
+  await expect(card.getByRole("heading", { name: "Steps" })).toBeVisible();
+  await ui.button("Edit the plan").click();
+  await card.getByRole("textbox", { name: "The plan" }).fill("1. Count far");
+  await page.reload();
+  await expect(card).toContainText("Count far");
+  await ui.button("Accept, and ask before changes").dblclick();
+  await expect(card).toBeHidden();
+  await chat.approve();
+  await expect(ui.conversation).toContainText("See the contract");
+  expect(provider.requestsWith("Count")[1].messages.at(-1).content).toContain(
+    "follow this version:\n\n1. Count far",
+  );
+  await ui.expectSameAfterReload();
+
+  await ui.conversation.getByRole("button", { name: /seq 40000/ }).click();
+  const link = await page.getByRole("link", { name: "Open the whole output" }).getAttribute("href");
+  expect(await page.evaluate(async (href) => (await fetch(href)).text(), link)).toContain("\n20000\n");
+  await ui.conversation.getByText("the contract").click();
+  await expect(page.getByRole("cell", { name: "9.50" })).toBeVisible();
 });

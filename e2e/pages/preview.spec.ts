@@ -72,8 +72,15 @@ test("a Vite app opens from a reply on a click, reloads hot, and reaches only it
     await ui.button(name).click();
     await expect.poll(() => app.locator("html").evaluate(() => innerWidth)).toBe(width);
   }
+  await app.locator("html").evaluate(() => history.pushState(null, "", "/cart#top"));
+  await expect(page.getByRole("combobox", { name: "Address" })).toHaveValue("localhost:5173/cart#top");
+  await page.route("**/ports", (route) => route.abort(), { times: 1 });
+  await page.waitForEvent("requestfailed", (request) => request.url().endsWith("/ports"));
+  await page.waitForResponse("**/ports");
+  await expect(app.getByLabel("Kept")).toHaveValue("typed");
   await ui.button("Reload").click();
   await expect(app.getByLabel("Kept")).toHaveValue("");
+  expect(await app.locator("html").evaluate(() => location.pathname)).toBe("/cart");
 
   const [tab] = await Promise.all([
     context.waitForEvent("page"),

@@ -32,7 +32,7 @@ Options of run, which exits with 0 when done, 1 on a failure and 3 on a pause:
   --workspace <folder>   The folder to work in, on the server
   --new-workspace        Work in a new folder that Weft makes
   --isolation copy       Work in a copy of the folder, to be applied from the page
-  --mode <mode>          always-ask, ask-writes, auto, allow-all or deny-all
+  --mode <mode>          always-ask, ask-writes, auto, allow-all, deny-all or plan
   --model <id>           Or provider/id
   --chat <id>            Continue that chat
   --max-cost <dollars>   Pause at that cost

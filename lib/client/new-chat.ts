@@ -14,7 +14,7 @@ const KEY = "new-chat";
 /** `pickedOver` is the default model at the time when another was picked, and `modeOver` the default mode likewise. */
 type Choices = NewSession & { pickedOver?: string; modeOver?: ApprovalMode };
 
-const STRICTEST_FIRST: ApprovalMode[] = ["deny-all", "always-ask", "ask-writes", "auto", "allow-all"];
+const STRICTEST_FIRST: ApprovalMode[] = ["deny-all", "plan", "always-ask", "ask-writes", "auto", "allow-all"];
 
 /** The choices belong to the draft: it must not come back after a reload under looser ones. */
 export const useNewChat = create<Choices>(() => ({}));

@@ -5,7 +5,7 @@ import { LIMITS } from "@/lib/protocol/limits";
 import type { OmniMessage, Status, ToolCall, Verdict } from "@/lib/protocol/messages";
 import type { Producers } from "./producers";
 import type { Session } from "./session";
-import { nestingProblem } from "./subagent";
+import { subagentProblem } from "./subagent";
 
 /** A denial by the engine, with the output that goes with it. */
 export interface Refusal {
@@ -58,8 +58,8 @@ export class ApprovalGate {
   }
 
   private findRefusal(call: ToolCall): Refusal | undefined {
-    const { tree, origin } = this.session;
-    const problem = nestingProblem(call, origin.length) ?? tree.ports.environment.findProblem(call);
+    const { session } = this;
+    const problem = subagentProblem(call, session) ?? session.tree.ports.environment.findProblem(call);
     if (!problem) return undefined;
     return {
       status: "failed",

@@ -35,7 +35,7 @@ export async function compact(
 ): Promise<void> {
   const { ports } = session.tree;
   if (ports.llm.learnModel) await unlessAborted(ports.llm.learnModel(), signal);
-  const model = ports.llm.currentModel();
+  const { model } = session;
   const old = summarisable(session.state);
   const instruction = userItem("instruction", SUMMARY_INSTRUCTION);
   const { provider, model_id, effort } = model;
@@ -85,9 +85,10 @@ export async function compact(
     }
     const usage = used && !spent ? [used] : [];
     const result = { ...judge(end, reply), ...spent, ...(shortened && { shortened }) };
-    const { seenFiles, todos, sent } = session.state;
+    const { seenFiles, todos, sent, plan } = session.state;
     if (result.summary && todos?.some(({ status }) => status !== "done")) result.todos = todos;
     if (result.summary && sent) result.sent = sent;
+    if (result.summary && plan) result.plan = plan;
     if (result.summary && seenFiles.size > 0) result.file_hashes = Object.fromEntries(seenFiles);
     if (result.summary)
       result.context_tokens =

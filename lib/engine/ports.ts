@@ -66,8 +66,8 @@ export type LlmEvent =
   | { type: "fault"; fault: Fault };
 
 export interface Llm {
-  /** The model of the next request. It may change between any two. */
-  currentModel(): Model;
+  /** The model of the next request. It may change between any two, unless a subagent has its `own`. */
+  currentModel(own?: Pick<SessionMeta, "provider" | "model_id">): Model;
   /** Finds out what `currentModel` can't know at once, such as a server's window. It never rejects. */
   learnModel?(): Promise<void>;
   streamGenerate(request: LlmRequest, signal: AbortSignal): AsyncIterable<LlmEvent>;
@@ -92,6 +92,8 @@ export type SeenFiles = ReadonlyMap<string, string>;
 
 /** What the calling session's Trace holds for a call. */
 export interface Caller {
+  /** Left out for the root. */
+  subagentId?: string;
   seenFiles: SeenFiles;
   /** The paths of the folders' instructions that its model has read. */
   instructions: ReadonlySet<string>;
@@ -100,9 +102,14 @@ export interface Caller {
 }
 
 export interface Environment {
-  describe(): Promise<Pick<SessionMeta, "system_prompt" | "tools" | "workspace">>;
+  /** `known` are the tools that the root has so far. Those that it loaded stay. */
+  describe(known?: ToolDefinition[]): Promise<Pick<SessionMeta, "system_prompt" | "tools" | "workspace">>;
   /** Whether the tools differ from those last described. */
   toolsChanged?(): boolean;
+  /** The tools that a session's calls have loaded. */
+  loadedTools?(subagentId: string | undefined): ToolDefinition[];
+  /** What a subagent of this kind has in place of what it inherits. It rejects if there is no such kind. */
+  describeSubagent?(inherited: SessionMeta, agent: string | undefined): Promise<Partial<SessionMeta>>;
   notices?(): Notice[];
   /** The arguments as they are going to run, if that differs from how they were written. */
   normalize?(call: ToolCall): string | undefined;

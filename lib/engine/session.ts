@@ -3,7 +3,7 @@ import { createMessage, type OmniMessage, type Payload, type SessionMeta } from 
 import { addUsage, costOf } from "@/lib/protocol/usage";
 import type { ContextItem } from "@/lib/trace/context";
 import { entryOf, forwarded, type MessageEntry } from "@/lib/trace/entries";
-import { advance, isRepeatedNotice, type SessionState, stateOf } from "@/lib/trace/state";
+import { advance, isRepeatedNotice, type SessionState, stateOf, withNewNotes } from "@/lib/trace/state";
 import type { MergeQueue } from "./merge-queue";
 import type { LlmRequest, Model, Ports, RunOptions } from "./ports";
 import type { Used } from "./reply";
@@ -44,14 +44,24 @@ export class Session {
     return this.state.meta;
   }
 
+  /** The model of its next request. */
+  get model(): Model {
+    const { meta } = this.state;
+    return this.tree.ports.llm.currentModel(meta?.agent?.has_own_model && meta);
+  }
+
   message<P extends Payload>(payload: P): OmniMessage<P> {
     return createMessage(payload, this.tree.ports.clock.now());
   }
 
   /** Every message passes through here on its way out, so `state` is always the Trace's fold. */
   record(messages: OmniMessage[]): void {
-    const fresh = messages.filter(({ payload }) => !isRepeatedNotice(this.state, payload));
-    for (const message of fresh) advance(this.state, message);
+    const fresh = messages.flatMap((given) => {
+      if (isRepeatedNotice(this.state, given.payload)) return [];
+      const message = withNewNotes(this.state, given);
+      advance(this.state, message);
+      return message;
+    });
     this.push(fresh.map(entryOf));
   }
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { describeError } from "@/lib/common/text";
 import { LIMITS } from "@/lib/protocol/limits";
 import { argumentsToRun, type ToolCall } from "@/lib/protocol/messages";
 import { findingsIn } from "@/lib/trace/findings";
@@ -13,16 +14,27 @@ export const subagentArguments = z.object({
     .regex(/\S/, "must not be blank")
     .describe("The whole task. The subagent sees nothing else."),
   description: z.string().optional().describe("A few words that name the task for the user"),
+  agent: z.string().optional().describe("A kind that the system prompt lists"),
 });
 
 const SUBAGENT_NOTE =
   "You are a subagent: another agent gave you this task and sees only your final message, so put everything it needs there.";
 
-export function nestingProblem(call: ToolCall, depth: number): Problem | undefined {
-  if (call.name !== RUN_SUBAGENT || depth < LIMITS.subagentDepth) return undefined;
+/** Why a subagent may not make a call that its root could. */
+export function subagentProblem(
+  { name }: ToolCall,
+  { origin, state: { meta } }: Session,
+): Problem | undefined {
+  if (name === RUN_SUBAGENT && origin.length >= LIMITS.subagentDepth)
+    return {
+      code: "subagent_too_deep",
+      message: `Subagents nest at most ${LIMITS.subagentDepth} deep. Do this work yourself.`,
+    };
+  const names = meta?.tools.map((tool) => tool.name) ?? [];
+  if (origin.length === 0 || names.includes(name)) return undefined;
   return {
-    code: "subagent_too_deep",
-    message: `Subagents nest at most ${LIMITS.subagentDepth} deep. Do this work yourself.`,
+    code: "unknown_tool",
+    message: `You have no tool ${JSON.stringify(name)}. Yours are: ${names.join(", ")}.`,
   };
 }
 
@@ -47,17 +59,29 @@ export async function runSubagent(
   tree.runningSubagents++;
   try {
     const id = known ?? crypto.randomUUID();
+    const { prompt, agent } = subagentArguments
+      .omit({ description: true })
+      .parse(JSON.parse(argumentsToRun(call)));
+    const inherited = childMeta(parent, id);
+    const kind = await tree.ports.environment.describeSubagent?.(inherited, agent).catch(describeError);
+    // One that has begun goes on as it is, though its kind is gone.
+    const refusal =
+      typeof kind === "string" && ({ status: "failed", code: "not_found", note: kind } as const);
+    if (refusal && !known) return refusal;
     if (!known) parent.say({ type: "subagent", session_id: id, tool_call_id });
     const child = await Session.load(tree, id, [...parent.origin, id]);
     if (!child.state.task) {
-      const { prompt } = subagentArguments.pick({ prompt: true }).parse(JSON.parse(argumentsToRun(call)));
-      child.say(childMeta(parent, child), {
-        type: "text",
-        role: "user",
-        text: prompt,
-        ...(parent.state.sent && { sent: parent.state.sent }),
-        stop_reason: "completed",
-      });
+      if (refusal) return refusal;
+      child.say(
+        { ...inherited, ...(typeof kind === "object" && kind) },
+        {
+          type: "text",
+          role: "user",
+          text: prompt,
+          ...(parent.state.sent && { sent: parent.state.sent }),
+          stop_reason: "completed",
+        },
+      );
     }
     const changedFiles = tree.ports.environment.followChanges?.(parent.state.seenFiles);
     await tree.runTask(child, [], signal);
@@ -67,12 +91,14 @@ export async function runSubagent(
   }
 }
 
-function childMeta({ meta, origin, tree }: Session, child: Session): Session["meta"] {
-  const { provider, model_id } = tree.ports.llm.currentModel();
-  const mayNest = child.origin.length < LIMITS.subagentDepth;
+function childMeta(
+  { meta, origin, model: { provider, model_id } }: Session,
+  session_id: string,
+): Session["meta"] {
+  const mayNest = origin.length + 1 < LIMITS.subagentDepth;
   return {
     ...meta,
-    session_id: child.id,
+    session_id,
     provider,
     model_id,
     system_prompt: origin.length > 0 ? meta.system_prompt : `${meta.system_prompt}\n\n${SUBAGENT_NOTE}`,

@@ -19,12 +19,12 @@ import { Turn } from "./turn";
 /** Closes what a crash left open, takes in the prompts, and steps until the task has ended. */
 export async function runTask(session: Session, prompts: OmniMessage[], signal: AbortSignal): Promise<void> {
   const { state } = session;
-  const { ports, options } = session.tree;
+  const { options } = session.tree;
   const maxTurns = options.maxTurns ?? LIMITS.turns;
   const plan = (): Step =>
     nextStep(state, {
       maxTurns,
-      contextWindow: ports.llm.currentModel().context_window,
+      contextWindow: session.model.context_window,
       reachedCost: options.reachedCost?.(),
     });
 
@@ -70,6 +70,11 @@ async function backOff({ state: { task }, tree }: Session, signal: AbortSignal):
 async function catchUp(session: Session, signal: AbortSignal): Promise<void> {
   const { llm, environment } = session.tree.ports;
   if (llm.learnModel) await unlessAborted(llm.learnModel(), signal);
+  const { meta } = session;
+  const loaded = environment
+    .loadedTools?.(session.origin.at(-1))
+    .filter(({ name }) => !meta.tools.some((tool) => tool.name === name));
+  if (loaded?.length) session.say({ ...meta, tools: [...meta.tools, ...loaded] });
   if (session.origin.length === 0 && environment.toolsChanged?.())
     session.record(await changedMeta(session, signal));
 }
@@ -78,7 +83,7 @@ async function changedMeta(session: Session, signal: AbortSignal): Promise<OmniM
   const { llm, environment } = session.tree.ports;
   const known = session.state.meta;
   const described = known
-    ? await unlessAborted(environment.describe(), signal)
+    ? await unlessAborted(environment.describe(known.tools), signal)
     : await environment.describe();
   if (!described) return [];
   const { provider, model_id } = llm.currentModel();

@@ -299,7 +299,11 @@ describe("subagents", () => {
     const stream = await rig.run("Go");
     const ids = payloads(stream, "subagent").map(({ session_id }) => session_id);
     const deepest = stream.filter(({ origin }) => origin?.length === 3);
-    expect(deepest[0]).toMatchObject({ type: "session_meta", origin: ids, payload: { tools: [] } });
+    expect(deepest[0]).toMatchObject({
+      type: "session_meta",
+      origin: ids,
+      payload: { tools: [{ name: "read" }, { name: "ask" }, { name: "slow" }] },
+    });
     expect(payloads(deepest, "tool_call_output")[0]).toMatchObject({
       stop_reason: "failed",
       output: expect.stringContaining("3 deep"),

@@ -105,7 +105,7 @@ export class Turn {
   private async drive(task: Task): Promise<void> {
     const { session } = this;
     const { ports } = session.tree;
-    const model = ports.llm.currentModel();
+    const { model } = this.session;
     const { provider, model_id, effort } = model;
     const request = session.request(model, contextOf(session.state));
     const turn = task.turns + 1;
@@ -174,8 +174,8 @@ export class Turn {
 
   private estimateCutOff({ parts }: Attempt): TokenUsage {
     const { session } = this;
-    const { llm, clock } = session.tree.ports;
-    const model = llm.currentModel();
+    const { clock } = session.tree.ports;
+    const { model } = session;
     const written = parts.map(({ payload }) => contentOf(payload)).join("");
     return session.usagePayload(
       estimateUsed(session.request(model, session.state.context), written),
@@ -213,10 +213,15 @@ export class Turn {
   private async runTool(call: ToolCall, output: ToolOutput, signal: AbortSignal): Promise<ToolResult> {
     if (this.signal.aborted) return { status: STOPPED.status, code: STOPPED.code, note: STOPPED.reason };
     try {
-      const { tree, state } = this.session;
+      const { tree, state, origin } = this.session;
       const { seenFiles, instructions, attempt } = state;
       const answer = attempt?.calls.find(({ message }) => message.payload === call)?.decision?.answer;
-      const pieces = tree.ports.environment.executeTool(call, signal, { seenFiles, instructions, answer });
+      const pieces = tree.ports.environment.executeTool(call, signal, {
+        subagentId: origin.at(-1),
+        seenFiles,
+        instructions,
+        answer,
+      });
       const result = await consume(pieces, signal, (piece) => {
         this.session.record(output.write(piece));
         return false;

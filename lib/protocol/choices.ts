@@ -1,6 +1,6 @@
 // The page needs these at run time, so they stand apart from the schemas, which it doesn't load.
 
-export const APPROVAL_MODES = ["always-ask", "ask-writes", "auto", "allow-all", "deny-all"] as const;
+export const APPROVAL_MODES = ["always-ask", "ask-writes", "auto", "allow-all", "deny-all", "plan"] as const;
 export const ISOLATIONS = ["copy", "none"] as const;
 export const APIS = ["openai-chat", "openai-responses", "anthropic"] as const;
 export const EFFORTS = ["none", "low", "medium", "high"] as const;
@@ -12,6 +12,11 @@ export const WARNINGS = ["small_window", "effort_dropped", "image_left_out", "to
 
 /** The tool whose approval is a question, and takes an answer. */
 export const ASK_USER = "ask_user";
+
+/** The tool whose approval accepts a plan, and ends the mode `plan`. */
+export const PROPOSE_PLAN = "propose_plan";
+
+export const SEARCH_SERVICES = ["brave", "tavily", "exa", "provider"] as const;
 
 export const DEMO_PROVIDER = "demo";
 

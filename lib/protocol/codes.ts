@@ -89,6 +89,7 @@ const OF_CALLS = [
   "pdf_scanned",
   "pdf_encrypted",
   "pdf_broken",
+  "document_broken",
   "document_too_complex",
   "address_refused",
   "fetch_failed",
@@ -97,6 +98,8 @@ const OF_CALLS = [
   "too_many_jobs",
   "not_permitted",
   "jobs_running",
+  "plan_first",
+  "search_failed",
   "browser_failed",
   "too_many_browsers",
 ] as const;

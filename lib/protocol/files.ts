@@ -18,6 +18,15 @@ export const filePreview = z.union([
   }),
 ]);
 
+export const documentPart = z.object({
+  text: string.describe("Markdown, as the model reads it"),
+  pictures: z
+    .array(z.object({ number: z.int(), url: string }))
+    .describe("Those that the text names as `[Picture 1]`, as data addresses"),
+  next: z.int().nullable().describe("The `offset` of the next part"),
+});
+export type DocumentPart = z.infer<typeof documentPart>;
+
 export const fileStamps = z.object({
   own: string.describe("Changes when the file does"),
   around: string.describe("Changes when a picture, style, script or page in or below its folder does"),

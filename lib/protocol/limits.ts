@@ -66,6 +66,11 @@ export const LIMITS = {
   changesInUndo: 100,
   keptDiffChars: 20_000,
   toolOutputChars: 50_000,
+  keptOutputBytes: 20 * 1024 * 1024,
+  keptOutputs: 10,
+  /** Of MCP tools' definitions, beyond which they load on demand. */
+  offeredMcpChars: 20_000,
+  planChars: 20_000,
   liveOutputChars: 30_000,
   toolDefaultMs: 2 * 60_000,
   toolMaxMs: 30 * 60_000,

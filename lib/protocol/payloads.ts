@@ -44,10 +44,21 @@ const sessionMeta = payload("session_meta", {
   system_prompt: string,
   tools: z.array(toolDefinition),
   workspace: string,
+  agent: z
+    .object({ name: string, has_own_model: flag })
+    .optional()
+    .describe("For a subagent of a named kind. With `has_own_model`, it keeps the model above."),
 });
 
 const sent = z
-  .object({ date: string, branch: string.optional() })
+  .object({
+    date: string,
+    branch: string.optional(),
+    notes: z
+      .record(string, string)
+      .optional()
+      .describe("By topic, what has changed since the last prompt: `mode`, `hosts` and `git`"),
+  })
   .describe("The server's date and the workspace's git branch, which the model reads before the prompt");
 
 export const todo = z.object({ text: string, status: z.enum(["pending", "in_progress", "done"]) });
@@ -63,6 +74,10 @@ const promptFields = {
     .object({ name: string, text: string })
     .optional()
     .describe("The skill that the prompt invoked as `/name`, as the model read it"),
+  mentioned: z
+    .array(z.object({ path: string, text: string }))
+    .optional()
+    .describe("The files that the prompt names as `@path`, as the model read them"),
   task_id: string.optional(),
   steer: flag.describe("The prompt joined a running task instead of starting one"),
   steer_id: string.optional().describe("The id under which such a prompt was sent"),
@@ -139,11 +154,18 @@ const instructions = z.object({ path: string, text: string });
 export const hostTraffic = z.object({ host: string, sent_bytes: z.int(), received_bytes: z.int() });
 export type HostTraffic = z.infer<typeof hostTraffic>;
 
+/** The name of a file in a chat's `/tmp` that holds a call's whole output. */
+export const KEPT_OUTPUT = /^output-\d+-[\da-f]{8}\.txt$/;
+
 /** What a tool adds to its output's text. */
 const outputExtras = z.object({
   images: z.array(toolImage).describe("Pictures for the model, which are stored as attachments"),
   todos: z.array(todo).describe("The whole checklist, from now on"),
   job: z.object({ id: string, state: z.enum(["running", "ended"]) }),
+  kept_output: z
+    .object({ name: string, bytes: z.int() })
+    .describe("For an output that is cut: the file that holds it whole"),
+  plan: string.describe("The plan that the person accepted, which holds from now on"),
   reached: z.array(hostTraffic).describe("The hosts that the call reached through the proxy"),
   instructions: z
     .array(instructions)
@@ -215,7 +237,9 @@ const approvalDecision = payload("approval_decision", {
   by: z.enum(["user", "mode", "rule", "engine"]),
   user: namedUser.optional(),
   reason: string.optional(),
-  answer: string.optional().describe("To the question of an `ask_user`"),
+  answer: string
+    .optional()
+    .describe("To the question of an `ask_user`, or the plan of a `propose_plan` as the person edited it"),
   code,
 });
 
@@ -235,6 +259,7 @@ const compactionEnd = payload("compaction_end", {
   code,
   shortened: shortening.optional().describe("How the request's context was cut down, if it had to be"),
   todos: z.array(todo).optional().describe("The unfinished checklist, which goes with the summary"),
+  plan: string.optional().describe("The accepted plan, which goes with the summary"),
   sent: sent.optional(),
   file_hashes: fileHashes.optional(),
   spent,

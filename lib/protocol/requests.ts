@@ -151,8 +151,20 @@ export const newHostRules = z.strictObject({
 export const answer = z
   .strictObject({
     decision: z.enum(["allow", "deny"]),
-    reason: z.string().max(10_000).optional(),
-    answer: z.string().max(10_000).optional().describe("To the question of an `ask_user`"),
+    reason: z
+      .string()
+      .max(LIMITS.planChars + 10_000)
+      .optional(),
+    answer: z
+      .string()
+      .max(LIMITS.planChars)
+      .optional()
+      .describe("To the question of an `ask_user`, or the plan of a `propose_plan` as you edited it"),
+    mode: z
+      .enum(APPROVAL_MODES)
+      .exclude(["plan"])
+      .optional()
+      .describe("With an accepted plan: the mode in which the task goes on, `ask-writes` unless given"),
     remember: z
       .enum(["session", "workspace", "all"])
       .optional()
@@ -164,6 +176,7 @@ export const answer = z
         "With `remember`: store this group, one of the preview's `host_groups`, in place of its hosts",
       ),
   })
+  .refine(({ decision, mode }) => decision === "allow" || !mode, "mode goes with allow only")
   .refine(({ remember, host_group }) => remember || !host_group, "host_group goes with remember only")
   .refine(({ decision, remember }) => decision === "allow" || !remember, "remember goes with allow only")
   .refine(({ decision, answer }) => decision === "allow" || !answer, "answer goes with allow only");

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { APIS, APPROVAL_MODES, ISOLATIONS } from "./choices";
+import { APIS, APPROVAL_MODES, ISOLATIONS, SEARCH_SERVICES } from "./choices";
 import { copyInfo } from "./copies";
 import { approvalRequest, ruleScope, taskState } from "./events";
 import { OUTCOMES } from "./outcome";
@@ -183,6 +183,10 @@ export const settingsInfo = z.object({
   default_system_prompt: string,
   max_cost_warning: string.optional().describe("Why `max_cost` can't hold for the default model"),
   sandboxed: z.boolean(),
+  web_search: z
+    .enum([...SEARCH_SERVICES, "searxng"])
+    .nullable()
+    .describe("What the tool `web_search` uses"),
   why_no_browser: string.optional().describe("Why the agent isn't offered the tool `browser`"),
   warning: string
     .optional()
@@ -231,7 +235,8 @@ export const skillInfo = z.object({
   name: string,
   description: string,
   folder: string,
-  source: z.enum(["workspace", "data"]),
+  source: z.enum(["workspace", "data", "home"]),
+  is_command: z.literal(true).optional().describe("A file in `.claude/commands`, which only `/name` invokes"),
   problem: string.optional().describe("Why it isn't offered"),
 });
 

@@ -1,4 +1,5 @@
 import { LIMITS } from "@/lib/protocol/limits";
+import { sizeOf } from "./images";
 import type { WireImage } from "./wire";
 
 const KEPT_BYTES = 3 * LIMITS.sentImageBytes;
@@ -11,12 +12,12 @@ export class ImageCache {
 
   async get(attachmentId: string, load: () => Promise<WireImage>): Promise<WireImage> {
     const image = this.images.get(attachmentId) ?? (await load());
-    if (!this.images.delete(attachmentId)) this.bytes += image.base64.length;
+    if (!this.images.delete(attachmentId)) this.bytes += sizeOf(image);
     this.images.set(attachmentId, image);
-    for (const [id, { base64 }] of this.images) {
+    for (const [id, kept] of this.images) {
       if (this.bytes <= KEPT_BYTES) break;
       this.images.delete(id);
-      this.bytes -= base64.length;
+      this.bytes -= sizeOf(kept);
     }
     return image;
   }

@@ -52,7 +52,17 @@ export function wireToolName({ name }: ToolCall): string {
 
 export type PromptPart = { text: string } | WireImage;
 
-export function promptPart({ content, source }: UserItem, { images }: WireRequest): PromptPart {
+export function promptParts(item: UserItem, request: WireRequest): PromptPart[] {
+  const part = promptPart(item, request);
+  if ("text" in part || !part.rest) return [part];
+  return [
+    { text: `[The picture is long, so it comes in ${1 + part.rest.length} pieces, which overlap a little.]` },
+    part,
+    ...part.rest,
+  ];
+}
+
+function promptPart({ content, source }: UserItem, { images }: WireRequest): PromptPart {
   if (content.type === "text") return { text: content.text };
   if (content.path)
     return { text: `[The user attached a file. It is in the workspace at ${JSON.stringify(content.path)}.]` };

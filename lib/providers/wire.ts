@@ -19,6 +19,8 @@ export interface Endpoint {
 export interface WireImage {
   mime_type: string;
   base64: string;
+  /** For a long picture, the pieces that follow this one. */
+  rest?: WireImage[];
 }
 
 export interface WireRequest extends LlmRequest {

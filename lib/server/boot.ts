@@ -8,7 +8,7 @@ import { Browsers } from "@/lib/tools/browser/browsers";
 import { Disk } from "@/lib/tools/commands/disk";
 import { HostGroups } from "@/lib/tools/network/host-groups";
 import { CommandSlots } from "@/lib/tools/pipeline/command-slots";
-import { ownSkillsFolder } from "@/lib/tools/project/skills";
+import { ownSkillsFolder, skillFoldersIn } from "@/lib/tools/project/shelves";
 import { Sandbox } from "@/lib/tools/sandbox/sandbox";
 import { Apps } from "./apps/apps";
 import { Bisections } from "./chats/bisections";
@@ -26,6 +26,7 @@ import { Shares } from "./chats/shares";
 import { Transfers } from "./chats/transfers";
 import { CheckpointStore } from "./checkpoints/store";
 import { type Config, storedSecret } from "./config/config";
+import { libraryOf } from "./config/library";
 import { createLogger } from "./config/logger";
 import { Copies } from "./copies/copies";
 import { Jobs } from "./jobs/jobs";
@@ -73,12 +74,14 @@ async function compose(config: Config, storage: Storage, disk: Disk): Promise<Ru
   const { vault, installationId } = await openVault(config, connection);
   const instanceId = crypto.randomUUID();
   const signals = new Signals(connection, instanceId);
+  const { home } = libraryOf(config, { isForMember: false });
   const sandbox = await Sandbox.detect({
     enabled: config.WEFT_SANDBOX === "auto",
     homes: join(config.WEFT_DATA_DIR, "homes"),
     scratches: scratchFolder(config),
     readable: config.WEFT_SANDBOX_READ,
     skills: ownSkillsFolder(config.WEFT_DATA_DIR),
+    homeSkills: home ? skillFoldersIn(home) : [],
   });
   const logger = createLogger(config.WEFT_LOG_LEVEL);
   const services: Services = {

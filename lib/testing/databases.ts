@@ -11,10 +11,12 @@ const ANY_DATABASE = HAS_POSTGRES && !IS_THOROUGH ? "PostgreSQL" : "embedded";
 /** The variables of an installation with nothing in it, whose database is of that kind. */
 export async function freshInstallation(kind = ANY_DATABASE, { migrated = true } = {}) {
   const WEFT_DATA_DIR = scratchFolder();
+  // The skills of whoever runs the tests are none of theirs.
+  const own = { WEFT_DATA_DIR, WEFT_HOME_SKILLS: "off" };
   const { WEFT_TEST_POSTGRES, WEFT_TEST_FOLDER } = process.env;
   const template = migrated ? "migrated" : "template1";
   if (kind !== "embedded")
-    return { WEFT_DATA_DIR, DATABASE_URL: await createDatabase(WEFT_TEST_POSTGRES, { template }) };
+    return { ...own, DATABASE_URL: await createDatabase(WEFT_TEST_POSTGRES, { template }) };
   cpSync(join(WEFT_TEST_FOLDER, template), join(WEFT_DATA_DIR, "db"), { recursive: true });
-  return { WEFT_DATA_DIR };
+  return own;
 }

@@ -69,7 +69,11 @@ export function engineRig({ replies = [], tools = {}, llm, window = 100_000, log
     environment: {
       describe: async () => ({
         system_prompt: rig.systemPrompt,
-        tools: [{ name: "run_subagent", description: "", parameters: { type: "object" } }],
+        tools: ["run_subagent", "read", "ask", "slow"].map((name) => ({
+          name,
+          description: "",
+          parameters: { type: "object" },
+        })),
         workspace: "/w",
       }),
       findProblem: ({ name }) =>

@@ -7,13 +7,12 @@ import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { listenOnLoopback, scratchFolder } from "./machine";
 
-/** For `vi.mock("node:dns/promises")`: names below `.test` lead to the loopback, and no other name is looked up. */
+/** In place of `web/resolve`: names below `.test` lead to the loopback, and no other name is looked up. */
 export const testNames = {
-  async lookup(name) {
-    if (/^127\.[\d.]+$/.test(name)) return [{ address: name }];
-    if (name === "localhost" || (name.endsWith(".test") && name !== "unknown.test"))
-      return [{ address: "127.0.0.1" }];
-    throw new Error(`getaddrinfo ENOTFOUND ${name}`);
+  async resolveName(name) {
+    if (/^127\.[\d.]+$/.test(name)) return [name];
+    if (name === "localhost" || (name.endsWith(".test") && name !== "unknown.test")) return ["127.0.0.1"];
+    throw new Error(`The name ${name} can't be resolved.`);
   },
 };
 

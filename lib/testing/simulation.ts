@@ -4,6 +4,9 @@ import { usageOf } from "@/lib/protocol/usage";
 import { prompt } from "./engine-rig";
 import { MemoryLog } from "./memory-log";
 
+/** A name that stands twice is called twice as often. */
+const CALLED = ["auto", "auto", "ask", "ask", "refused", "unknown", "throws", "run_subagent", "run_subagent"];
+
 const weighted = (...pairs) => fc.oneof(...pairs.map(([weight, arbitrary]) => ({ weight, arbitrary })));
 const pieces = fc.array(fc.constantFrom("word ", " ", "\0", "\ud83d", "\ude00", "\x1b[0m", "語"), {
   maxLength: 3,
@@ -23,17 +26,7 @@ const block = weighted(
     3,
     fc.record({
       kind: fc.constant("tool_call"),
-      name: fc.constantFrom(
-        "auto",
-        "auto",
-        "ask",
-        "ask",
-        "refused",
-        "unknown",
-        "throws",
-        "run_subagent",
-        "run_subagent",
-      ),
+      name: fc.constantFrom(...CALLED),
       whole: weighted([6, fc.constant(true)], [1, fc.constant(false)]),
     }),
   ],
@@ -101,7 +94,11 @@ export async function simulate(scenario, { onRequest }) {
         },
       },
       environment: {
-        describe: async () => ({ system_prompt: "Be brief.", tools: [], workspace: "/w" }),
+        describe: async () => ({
+          system_prompt: "Be brief.",
+          tools: CALLED.map((name) => ({ name, description: "", parameters: {} })),
+          workspace: "/w",
+        }),
         findProblem: ({ name }) =>
           name === "unknown" ? { code: "unknown_tool", message: "There is no such tool." } : undefined,
         async *executeTool({ name, tool_call_id }) {

@@ -27,6 +27,7 @@ export async function toolRig(
     readable = [],
     fetchAllow = [],
     proxies = {},
+    home = undefined,
   } = {},
 ) {
   writeFiles(root, { "deep/data/secret": "hush", ".env": "KEY=hush", ...files });
@@ -44,7 +45,7 @@ export async function toolRig(
     chat: {
       id: crypto.randomUUID(),
       disk: new Disk(root),
-      dataFolder: join(root, "deep/data"),
+      library: () => ({ dataFolder: join(root, "deep/data"), home }),
       hosts: {
         way: { WEFT_FETCH_ALLOW: fetchAllow, ...proxies },
         remembered: async () => [],
@@ -87,7 +88,7 @@ export async function toolRig(
       while (true) {
         const { done, value } = await pieces.next();
         for (const [path, hash] of Object.entries(value.file_hashes ?? {})) seen.set(path, hash);
-        if (done) return { status: value.status, output: output + (value.note ?? "") };
+        if (done) return { status: value.status, output: output + (value.note ?? ""), images: value.images };
         if (onPiece) onPiece(value);
         else output += value;
       }

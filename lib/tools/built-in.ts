@@ -5,6 +5,8 @@ import { editFile } from "./edit-file";
 import { type Effect, MCP_EFFECT } from "./effect";
 import { execCommand } from "./exec-command";
 import { jobOutput, stopJob } from "./jobs";
+import { loadTools } from "./load-tools";
+import { proposePlan } from "./propose-plan";
 import { readFile } from "./read-file";
 import { runSubagent } from "./run-subagent";
 import { searchFiles } from "./search-files";
@@ -13,6 +15,7 @@ import { updateTodos } from "./update-todos";
 import { useBrowser } from "./use-browser";
 import { useSkill } from "./use-skill";
 import { webFetch } from "./web-fetch";
+import { webSearch } from "./web-search";
 import { writeFile } from "./write-file";
 
 export const BUILT_IN_TOOLS = new Map<string, Tool>(
@@ -30,6 +33,9 @@ export const BUILT_IN_TOOLS = new Map<string, Tool>(
     askUser,
     useSkill,
     useBrowser,
+    webSearch,
+    proposePlan,
+    loadTools,
   ].map((tool) => [tool.definition.name, tool]),
 );
 

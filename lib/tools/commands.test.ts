@@ -69,7 +69,7 @@ describe.each((await hasSandbox()) ? [true, false] : [false])("commands, sandbox
     };
     const { output: note } = await exec("yes | head -c 200000000; exit 7", {}, { onPiece });
     expect(output.close({ status: "failed", note }).at(-1).payload.output).toMatch(
-      /^y\n[\s\S]*199,950,\d+ characters omitted[\s\S]*y\n\[exit code 7\]$/,
+      /^y\n[\s\S]*199,950,\d+ characters omitted[\s\S]*y\n\[The first 20 MB of the output are in .*\]\n\[exit code 7\]$/,
     );
     expect(most).toBeLessThan(100e6);
   });

@@ -14,7 +14,7 @@ export interface Effect {
    */
   writes?: "jobs" | OneFile | "workspace" | "repository" | "anything";
   /** Where it can carry data: to the `host` that Weft fetches from, to `hosts` through the chat's proxy, or further. */
-  reaches?: { host: string } | { hosts: string[] } | "network" | "mcp_server";
+  reaches?: { host: string } | { hosts: string[] } | "search" | "network" | "mcp_server";
   /** The shell command that it runs. */
   runs?: { cmd: string; workdir: string; background: boolean };
   /** The command runs outside the sandbox, with the person's own keys. Only a person can allow that. */

@@ -47,13 +47,19 @@ export const execCommand = defineTool({
   effect: ({ cmd = "", workdir, access = "write", hosts = [], network, background = false }) => ({
     runs: { cmd, workdir: workdir || ".", background },
     writes: WRITES[access],
-    reaches: network || access === "host" ? "network" : hosts.length > 0 ? { hosts } : undefined,
+    reaches:
+      access !== "host" && hosts.length > 0
+        ? { hosts }
+        : network || access === "host"
+          ? "network"
+          : undefined,
     leavesSandbox: access === "host",
   }),
   timeoutMs: ({ timeout_ms, background }) => (background ? undefined : timeout_ms),
-  async preview({ cmd, hosts = [], network = false, workdir, access, background }, context) {
+  async preview({ cmd, hosts = [], network: asksForAll, workdir, access, background }, context) {
     const { workspace, sandbox, chat } = context;
     const folder = relative(workspace.root, await workspace.resolve(workdir || "."));
+    const network = getsNetwork(asksForAll, hosts);
     const sandboxed = sandbox.active && access !== "host";
     return {
       type: "command",
@@ -66,8 +72,9 @@ export const execCommand = defineTool({
       ...(access === "host" && { git_setup: await gitSetupToShow(cmd, context) }),
     };
   },
-  async *run({ cmd, hosts = [], network = false, workdir, access, background }, context): ToolRun {
+  async *run({ cmd, hosts = [], network: asksForAll, workdir, access, background }, context): ToolRun {
     const { workspace, sandbox, chat, shown, readOnlyPaths, passage, confinement } = context;
+    const network = getsNetwork(asksForAll, hosts);
     const folder = await folderOf(workspace, workdir);
     if (shown?.type === "command" && shown.sandboxed && !sandbox.active)
       throw new CodedError(
@@ -84,7 +91,7 @@ export const execCommand = defineTool({
     if (needsProxy && sandbox.active && !sandbox.networks)
       throw new CodedError(
         "not_permitted",
-        `This server has no proxy for commands, because nsenter doesn't work here.${confinement ? "" : " Call it with network true instead."}`,
+        `This server has no proxy for commands, because nsenter doesn't work here.${confinement ? "" : " Call it with network true and without hosts."}`,
       );
     const command = {
       cmd,
@@ -93,6 +100,7 @@ export const execCommand = defineTool({
       passage,
       restriction: access === "read" ? "everything" : readOnlyPaths,
       leavesSandbox: access === "host",
+      isPlanning: context.isPlanning,
       chatId: chat.id,
       member: confinement?.member,
     } as const;
@@ -106,6 +114,11 @@ export const execCommand = defineTool({
     );
   },
 });
+
+/** A call that names hosts gets those, whatever else it asks for. */
+function getsNetwork(asksForAll: boolean | undefined, hosts: string[]): boolean {
+  return asksForAll === true && hosts.length === 0;
+}
 
 async function folderOf(workspace: Workspace, workdir: string | undefined): Promise<string> {
   const real = await workspace.resolve(workdir || ".");

@@ -33,7 +33,7 @@ describe("files as people save them", () => {
   ])("%s reads as its text, and an edit changes only what it was asked to", async (_, saved) => {
     const rig = await toolRig({ f: saved("café\nold\nline\nend") });
     expect((await rig.run("read_file", { file_path: "f" })).output).toMatch(
-      /^café\nold\nline\nend(\[Encoding: (UTF-16.E|Windows-1252)\])?$/,
+      /^1\tcafé\n2\told\n3\tline\n4\tend(\[Encoding: (UTF-16.E|Windows-1252)\])?$/,
     );
     await rig.run("edit_file", edit("old\nline", "né $&\nnew\nline"));
     expect(readFileSync(join(rig.root, "f"))).toEqual(saved("café\nné $&\nnew\nline\nend"));
@@ -77,9 +77,9 @@ describe("files as people save them", () => {
     });
     execFileSync("mkfifo", [join(rig.root, "pipe")]);
     const read = async (file_path, more) => (await rig.run("read_file", { file_path, ...more })).output;
-    expect(await read("my caf\u00e9.txt")).toBe("found");
+    expect(await read("my caf\u00e9.txt")).toBe("1\tfound");
     expect(await read("long", { offset: 2, limit: 1 })).toBe(
-      "line\n[Lines 2 to 2 of 2500. Go on with offset 3.]",
+      "2\tline\n[Lines 2 to 2 of 2500. Go on with offset 3.]",
     );
     expect((await rig.run("search_files", { pattern: "needle" })).output).toMatch(/^wide:1: x{150}needle\n$/);
     expect([await read("f"), await read("pipe"), await read("deep"), await read("gone")]).toEqual(
@@ -218,4 +218,27 @@ test("search takes a folder or parentheses as a glob, and names what is too larg
   expect((await rig.run("search_files", { pattern: "needle" })).output).toMatch(
     /a.ts:1: needle\n\[Too large.*big\]$/,
   );
+});
+
+test("an edit notices the line numbers that were pasted into it", async () => {
+  const rig = await toolRig({ "a.txt": "one\ntwo\nthree\n" });
+  expect((await rig.run("read_file", { file_path: "a.txt", offset: 2 })).output).toMatch(
+    /^2\ttwo\n3\tthree\n/,
+  );
+  const edit = (old_string, new_string) =>
+    rig.run("edit_file", { file_path: "a.txt", old_string, new_string });
+  expect((await edit("2\ttwo\n3\tthree", "2\n3")).output).toContain("without the line numbers");
+  expect((await edit("two\nthree", "2\tzwei\n3\tdrei")).output).toContain(
+    "begins its lines with their numbers",
+  );
+  expect(readFileSync(join(rig.root, "a.txt"), "utf8")).toBe("one\ntwo\nthree\n");
+});
+
+test("a search keeps to its path", async () => {
+  const rig = await toolRig({ "src/a.ts": "x", "src/b.md": "x", "src-old/a.ts": "x" });
+  const search = async (input) => (await rig.run("search_files", input)).output.trim();
+  expect(await search({ path: "src" })).toBe("src/a.ts\nsrc/b.md");
+  expect(await search({ path: "src/", glob: "*.ts", pattern: "x" })).toMatch(/^src\/a\.ts:1: ?x$/);
+  expect(await search({ path: "lib", pattern: "x" })).toBe("There is no folder or file lib.");
+  expect(await search({ path: "..", pattern: "x" })).toContain("outside the workspace");
 });

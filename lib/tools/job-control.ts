@@ -27,10 +27,10 @@ export interface JobControl {
   start(job: NewJob): Promise<string>;
   /** Those of all the chat's versions. */
   running(): Promise<(JobCommand & { id: string })[]>;
-  /** What the model hasn't read yet. It waits up to `ms`, and never past the job's end, which has a `code`. */
+  /** What the model hasn't read yet. It waits up to `ms` for `until` to hold, and never past the job's end, which has a `code`. */
   read(
     id: string,
-    wait: { ms: number; until: "output" | "end" },
+    wait: { ms: number; until?: (output: string) => boolean },
     signal: AbortSignal,
   ): Promise<JobOutput & { code?: Code }>;
   stop(id: string): Promise<void>;

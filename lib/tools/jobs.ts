@@ -3,6 +3,7 @@ import { formatCount } from "@/lib/common/text";
 import type { Code } from "@/lib/protocol/codes";
 import type { JobOutput } from "@/lib/protocol/resources";
 import type { NewJob } from "./job-control";
+import { compilePattern, withinTime } from "./text/patterns";
 import { defineTool, type ToolContext, type ToolRun } from "./tool";
 
 /** Long enough for a server to say that it listens, or that it can't. */
@@ -17,7 +18,7 @@ const job_id = z.string().min(1).max(200);
 export async function* startJob(job: NewJob, { chat: { jobs }, signal }: ToolContext): ToolRun {
   const id = await jobs.start(job);
   try {
-    const news = await jobs.read(id, { ms: FIRST_WAIT_MS, until: "end" }, signal);
+    const news = await jobs.read(id, { ms: FIRST_WAIT_MS }, signal);
     const result = yield* report(news);
     const isCutShort = news.code === "job_done" && /[^&]&\s*$/.test(job.cmd);
     if (isCutShort)
@@ -40,17 +41,25 @@ export const jobOutput = defineTool({
   description: "Gives a background job's new output.",
   schema: z.object({
     job_id,
-    wait_ms: z
-      .int()
-      .min(0)
-      .max(LONGEST_WAIT_MS)
+    until: z
+      .string()
+      .max(1000)
       .optional()
-      .describe("How long to wait for output or the end"),
+      .describe('Wait for "end", or for a regular expression in the new output'),
+    wait_ms: z.int().min(0).max(LONGEST_WAIT_MS).optional().describe("The longest wait"),
   }),
   effect: () => ({}),
-  timeoutMs: ({ wait_ms = 0 }) => wait_ms + 60_000,
-  async *run({ job_id, wait_ms = 0 }, { chat, signal }): ToolRun {
-    return yield* report(await chat.jobs.read(job_id, { ms: wait_ms, until: "output" }, signal));
+  timeoutMs: () => LONGEST_WAIT_MS + 60_000,
+  async *run({ job_id, until, wait_ms = until ? LONGEST_WAIT_MS : 0 }, { chat, signal }): ToolRun {
+    const pattern = until && until !== "end" ? compilePattern(until, "m") : undefined;
+    const isThere = (output: string): boolean =>
+      pattern ? withinTime(() => pattern.test(output)) : !until && output !== "";
+    const news = await chat.jobs.read(job_id, { ms: wait_ms, until: isThere }, signal);
+    const result = yield* report(news);
+    const gaveUp = until && news.job.state === "running" && !isThere(news.output);
+    return gaveUp && result
+      ? { ...result, note: `[Waited ${wait_ms / 1000} s in vain.]\n${result.note}` }
+      : result;
   },
 });
 
@@ -61,7 +70,7 @@ export const stopJob = defineTool({
   effect: () => ({ writes: "jobs" }),
   async *run({ job_id }, { chat, signal }): ToolRun {
     await chat.jobs.stop(job_id);
-    return yield* report(await chat.jobs.read(job_id, { ms: 0, until: "end" }, signal));
+    return yield* report(await chat.jobs.read(job_id, { ms: 0 }, signal));
   },
 });
 

@@ -80,12 +80,12 @@ test.each([
   [skill("a", "Reviews.\nargument-hint: [number] [priority]"), { description: "Reviews." }],
   [skill("a", '"Ship it" means: deploy\n and tag'), { description: '"Ship it" means: deploy and tag' }],
   [skill("a", "x".repeat(2000)), { description: expect.stringMatching(/^x{1023}…$/) }],
-  [skill("b"), { problem: expect.stringContaining("folder") }],
-  [skill("A"), { problem: expect.stringContaining("lowercase") }],
-  [skill("a--a"), { problem: expect.stringContaining("hyphens") }],
+  [skill("b"), { name: "b" }],
+  [skill("A--a"), { name: "A--a" }],
+  [skill("Two words"), { name: "a" }],
   [skill("a", ""), { problem: expect.stringContaining("no description") }],
-  [skill("[a"), { problem: expect.stringContaining("YAML") }],
-  ["---\n---\nBody", { problem: expect.stringContaining("no name") }],
+  [skill("[a"), { name: "a" }],
+  ["---\n---\nBody", { problem: expect.stringContaining("no description") }],
 ])("SKILL.md %#", (text, expected) => {
   expect(parseSkill(text, "a")).toMatchObject(expected);
 });

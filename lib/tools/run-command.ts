@@ -41,7 +41,7 @@ export async function* runCommand(
     );
     let next = await output.next();
     for (; !next.done; next = await output.next()) {
-      for (const hint of launch.hints) if (hint.sign.test(next.value)) signs.add(hint);
+      for (const hint of launch.hints) if (hint.sign?.test(next.value)) signs.add(hint);
       yield next.value;
     }
     ending = next.value;
@@ -51,8 +51,10 @@ export async function* runCommand(
 
   // The proxy's refusal looks like a lack of credentials, and has a note of its own.
   const isUnexplained = ending !== 0 && !command.passage?.hasRefused;
-  const hints = launch.hints.filter((hint) => signs.has(hint) && (isUnexplained || !hint.needsFailure));
-  const notes = [...hints.map(({ text }) => text), ...(await launch.notes())];
+  const hints = launch.hints.filter((hint) =>
+    hint.sign ? signs.has(hint) && (isUnexplained || !hint.needsFailure) : isUnexplained,
+  );
+  const notes = [...new Set(hints.map(({ text }) => text)), ...(await launch.notes())];
   const noteWith = (...last: string[]): string => [...notes, ...last].map((note) => `[${note}]`).join("\n");
   if (excess) return { status: "failed", code: "disk_full", note: noteWith(excess) };
   if (ending === 0) return { status: "completed", note: noteWith() || undefined };

@@ -1,19 +1,19 @@
-import { isAbsolute } from "node:path";
-import { createContext, Script } from "node:vm";
+import { existsSync } from "node:fs";
+import { isAbsolute, relative } from "node:path";
 import picomatch from "picomatch";
 import { z } from "zod";
-import { describeError, errorCode, headOf, tailOf } from "@/lib/common/text";
+import { errorCode, headOf, tailOf } from "@/lib/common/text";
 import { CodedError } from "@/lib/engine/coded-error";
 import type { ToolResult } from "@/lib/engine/ports";
 import { readBytes } from "./files/read";
 import { filesThatMayMatch, listFiles } from "./files/ripgrep";
 import type { Workspace } from "./files/workspace";
 import { decode, withLineFeeds } from "./text/encoding";
+import { compilePattern, withinTime } from "./text/patterns";
 import { defineTool, type ToolRun } from "./tool";
 
 const MAX_RESULTS = 500;
 const MAX_SEARCHED_BYTES = 8 * 1024 * 1024;
-const MATCH_TIMEOUT_MS = 500;
 const FILES_AT_ONCE = 16;
 const STOPPED: ToolResult = {
   status: "completed",
@@ -37,20 +37,29 @@ export const searchFiles = defineTool({
         .max(10_000)
         .optional()
         .describe("A JavaScript regular expression to find in the contents"),
+      path: z.string().max(4096).optional().describe("The folder to search in"),
       ignore_case: z.boolean().optional(),
       context: z.int().min(0).max(100).optional().describe("Lines to show before and after each match"),
     })
-    .refine(({ glob, pattern }) => glob || pattern, "Give a glob, a pattern, or both"),
+    .refine(({ glob, pattern, path }) => glob || pattern || path, "Give a glob, a pattern or a path"),
   effect: () => ({ reads: "workspace" }),
-  async *run({ glob, pattern, ignore_case = false, context = 0 }, { workspace, signal }): ToolRun {
+  async *run(
+    { glob, pattern, path: within, ignore_case = false, context = 0 },
+    { workspace, signal },
+  ): ToolRun {
+    const scope = within ? await scopeOf(within, workspace) : "";
     const matchesGlob = globMatcher(glob || "**", workspace);
-    const regex = pattern ? compile(pattern, ignore_case) : undefined;
+    // Models write the glob from the folder or from the workspace.
+    const isWanted = (path: string): boolean =>
+      scope
+        ? `${path}/`.startsWith(`${scope}/`) &&
+          [path, path.slice(scope.length + 1)].some((own) => matchesGlob(own.normalize()))
+        : matchesGlob(path.normalize());
+    const regex = pattern ? compilePattern(pattern, ignore_case ? "i" : "") : undefined;
     const found = await (regex ? filesThatMayMatch(workspace, regex, signal) : listFiles(workspace, signal));
     const paths: string[] = [];
     for (let start = 0; start < found.length; start += 5000)
-      paths.push(
-        ...withinTime(() => found.slice(start, start + 5000).filter((path) => matchesGlob(path.normalize()))),
-      );
+      paths.push(...withinTime(() => found.slice(start, start + 5000).filter(isWanted)));
     paths.sort();
     if (regex) return yield* searchIn(workspace, paths, regex, context, signal);
 
@@ -63,16 +72,11 @@ export const searchFiles = defineTool({
   },
 });
 
-function compile(pattern: string, ignoreCase: boolean): RegExp {
-  const source = pattern.replace(/^\(\?i\)/, "");
-  try {
-    return new RegExp(source, ignoreCase || source !== pattern ? "i" : "");
-  } catch (error) {
-    throw new CodedError(
-      "invalid_arguments",
-      `${describeError(error)}. To find ( [ { * + ? as they are, put a backslash before each. For names of files, use glob.`,
-    );
-  }
+/** The path from the root of the folder or file that a search is held to. */
+async function scopeOf(path: string, workspace: Workspace): Promise<string> {
+  const real = await workspace.resolve(path);
+  if (!existsSync(real)) throw new CodedError("not_found", `There is no folder or file ${path}.`);
+  return relative(workspace.root, real);
 }
 
 /** A glob also matches all below a folder that it names, and its parentheses are parts of names. */
@@ -154,19 +158,4 @@ function formatHits(path: string, lines: string[], hits: Map<number, number>, co
     }
   }
   return text;
-}
-
-const timed = { context: createContext({}), script: new Script("work()") };
-
-/** A pattern that backtracks without end would freeze every chat; only `vm` can interrupt it. */
-function withinTime<T>(work: () => T): T {
-  try {
-    timed.context.work = work;
-    return timed.script.runInContext(timed.context, { timeout: MATCH_TIMEOUT_MS });
-  } catch (error) {
-    if (errorCode(error) !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
-    throw new CodedError("pattern_too_slow", "The pattern takes too long to match. Make it simpler.");
-  } finally {
-    timed.context.work = undefined;
-  }
 }

@@ -3,6 +3,7 @@ import { describeIssues } from "@/lib/common/validation";
 import type { ToolResult } from "@/lib/engine/ports";
 import type { Preview } from "@/lib/protocol/events";
 import type { NamedUser, ToolDefinition, ToolImage } from "@/lib/protocol/messages";
+import type { SearchResult } from "@/lib/protocol/web-search";
 import type { BrowserUse } from "./browser/browsers";
 import type { BrowserReply, BrowserRequest } from "./browser/messages";
 import type { Disk } from "./commands/disk";
@@ -12,6 +13,7 @@ import type { Workspace } from "./files/workspace";
 import type { JobControl } from "./job-control";
 import type { ChatHosts } from "./network/chat-hosts";
 import type { Passage } from "./network/passage";
+import type { Library } from "./project/shelves";
 import type { Sandbox } from "./sandbox/sandbox";
 import { isKnownEncoding } from "./text/encoding";
 
@@ -19,10 +21,12 @@ import { isKnownEncoding } from "./text/encoding";
 export interface Chat {
   /** The same for all its versions. */
   id: string;
-  dataFolder: string;
+  /** As it is for the people whom the task works for now. */
+  library(): Library;
   disk: Disk;
   hosts: ChatHosts;
   jobs: JobControl;
+  search(query: string, signal: AbortSignal): Promise<SearchResult[]>;
   browse(request: BrowserRequest, use: BrowserUse): Promise<BrowserReply>;
   storeImage(image: { name: string; mime_type: string; data: Buffer }): Promise<ToolImage>;
 }
@@ -43,6 +47,11 @@ export interface ToolContext {
   signal: AbortSignal;
   /** A preview is made without. */
   callId?: string;
+  subagentId?: string;
+  /** Gives the calling session these tools, or throws. */
+  loadTools?(names: string[]): void;
+  /** The chat is in the mode `plan`. */
+  isPlanning?: boolean;
   /** While a call runs for a member. */
   confinement?: Confinement;
   /** What the calling session has seen of files. A preview is made without. */

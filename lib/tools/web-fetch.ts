@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { headOf } from "@/lib/common/text";
-import { isPdf, readDocument } from "./documents/read-document";
-import { showImage, storeIfImage } from "./show-image";
+import { documentTypeOf, readDocument } from "./documents/read-document";
+import { showDocument } from "./documents/show-document";
+import { isPicture, showPicture } from "./show-image";
 import { defineTool, type ToolRun } from "./tool";
 import { charsetOf } from "./web/charset";
 import { download, isFetchable } from "./web/download";
@@ -10,7 +11,7 @@ const ERROR_PAGE_CHARS = 2000;
 
 export const webFetch = defineTool({
   name: "web_fetch",
-  description: "Fetches a public web page as Markdown, or text, JSON or a PDF.",
+  description: "Fetches a public web page as Markdown, or any file that read_file reads.",
   schema: z.object({
     url: z
       .string()
@@ -28,14 +29,22 @@ export const webFetch = defineTool({
     }
     const { url, status, contentType, bytes } = fetched;
     const isOk = status < 300;
-    const image = isOk && (await storeIfImage(url.pathname.split("/").at(-1) || url.host, bytes, context));
-    if (image) return yield* showImage(image);
+    if (isOk && isPicture(bytes))
+      return yield* showPicture(
+        url.pathname.split("/").at(-1) || url.host,
+        bytes,
+        { first: offset || 1 },
+        context,
+      );
 
     const start = bytes.toString("latin1", 0, 1024);
     const isHtml = contentType
       ? /^(text\/html|application\/xhtml)/i.test(contentType)
       : /^\s*<(!doctype )?html/i.test(start);
-    const type = isPdf(bytes) || /^application\/pdf/i.test(contentType) ? "pdf" : isHtml ? "html" : "text";
+    // A page about a file, such as GitHub's, has the file's ending too.
+    const type =
+      documentTypeOf(isHtml ? "" : url.pathname, bytes) ??
+      (/^application\/pdf/i.test(contentType) ? "pdf" : isHtml ? "html" : "text");
     const encoding = charsetOf(contentType, bytes, isHtml);
     const request = {
       type,
@@ -53,8 +62,6 @@ export const webFetch = defineTool({
         note: `[${url.host} answered with the status ${status}.]`,
       };
     }
-    const { text, note } = await reading;
-    yield text;
-    return { status: "completed", note };
+    return yield* showDocument(await reading, context);
   },
 });

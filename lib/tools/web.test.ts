@@ -3,6 +3,7 @@ import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
 import { hostOfUrl } from "@/lib/protocol/hosts";
 import { listenOnLoopback } from "@/lib/testing/machine";
+import { contractInWord } from "@/lib/testing/office";
 import { pdfOf } from "@/lib/testing/pdf";
 import { toolRig } from "@/lib/testing/tool-rig";
 import { effectOf } from "./built-in";
@@ -120,7 +121,7 @@ test.each([
   ["text/html; charset=ISO-8859-1", Buffer.from("<p>\x93café\x94 \x805</p>", "latin1"), "“café” €5"],
   ["text/html; charset=ISO-8859-1", "\ufeff<p>café</p>", "café"],
   ["text/html", '<meta charset="utf-16"><p>café</p>', "café"],
-  ["text/html", '<script charset="latin1"></script><meta charset=utf-8><p>café</p>', "café"],
+  ["text/html", '<link charset="latin1"><meta charset=utf-8><p>café</p>', "café"],
   ["text/plain; charset=utf-16le", Buffer.from("café", "utf16le"), expect.stringMatching(/^café$/)],
   ["application/zip; charset=utf-8", gzipSync("packed"), expect.stringContaining("binary file")],
 ])("a response is decoded as a browser would: %# %s", async (type, body, expected) => {
@@ -147,4 +148,26 @@ test("a redirect to a path in raw UTF-8 is followed", async () => {
     "/caf%C3%A9": typed("text/plain", "there"),
   });
   expect((await get("/")).output).toBe("there");
+});
+
+test("a page keeps its comments and hidden tabs, and says when it needs its scripts", async () => {
+  const article = `<article><h1>Install</h1><p>${"Words of the article. ".repeat(30)}</p></article>`;
+  const pageWith = (body) =>
+    typed("text/html", `<html><body><nav><a href="/">Menu item</a></nav>${body}</body></html>`);
+  const { get } = await site({
+    "/thread": pageWith(
+      `${article}<div id="comments"><div class="comment"><p>Pin it to 2.1.</p></div></div>`,
+    ),
+    "/tabs": pageWith(`${article}<div role="tabpanel" hidden><pre>brew install weft</pre></div>`),
+    "/shell": pageWith('<div id="root">Loading…</div><script src="/app.js"></script>'),
+    "/contract": typed("application/octet-stream", await contractInWord()),
+  });
+  const [thread, tabs, shell, contract] = await Promise.all(
+    ["/thread", "/tabs", "/shell", "/contract"].map(async (path) => (await get(path)).output),
+  );
+  expect(thread).toContain("Pin it to 2.1.");
+  expect(tabs).toContain("brew install weft");
+  expect(thread + tabs).not.toMatch(/Menu item|JavaScript/);
+  expect(shell).toContain("may need JavaScript");
+  expect(contract).toContain("Pay within 30 days.");
 });

@@ -47,6 +47,7 @@ export interface UserItem {
     | "copy_updated"
     | "sent"
     | "skill"
+    | "mentioned"
     | "tool_image"
     | "job_end"
     | "instruction";
@@ -103,17 +104,21 @@ export function outputForModel(
 }
 
 /** What the model reads ahead of a prompt. */
-export function leadItems({ sent, skill }: PromptPayload): UserItem[] {
+export function leadItems({ sent, skill, mentioned = [] }: PromptPayload): UserItem[] {
   return [
     ...(sent ? [userItem("sent", describeSent(sent))] : []),
     ...(skill
       ? [userItem("skill", `[skill]\nThe user invokes ${skill.name}.\n\n${skill.text}\n[/skill]`)]
       : []),
+    ...mentioned.map(({ path, text }) =>
+      userItem("mentioned", `[file ${JSON.stringify(path)}]\n${text.trimEnd()}\n[/file]`),
+    ),
   ];
 }
 
-function describeSent({ date, branch }: Sent): string {
-  return `[Today is ${date}.${branch ? ` The git branch is ${JSON.stringify(branch)}.` : ""}]`;
+function describeSent({ date, branch, notes = {} }: Sent): string {
+  const today = `Today is ${date}.${branch ? ` The git branch is ${JSON.stringify(branch)}.` : ""}`;
+  return [today, ...Object.values(notes)].map((note) => `[${note}]`).join("\n");
 }
 
 /** Chat Completions takes no picture in a tool's result, so in every format they follow the results. */
@@ -178,12 +183,13 @@ export function updatedItem({
 
 export function summaryItem(
   summary: string,
-  { sent, todos }: { sent?: Sent; todos?: Todo[] } = {},
+  { sent, todos, plan }: { sent?: Sent; todos?: Todo[]; plan?: string } = {},
 ): UserItem {
   const checklist = todos?.map(({ text, status }) => `- (${status}) ${text}`).join("\n");
   const parts = [
     "The conversation so far was replaced by this summary.",
     summary,
+    plan && `The plan that the user accepted:\n${plan}`,
     checklist && `Your checklist:\n${checklist}`,
     sent && describeSent(sent),
   ];

@@ -86,7 +86,8 @@ export interface SessionState {
   /** The paths of the folders' instructions that outputs have given since the last summary. */
   instructions: Set<string>;
   todos?: Todo[];
-  /** That of the last prompt. */
+  plan?: string;
+  /** That of the last prompt, with the newest note on each topic. */
   sent?: Sent;
 }
 
@@ -114,6 +115,18 @@ export function isRepeatedNotice(state: SessionState, payload: Payload): boolean
   return (
     payload.type === "text" && !!payload.notice && !payload.attachment_ids && state.notices.has(payload.text)
   );
+}
+
+/** A prompt without the notes that the model has read already. */
+export function withNewNotes(state: SessionState, message: OmniMessage): OmniMessage {
+  const { payload } = message;
+  if ((payload.type !== "text" && payload.type !== "attachment") || !payload.sent) return message;
+  const { notes = {}, ...sent } = payload.sent;
+  const fresh = Object.entries(notes).filter(([topic, note]) => state.sent?.notes?.[topic] !== note);
+  return {
+    ...message,
+    payload: { ...payload, sent: { ...sent, ...(fresh.length > 0 && { notes: Object.fromEntries(fresh) }) } },
+  };
 }
 
 /** Takes in the session's next message. It works in place, so that a long task stays linear. */
@@ -235,7 +248,8 @@ function takePrompt(state: SessionState, messageId: string, content: PromptPaylo
   const items: UserItem[] = [...leadItems(content), { role: "user", source: "prompt", content }];
   state.context.push(...items);
   state.unanswered.push(...items);
-  state.sent = content.sent ?? state.sent;
+  const notes = { ...state.sent?.notes, ...content.sent?.notes };
+  if (content.sent) state.sent = { ...content.sent, ...(Object.keys(notes).length > 0 && { notes }) };
   if (state.task && content.steer) Object.assign(state.task, { outcome: undefined, repeats: new Map() });
   else state.task = newTask(content.task_id ?? messageId);
 }
@@ -262,6 +276,10 @@ function takeOutput(state: SessionState, output: ToolCallOutput): void {
     countOutcome(task.repeats, call.message.payload, attempt.begin.turn, output.stop_reason === "completed");
   noteSeen(state.seenFiles, output.file_hashes);
   state.todos = output.todos ?? state.todos;
+  state.plan = output.plan ?? state.plan;
+  // Accepting a plan ends the mode that the note told of.
+  const { mode: _, ...notes } = state.sent?.notes ?? {};
+  if (output.plan && state.sent) state.sent = { ...state.sent, notes };
   for (const { path } of output.instructions ?? []) state.instructions.add(path);
 }
 
@@ -324,6 +342,7 @@ function takeCompactionEnd(state: SessionState, end: CompactionEnd): void {
   state.notices.clear();
   state.instructions.clear();
   state.todos = end.todos;
+  state.plan = end.plan;
   state.sent = end.sent;
   state.task?.repeats.clear();
 }

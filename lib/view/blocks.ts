@@ -117,6 +117,8 @@ function effectsOf({
   images,
   todos,
   reached,
+  kept_output,
+  plan,
   job,
 }: ToolCallOutput): Partial<CallPart> {
   const changed = { changes, changes_total, diff, diff_truncated, not_undoable };
@@ -125,6 +127,8 @@ function effectsOf({
     ...(images && { images }),
     ...(todos && { todos }),
     ...(reached && { reached }),
+    ...(kept_output && { keptOutput: kept_output }),
+    ...(plan && { plan }),
     ...(job?.state === "running" && { jobId: job.id }),
   };
 }

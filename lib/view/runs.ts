@@ -107,7 +107,7 @@ function folds(part: Part, outdated: Set<string>): boolean {
   if (part.type === "call")
     return (
       ["done", "missed"].includes(callState(part, false)) &&
-      !(part.changed || part.child || part.images || part.reached || part.verdict?.answer) &&
+      !(part.changed || part.child || part.images || part.reached || part.plan || part.verdict?.answer) &&
       (!isTestRun(part) || outdated.has(part.id))
     );
   return part.status !== "streaming" && (part.type === "thinking" || !/\S/.test(part.content));

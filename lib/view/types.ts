@@ -47,6 +47,9 @@ export interface CallPart extends Streamed {
   images?: ToolImage[];
   todos?: Todo[];
   reached?: HostTraffic[];
+  keptOutput?: { name: string; bytes: number };
+  /** As it was accepted. */
+  plan?: string;
   /** The job that was still running when the call ended. */
   jobId?: string;
   child?: { session_id: string; blocks: Block[] };

@@ -1,9 +1,10 @@
 import type { ReactNode } from "react";
 import type { FileDiff } from "@/lib/protocol/changes";
-import { ASK_USER } from "@/lib/protocol/choices";
+import { ASK_USER, PROPOSE_PLAN } from "@/lib/protocol/choices";
 import { terminalText } from "@/lib/view/text";
 import type { CallPart } from "@/lib/view/types";
 import { withAppLinks } from "../../markdown/app-links";
+import { Markdown } from "../../markdown/markdown";
 import { CallArguments } from "../../tools/call-arguments";
 import { CODE } from "../../tools/revealed";
 import { Scrollable } from "../../ui/states";
@@ -11,6 +12,7 @@ import { PlainDiff } from "../changes/plain-diff";
 import { TodoList } from "../checklist";
 import { Decision } from "./decision";
 import { LiveLimit } from "./glimpse";
+import { KeptOutputLink } from "./kept-output-link";
 
 /** What a file tool changed, or for an edit that changed nothing, what it was asked to. */
 function diffOf(
@@ -43,13 +45,15 @@ export function CallDetails({ call, input }: { call: CallPart; input: Record<str
           <div data-message-id={call.id}>
             {call.todos ? (
               <TodoList todos={call.todos} />
+            ) : call.name === PROPOSE_PLAN && !isBroken ? (
+              <Markdown text={call.plan ?? String(input.plan ?? "")} />
             ) : (
               <CallArguments input={isBroken ? { "unfinished arguments": content } : input} />
             )}
           </div>
         </Scrollable>
       )}
-      {output && (
+      {output && !call.plan && (
         <Scrollable label="Output" className="flex max-h-96 flex-col-reverse p-3">
           <div data-message-id={call.ending?.id}>
             <pre className={CODE}>{withAppLinks(terminalText(output.content))}</pre>
@@ -57,6 +61,7 @@ export function CallDetails({ call, input }: { call: CallPart; input: Record<str
           </div>
         </Scrollable>
       )}
+      {call.keptOutput && <KeptOutputLink {...call.keptOutput} />}
       {verdict && <Decision verdict={verdict} isQuestion={call.name === ASK_USER} />}
     </div>
   );

@@ -13,6 +13,7 @@ import { useFetched } from "../../ui/use-fetched";
 import { useChat, useChatState } from "../chat-context";
 import { useIsOwner } from "../use-access";
 import { useWorkspace } from "../use-workspace";
+import { ConvertedView } from "./converted-view";
 import { FileEditor, useKeptEdit } from "./file-editor";
 import { useLiveRevision } from "./use-live-revision";
 
@@ -24,6 +25,7 @@ const RENDERED = {
   table: /\.[ct]sv$/i,
   svg: /\.svg$/i,
   page: /\.html?$/i,
+  converted: /\.(ipynb|(doc|xls|ppt)[xm]?|xlsb|ods)$/i,
 };
 
 export function FileView({ place, heading }: { place: FilePlace; heading: ReactNode }): ReactNode {
@@ -59,12 +61,14 @@ export function FileView({ place, heading }: { place: FilePlace; heading: ReactN
       return <Picture path={path} version={own} />;
     if (/\.pdf$/i.test(path))
       return <PdfView key={own} from={address("/api/sessions/{id}/files/content", file)} />;
+    if (kind === "converted" && (data.type !== "text" || (/ipynb$/i.test(path) && !showsSource)))
+      return <ConvertedView key={path} path={path} version={own} />;
     if (data.type !== "text") return <Empty title="A binary file" text="Download it to open it." />;
     if (kind === "svg" && !showsSource) return <Picture path={path} version={own} />;
     if (kind === "page" && !showsSource) return <Page path={path} revision={surroundings} />;
     return (
       <>
-        {showsSource || !kind ? (
+        {showsSource || !kind || kind === "converted" ? (
           <SourceView text={data.text} path={path} line={line} />
         ) : kind === "markdown" ? (
           <DocumentView text={data.text} place={place} revision={surroundings} />

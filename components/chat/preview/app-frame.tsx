@@ -1,9 +1,24 @@
-import { type ReactNode, useEffect, useState } from "react";
+import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { APP_PROBE_PATH } from "@/lib/protocol/choices";
 import { Empty } from "../../ui/states";
 
+interface AppFrameProps {
+  src: string;
+  width: number | undefined;
+  /** The app says that it is at this path now. */
+  onMove(path: string): void;
+}
+
 /** A frame that is wider than its room is drawn smaller, so the app still lays itself out for that width. */
-export function AppFrame({ src, width }: { src: string; width: number | undefined }): ReactNode {
+export function AppFrame({ src, width, onMove }: AppFrameProps): ReactNode {
+  const hear = useEffectEvent(({ origin, data }: MessageEvent) => {
+    const path: unknown = data?.weftPath;
+    if (origin === new URL(src).origin && typeof path === "string" && path.startsWith("/")) onMove(path);
+  });
+  useEffect(() => {
+    window.addEventListener("message", hear);
+    return () => window.removeEventListener("message", hear);
+  }, []);
   const [room, setRoom] = useState<HTMLElement | null>(null);
   const scale = Math.min(1, useWidthOf(room) / (width ?? 1)) || 1;
   if (!useIsReached(src)) {

@@ -24,17 +24,19 @@ export function AppView({ place, url, ports }: AppViewProps): ReactNode {
   const chat = useChat();
   const listId = useId();
   const [loads, setLoads] = useState(0);
+  const [moved, setMoved] = useState<{ from: AppPlace; path: string }>();
+  const path = moved?.from === place ? moved.path : place.path;
   const [width, setWidth] = useKeptText("preview-width");
-  // Two slashes would begin another host.
-  const src = url + place.path.replace(/^\/+/, "");
-  const shown = `localhost:${place.port}${place.path}`;
+  const addressOf = (own: string): string => url + own.replace(/^\/+/, "");
+  const shown = `localhost:${place.port}${path}`;
+  function load(wanted: AppPlace): void {
+    chat.openApp(wanted);
+    setLoads(loads + 1);
+  }
   function go(event: FormEvent<HTMLFormElement>): void {
     event.preventDefault();
     const typed = fieldsOf(event.currentTarget).address?.trim() ?? "";
-    chat.openApp(
-      appPlaceOf(typed.replaceAll(" ", "%20")) ?? { port: place.port, path: typed.replace(/^\/*/, "/") },
-    );
-    setLoads(loads + 1);
+    load(appPlaceOf(typed.replaceAll(" ", "%20")) ?? { port: place.port, path: typed.replace(/^\/*/, "/") });
   }
   return (
     <div className="flex h-full flex-col">
@@ -44,7 +46,7 @@ export function AppView({ place, url, ports }: AppViewProps): ReactNode {
           label="All ports"
           onClick={() => chat.store.setState({ app: undefined })}
         />
-        <IconButton icon={RotateCw} label="Reload" data-repeatable onClick={() => setLoads(loads + 1)} />
+        <IconButton icon={RotateCw} label="Reload" data-repeatable onClick={() => load({ ...place, path })} />
         <Input
           key={shown}
           name="address"
@@ -69,7 +71,7 @@ export function AppView({ place, url, ports }: AppViewProps): ReactNode {
           />
         ))}
         <a
-          href={src}
+          href={addressOf(path)}
           target="_blank"
           rel="noopener noreferrer"
           aria-label="Open in a tab"
@@ -79,7 +81,12 @@ export function AppView({ place, url, ports }: AppViewProps): ReactNode {
           <ExternalLink size={16} />
         </a>
       </form>
-      <AppFrame key={`${src} ${loads}`} src={src} width={Number(width) || undefined} />
+      <AppFrame
+        key={`${place.path} ${loads}`}
+        src={addressOf(place.path)}
+        onMove={(to) => setMoved({ from: place, path: to })}
+        width={Number(width) || undefined}
+      />
     </div>
   );
 }

@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { attempt } from "@/lib/client/actions";
 import { address, api } from "@/lib/client/api";
 import { Button } from "../../ui/button";
@@ -10,15 +10,20 @@ import { useMayWork } from "../use-access";
 import { AppView } from "./app-view";
 
 const LOOK_EVERY_MS = 1500;
+const REFUSALS = ["view_only", "folder_not_granted", "not_found"];
 
 export function PreviewTab(): ReactNode {
   const chat = useChat();
   const mayWork = useMayWork();
   const app = useChatState((state) => state.app);
   const { id } = chat;
-  const { data, error, reload } = useFetched(
-    mayWork ? address("/api/sessions/{id}/ports", { id }) : undefined,
-  );
+  const fetched = useFetched(mayWork ? address("/api/sessions/{id}/ports", { id }) : undefined);
+  const { reload } = fetched;
+  // A look that fails on its way mustn't take the app from the screen.
+  const [known, setKnown] = useState(fetched.data);
+  if (fetched.data && fetched.data !== known) setKnown(fetched.data);
+  const data = fetched.data ?? (REFUSALS.includes(fetched.errorCode ?? "") ? undefined : known);
+  const error = data ? undefined : fetched.error;
   usePolling(mayWork && LOOK_EVERY_MS, reload);
 
   const problem = mayWork

@@ -1,5 +1,5 @@
 import { describeError } from "@/lib/common/text";
-import { ASK_USER } from "@/lib/protocol/choices";
+import { ASK_USER, PROPOSE_PLAN } from "@/lib/protocol/choices";
 import { isRefused } from "@/lib/protocol/errors";
 import type { ApprovalRequest } from "@/lib/protocol/events";
 import { argumentsToRun } from "@/lib/protocol/messages";
@@ -92,7 +92,8 @@ function describeRequest({ tool_call: { payload }, preview, reason }: ApprovalRe
     ];
     lines.push(input.cmd, `(${terms.filter(Boolean).join(", ")})`);
     for (const { path, text } of git_setup) lines.push(`git would use ${path}:`, text);
-  } else if (preview?.type === "diff") {
+  } else if (payload.name === PROPOSE_PLAN) lines.push(input.plan);
+  else if (preview?.type === "diff") {
     lines.push(
       `${preview.creates ? "Creates" : "Changes"} ${preview.target ?? input.file_path}`,
       preview.diff,

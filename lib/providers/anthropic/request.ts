@@ -1,7 +1,7 @@
 import type { Effort, ReplyPayload } from "@/lib/protocol/messages";
 import type { TurnItem } from "@/lib/trace/context";
 import { CLAUDE_MODELS, OTHER_MESSAGES_MODEL } from "../presets";
-import { isOwnTurn, outputLimit, promptPart, wireCallIds, wireToolName } from "../replay";
+import { isOwnTurn, outputLimit, promptParts, wireCallIds, wireToolName } from "../replay";
 import { portableTool } from "../tool-schema";
 import type { WireRequest } from "../wire";
 
@@ -82,12 +82,12 @@ function messagesOf(request: WireRequest): Message[] {
 
   for (const item of request.context) {
     if (item.role === "user") {
-      const part = promptPart(item, request);
-      if ("text" in part) add("user", textBlocks(part.text));
-      else
-        add("user", [
-          { type: "image", source: { type: "base64", media_type: part.mime_type, data: part.base64 } },
-        ]);
+      for (const part of promptParts(item, request))
+        if ("text" in part) add("user", textBlocks(part.text));
+        else
+          add("user", [
+            { type: "image", source: { type: "base64", media_type: part.mime_type, data: part.base64 } },
+          ]);
       continue;
     }
     add("assistant", replyBlocks(item, request, idOf));

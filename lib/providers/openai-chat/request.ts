@@ -9,7 +9,7 @@ import {
   isOwnTurn,
   outputLimit,
   type PromptPart,
-  promptPart,
+  promptParts,
   wireCallIds,
   wireToolName,
 } from "../replay";
@@ -56,7 +56,7 @@ function messagesOf(request: WireRequest, quirks: Quirks): Message[] {
 
   for (const item of request.context) {
     if (item.role === "user") {
-      said.push(promptPart(item, request));
+      said.push(...promptParts(item, request));
       continue;
     }
     const reply = assistantMessage(item, request, quirks, idOf);

@@ -1,6 +1,6 @@
 import type { TurnItem, UserItem } from "@/lib/trace/context";
 import type { Quirks } from "../presets";
-import { dataUrl, isOwnTurn, outputLimit, promptPart, wireCallIds, wireToolName } from "../replay";
+import { dataUrl, isOwnTurn, outputLimit, promptParts, wireCallIds, wireToolName } from "../replay";
 import { portableTool } from "../tool-schema";
 import type { WireRequest } from "../wire";
 
@@ -31,12 +31,12 @@ export function responsesBody(request: WireRequest, quirks: Quirks): Record<stri
 }
 
 function userItem(item: UserItem, request: WireRequest): unknown {
-  const part = promptPart(item, request);
-  const input =
+  const content = promptParts(item, request).map((part) =>
     "text" in part
       ? { type: "input_text", text: part.text }
-      : { type: "input_image", image_url: dataUrl(part), detail: "auto" };
-  return { role: "user", content: [input] };
+      : { type: "input_image", image_url: dataUrl(part), detail: "auto" },
+  );
+  return { role: "user", content };
 }
 
 function turnItems(turn: TurnItem, request: WireRequest, idOf: (id: string) => string): unknown[] {

@@ -1,8 +1,9 @@
 import { z } from "zod";
-import { edited, fileEdit, fileListing, filePreview, fileStamps } from "@/lib/protocol/files";
+import { documentPart, edited, fileEdit, fileListing, filePreview, fileStamps } from "@/lib/protocol/files";
+import { KEPT_OUTPUT } from "@/lib/protocol/payloads";
 import { path } from "@/lib/protocol/requests";
 import { placeOf } from "./admit";
-import { session, uuid } from "./fields";
+import { session, uuid, wholeNumber } from "./fields";
 import { operation } from "./operation";
 
 export const listFiles = operation(
@@ -35,6 +36,22 @@ export const previewFile = operation(
   ({ workspace, query }, { files }) => files.preview(workspace, query.path),
 );
 
+export const readDocument = operation(
+  {
+    method: "GET",
+    path: "/api/sessions/{id}/files/document",
+    access: "viewers",
+    inWorkspace: true,
+    onDisk: true,
+    summary: "Read a part of a PDF, a notebook or an Office document as Markdown",
+    params: session,
+    query: { path, offset: wholeNumber(1, 1e9).default(1) },
+    reply: documentPart,
+  },
+  ({ workspace, query, request }, { files }) =>
+    files.document(workspace, query.path, query.offset, request.signal),
+);
+
 export const getFileStamps = operation(
   {
     method: "GET",
@@ -64,6 +81,20 @@ export const downloadFile = operation(
     isDownload: true,
   },
   ({ workspace, query }, { files }) => files.download(workspace, query.path),
+);
+
+export const getKeptOutput = operation(
+  {
+    method: "GET",
+    path: "/api/sessions/{id}/outputs/{name}",
+    access: "viewers",
+    inWorkspace: true,
+    summary: "Read the whole of an output that was cut, by the name in its `kept_output`",
+    params: { ...session, name: z.string().regex(KEPT_OUTPUT) },
+    produces: "text/plain",
+    isDownload: true,
+  },
+  ({ chat, params }, { files }) => files.keptOutput(chat.chat_id, params.name),
 );
 
 export const editFile = operation(

@@ -43,7 +43,7 @@ export const listSkills = operation(
     reply: skills,
   },
   async ({ person, query: { path } }, { access, projects }) => ({
-    skills: await projects.skills(path ? await access.folderFor(person, path) : undefined),
+    skills: await projects.skills(person, path ? await access.folderFor(person, path) : undefined),
   }),
 );
 
@@ -58,7 +58,7 @@ export const listSkillsOfChat = operation(
     params: session,
     reply: skills,
   },
-  async ({ workspace }, { projects }) => ({ skills: await projects.skills(workspace) }),
+  async ({ person, workspace }, { projects }) => ({ skills: await projects.skills(person, workspace) }),
 );
 
 export const listFolders = operation(

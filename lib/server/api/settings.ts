@@ -16,6 +16,7 @@ import {
   rule,
   settingsInfo,
 } from "@/lib/protocol/resources";
+import { webSearchChoice } from "@/lib/protocol/web-search";
 import { mcpChanges, mcpConfig } from "@/lib/tools/mcp/config";
 import { uuid } from "./fields";
 import { operation } from "./operation";
@@ -118,6 +119,29 @@ export const updateSettings = operation(
     reply: settingsInfo,
   },
   ({ body }, { preferences }) => preferences.update(body),
+);
+
+export const chooseWebSearch = operation(
+  {
+    method: "PUT",
+    path: "/api/web-search",
+    access: "admins",
+    summary: "Choose the service behind `web_search`",
+    body: webSearchChoice,
+    status: 204,
+  },
+  ({ body }, { preferences }) => preferences.chooseWebSearch(body),
+);
+
+export const removeWebSearch = operation(
+  {
+    method: "DELETE",
+    path: "/api/web-search",
+    access: "admins",
+    summary: "Forget that choice and its key",
+    status: 204,
+  },
+  (_, { preferences }) => preferences.chooseWebSearch(null),
 );
 
 export const listRules = operation(

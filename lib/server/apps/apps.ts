@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { endToEnd } from "@/lib/common/http-relay";
+import { answerInWords, type Client, endToEnd, type NextHop, relay } from "@/lib/common/http-relay";
 import { repeat } from "@/lib/common/repeat";
 import { describeError } from "@/lib/common/text";
 import { APP_PROBE_PATH } from "@/lib/protocol/choices";
@@ -22,9 +22,11 @@ import type { Services } from "../services";
 import type { Configuration } from "../settings/configuration";
 import { type AppPlace, headersFromApp, headersToApp } from "./headers";
 import { hostsOfApp } from "./hosts";
-import { answerInWords, type Client, type NextHop, relay } from "./relay";
+import { placeReporter } from "./place-reporter";
 
 const CHECK_MS = 3000;
+/** A development server may have to compile a page first. */
+const ANSWER_MS = 2 * 60_000;
 /** Marks a request that another instance has passed on, so that none goes round in a circle. */
 const RELAYED = "x-weft-relayed";
 
@@ -136,11 +138,13 @@ export class Apps {
       isWeftsToken: (token) => signIns.isOperatorToken(token) || isPersonalToken(token),
     };
     const socket = await jobs.connect(job, stored.port);
-    return relay(asked, client, {
+    const hop: NextHop = {
       socket,
       headers: headersToApp(asked.headers, app),
       rewrite: (answered) => headersFromApp(answered, app),
-    });
+      withinMs: ANSWER_MS,
+    };
+    return relay(asked, client, asked.headers["sec-fetch-dest"] === "iframe" ? placeReporter(hop) : hop);
   }
 
   /** An origin works for as long as its person may work in the chat. */

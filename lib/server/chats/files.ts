@@ -4,12 +4,15 @@ import { basename, join } from "node:path";
 import mime from "mime";
 import { imageTypeOf } from "@/lib/common/image-type";
 import { sha256 } from "@/lib/common/sha256";
-import { errorCode, headOf } from "@/lib/common/text";
+import { describeError, errorCode, headOf } from "@/lib/common/text";
 import { notFound, Refused } from "@/lib/protocol/errors";
-import type { FileEntry, FilePreview } from "@/lib/protocol/files";
+import type { DocumentPart, FileEntry, FilePreview } from "@/lib/protocol/files";
+import { LIMITS } from "@/lib/protocol/limits";
 import { readAttachment } from "@/lib/store/sessions/attachments";
+import { documentTypeOf, readDocument } from "@/lib/tools/documents/read-document";
 import { listFolder } from "@/lib/tools/files/folders";
-import type { Workspace } from "@/lib/tools/files/workspace";
+import { readBytes } from "@/lib/tools/files/read";
+import { Workspace } from "@/lib/tools/files/workspace";
 import { decode } from "@/lib/tools/text/encoding";
 import type { Services } from "../services";
 import { downloadHeaders, streamOf } from "./downloads";
@@ -17,6 +20,7 @@ import { stampsOf } from "./stamps";
 import { withNamespaces } from "./svg";
 
 export const MAX_ENTRIES = 2000;
+const DOCUMENT_LINES = 2000;
 const PREVIEW_BYTES = 256 * 1024;
 
 type Opened = NonNullable<Awaited<ReturnType<Workspace["openFile"]>>> & { start: Buffer };
@@ -61,6 +65,32 @@ export class Files {
     return { type: "text", text, truncated, hash: (await sha256(start)).toString("hex") };
   }
 
+  async document(
+    workspace: Workspace,
+    path: string,
+    first: number,
+    signal: AbortSignal,
+  ): Promise<DocumentPart> {
+    const content = await readBytes(workspace, path).catch(refuse("file"));
+    if (!content) throw notFound("file");
+    const type = documentTypeOf(path, content.bytes);
+    if (!type) throw new Refused(415, "not_a_document", `${path} is no PDF, notebook or Office document.`);
+    const { text, lines, pictures } = await readDocument(
+      content.bytes,
+      { type, file_path: path, first, limit: DOCUMENT_LINES },
+      signal,
+    ).catch((error: unknown) => {
+      throw new Refused(422, errorCode(error) ?? "document_broken", describeError(error));
+    });
+    const urlOf = (base64: string): string =>
+      `data:${imageTypeOf(Buffer.from(base64.slice(0, 16), "base64"))};base64,${base64}`;
+    return {
+      text,
+      pictures: pictures.map(({ number, base64 }) => ({ number, url: urlOf(base64) })),
+      next: lines && lines.last < lines.total ? Math.max(first, lines.last) + 1 : null,
+    };
+  }
+
   stamps(workspace: Workspace, path: string): ReturnType<typeof stampsOf> {
     return stampsOf(workspace, path);
   }
@@ -70,6 +100,23 @@ export class Files {
     return new Response(streamOf(file.createReadStream({ start: 0 })), {
       headers: downloadHeaders(basename(path), imageTypeOf(start)),
     });
+  }
+
+  /** As plain text, which a browser shows. Commands can change the file, so no link in its place is followed. */
+  async keptOutput(chatId: string, name: string): Promise<Response> {
+    const tmp = await Workspace.open(this.services.sandbox.scratchOf(chatId).tmp, []);
+    const opened = await tmp.openFile(name).catch(() => undefined);
+    if (!opened)
+      throw new Refused(
+        404,
+        "not_found",
+        `That output is no longer kept. A chat keeps its last ${LIMITS.keptOutputs}.`,
+      );
+    const headers = {
+      ...downloadHeaders(name, "text/plain; charset=utf-8"),
+      "content-disposition": "inline",
+    };
+    return new Response(streamOf(opened.file.createReadStream()), { headers });
   }
 
   async attachment(rootId: string, id: string): Promise<Response> {

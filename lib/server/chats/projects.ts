@@ -8,6 +8,7 @@ import { listFolder } from "@/lib/tools/files/folders";
 import type { Workspace } from "@/lib/tools/files/workspace";
 import { findSkills } from "@/lib/tools/project/skills";
 import { branchOf } from "@/lib/tools/sandbox/repository";
+import { libraryOf } from "../config/library";
 import type { Access } from "../people/access";
 import type { Services } from "../services";
 import { FileFinder } from "./file-finder";
@@ -41,9 +42,10 @@ export class Projects {
     return this.finder.find(workspace, q);
   }
 
-  /** Without a workspace, only those of the data folder. */
-  skills(workspace?: Workspace): Promise<SkillInfo[]> {
-    return findSkills(this.services.config.WEFT_DATA_DIR, workspace);
+  /** Without a workspace, only those of the data folder and the home folder. */
+  async skills({ role }: Person, workspace?: Workspace): Promise<SkillInfo[]> {
+    const library = libraryOf(this.services.config, { isForMember: role !== "admin" });
+    return (await findSkills(library, workspace)).map(({ info }) => info);
   }
 
   /** Hidden folders show only for a prefix that asks for them. */

@@ -98,6 +98,10 @@ const fields = z.object({
       "must be absolute paths, separated by colons",
     )
     .transform((paths) => paths.map(expandPath)),
+  WEFT_HOME_SKILLS: z.enum(["on", "off"], "must be on or off").default("on"),
+  WEFT_SEARXNG_URL: z
+    .url({ protocol: /^https?$/, error: "must be an address such as http://localhost:8888" })
+    .optional(),
   WEFT_CHROMIUM: z.string().optional(),
   WEFT_FETCH_ALLOW: lowerCaseList.refine(
     (hosts) => hosts.every((host) => /^[^/@]+:\d+$/.test(host) && URL.canParse(`http://${host}`)),

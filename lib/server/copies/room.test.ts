@@ -49,7 +49,7 @@ test("at the cap an idle copy is dropped and comes back with its work and commit
     [exec("git status -s; git log --format=%s; cat node_modules/dep/big data.bin | cksum")],
   );
   expect((await first.outputs()).slice(1).map(({ output }) => output)).toEqual([
-    expect.stringMatching(/^c\n.*has now been rebuilt/s),
+    expect.stringMatching(/^1\tc\n.*has now been rebuilt/s),
     ` M a.txt\nsecond\nfirst\n${bash(project, "cat node_modules/dep/big data.bin | cksum")}`,
   ]);
   expect([listOf(await first.apply()), listOf(await second.apply())]).toEqual([

@@ -60,7 +60,7 @@ export function jobControl(
       const key = await keyOf(id);
       const deadline = Date.now() + ms;
       let news = await readJobOutput(db, key);
-      while (news.job.state === "running" && !(until === "output" && news.output) && Date.now() < deadline) {
+      while (news.job.state === "running" && !until?.(news.output) && Date.now() < deadline) {
         await sleep(POLL_MS, undefined, { signal });
         news = await readJobOutput(db, key);
       }

@@ -148,6 +148,15 @@ export class Catalog {
     return { provider, model_id, effort, context_window, prices };
   }
 
+  /** Another of the provider's models, by its id or a word in that. None without prices takes the place of one with, since limits count costs. */
+  sibling(choice: ModelChoice, wanted: string): ModelChoice | undefined {
+    const ids = (this.find(choice.provider)?.models ?? []).map(({ id }) => id);
+    const model_id =
+      ids.find((id) => id === wanted) ?? ids.find((id) => id.toLowerCase().includes(wanted.toLowerCase()));
+    const other = model_id && { provider: choice.provider, model_id };
+    return other && (this.describe(other).prices || !this.describe(choice).prices) ? other : undefined;
+  }
+
   /** `undefined` for the demo, which has no address, and for a provider that is gone. */
   endpoint({ provider: name, model_id }: ModelChoice): Endpoint | undefined {
     const provider = this.find(name) ?? DEMO;

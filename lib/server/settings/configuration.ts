@@ -1,4 +1,5 @@
 import { KeyedLock } from "@/lib/common/keyed-lock";
+import type { WebSearchChoice } from "@/lib/protocol/web-search";
 import { DEMO } from "@/lib/providers/demo/model";
 import { LearnedModels } from "@/lib/providers/models/learned";
 import {
@@ -22,6 +23,8 @@ export interface Snapshot {
   version: number;
   catalog: Catalog;
   rules: RuleRow[];
+  /** Without its key if a restore couldn't unseal that. */
+  webSearch?: WebSearchChoice;
   mcpServers: McpServer[];
   people: ReadonlyMap<string, Person>;
 }
@@ -64,7 +67,15 @@ export class Configuration {
     });
   }
 
-  private unseal({ version, settings, providers, mcpServers, rules, people }: StoredConfiguration): Snapshot {
+  private unseal({
+    version,
+    settings,
+    providers,
+    mcpServers,
+    rules,
+    people,
+    webSearch,
+  }: StoredConfiguration): Snapshot {
     const { vault, config } = this.services;
     const stored = providers.map(
       ({ name, api, base_url, preset, models, sealed_key, sealed_headers }): Provider => {
@@ -92,6 +103,9 @@ export class Configuration {
     return {
       version,
       rules,
+      webSearch: webSearch
+        ? { service: webSearch.service, api_key: vault.unseal(webSearch.sealed_key) }
+        : undefined,
       people: new Map(people.map((person) => [person.id, person])),
       catalog: new Catalog({
         providers: [...unshadowed, ...stored, DEMO],

@@ -1,7 +1,9 @@
+import { invalid } from "@/lib/protocol/errors";
 import { hostRule } from "@/lib/protocol/host-rules";
 import type { Role } from "@/lib/protocol/people";
 import type { SettingsChanges } from "@/lib/protocol/requests";
 import type { Rule, SettingsInfo } from "@/lib/protocol/resources";
+import type { WebSearchChoice } from "@/lib/protocol/web-search";
 import { addRule, deleteRule, listRules } from "@/lib/store/configuration/rules";
 import { writeSettings } from "@/lib/store/configuration/settings";
 import { ensureWorkspace } from "@/lib/store/sessions/workspaces";
@@ -18,7 +20,7 @@ export class Preferences {
   ) {}
 
   async read(role: Role): Promise<SettingsInfo> {
-    const { catalog, people } = await this.configuration.current();
+    const { catalog, people, webSearch } = await this.configuration.current();
     const hasBudgets = [...people.values()].some(({ monthly_budget }) => monthly_budget !== null);
     return {
       settings: catalog.settings,
@@ -26,6 +28,12 @@ export class Preferences {
       default_system_prompt: DEFAULT_SYSTEM_PROMPT,
       max_cost_warning: catalog.costWarning(catalog.defaultChoice(), catalog.settings.max_cost),
       sandboxed: this.services.sandbox.active,
+      web_search:
+        webSearch?.api_key || webSearch?.service === "provider"
+          ? webSearch.service
+          : this.services.config.WEFT_SEARXNG_URL
+            ? "searxng"
+            : null,
       why_no_browser: this.services.browsers.problem,
       warning:
         role === "admin"
@@ -40,6 +48,16 @@ export class Preferences {
     await writeSettings(this.services.db, changes);
     this.services.signals.send("all");
     return this.read("admin");
+  }
+
+  async chooseWebSearch(choice: WebSearchChoice | null): Promise<void> {
+    const { db, vault, signals } = this.services;
+    const key = choice?.service === "provider" ? undefined : choice?.api_key;
+    if (choice && choice.service !== "provider" && !key) throw invalid("api_key is needed for this service.");
+    await writeSettings(db, {
+      web_search: choice && { service: choice.service, sealed_key: key ? vault.seal(key) : null },
+    });
+    signals.send("all");
   }
 
   async rules(userId: string): Promise<Rule[]> {

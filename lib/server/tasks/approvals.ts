@@ -31,9 +31,11 @@ export class Approvals {
   async answer(
     visit: Visit,
     toolCallId: string,
-    { decision, reason, answer, remember, host_group }: Answer,
+    { decision, reason, answer, remember, host_group, mode }: Answer,
   ): Promise<void> {
     const { person, chat } = visit;
+    if (mode && mode !== "ask-writes" && chat.access !== "own")
+      throw new Refused(403, "owner_only", "Only the chat's owner may choose another mode than ask-writes.");
     const verdict = {
       decision,
       by: "user",
@@ -51,6 +53,7 @@ export class Approvals {
       verdict,
       remember: range,
       hostGroup: host_group,
+      mode,
       check,
     });
     if (range && !range.chat_id) this.services.signals.send("all");

@@ -12,7 +12,7 @@ import { call } from "@/lib/testing/mock-provider";
 import { asOperator, bootWithProvider, enrol } from "@/lib/testing/runtime";
 import { hasSandbox } from "@/lib/testing/tool-rig";
 
-vi.mock("node:dns/promises", async () => (await import("@/lib/testing/hosts")).testNames);
+vi.mock("@/lib/tools/web/resolve", async () => (await import("@/lib/testing/hosts")).testNames);
 
 const AUTO = { approval_mode: "auto" };
 const lastOutput = async (chat) => (await chat.outputs()).at(-1);
@@ -225,5 +225,23 @@ describe.skipIf(!(await hasSandbox()))("a command outside the sandbox", () => {
     await chat.run([call("stop_job", { job_id: job.id })]);
     await answered(running, chat, outside("echo yes > ran"));
     expect(readFileSync(join(chat.root, "ran"), "utf8")).toBe("yes\n");
+  });
+
+  test("shows the hooks of a submodule that isn't checked out, and those that an outer repository has in the workspace", async () => {
+    const running = await bootWithProvider();
+    const project = repositoryWith({ "web/a.txt": "a" });
+    bash(project, "git config core.hooksPath web/.husky");
+    const shownIn = async (chat) =>
+      (await answered(running, chat, outside("true"), { decision: "deny" })).preview.git_setup.map(
+        ({ path }) => path,
+      );
+    const copy = await chatInCopy(running, project);
+    await copy.run([
+      exec("git init -q --bare .git/modules/deep/lib; echo x > .git/modules/deep/lib/hooks/post-checkout"),
+    ]);
+    expect(await shownIn(copy)).toEqual([".git/config", ".git/modules/deep/lib/hooks/post-checkout"]);
+    const inPlace = await chatIn(running, { workspace: join(project, "web") });
+    await inPlace.run([exec("mkdir .husky; echo x > .husky/pre-commit")]);
+    expect(await shownIn(inPlace)).toEqual([".husky/pre-commit"]);
   });
 });

@@ -1,9 +1,13 @@
 import { systemClock } from "@/lib/engine/clock";
 import { createEngine } from "@/lib/engine/run";
+import { hostsOfRules } from "@/lib/protocol/host-rules";
+import type { OmniMessage } from "@/lib/protocol/messages";
 import { type Outcome, outcomeAfter } from "@/lib/protocol/outcome";
 import { readTraceTail } from "@/lib/store/log/traces";
+import { rulesInChat } from "../settings/rules-in-chat";
 import type { Held } from "./held";
 import { type ModelParts, taskModel } from "./task-model";
+import { notesFor } from "./task-notes";
 import { TaskPeople } from "./task-people";
 import { type ToolParts, taskTools } from "./task-tools";
 import { taskTrace } from "./task-trace";
@@ -38,10 +42,30 @@ export async function runTask(parts: TaskParts, held: Held): Promise<Outcome> {
     trace: taskTrace(services.db, held, people),
     clock: systemClock,
   });
-  const messages = engine.run(await tools.annotate(prompt), {
+  async function annotate(prompts: OmniMessage[]): Promise<OmniMessage[]> {
+    if (prompts.length === 0) return prompts;
+    const { session } = channel;
+    const { confinement } = people;
+    const { signal } = stop;
+    // If this fails, so does the first call, and says why.
+    await workplace.reach("read", signal).catch(() => {});
+    const hosts =
+      confinement?.network === false
+        ? []
+        : hostsOfRules(rulesInChat(configuration.latest.rules, session, people.starterId));
+    const place = {
+      workspace: workplace.current(),
+      sandbox: services.sandbox,
+      chatId: session.chat_id,
+      member: confinement?.member,
+      signal,
+    };
+    return tools.annotate(prompts, await notesFor(session.approval_mode, hosts, place), signal);
+  }
+  const messages = engine.run(await annotate(prompt), {
     policy: (call) => tools.policy(call),
     approve: (call, signal) => tools.approve(call, signal),
-    takeSteers: async () => tools.annotate(await channel.takeSteers()),
+    takeSteers: async () => annotate(await channel.takeSteers()),
     callSignal: (toolCallId) => channel.stopOfCall(toolCallId).signal,
     endedJobs: () => channel.endedJobs,
     reachedCost: () => {

@@ -47,7 +47,8 @@ export function taskModel(
 
   return {
     learnModel: () => configuration.latest.catalog.learn(channel.session, { load: true }),
-    currentModel: () => configuration.latest.catalog.model(channel.session),
+    currentModel: (own) =>
+      configuration.latest.catalog.model(own ? { ...own, effort: null } : channel.session),
     streamGenerate(request, signal): AsyncIterable<LlmEvent> {
       const { latest } = configuration;
       const starter = latest.people.get(people.starterId);

@@ -11,6 +11,7 @@ import { DEFAULT_SYSTEM_PROMPT } from "@/lib/tools/system-prompt";
 import { Ledger } from "../checkpoints/ledger";
 import { Recorder } from "../checkpoints/recorder";
 import type { CheckpointStore } from "../checkpoints/store";
+import { libraryOf } from "../config/library";
 import type { Copies } from "../copies/copies";
 import { jobControl } from "../jobs/control";
 import type { Jobs } from "../jobs/jobs";
@@ -20,6 +21,7 @@ import type { McpServers } from "../settings/mcp-servers";
 import { rulesInChat } from "../settings/rules-in-chat";
 import type { Held } from "./held";
 import type { TaskPeople } from "./task-people";
+import { searchOf } from "./task-search";
 
 /** A confirmation of the lease that took longer may be from before a freeze. */
 const FRESH_MS = 1000;
@@ -62,7 +64,8 @@ export async function taskTools(parts: ToolParts, task: Task): Promise<ToolPipel
     chat: {
       id: session.chat_id,
       disk: services.disk,
-      dataFolder: services.config.WEFT_DATA_DIR,
+      library: () => libraryOf(services.config, { isForMember: people.confinement !== undefined }),
+      search: async (query, signal) => (await searchOf(parts, task.channel, people)?.(query, signal)) ?? [],
       hosts: {
         way: services.config,
         remembered: async () =>
@@ -80,7 +83,13 @@ export async function taskTools(parts: ToolParts, task: Task): Promise<ToolPipel
       storeImage: (image) => storeToolImage(services.connection, session.id, image),
     },
     basePrompt: configuration.latest.catalog.settings.system_prompt ?? DEFAULT_SYSTEM_PROMPT,
-    toolbox: new Toolbox(extraTools, services.sandbox, () => people.confinement, !services.browsers.problem),
+    findModel: (wanted) => configuration.latest.catalog.sibling(task.channel.session, wanted),
+    toolbox: new Toolbox(extraTools, services.sandbox, () => ({
+      confinement: people.confinement,
+      isPlanning: task.channel.session.approval_mode === "plan",
+      hasBrowser: !services.browsers.problem,
+      hasSearch: searchOf(parts, task.channel, people) !== undefined,
+    })),
     approvals: approvalsOf(task, configuration),
     commandSlots,
     steps: [confirmLease(task)],

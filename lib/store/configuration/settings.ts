@@ -3,8 +3,12 @@ import type { Db } from "@/db/connection";
 import { providers, settings } from "@/db/schema";
 import { notFound } from "@/lib/protocol/errors";
 import type { SettingsChanges } from "@/lib/protocol/requests";
+import type { StoredWebSearch } from "./snapshot";
 
-export async function writeSettings(db: Db, changes: SettingsChanges): Promise<void> {
+export async function writeSettings(
+  db: Db,
+  changes: SettingsChanges & { web_search?: StoredWebSearch | null },
+): Promise<void> {
   const rows = Object.entries(changes).map(([key, value]) => ({ key, value: JSON.stringify(value) }));
   if (rows.length === 0) return;
   await db

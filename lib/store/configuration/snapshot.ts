@@ -2,6 +2,7 @@ import { sql } from "drizzle-orm";
 import type { Db } from "@/db/connection";
 import type { mcpServers, providers, rules } from "@/db/schema";
 import type { Settings } from "@/lib/protocol/resources";
+import type { WebSearchChoice } from "@/lib/protocol/web-search";
 import { PERSON, type Person } from "../people/users";
 
 /** A subquery, for statements that bring the version along. */
@@ -20,9 +21,15 @@ export type ProviderRow = RowOf<typeof providers>;
 export type McpServerRow = RowOf<typeof mcpServers>;
 export type RuleRow = RowOf<typeof rules>;
 
+export interface StoredWebSearch {
+  service: WebSearchChoice["service"];
+  sealed_key: string | null;
+}
+
 export interface StoredConfiguration {
   version: number;
   settings: Settings;
+  webSearch?: StoredWebSearch | null;
   providers: ProviderRow[];
   mcpServers: McpServerRow[];
   rules: RuleRow[];
@@ -48,8 +55,6 @@ export async function readConfiguration(db: Db): Promise<StoredConfiguration> {
     from configuration`);
   if (!row) throw new Error("The configuration's row is missing.");
   const stored = Object.entries(row.settings).map(([key, value]) => [key, JSON.parse(value)]);
-  return {
-    ...row,
-    settings: { ...DEFAULTS, ...Object.fromEntries(stored.filter(([, value]) => value !== null)) },
-  };
+  const { web_search, ...settings } = Object.fromEntries(stored.filter(([, value]) => value !== null));
+  return { ...row, settings: { ...DEFAULTS, ...settings }, webSearch: web_search };
 }

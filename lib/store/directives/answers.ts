@@ -1,12 +1,14 @@
 import type { Db } from "@/db/connection";
-import { ASK_USER } from "@/lib/protocol/choices";
+import { ASK_USER, PROPOSE_PLAN } from "@/lib/protocol/choices";
 import { invalid, notFound, Refused } from "@/lib/protocol/errors";
 import type { ApprovalRequest, RuleScope } from "@/lib/protocol/events";
 import { hostRule, hostsOfRules } from "@/lib/protocol/host-rules";
 import { type HostGroup, isAmong } from "@/lib/protocol/hosts";
 import type { Verdict } from "@/lib/protocol/messages";
+import type { ApprovalMode } from "@/lib/protocol/resources";
 import { addRule, type RuleRange } from "../configuration/rules";
 import { entriesAt, stagesOfCall } from "../log/read";
+import { updateSession } from "../sessions/sessions";
 import { type Change, type Changed, changeAsHolder, changeRoot } from "./change-root";
 import { type Directive, ofType } from "./directive";
 import type { Root } from "./read-root";
@@ -16,6 +18,8 @@ export interface Answer {
   verdict: Verdict;
   /** Also stores the rules that the request offered. */
   remember?: RuleRange;
+  /** For an accepted plan: the mode that the chat goes on in. */
+  mode?: ApprovalMode;
   /** A group to remember in place of the offered hosts that belong to it. */
   hostGroup?: HostGroup;
   /** Throws if whoever answers may not give this answer to that request. */
@@ -34,11 +38,19 @@ export async function answerApproval(db: Db, rootId: string, answer: Answer): Pr
       .map(({ body }): ApprovalRequest => JSON.parse(body))
       .find(({ tool_call }) => tool_call.payload.tool_call_id === toolCallId);
     if (!request) throw await whyNotPending(db, rootId, toolCallId);
-    if (answer.verdict.answer && request.tool_call.payload.name !== ASK_USER)
-      throw invalid(`answer goes with a call of ${ASK_USER} only.`);
+    const { name } = request.tool_call.payload;
+    if (answer.verdict.answer && name !== ASK_USER && name !== PROPOSE_PLAN)
+      throw invalid(`answer goes with a call of ${ASK_USER} or ${PROPOSE_PLAN} only.`);
+    if (answer.mode && name !== PROPOSE_PLAN) throw invalid(`mode goes with a call of ${PROPOSE_PLAN} only.`);
     await answer.check?.(request);
     const change = firstAnswer(root, answer);
     if (!change) throw alreadyDecided();
+    if (name === PROPOSE_PLAN && answer.verdict.decision === "allow" && !remember) {
+      const { session } = root;
+      const approval_mode =
+        answer.mode ?? (session.approval_mode === "plan" ? "ask-writes" : session.approval_mode);
+      return { ...change, alongside: (tx) => updateSession(tx, session, { approval_mode }) };
+    }
     if (!remember) return change;
 
     const offered = answer.hostGroup ? withGroup(request, answer.hostGroup) : (request.rules ?? []);

@@ -18,6 +18,7 @@ export async function sealedValues(db: Db): Promise<{ name: string; sealed: stri
     select * from (
       select name, unnest(array[sealed_key, sealed_headers]) as sealed from providers
       union all select name, sealed_config from mcp_servers
+      union all select 'web search', value::json ->> 'sealed_key' from settings where key = 'web_search'
     ) as stored where sealed is not null`);
 }
 

@@ -11,7 +11,7 @@ import { asOperator, bootWithProvider } from "@/lib/testing/runtime";
 import { hasSandbox } from "@/lib/testing/tool-rig";
 import { findChromium } from "./chromium";
 
-vi.mock("node:dns/promises", async () => (await import("@/lib/testing/hosts")).testNames);
+vi.mock("@/lib/tools/web/resolve", async () => (await import("@/lib/testing/hosts")).testNames);
 
 const WEFT_CHROMIUM = findChromium(process.env.WEFT_CHROMIUM);
 const browse = (action, more = {}) => call("browser", { action, ...more });
@@ -32,7 +32,9 @@ async function serving(files, variables = {}) {
     [exec("until curl -s localhost:8000 >/dev/null; do sleep 0.1; done")],
   );
   const run = async (...calls) => {
-    await chat.run(calls);
+    await chat.start(calls);
+    // The browser waits 10 s before it takes a page for hung.
+    await chat.idle({ timeout: 45_000 });
     return (await chat.outputs()).slice(-calls.length);
   };
   return { running, chat, run };
@@ -152,6 +154,29 @@ describe.skipIf(!(await hasSandbox()) || lacks("Chromium", WEFT_CHROMIUM))(
         [other],
         [`${other}/once`, `${named}/picture`],
         [{ host: named }],
+      ]);
+    });
+
+    test("keeps a stream from an open host across calls, and gets over a page that hangs", async () => {
+      const { port } = await site((_, response) =>
+        response.writeHead(200, { "access-control-allow-origin": "*" }).write("more"),
+      );
+      const host = `a.test:${port}`;
+      const { running, run } = await serving(
+        {
+          "index.html": `<!doctype html><button onclick="for (;;);">Loop</button>
+            <script>fetch("http://${host}").then((reply) => reply.text()).catch(() => document.body.append("Cut"))</script>`,
+        },
+        { WEFT_FETCH_ALLOW: host },
+      );
+      await running.weft.preferences.openHosts(OPERATOR_ID, [host], undefined);
+      const open = browse("open", { url: "localhost:8000" });
+      const [first, later] = await run(open, browse("snapshot"));
+      expect([first.reached.length, /Cut|Failed/.test(later.output)]).toEqual([1, false]);
+      const [hung, again] = await run(browse("click", { ref: refOf(later.output, "Loop") }), open);
+      expect([hung.output, again.stop_reason]).toEqual([
+        expect.stringContaining("The page hangs"),
+        "completed",
       ]);
     });
   },

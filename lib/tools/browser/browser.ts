@@ -52,14 +52,15 @@ export class Browser {
     return this.stopper.signal.aborted;
   }
 
-  /** One request at a time. The hosts of the call before are closed, and those of this one stay open until the next. */
+  /** One request at a time. A call's hosts stay open until the next. */
   async ask(
     request: BrowserRequest,
     passage: Passage | undefined,
     signal: AbortSignal,
   ): Promise<BrowserReply> {
-    if (this.occupant.passage !== passage) this.occupant.passage?.close();
+    const before = this.occupant.passage;
     this.occupant.passage = passage;
+    if (before !== passage) await before?.handOver(passage);
     const ms = LIMITS.browserActionMs + (this.awaited ? 0 : STARTING_MS);
     const timeout = AbortSignal.timeout(ms);
     this.awaited = deferred();

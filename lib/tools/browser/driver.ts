@@ -1,5 +1,7 @@
 // A program of its own, which runs beside Chromium inside the sandbox. Its argument is Chromium's path.
+
 import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { chromium, type Locator, type Page } from "playwright-core";
 import { describeError, ellipsize, headOf } from "@/lib/common/text";
@@ -20,7 +22,7 @@ const browser = await chromium.launch({
 browser.on("disconnected", () => process.exit(1));
 const context = await browser.newContext({ viewport: VIEWPORT, acceptDownloads: false });
 context.setDefaultTimeout(ELEMENT_MS);
-context.setDefaultNavigationTimeout(LIMITS.browserActionMs - 2 * ELEMENT_MS);
+context.setDefaultNavigationTimeout(LIMITS.browserActionMs - 3 * ELEMENT_MS);
 context.on("page", (page) => {
   page.on("crash", () => page.close().catch(() => {}));
   for (const old of context.pages().slice(0, -MAX_PAGES)) old.close().catch(() => {});
@@ -44,7 +46,15 @@ async function answer(request: BrowserRequest): Promise<BrowserReply> {
       1000,
     );
   };
+  if (request.action === "open") await closeIfHung(await newestPage());
   await act(await newestPage(), request).catch(fail);
+  if (await closeIfHung(await newestPage()))
+    return {
+      ...reply,
+      url: "about:blank",
+      failure: "The page hangs: one of its scripts doesn't end. So it was closed.",
+      events: watch.takeEvents(),
+    };
   if (!reply.failure) await watch.settle();
   const page = await newestPage();
   try {
@@ -57,6 +67,13 @@ async function answer(request: BrowserRequest): Promise<BrowserReply> {
     fail(error);
   }
   return { ...reply, url: ellipsize(page.url(), 2000), events: watch.takeEvents() };
+}
+
+async function closeIfHung(page: Page): Promise<boolean> {
+  const answered = page.evaluate("true").catch(() => true);
+  if (await Promise.race([answered, sleep(ELEMENT_MS, false)])) return false;
+  await page.close();
+  return true;
 }
 
 async function act(page: Page, { action, url = "", ref, text = "" }: BrowserRequest): Promise<void> {

@@ -2,14 +2,32 @@ import { fileURLToPath } from "node:url";
 import { getDocumentProxy } from "unpdf";
 import { describeError, keepEnds } from "@/lib/common/text";
 import { CodedError } from "@/lib/engine/coded-error";
+import { LIMITS } from "@/lib/protocol/limits";
 import { PAGE_CHARS, type Page, type PageRequest } from "../text/page";
+import { describePage } from "./pdf-page";
+import type { Pictures } from "./pictures";
 
-const NO_TEXT = "[It has no text. It may be a scanned picture.]";
+const NO_TEXT =
+  "[It has no text and no picture. To see any drawing on it, turn it into an image with a command such as pdftoppm.]";
 /** Many Chinese, Japanese and Korean fonts refer to these. The build puts them beside this program. */
 const CHARACTER_MAPS = fileURLToPath(new URL("cmaps/", import.meta.url));
 
+// Node 20 lacks this, and without it pdf.js ends a page's drawing at its first font, in silence.
+Object(ArrayBuffer.prototype).transferToFixedLength ??= function (
+  this: ArrayBuffer,
+  length = this.byteLength,
+): ArrayBuffer {
+  const bytes = new Uint8Array(length);
+  bytes.set(new Uint8Array(this).subarray(0, length));
+  return bytes.buffer;
+};
+
 /** The text of as many pages as fit into one output. `first` and `limit` count pages. */
-export async function pagesOfPdf(bytes: Buffer, { file_path, first, limit }: PageRequest): Promise<Page> {
+export async function pagesOfPdf(
+  bytes: Buffer,
+  { file_path, first, limit }: PageRequest,
+  pictures: Pictures,
+): Promise<Page> {
   const refuse = (error: unknown): never => {
     // The parser wraps the RangeError that the limit on memory causes.
     if (describeError(error).includes("allocation failed"))
@@ -36,29 +54,23 @@ export async function pagesOfPdf(bytes: Buffer, { file_path, first, limit }: Pag
     );
 
   let text = "";
-  let hasText = false;
   let last = first - 1;
   while (last < Math.min(numPages, first - 1 + limit)) {
-    const { items } = await pdf
+    const words = await pdf
       .getPage(last + 1)
-      .then((page) => page.getTextContent())
+      .then((page) => describePage(page, pictures))
       .catch(refuse);
-    const words = items
-      .map((item) => ("str" in item ? item.str + (item.hasEOL ? "\n" : "") : ""))
-      .join("")
-      .trim();
     const page = `[Page ${last + 1}]\n${words || NO_TEXT}\n\n`;
-    if (text && text.length + page.length > PAGE_CHARS) break;
+    if (
+      text &&
+      (text.length + page.length > PAGE_CHARS ||
+        pictures.numbersIn(text + page).length > LIMITS.imagesInOutput)
+    )
+      break;
     text += page;
-    hasText ||= words !== "";
     last++;
   }
-  if (!hasText && first === 1 && last === numPages)
-    throw new CodedError(
-      "pdf_scanned",
-      `${file_path} has no text in it: it is probably a scanned PDF. Turn its pages into images with a command such as pdftoppm, and read those.`,
-    );
   const more = last < numPages ? ` Go on with offset ${last + 1}.` : "";
   const note = `[Pages ${first} to ${last} of ${numPages}.${more}]`;
-  return { text: keepEnds(text, PAGE_CHARS), note };
+  return { text: keepEnds(text, PAGE_CHARS), note, lines: { first, last, total: numPages } };
 }

@@ -1,25 +1,64 @@
 import { buffer } from "node:stream/consumers";
 import { describeError } from "@/lib/common/text";
-import { codeOf } from "@/lib/engine/coded-error";
+import { CodedError, codeOf } from "@/lib/engine/coded-error";
+import { LIMITS } from "@/lib/protocol/limits";
 import { requireText } from "../text/encoding";
-import { PAGE_CHARS, type Page, pageOf } from "../text/page";
+import { PAGE_CHARS, type Page, type PageRequest, pageOf } from "../text/page";
 import type { ResultOrError } from "../text/run-routine";
-import type { DocumentRequest } from "./read-document";
+import { Pictures } from "./pictures";
+import type { DocumentPage, DocumentRequest } from "./read-document";
 
 // The program behind `readDocument`: the request is its argument, the bytes its input, and the reply its last line.
 
 /** Nothing but paging can reach the middle of a fetched line, so none may be longer than a page. */
 const OVERLONG = new RegExp(`(?<=^|\\n)[^\\n]{${PAGE_CHARS},}`, "g");
 
-async function read(bytes: Buffer, { type, ...request }: DocumentRequest): Promise<Page> {
-  if (type === "pdf") return (await import("./pdf")).pagesOfPdf(bytes, request);
-  let { text } = requireText(request.file_path, bytes, request.encoding);
-  if (type === "html") text = await (await import("./html")).markdownOf(text, request.file_path);
-  const wrapped = text.replace(OVERLONG, (line) => line.replace(/.{10000}(?=.)/gu, "$&\n"));
-  return pageOf(Buffer.from(wrapped), { ...request, encoding: "utf-8" });
+async function read(bytes: Buffer, { type, ...request }: DocumentRequest): Promise<DocumentPage> {
+  const pictures = new Pictures();
+  const page =
+    type === "pdf"
+      ? await (await import("./pdf")).pagesOfPdf(bytes, request, pictures)
+      : partOf(await markdownOf(bytes, { type, ...request }, pictures), request, pictures);
+  return { ...page, pictures: pictures.shownIn(page.text) };
 }
 
-const reply: ResultOrError<Page> = await read(
+async function markdownOf(
+  bytes: Buffer,
+  { type, file_path, encoding }: DocumentRequest,
+  pictures: Pictures,
+): Promise<string> {
+  const textOf = (): string => requireText(file_path, bytes, encoding).text;
+  if (type === "text") return textOf();
+  if (type === "html") return (await import("./html")).markdownOf(textOf(), file_path);
+  try {
+    if (type === "notebook") return (await import("./notebook")).markdownOfNotebook(textOf(), pictures);
+    return (await (await import("./office")).markdownOfOffice(bytes, pictures)) || "[It has no text.]";
+  } catch (error) {
+    throw new CodedError(
+      "document_broken",
+      `${file_path} can't be read as ${type === "notebook" ? "a notebook" : "an Office document"}. ${describeError(error)}`,
+    );
+  }
+}
+
+/** A part ends before the line that would bring one picture too many. */
+function partOf(markdown: string, request: PageRequest, pictures: Pictures): Page {
+  const wrapped = markdown.replace(OVERLONG, (line) => line.replace(/.{10000}(?=.)/gu, "$&\n"));
+  const pageWith = (limit: number): Page =>
+    pageOf(Buffer.from(wrapped), { ...request, limit, encoding: "utf-8" });
+  const page = pageWith(request.limit);
+  const excess = pictures.numbersIn(page.text)[LIMITS.imagesInOutput];
+  return excess
+    ? pageWith(
+        Math.max(
+          1,
+          page.text.split("\n").findIndex((line) => pictures.numbersIn(line).includes(excess)),
+        ),
+      )
+    : page;
+}
+
+const reply: ResultOrError<DocumentPage> = await read(
   await buffer(process.stdin),
   JSON.parse(process.argv[2] ?? ""),
 ).then(

@@ -20,7 +20,7 @@ test.each([
 ])("%s is read, named, searched, edited and rewritten as that", async (encoding, text, word) => {
   const rig = await toolRig({ f: iconv.encode(text, encoding) });
   expect((await rig.run("read_file", { file_path: "f" })).output.replace(/\[Encoding: .+\]$/, "named")).toBe(
-    `${text}named`,
+    `1\t${text.replace("\n", "\n2\t")}named`,
   );
   await rig.run("edit_file", edit("old", word));
   expect(bytesIn(rig)).toEqual(iconv.encode(text.replace("old", word), encoding));

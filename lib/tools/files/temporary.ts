@@ -11,11 +11,14 @@ export async function readTemporary(
   path: string,
   { workspace, sandbox, chat }: ToolContext,
 ): Promise<FileContent | undefined> {
-  if (!sandbox.active || !isAbsolute(path) || !isInside(resolve(path), TMP)) return undefined;
+  const folder = sandbox.scratchOf(chat.id).tmp;
+  // Without a sandbox, the folder holds only kept outputs, and goes by its real path.
+  const shown = sandbox.active ? TMP : folder;
+  if (!isAbsolute(path) || !isInside(resolve(path), shown)) return undefined;
   const real = await realLocation(path).catch(() => path);
   if (workspace.project.allows(real) || isInside(path, workspace.shownRoot)) return undefined;
-  const tmp = await Workspace.open(sandbox.scratchOf(chat.id).tmp, []);
-  const content = await readBytes(tmp, relative(TMP, path)).catch((error: unknown) => {
+  const tmp = await Workspace.open(folder, []);
+  const content = await readBytes(tmp, relative(shown, path)).catch((error: unknown) => {
     if (errorCode(error) !== "outside_workspace") throw error;
     throw new CodedError("outside_workspace", `${path} is a link that leads outside the workspace and /tmp.`);
   });

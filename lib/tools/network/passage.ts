@@ -9,6 +9,13 @@ import { dial, type Line, type Use, type WayOut } from "./dial";
 const TOLD_PROBLEMS = 5;
 const LISTED_HOSTS = 100;
 
+/** A connection's host, and the bytes that it had carried before it came to this passage. */
+interface Counted {
+  host: string;
+  sent: number;
+  received: number;
+}
+
 export interface Opening {
   hosts: string[];
   /** Every public host is open too, on the usual ports. */
@@ -26,7 +33,7 @@ export interface PassageTerms {
 /** One call's way out of its chat's network: the hosts that it may reach, and what it sent to them. */
 export class Passage {
   hasRefused = false;
-  private readonly sockets = new Map<Socket, string>();
+  private readonly sockets = new Map<Socket, Counted>();
   private readonly ended = new Map<string, HostTraffic>();
   private readonly problems = new Map<string, string>();
   private readonly closer = new AbortController();
@@ -43,13 +50,18 @@ export class Passage {
     return (isPublicOpen && isUsual) || isAmong(formatHost(host), hosts);
   }
 
+  /** Whether a name of the loopback can stand for this machine. Otherwise it means the chat's own network. */
+  mayMeanMachine(host: Required<Host>): boolean {
+    return this.terms.way.WEFT_FETCH_ALLOW.includes(formatHost(host));
+  }
+
   /** For a host that `isOpen`. */
   async connect(host: Required<Host>, use: Use): Promise<Line> {
     const timeout = AbortSignal.timeout(LIMITS.connectMs);
     const name = nameFor(host);
     try {
       const line = await dial(host, use, this.terms.way, AbortSignal.any([this.closer.signal, timeout]));
-      this.count(line.socket, name);
+      this.count(line.socket, { host: name, sent: 0, received: 0 });
       return line;
     } catch (error) {
       if (errorCode(error) === "address_refused") throw this.refuse(host, describeError(error));
@@ -83,8 +95,19 @@ export class Passage {
 
   traffic(): HostTraffic[] {
     const totals = new Map(this.ended);
-    for (const [socket, host] of this.sockets) addTo(totals, host, socket);
+    for (const [socket, counted] of this.sockets) addTo(totals, counted, socket);
     return [...totals.values()];
+  }
+
+  /** Ends this passage. Its connections to hosts that are open to the next go on there. */
+  async handOver(next: Passage | undefined): Promise<void> {
+    const open = (await next?.opening())?.hosts ?? [];
+    for (const [socket, { host }] of this.sockets) {
+      if (!isAmong(host, open)) continue;
+      this.sockets.delete(socket);
+      next?.count(socket, { host, sent: socket.bytesWritten, received: socket.bytesRead });
+    }
+    this.close();
   }
 
   close(): void {
@@ -98,21 +121,23 @@ export class Passage {
     return why;
   }
 
-  private count(socket: Socket, host: string): void {
-    this.sockets.set(socket, host);
-    socket.once("close", () => {
-      this.sockets.delete(socket);
-      addTo(this.ended, host, socket);
-    });
+  private count(socket: Socket, counted: Counted): void {
+    this.sockets.set(socket, counted);
+    // A browser's connection can pass through many.
+    socket
+      .setMaxListeners(0)
+      .once("close", () => this.sockets.delete(socket) && addTo(this.ended, counted, socket));
   }
 }
 
-function addTo(totals: Map<string, HostTraffic>, name: string, { bytesWritten, bytesRead }: Socket): void {
-  const host = totals.has(name) || totals.size < LISTED_HOSTS ? name : "others";
+function addTo(
+  totals: Map<string, HostTraffic>,
+  counted: Counted,
+  { bytesWritten, bytesRead }: Socket,
+): void {
+  const [sent, received] = [bytesWritten - counted.sent, bytesRead - counted.received];
+  if (counted.sent > 0 && sent + received === 0) return;
+  const host = totals.has(counted.host) || totals.size < LISTED_HOSTS ? counted.host : "others";
   const { sent_bytes = 0, received_bytes = 0 } = totals.get(host) ?? {};
-  totals.set(host, {
-    host,
-    sent_bytes: sent_bytes + bytesWritten,
-    received_bytes: received_bytes + bytesRead,
-  });
+  totals.set(host, { host, sent_bytes: sent_bytes + sent, received_bytes: received_bytes + received });
 }

@@ -8,7 +8,7 @@ import { listenOnLoopback, scratchFolder } from "@/lib/testing/machine";
 import { hasSandbox, shell, writeFiles } from "@/lib/testing/tool-rig";
 import { HostGroups } from "./host-groups";
 
-vi.mock("node:dns/promises", async () => (await import("@/lib/testing/hosts")).testNames);
+vi.mock("@/lib/tools/web/resolve", async () => (await import("@/lib/testing/hosts")).testNames);
 
 describe.skipIf(!(await hasSandbox()))("the proxy", () => {
   test("opens a named host and port, and refuses any other by its name", async () => {
@@ -51,6 +51,8 @@ describe.skipIf(!(await hasSandbox()))("the proxy", () => {
       { hosts },
     );
     expect(both.output).toBe("reached\nreached\nown");
+    const named = await guarded(`read < <(${own}); curl -sS localhost:8123`, { hosts: ["localhost:8123"] });
+    expect(named.output).toBe("own");
   });
 
   test("holds the name in a TLS greeting to the host", async () => {
@@ -89,6 +91,22 @@ describe.skipIf(!(await hasSandbox()))("the proxy", () => {
       expect(await say(line)).toMatch(/^HTTP\/1.1 400 /);
   });
 
+  test("passes a header's bytes on as they are, and answers in words if a server switches protocols unasked", async () => {
+    const name = 'attachment; filename="日本é.txt"';
+    const answers = [
+      `HTTP/1.1 200 OK\r\nContent-Length: 2\r\nContent-Disposition: ${name}\r\n\r\nok`,
+      "HTTP/1.1 101 OK\r\nconnection: upgrade\r\nupgrade: x\r\n\r\n",
+    ];
+    const raw = createServer((socket) =>
+      socket.on("error", () => {}).once("data", () => socket.write(answers.shift())),
+    );
+    const hosts = [`a.test:${await listenOnLoopback(raw)}`];
+    onTestFinished(() => raw.close());
+    const exec = await shell(true, { fetchAllow: hosts });
+    expect((await exec(`curl -si ${hosts}`, { hosts, network: true })).output).toContain(name);
+    expect((await exec(`curl -s ${hosts}`, { hosts })).output).toContain("without an answer");
+  });
+
   test("lends no command the hosts of another", async () => {
     const { port, requests } = await site();
     const hosts = [`a.test:${port}`];
@@ -120,7 +138,7 @@ describe.skipIf(!(await hasSandbox()))("the proxy", () => {
     const hosts = [`a.test:${port}`, "a.test:1", "unknown.test"];
     const exec = await shell(true, { fetchAllow: hosts });
     expect((await exec("curl -fsS a.test:1 https://unknown.test", { hosts })).output).toMatch(
-      /a.test:1 is open, but can't be reached: .*ECONNREFUSED.*unknown.test is open, but can't be reached: .*ENOTFOUND/s,
+      /a.test:1 is open, but can't be reached: .*ECONNREFUSED.*unknown.test is open, but can't be reached: .*can't be resolved/s,
     );
     const waiting = await exec(`curl -s ${hosts[0]}/silent & curl -sp ${hosts[0]}/endless >/dev/null`, {
       hosts,

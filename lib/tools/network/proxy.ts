@@ -1,14 +1,7 @@
-import {
-  createServer,
-  type IncomingMessage,
-  request,
-  type Server,
-  type ServerResponse,
-  STATUS_CODES,
-} from "node:http";
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import { isIP, type Socket } from "node:net";
-import { type Duplex, pipeline } from "node:stream";
-import { endToEnd, endTogether } from "@/lib/common/http-relay";
+import type { Duplex } from "node:stream";
+import { answerInWords, endToEnd, endTogether, relay } from "@/lib/common/http-relay";
 import { describeError, errorCode } from "@/lib/common/text";
 import { CodedError } from "@/lib/engine/coded-error";
 import { formatHost, type Host, isLoopbackName, parseHost } from "@/lib/protocol/hosts";
@@ -18,11 +11,7 @@ import type { Passage } from "./passage";
 import { type Greeting, readGreeting } from "./server-name";
 
 /** Marks an answer as the proxy's own, in the header that RFC 9209 has for it. */
-const OWN_ANSWER = {
-  "proxy-status": "weft",
-  "content-type": "text/plain; charset=utf-8",
-  connection: "close",
-};
+const OWN_ANSWER = { "proxy-status": "weft" };
 
 /** What the proxy needs of the chat's network that it serves. */
 export interface Inside {
@@ -46,10 +35,12 @@ export function createProxy(inside: Inside): Server {
     const host = { port: usualPort, ...parsed };
     const passage = await inside.passageOf(client);
     if (!passage) throw new CodedError("address_refused", "No host is open to this program.");
-    if (await passage.isOpen(host)) return { host, passage, line: await passage.connect(host, use) };
-    const socket = isLoopbackName(host.name) && (await inside.connect(host.name, host.port).catch(() => {}));
-    if (!socket) throw passage.refuse(host);
-    return { host, line: { socket } };
+    const isOpen = await passage.isOpen(host);
+    const isOwn = isLoopbackName(host.name) && !(isOpen && passage.mayMeanMachine(host));
+    const socket = isOwn && (await inside.connect(host.name, host.port).catch(() => {}));
+    if (socket) return { host, line: { socket } };
+    if (!isOpen) throw passage.refuse(host);
+    return { host, passage, line: await passage.connect(host, use) };
   }
 
   return createServer((asked, response) => {
@@ -57,13 +48,12 @@ export function createProxy(inside: Inside): Server {
     // Some clients leave TLS to the proxy instead of asking for a tunnel.
     const isTls = scheme?.toLowerCase() === "https";
     const fail = (error: unknown): void => {
-      if (response.headersSent) response.destroy();
-      else response.writeHead(statusOf(error), OWN_ANSWER).end(`${describeError(error)}\n`);
+      answerInWords(response, statusOf(error), describeError(error), OWN_ANSWER);
     };
     reach(asked.socket, authority, isTls ? 443 : 80, isTls ? "tunnel" : "http")
       .then(({ host, line }) => {
         const own = isTls ? { socket: overTls(line.socket, host.name) } : line;
-        forward(asked, response, own, { authority, path: path.replace(/^\/?/, "/") }, fail);
+        return forward(asked, response, own, { authority, path: path.replace(/^\/?/, "/") });
       })
       .catch(fail);
   }).on("connect", (asked: IncomingMessage, client: Duplex, head: Buffer) => {
@@ -71,9 +61,7 @@ export function createProxy(inside: Inside): Server {
     reach(asked.socket, asked.url ?? "", 443, "tunnel")
       .then((target) => tunnel(client, target))
       .catch((error: unknown) => {
-        const headers = Object.entries(OWN_ANSWER).map(([name, value]) => `${name}: ${value}\r\n`);
-        const status = `HTTP/1.1 ${statusOf(error)} ${STATUS_CODES[statusOf(error)]}`;
-        client.resume().end(`${status}\r\n${headers.join("")}\r\n${describeError(error)}\n`);
+        answerInWords(client.resume(), statusOf(error), describeError(error), OWN_ANSWER);
       });
   });
 }
@@ -88,25 +76,14 @@ function forward(
   response: ServerResponse,
   { socket, viaProxy }: Line,
   { authority, path }: { authority: string; path: string },
-  fail: (error: unknown) => void,
-): void {
-  socket.on("error", fail);
-  if (response.destroyed) socket.destroy();
-  response.once("close", () => socket.destroy());
-  const sent = request({
-    method: asked.method,
+): Promise<void> {
+  const headers = { ...endToEnd(asked.headers), ...viaProxy?.headers, host: authority };
+  return relay(asked, response, {
+    socket,
     path: (viaProxy?.origin ?? "") + path,
-    headers: { ...endToEnd(asked.headers), ...viaProxy?.headers, host: authority },
-    createConnection: () => socket,
+    headers,
+    rewrite: endToEnd,
   });
-  sent.on("error", fail).on("response", (answer) => {
-    try {
-      pipeline(answer, response.writeHead(answer.statusCode ?? 502, endToEnd(answer.headers)), () => {});
-    } catch (error) {
-      fail(error);
-    }
-  });
-  asked.pipe(sent);
 }
 
 /** A server may speak first. What the client says waits until its greeting has been judged. */

@@ -11,7 +11,6 @@ const OTHER_NAMES = new Map([
   ["filename", "file_path"],
   ["query", "pattern"],
   ["regex", "pattern"],
-  ["path", "glob"],
   ["text", "content"],
 ]);
 

@@ -3,13 +3,17 @@ import type { Problem } from "@/lib/engine/ports";
 import { argumentsToRun, type ToolCall } from "@/lib/protocol/messages";
 import { didYouMean } from "../near-miss";
 import { coerce, unknownArguments } from "./arguments";
+import { argumentsWhilePlanning } from "./planning";
 import type { Toolbox } from "./toolbox";
 
 /** The arguments as they are going to run, if that differs from how they were written. */
 export function normalize(call: ToolCall, toolbox: Toolbox): string | undefined {
   const tool = toolbox.find(call.name);
   const written: unknown = JSON.parse(call.arguments);
-  const meant = tool && JSON.stringify(coerce(written, shapeOfArguments(tool.definition.parameters)));
+  const coerced = tool && coerce(written, shapeOfArguments(tool.definition.parameters));
+  const meant =
+    tool &&
+    JSON.stringify(toolbox.circumstances().isPlanning ? argumentsWhilePlanning(tool, coerced) : coerced);
   return meant === JSON.stringify(written) ? undefined : meant;
 }
 
@@ -21,7 +25,7 @@ export function findProblem(call: ToolCall, toolbox: Toolbox): Problem | undefin
     return { code: "unknown_tool", message };
   }
   const refusal = toolbox.whyRefused(call);
-  if (refusal) return { code: "not_permitted", message: refusal };
+  if (refusal) return refusal;
   const input: unknown = JSON.parse(argumentsToRun(call));
   const problem =
     unknownArguments(input, shapeOfArguments(tool.definition.parameters)) ?? tool.findProblem(input);

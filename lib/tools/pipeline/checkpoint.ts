@@ -63,6 +63,8 @@ export function whyNeverUndoable(
     };
   if (reaches === "network")
     return { code: "network", message: "What goes over the network can't be undone." };
+  if (reaches === "search")
+    return { code: "network", message: "A search can carry data out, which can't be undone." };
   if (reaches && "hosts" in reaches)
     return { code: "network", message: "What is sent to a host can't be undone." };
   if (reaches) return { code: "network", message: "An address can carry data out, which can't be undone." };

@@ -8,12 +8,20 @@ import type { ToolContext } from "../tool";
 import type { CommandSlots } from "./command-slots";
 import type { Output } from "./step";
 
+interface Entered {
+  sessionId: string | undefined;
+  takesTurn: boolean;
+  ended: Promise<void>;
+}
+
 /**
- * When the calls of one task may run. File tools take turns. Any other call waits for those before it, but holds up
- * nobody. The browser and a command outside the sandbox run alone: they take turns too, after the commands before them.
+ * When the calls of one task may run. Commands run side by side. File tools, the browser and a command outside
+ * the sandbox take turns, also among subagents, and wait for the commands that their own session called before.
  */
 export class CallOrder {
   private readonly turns = new KeyedLock();
+  private readonly entered = new Set<Entered>();
+  /** The commands of any session that no longer wait for a turn. */
   private readonly commands = new Set<Promise<void>>();
 
   constructor(
@@ -21,26 +29,41 @@ export class CallOrder {
     private readonly memberId: () => string | undefined,
   ) {}
 
-  async afterEarlierTurns(): Promise<void> {
-    (await this.turns.acquire(""))();
+  /** Resolves when a session's earlier calls that take turns have ended, and with `commandsToo` its commands. */
+  async afterEarlier(sessionId: string | undefined, commandsToo: boolean): Promise<void> {
+    const earlier = [...this.entered].filter(
+      (call) => call.sessionId === sessionId && (commandsToo || call.takesTurn),
+    );
+    await Promise.all(earlier.map(({ ended }) => ended));
   }
 
-  async *step(call: ToolCall, { signal, sandbox }: ToolContext, next: () => Output): Output {
+  async *step(call: ToolCall, { signal, sandbox, subagentId }: ToolContext, next: () => Output): Output {
     const effect = effectOf(call, sandbox);
-    const runsAlone = effect.browses || effect.leavesSandbox;
-    const earlier = [...this.commands];
-    const ended = deferred();
-    if (effect.runs) this.commands.add(ended.promise);
-    const releases: (() => void)[] = [ended.resolve, () => this.commands.delete(ended.promise)];
+    const takesTurn = opensFiles(effect) || !!effect.browses || !!effect.leavesSandbox;
+    const earlier = this.afterEarlier(subagentId, takesTurn);
+    const { promise: ended, resolve: end } = deferred();
+    const own = { sessionId: subagentId, takesTurn, ended };
+    if (takesTurn || effect.runs) this.entered.add(own);
+    const releases: (() => void)[] = [];
     try {
-      if (opensFiles(effect) || runsAlone) releases.push(await this.turns.acquire(""));
-      else await this.afterEarlierTurns();
-      if (runsAlone) await unlessAborted(Promise.all(earlier), signal);
-      if (effect.runs) releases.push(await this.slots.acquire(this, signal, this.memberId()));
+      await unlessAborted(earlier, signal);
+      signal.throwIfAborted();
+      const release = await this.turns.acquire("");
+      if (takesTurn) releases.push(release);
+      else release();
+      // Nothing may change git's settings between their check and their use.
+      if (effect.leavesSandbox) await unlessAborted(Promise.all(this.commands), signal);
+      if (effect.runs) {
+        this.commands.add(ended);
+        releases.push(await this.slots.acquire(this, signal, this.memberId()));
+      }
       signal.throwIfAborted();
       return yield* next();
     } finally {
       for (const release of releases) release();
+      this.entered.delete(own);
+      this.commands.delete(ended);
+      end();
     }
   }
 }

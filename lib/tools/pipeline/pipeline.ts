@@ -6,24 +6,26 @@ import type {
   FileHashes,
   Notice,
   OmniMessage,
+  SessionMeta,
   ToolCall,
+  ToolDefinition,
   Verdict,
 } from "@/lib/protocol/messages";
 import { effectOf } from "../built-in";
-import { type Effect, namedHosts } from "../effect";
+import { type Effect, namedHosts, opensFiles } from "../effect";
 import { removeDraft } from "../files/change";
 import { OwnChanges } from "../files/seen";
 import type { Workspace } from "../files/workspace";
 import { annotatePrompts } from "../project/annotate";
-import type { Sandbox } from "../sandbox/sandbox";
-import { buildSystemPrompt } from "../system-prompt";
-import type { Chat, Tool, ToolContext } from "../tool";
+import type { Chat, ToolContext } from "../tool";
 import { addInstructions } from "./add-instructions";
 import { reasonToAsk } from "./auto";
+import { Briefing, type BriefingParts } from "./briefing";
 import { findProblem, normalize } from "./check";
 import { CheckpointStep, type Checkpoints, filesToSave } from "./checkpoint";
 import type { CommandSlots } from "./command-slots";
 import { type ApprovalStore, decide, decideAtOnce } from "./decide";
+import { keepOutput } from "./keep-output";
 import { OpenHostsStep } from "./open-hosts";
 import { CallOrder } from "./order";
 import { beyondOpenHosts } from "./policy";
@@ -31,15 +33,11 @@ import { previewOf } from "./preview";
 import { reachCopy, type Workplace } from "./reach-copy";
 import { failure, runTool, stillAvailable } from "./run";
 import type { Output, Step } from "./step";
-import type { Toolbox } from "./toolbox";
 import { trackFiles } from "./track-files";
 
-export interface PipelineParts {
+export interface PipelineParts extends BriefingParts {
   workplace: Workplace;
-  sandbox: Sandbox;
   chat: Chat;
-  basePrompt: string;
-  toolbox: Toolbox;
   approvals: ApprovalStore;
   checkpoints: Checkpoints;
   commandSlots: CommandSlots;
@@ -56,12 +54,12 @@ export class ToolPipeline implements Environment {
   private readonly hosts: OpenHostsStep;
   /** The terms on which calls were allowed, from their verdict until they start. */
   private readonly terms = new Map<string, Pick<ToolContext, "shown" | "mustBeUndoable">>();
-  private described: Tool[];
+  private readonly briefing: Briefing;
 
   constructor(private readonly parts: PipelineParts) {
     this.order = new CallOrder(parts.commandSlots, () => parts.toolbox.confinement()?.member.id);
     this.changes = new OwnChanges(() => this.workspace);
-    this.described = parts.toolbox.list();
+    this.briefing = new Briefing(parts, () => this.workspace);
     this.checkpoint = new CheckpointStep(parts.checkpoints);
     this.hosts = new OpenHostsStep(parts.toolbox.confinement);
     this.steps = [
@@ -72,12 +70,22 @@ export class ToolPipeline implements Environment {
       trackFiles(this.changes),
       (...step) => this.checkpoint.step(...step),
       (...step) => this.hosts.step(...step),
+      keepOutput,
       ...(parts.steps ?? []),
     ];
   }
 
-  annotate(prompts: OmniMessage[]): Promise<OmniMessage[]> {
-    return annotatePrompts(prompts, this.workspace, this.parts.chat.dataFolder);
+  annotate(
+    prompts: OmniMessage[],
+    notes: Record<string, string>,
+    signal: AbortSignal,
+  ): Promise<OmniMessage[]> {
+    return annotatePrompts(prompts, {
+      workspace: this.workspace,
+      library: this.parts.chat.library(),
+      notes,
+      signal,
+    });
   }
 
   isRepeatable(call: ToolCall): boolean {
@@ -101,15 +109,15 @@ export class ToolPipeline implements Environment {
   async approve(message: OmniMessage<ToolCall>, signal: AbortSignal): Promise<Verdict> {
     const { sandbox, chat, toolbox, approvals, checkpoints } = this.parts;
     const call = message.payload;
+    const declared = effectOf(call, sandbox);
     // If this fails, so does the call when it runs, and says why.
     await this.parts.workplace.reach("read", signal).catch(() => {});
     const context = (): ToolContext => ({ workspace: this.workspace, sandbox, chat, signal });
     const preview = async (): Promise<Preview | undefined> => {
-      // A diff made before an earlier write has ended would be stale at once.
-      await this.order.afterEarlierTurns();
+      // A diff made before an earlier write or command has ended would be stale at once.
+      await this.order.afterEarlier(message.origin?.at(-1), opensFiles(declared) || !!declared.leavesSandbox);
       return previewOf(call, toolbox.find(call.name), context()).finally(() => signal.throwIfAborted());
     };
-    const declared = effectOf(call, sandbox);
     const groups = namedHosts(declared).length > 0 ? await chat.hosts.groups() : [];
     const findings = {
       effect: () => beyondOpenHosts(declared, approvals.permissions().rules, groups),
@@ -122,7 +130,7 @@ export class ToolPipeline implements Environment {
   async *executeTool(
     call: ToolCall,
     signal: AbortSignal,
-    { seenFiles, instructions, answer }: Caller,
+    { seenFiles, instructions, answer, subagentId }: Caller,
   ): Output {
     const { sandbox, chat, toolbox } = this.parts;
     const terms = this.terms.get(call.tool_call_id);
@@ -141,6 +149,8 @@ export class ToolPipeline implements Environment {
         files,
         knownInstructions: instructions,
         answer,
+        subagentId,
+        loadTools: (names) => this.briefing.load(subagentId, names),
         ...terms,
       });
     } catch (error) {
@@ -166,24 +176,20 @@ export class ToolPipeline implements Environment {
     return () => files.updates();
   }
 
-  async describe(): ReturnType<Environment["describe"]> {
-    const { basePrompt, sandbox, chat, toolbox } = this.parts;
-    const workspace = this.workspace;
-    this.described = toolbox.list();
-    return {
-      system_prompt: await buildSystemPrompt(
-        basePrompt,
-        { workspace, sandbox, dataFolder: chat.dataFolder },
-        this.described,
-      ),
-      tools: this.described.map((tool) => tool.definition),
-      workspace: workspace.shownRoot,
-    };
+  describe(known?: ToolDefinition[]): ReturnType<Environment["describe"]> {
+    return this.briefing.describe(known);
+  }
+
+  describeSubagent(inherited: SessionMeta, agent: string | undefined): Promise<Partial<SessionMeta>> {
+    return this.briefing.describeSubagent(inherited, agent);
+  }
+
+  loadedTools(subagentId: string | undefined): ToolDefinition[] {
+    return this.briefing.loadedBy(subagentId);
   }
 
   toolsChanged(): boolean {
-    const now = this.parts.toolbox.list();
-    return now.length !== this.described.length || now.some((tool, index) => tool !== this.described[index]);
+    return this.briefing.toolsChanged();
   }
 
   notices(): Notice[] {

@@ -8,6 +8,7 @@ import { harmlessPrefixLength } from "../commands/harmless";
 import { type SimpleCommand, simpleCommands, unquote } from "../commands/parse";
 import { type Effect, namedHosts, withoutHosts, writesFiles } from "../effect";
 import { expandGroups } from "../network/host-groups";
+import { whyNotWhilePlanning } from "./planning";
 
 /** Programs that run what is piped into them, so that their own words say nothing of what happens. */
 const RUNS_INPUT =
@@ -21,7 +22,10 @@ export function decideAutomatically(
   rules: RuleScope[],
 ): Verdict | undefined {
   if (mode === "deny-all") return { decision: "deny", by: "mode" };
-  if (effect.leavesSandbox) return undefined;
+  // A call that was waiting when the mode became `plan`.
+  const unplanned = mode === "plan" && whyNotWhilePlanning(effect);
+  if (unplanned) return { decision: "deny", by: "mode", reason: unplanned.message };
+  if (effect.leavesSandbox || (mode === "plan" && writesFiles(effect))) return undefined;
   if (mode === "allow-all" || effect.speaks === "tells") return { decision: "allow", by: "mode" };
   if (effect.speaks === "asks") return undefined;
   // Ending one of the chat's own jobs takes nothing from anyone, so it runs unasked as reading does.

@@ -34,16 +34,17 @@ export async function* runTool(call: ToolCall, toolbox: Toolbox, context: ToolCo
   if (!tool)
     throw new CodedError("tool_removed", `${call.name} has been removed or switched off, so it did not run.`);
   const refusal = toolbox.whyRefused(call);
-  if (refusal) throw new CodedError("not_permitted", refusal);
+  if (refusal) throw new CodedError(refusal.code, refusal.message);
   context.workspace.requireGranted();
   const input: unknown = JSON.parse(argumentsToRun(call));
   const ms = tool.timeoutMs?.(input) ?? LIMITS.toolDefaultMs;
   const timeout = new AbortController();
   const timer = setTimeout(() => timeout.abort(), ms);
   const signal = AbortSignal.any([context.signal, timeout.signal]);
+  const { confinement, isPlanning } = toolbox.circumstances();
   let run: ToolRun | undefined;
   try {
-    run = tool.run(input, { ...context, signal, confinement: toolbox.confinement() });
+    run = tool.run(input, { ...context, signal, confinement, isPlanning });
     while (true) {
       const next = await unlessAborted(run.next(), signal);
       if (!next)

@@ -1,11 +1,16 @@
 import { ellipsize } from "@/lib/common/text";
+import type { Problem } from "@/lib/engine/ports";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { Notice, ToolCall } from "@/lib/protocol/messages";
 import { BUILT_IN_TOOLS, effectOf } from "../built-in";
 import { whyNoCommands, whyRefused } from "../confinement";
+import { loadTools } from "../load-tools";
+import { proposePlan } from "../propose-plan";
 import type { Sandbox } from "../sandbox/sandbox";
 import type { Confinement, Tool } from "../tool";
 import { useBrowser } from "../use-browser";
+import { webSearch } from "../web-search";
+import { whyNotWhilePlanning } from "./planning";
 
 /** Members get only the servers that are marked as shared. */
 export type WhichServers = "all" | "shared";
@@ -21,34 +26,57 @@ export interface ExtraTools {
 
 export const NO_EXTRA_TOOLS: ExtraTools = { current: () => [], missing: () => [], refresh: async () => {} };
 
+/** What decides which tools can work. All of it can change while a task runs. */
+export interface Circumstances {
+  /** A member's limits. */
+  confinement?: Confinement;
+  isPlanning?: boolean;
+  hasBrowser?: boolean;
+  hasSearch?: boolean;
+}
+
 /** The tools that a model is offered. */
 export class Toolbox {
   constructor(
     readonly extra: ExtraTools,
     private readonly sandbox: Sandbox,
-    /** A member's limits, which can change while a task runs. */
-    readonly confinement: () => Confinement | undefined = () => undefined,
-    private readonly hasBrowser = false,
+    readonly circumstances: () => Circumstances = () => ({}),
   ) {}
 
+  readonly confinement = (): Confinement | undefined => this.circumstances().confinement;
+
+  /** Those that are offered from the start. */
   list(): Tool[] {
-    return this.permitted().slice(0, LIMITS.tools);
+    return this.upFront().slice(0, LIMITS.tools);
   }
 
-  /** Why a call is beyond the limits of the people whom it is made for. */
-  whyRefused(call: ToolCall): string | undefined {
-    const confinement = this.confinement();
-    return confinement && whyRefused(effectOf(call, this.sandbox), confinement, this.sandbox);
+  /** Those that are only named, because their definitions would crowd the context. */
+  loadable(): Tool[] {
+    const extra = this.extra.current(this.confinement() ? "shared" : "all");
+    return JSON.stringify(extra.map(({ definition }) => definition)).length > LIMITS.offeredMcpChars
+      ? extra
+      : [];
   }
 
+  /** Why a call is beyond the limits of the people whom it is made for, or of the mode. */
+  whyRefused(call: ToolCall): Problem | undefined {
+    const { confinement, isPlanning } = this.circumstances();
+    const effect = effectOf(call, this.sandbox);
+    const beyondRights = confinement && whyRefused(effect, confinement, this.sandbox);
+    if (beyondRights) return { code: "not_permitted", message: beyondRights };
+    return isPlanning ? whyNotWhilePlanning(effect) : undefined;
+  }
+
+  /** A plan runs once its answer has ended the mode, and a tool beyond a member's rights is found so that it can say why. */
   find(name: string): Tool | undefined {
-    const isIt = (tool: Tool): boolean => tool.definition.name === name;
-    return this.builtIn().find(isIt) ?? this.list().find(isIt);
+    const builtIn = BUILT_IN_TOOLS.get(name);
+    if (builtIn) return builtIn === proposePlan || this.canWork(builtIn) ? builtIn : undefined;
+    return [...this.list(), ...this.loadable()].find((tool) => tool.definition.name === name);
   }
 
   /** What is left out, and why. */
   notices(): Notice[] {
-    const excess = this.permitted()
+    const excess = this.upFront()
       .slice(LIMITS.tools)
       .map((tool) => tool.definition.name);
     const tooMany = `A model takes at most ${LIMITS.tools} tools, so ${excess.length} are left out: ${ellipsize(excess.join(", "), 300)}. Switch others off in Settings.`;
@@ -60,14 +88,26 @@ export class Toolbox {
     ].flatMap((text) => (text ? { notice: "tools_left_out", text } : []));
   }
 
-  private builtIn(): Tool[] {
-    return [...BUILT_IN_TOOLS.values()].filter((tool) => this.hasBrowser || tool !== useBrowser);
+  private canWork(tool: Tool): boolean {
+    if (tool === loadTools) return this.loadable().length > 0;
+    const { isPlanning = false, hasBrowser = false, hasSearch = false } = this.circumstances();
+    return (
+      new Map([
+        [proposePlan, isPlanning],
+        [useBrowser, hasBrowser],
+        [webSearch, hasSearch],
+      ]).get(tool) ?? true
+    );
   }
 
-  private permitted(): Tool[] {
+  private upFront(): Tool[] {
     const confinement = this.confinement();
-    if (!confinement) return [...this.builtIn(), ...this.extra.current("all")];
-    const builtIn = this.builtIn().filter((tool) => !whyRefused(tool.effect({}), confinement, this.sandbox));
-    return [...builtIn, ...this.extra.current("shared")];
+    const builtIn = [...BUILT_IN_TOOLS.values()].filter(
+      (tool) =>
+        this.canWork(tool) && !(confinement && whyRefused(tool.effect({}), confinement, this.sandbox)),
+    );
+    return builtIn.includes(loadTools)
+      ? builtIn
+      : [...builtIn, ...this.extra.current(confinement ? "shared" : "all")];
   }
 }

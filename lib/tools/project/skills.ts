@@ -1,98 +1,120 @@
-import { type Dirent, existsSync } from "node:fs";
-import { join } from "node:path";
-import { describeError, keepEnds } from "@/lib/common/text";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { describeError } from "@/lib/common/text";
 import { CodedError } from "@/lib/engine/coded-error";
-import { LIMITS } from "@/lib/protocol/limits";
 import type { SkillInfo } from "@/lib/protocol/resources";
-import { listFolder } from "../files/folders";
-import { realLocation, Workspace } from "../files/workspace";
+import type { Workspace } from "../files/workspace";
+import { PAGE_CHARS, pageOf } from "../text/page";
 import { readText } from "./read-text";
-import { parseSkill, type SkillFile } from "./skill-file";
+import { entriesOn, isMarkdown, type Library, type Shelf, shelvesOf } from "./shelves";
+import { parseCommand, parseSkill, type SkillFile } from "./skill-file";
 
-const IN_WORKSPACE = [".agents/skills", ".claude/skills"];
-const MAX_SKILLS = 100;
-const MANUAL: SkillFile = { problem: "Only the user may invoke it." };
+const MAX_SKILLS = 400;
 
-type Invoker = "user" | "model";
-
-export function ownSkillsFolder(dataFolder: string): string {
-  return join(dataFolder, "skills");
+/** A skill or a command, with what it takes to load it. */
+export interface Skill {
+  info: SkillInfo;
+  /** The name of its folder, which invokes it too. */
+  alias: string;
+  body: string;
+  /** Only the user may invoke it. */
+  isManual: boolean;
+  folder: string;
+  tree: Workspace;
 }
 
-/** The workspace's skills and then the data folder's. Of two with one name, the first is offered. */
-export async function findSkills(
-  dataFolder: string,
-  workspace?: Workspace,
-  invoker: Invoker = "user",
-): Promise<SkillInfo[]> {
-  const found: SkillInfo[] = [];
-  for (const parent of workspace ? IN_WORKSPACE : [])
-    found.push(...(await skillsIn(join(workspace?.root ?? "", parent), invoker, workspace)));
-  found.push(...(await skillsIn(ownSkillsFolder(dataFolder), invoker)));
+/** Skills, and then commands. Of two with one name, the first is offered. */
+export async function findSkills(library: Library, workspace?: Workspace): Promise<Skill[]> {
+  const found: Skill[] = [];
+  for (const kind of ["skills", "commands"] as const)
+    for (const shelf of await shelvesOf(kind, library, workspace))
+      found.push(...(await skillsOn(shelf, kind === "commands", workspace)));
 
-  const offered = new Map<string, SkillInfo>();
+  const offered = new Map<string, Skill>();
   return found.flatMap((skill) => {
-    const first = offered.get(skill.name);
+    const { name, problem } = skill.info;
+    const first = offered.get(name);
+    const refused = (why: string): Skill => ({ ...skill, info: { ...skill.info, problem: why } });
     if (first?.folder === skill.folder) return [];
-    if (skill.problem) return skill;
-    if (first)
-      return { ...skill, problem: `The skill in ${first.folder} has the same name, and goes first.` };
-    if (offered.size >= MAX_SKILLS) return { ...skill, problem: `At most ${MAX_SKILLS} skills are offered.` };
-    offered.set(skill.name, skill);
+    if (problem) return skill;
+    if (first) return refused(`The skill in ${first.info.folder} has the same name, and goes first.`);
+    if (offered.size >= MAX_SKILLS) return refused(`At most ${MAX_SKILLS} skills are offered.`);
+    offered.set(name, skill);
     return skill;
   });
 }
 
-/** A workspace's links may not lead out of it. Those in the data folder are the person's own. */
-async function skillsIn(parent: string, invoker: Invoker, workspace?: Workspace): Promise<SkillInfo[]> {
-  if (!existsSync(parent)) return [];
-  const list = async (): Promise<Dirent[]> => {
-    const real = await realLocation(parent);
-    return workspace && !workspace.isGranted(real) ? [] : listFolder(real);
-  };
-  const entries = await list().catch(() => []);
-  const names = entries.flatMap((entry) => (entry.isFile() || entry.name.startsWith(".") ? [] : entry.name));
-  const skills: SkillInfo[] = [];
-  for (const name of names.sort().slice(0, 2 * MAX_SKILLS)) {
-    const folder = await realLocation(join(parent, name)).catch(() => join(parent, name));
-    if (workspace && !workspace.isGranted(folder)) continue;
-    const read = await readSkill(workspace ?? (await Workspace.open(folder, [])), folder, name);
-    const file = invoker === "model" && "isManual" in read && read.isManual ? MANUAL : read;
-    const source = workspace ? "workspace" : "data";
-    skills.push({
-      name,
+async function skillsOn(
+  shelf: Shelf,
+  areCommands: boolean,
+  workspace: Workspace | undefined,
+): Promise<Skill[]> {
+  const skills: Skill[] = [];
+  for (const { name, path, tree } of await entriesOn(
+    shelf,
+    areCommands ? isMarkdown : (folder) => existsSync(join(folder, "SKILL.md")),
+  )) {
+    const [alias, folder] = areCommands ? [name.slice(0, -".md".length), dirname(path)] : [name, path];
+    const file = await readText(tree, areCommands ? path : join(path, "SKILL.md")).then(
+      (text = ""): SkillFile => (areCommands ? parseCommand(text, alias) : parseSkill(text, alias)),
+      (error: unknown) => ({ problem: describeError(error) }),
+    );
+    const {
+      body = "",
+      isManual = false,
+      ...named
+    } = "problem" in file ? { ...file, name: alias, description: "", body: "", isManual: false } : file;
+    const info = {
+      ...named,
       folder: workspace?.shown(folder) ?? folder,
-      source,
-      ...("problem" in file ? { description: "", ...file } : { description: file.description }),
-    });
+      source: shelf.source,
+      ...(areCommands && { is_command: true as const }),
+    };
+    skills.push({ info, alias, body, isManual, folder, tree });
   }
   return skills;
 }
 
-async function readSkill(tree: Workspace, folder: string, name: string): Promise<SkillFile> {
-  try {
-    const text = await readText(tree, join(folder, "SKILL.md"));
-    return text === undefined ? { problem: "It has no SKILL.md." } : parseSkill(text, name);
-  } catch (error) {
-    return { problem: describeError(error) };
-  }
+/** The one that can be used, if there is one of that name, or else one that says why not. */
+export function skillNamed(skills: Skill[], name: string): Skill | undefined {
+  const named = [
+    ...skills.filter(({ info }) => info.name === name),
+    ...skills.filter(({ alias }) => alias === name),
+  ];
+  return named.find(({ info }) => !info.problem) ?? named[0];
 }
 
-/** A skill's instructions as the model reads them, or another of its files. */
+export interface SkillRequest {
+  /** Another of its files. */
+  file?: string;
+  offset?: number;
+  /** What the user typed after its name. */
+  typed?: string;
+}
+
+/** A skill's instructions as the model reads them, or another of its files, as far as one output holds them. */
 export async function loadSkill(
-  { name, folder, source }: SkillInfo,
-  workspace: Workspace,
-  file?: string,
+  { info, body, folder, tree }: Skill,
+  { file, offset, typed }: SkillRequest,
 ): Promise<string> {
-  const tree = source === "workspace" ? workspace : await Workspace.open(folder, []);
-  if (file) {
-    const text = await readText(tree, join(folder, file));
-    if (text === undefined) throw new CodedError("not_found", `The skill ${name} has no text file ${file}.`);
-    return text;
-  }
-  const skill = await readSkill(tree, folder, name);
-  if ("problem" in skill)
-    throw new CodedError("not_found", `The skill ${name} can't be used. ${skill.problem}`);
-  const where = `[Its files are in ${folder}. Commands can read and run them there, and use_skill reads one as file.]`;
-  return `${keepEnds(skill.body, LIMITS.toolOutputChars - 5000)}\n\n${where}`;
+  const whole = file
+    ? await readText(tree, join(folder, file))
+    : typed === undefined
+      ? body
+      : body.replaceAll("$ARGUMENTS", () => typed);
+  if (whole === undefined)
+    throw new CodedError("not_found", `The skill ${info.name} has no text file ${file}.`);
+  if (info.is_command && typed !== undefined) return whole;
+  const request = {
+    file_path: file ?? info.name,
+    first: offset || 1,
+    limit: whole.length + 1,
+    encoding: "utf-8",
+    maxChars: PAGE_CHARS - 2000,
+  };
+  const { text, note } = pageOf(Buffer.from(whole), request);
+  const where =
+    !file &&
+    `[Its files are in ${info.folder}. Commands can read and run them there, and use_skill reads one as file.]`;
+  return [text, note.replace("Go on with", "Go on with use_skill and"), where].filter(Boolean).join("\n\n");
 }

@@ -3,18 +3,25 @@ import { homedir } from "node:os";
 // The kernel refuses in a few bare words. These tell the model what the sandbox had to do with it.
 
 export interface Hint {
-  /** What a command prints when it runs into this. */
-  sign: RegExp;
+  /** What a command prints when it runs into this. Without one, its failure is the sign. */
+  sign?: RegExp;
   text: string;
   /** The sign is too common to mean anything in the output of a command that succeeded. */
   needsFailure?: true;
 }
 
 const REFUSED_WRITE = /Read-only file system|Device or resource busy|EROFS|EBUSY/i;
+/** git often gives no reason, and a stash fails without a word. */
+const WRITING_GIT =
+  /\bgit\s[^;&|\n]*?\b(stash|add|commit|checkout|switch|restore|reset|merge|rebase|cherry-pick|revert|pull|fetch|tag|rm|mv|am|config|branch|worktree)\b/;
 
 const READ_ONLY: Hint = {
   sign: REFUSED_WRITE,
   text: 'With access "read", the workspace is read-only. To change files, use "write", or "full" to change .git too.',
+};
+const PLANNING: Hint = {
+  sign: REFUSED_WRITE,
+  text: "In the mode plan, the workspace is read-only. Put the change into the plan, and call propose_plan.",
 };
 const PROTECTED: Hint = {
   sign: REFUSED_WRITE,
@@ -54,7 +61,7 @@ const NO_CREDENTIALS: Hint = {
 
 const NO_WAY_OUT: Hint = {
   sign: /ENOTFOUND|EAI_AGAIN|ENETUNREACH|Could not resolve host|failure in name resolution|Network is unreachable|UnknownHostException/i,
-  text: "The only way out is the proxy in HTTPS_PROXY, to the hosts that the call names in hosts. This program didn't use it. Make it do so, or ask with network true.",
+  text: "The only way out is the proxy in HTTPS_PROXY, to the hosts that the call names in hosts. This program didn't use it. Make it do so, or ask with network true and no hosts.",
 };
 const OWN_LOCALHOST: Hint = {
   sign: /(Failed to connect to|ECONNREFUSED) (localhost|127\.0\.0\.1|::1)/,
@@ -69,14 +76,27 @@ interface Situation {
   hasCoveredChannels: boolean;
   isCopy: boolean;
   network: boolean;
+  isPlanning?: boolean;
 }
 
-export function hintsFor({ cmd, root, restriction, hasCoveredChannels, isCopy, network }: Situation): Hint[] {
+export function hintsFor({
+  cmd,
+  root,
+  restriction,
+  hasCoveredChannels,
+  isCopy,
+  network,
+  isPlanning,
+}: Situation): Hint[] {
+  const refusal =
+    restriction === "everything" ? (isPlanning ? PLANNING : READ_ONLY) : restriction && !isCopy && PROTECTED;
   const rest = cmd.replaceAll(root, "");
   const looksOutside =
     /(^|[\s=:"'(])(~|\.\.)(\/|\s|$)|\$\{?HOME/.test(rest) || rest.includes(`${homedir()}/`);
   return [
-    ...(restriction === "everything" ? [READ_ONLY, NO_SOCKETS] : restriction && !isCopy ? [PROTECTED] : []),
+    ...(refusal ? [refusal] : []),
+    ...(refusal && WRITING_GIT.test(cmd) ? [{ text: refusal.text }] : []),
+    ...(restriction === "everything" ? [NO_SOCKETS] : []),
     ...(hasCoveredChannels ? [isCopy ? COVERED_IN_COPY : COVERED_CHANNEL] : []),
     OUTSIDE,
     ...(looksOutside ? [UNSEEN] : []),

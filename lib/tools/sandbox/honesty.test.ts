@@ -50,7 +50,7 @@ describe.runIf(isAvailable)("around the workspace", () => {
       await read(exec, "/tmp/link"),
       await read(other, "/tmp/a.bak"),
       (await other("cat /tmp/a.bak")).status,
-    ]).toEqual(["kept\n", failure("leads outside"), failure("no file"), "failed"]);
+    ]).toEqual(["1\tkept\n", failure("leads outside"), failure("no file"), "failed"]);
   });
 
   test("a command that overfills /tmp is stopped, and deleting works afterwards", async () => {

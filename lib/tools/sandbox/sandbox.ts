@@ -43,6 +43,8 @@ export interface SandboxOptions {
   readable: string[];
   /** The folder of the person's own skills, which commands may read too. */
   skills?: string;
+  /** Likewise those in the home folder, except for members. */
+  homeSkills?: string[];
 }
 
 export interface Command {
@@ -56,6 +58,7 @@ export interface Command {
   passage?: Passage;
   /** What is read-only in the workspace. With either, so is a repository outside it, and no running program can be reached. */
   restriction?: "everything" | string[];
+  isPlanning?: boolean;
   /** The member whom the command runs for. Such a command gets no settings of the person who runs the server. */
   member?: NamedUser;
 }
@@ -220,6 +223,7 @@ export class Sandbox {
           restriction,
           isCopy,
           network,
+          isPlanning: command.isPlanning,
           hasCoveredChannels: covered.length > 0,
         }),
         notes: async () => [

@@ -33,6 +33,7 @@ interface Sources {
   readable: string[];
   /** The folder of the person's own skills. */
   skills?: string;
+  homeSkills?: string[];
 }
 
 export interface Surroundings {
@@ -50,7 +51,9 @@ export async function surroundingsOf(
 ): Promise<Surroundings> {
   const { root, shownRoot } = workspace;
   const isOutside = (path: string): boolean => !isInside(path, shownRoot);
-  const skills = await realEntries(sources.skills);
+  const skills = (
+    await Promise.all([sources.skills, ...(member ? [] : (sources.homeSkills ?? []))].map(realEntries))
+  ).flat();
   // A member could point a virtual environment at someone else's Python.
   const python = await pythonFolders(workspace, member ? [] : [root, folder]);
   const further = member ? [] : sources.readable;
@@ -82,8 +85,13 @@ export async function surroundingsOf(
   };
 }
 
+/** The folder, and where the links in it lead. Each is a mount, so a folder of many skills isn't listed one by one. */
 async function realEntries(folder: string | undefined): Promise<string[]> {
   if (!folder || !existsSync(folder)) return [];
-  const names = await readdir(folder).catch(() => []);
-  return (await Promise.all(names.map((name) => realpath(join(folder, name)).catch(() => [])))).flat();
+  const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
+  const paths = [
+    folder,
+    ...entries.flatMap((entry) => (entry.isSymbolicLink() ? join(folder, entry.name) : [])),
+  ];
+  return (await Promise.all(paths.map((path) => realpath(path).catch(() => [])))).flat();
 }

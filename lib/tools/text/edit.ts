@@ -2,6 +2,11 @@ import { CodedError } from "@/lib/engine/coded-error";
 import { bytesOf, type Decoded, encode, requireText, textOf, withLineFeeds } from "./encoding";
 import { closestLines } from "./near-text";
 
+/** As `read_file` writes it, or another agent's tool. */
+const LINE_NUMBER = /^ *\d+(\t|→)/m;
+const NO_NUMBERS =
+  "Those and the tab after them aren't part of the file, so leave them out of old_string and new_string.";
+
 export interface Edit {
   file_path: string;
   old_string: string;
@@ -35,6 +40,12 @@ function findSplices(original: string, edit: Edit): Splice[] {
   if (between.length === 0) throw new CodedError("text_not_found", whyNotFound(levelled, edit));
   if (between.length > 1 && !edit.replace_all)
     throw new CodedError("text_ambiguous", whyAmbiguous(between, wanted, edit));
+
+  if (isNumberedFrom(edit.new_string, between[0]?.split("\n").length ?? 0) && !LINE_NUMBER.test(levelled))
+    throw new CodedError(
+      "invalid_arguments",
+      `new_string begins its lines with their numbers. ${NO_NUMBERS}`,
+    );
 
   let position = 0;
   const take = (length: number): string => {
@@ -74,9 +85,17 @@ function spliceBytes(bytes: Buffer, { encoding, bom }: Decoded, splices: Splice[
   return Buffer.concat([...pieces, bytes.subarray(position)]);
 }
 
+function isNumberedFrom(text: string, first: number): boolean {
+  const lines = text.trimEnd().split("\n");
+  return lines.length > 1 && lines.every((line, index) => `${line}\t`.startsWith(`${first + index}\t`));
+}
+
 function whyNotFound(text: string, { file_path, old_string, new_string }: Edit): string {
+  const bare = withLineFeeds(old_string).replace(new RegExp(LINE_NUMBER, "gm"), "");
+  if (LINE_NUMBER.test(old_string) && bare.trim() && text.includes(bare))
+    return `old_string is in ${file_path}, but without the line numbers that it has. ${NO_NUMBERS}`;
   const isDone = new_string.trim().length >= 10 && text.includes(withLineFeeds(new_string));
-  const hint = closestLines(text, withLineFeeds(old_string));
+  const hint = closestLines(text, bare);
   return [
     `old_string isn't in ${file_path}.`,
     isDone && "new_string is, so this edit may have been made already.",

@@ -11,6 +11,9 @@ export interface PageRequest {
   first: number;
   limit: number;
   encoding?: string;
+  /** Each line begins with its number and a tab. */
+  isNumbered?: boolean;
+  maxChars?: number;
 }
 
 export interface Page {
@@ -19,7 +22,8 @@ export interface Page {
   lines?: Lines;
 }
 
-export function pageOf(bytes: Buffer, { file_path, first, limit, encoding: given }: PageRequest): Page {
+export function pageOf(bytes: Buffer, request: PageRequest): Page {
+  const { file_path, first, limit, encoding: given, isNumbered, maxChars = PAGE_CHARS } = request;
   const { text, encoding } = requireText(file_path, bytes, given);
   const lines = withLineFeeds(text).split(/(?<=\n)/);
   if (first > lines.length)
@@ -30,21 +34,22 @@ export function pageOf(bytes: Buffer, { file_path, first, limit, encoding: given
 
   let page = "";
   let last = first - 1;
-  for (const line of lines.slice(last, last + limit)) {
-    if (page && page.length + line.length > PAGE_CHARS) break;
+  for (const bare of lines.slice(last, last + limit)) {
+    const line = isNumbered && bare ? `${last + 1}\t${bare}` : bare;
+    if (page && page.length + line.length > maxChars) break;
     page += line;
     last++;
   }
   const notes = [
     encodingNote(encoding),
-    page.length > PAGE_CHARS
+    page.length > maxChars
       ? `[Line ${last} of ${lines.length} is too long to show whole. Use search_files or exec_command for its middle.]`
       : last < lines.length &&
         `[Lines ${first} to ${last} of ${lines.length}. Go on with offset ${last + 1}.]`,
   ];
   return {
-    text: keepEnds(page, PAGE_CHARS),
+    text: keepEnds(page, maxChars),
     note: notes.filter(Boolean).join("\n"),
-    lines: { first, last: page.length > PAGE_CHARS ? last - 1 : last, total: lines.length },
+    lines: { first, last: page.length > maxChars ? last - 1 : last, total: lines.length },
   };
 }

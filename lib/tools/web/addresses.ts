@@ -1,10 +1,10 @@
-import { lookup } from "node:dns/promises";
 import { isIPv6 } from "node:net";
 import { networkInterfaces } from "node:os";
 import ipaddr from "ipaddr.js";
 import { unlessAborted } from "@/lib/common/abort";
 import { CodedError } from "@/lib/engine/coded-error";
 import { formatHost, type Host } from "@/lib/protocol/hosts";
+import { resolveName } from "./resolve";
 
 const GLOBAL_V6 = ipaddr.parseCIDR("2000::/3");
 
@@ -39,16 +39,13 @@ export async function withPermittedAddress<T>(
   signal: AbortSignal,
   use: (address: string) => Promise<T>,
 ): Promise<T> {
-  const found = await unlessAborted(
-    lookup(withoutBrackets(host.name), { all: true, order: "ipv4first" }),
-    signal,
-  );
+  const found = await unlessAborted(resolveName(withoutBrackets(host.name)), signal);
   signal.throwIfAborted();
   let failure: unknown = new CodedError(
     "address_refused",
     `${host.name} is not a public address, so it isn't reached. The user can allow it by adding ${formatHost(host)} to WEFT_FETCH_ALLOW.`,
   );
-  for (const address of permittedAddresses(host, found?.map(({ address }) => address) ?? [], allowed)) {
+  for (const address of permittedAddresses(host, found ?? [], allowed)) {
     try {
       return await use(address);
     } catch (error) {

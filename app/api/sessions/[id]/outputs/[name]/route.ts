@@ -1,0 +1,4 @@
+import { getKeptOutput } from "@/lib/server/api/files";
+import { route } from "@/lib/server/api/route";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route(getKeptOutput);
