@@ -17,7 +17,6 @@ import type {
   Usage,
   Verdict,
 } from "@/lib/protocol/messages";
-import type { Prices } from "@/lib/protocol/resources";
 import type { ContextItem } from "@/lib/trace/context";
 import type { MessageEntry } from "@/lib/trace/entries";
 
@@ -26,7 +25,8 @@ export interface Model {
   model_id: string;
   effort: Effort | null;
   context_window: number;
-  prices?: Prices;
+  /** In US dollars, for a request that began at this time. Left out if the model has no prices. */
+  costOf?(usage: Usage, began: number): number;
 }
 
 export interface LlmRequest {
@@ -62,7 +62,7 @@ export type LlmEvent =
   | { type: "was_thinking"; block: number }
   | { type: "notice"; notice: Notice }
   | { type: "fidelity"; block?: number; fidelity: Fidelity }
-  | { type: "finish"; reason: FinishReason; usage?: Usage }
+  | { type: "finish"; reason: FinishReason; usage?: Usage; cost?: number }
   | { type: "fault"; fault: Fault };
 
 export interface Llm {

@@ -27,6 +27,8 @@ import { BROKEN_CALL, CALL_AS_TEXT, feedbackOn, hasCallAsText } from "./unread-c
 export interface Used {
   usage: Usage;
   estimated: boolean;
+  /** What the provider says that it has charged, in US dollars. */
+  cost?: number;
 }
 
 /** A reply that didn't finish has `used` if the provider is likely to bill it. */
@@ -84,7 +86,7 @@ export async function readReply(
   }
   if (last?.type !== "finish") connection.abort();
 
-  if (last?.type === "finish") return reply.finish(last.reason, last.usage);
+  if (last?.type === "finish") return reply.finish(last);
   if (!last && signal.aborted) {
     reply.cut("aborted");
     return { type: "stopped", used: isSent ? reply.used() : undefined };
@@ -136,7 +138,7 @@ class Reply {
     return undefined;
   }
 
-  finish(reason: FinishReason, reported: Usage | undefined): ReplyEnd {
+  finish({ reason, usage, cost }: Extract<LlmEvent, { type: "finish" }>): ReplyEnd {
     const wasCutOff = reason === "length";
     for (const block of this.unclosed()) {
       if (wasCutOff && block.call && !block.call.isEmptySoFar) this.close(block, "malformed");
@@ -147,7 +149,7 @@ class Reply {
     const wroteCall = hasCallAsText(
       this.written("text").trim() || (hasCalls ? "" : this.written("thinking")),
     );
-    const used = this.used(reported);
+    const used = { ...this.used(usage), cost };
     if (!hasCalls && !wasCutOff && this.brokenCalls.length > 0)
       return { type: "fault", fault: BROKEN_CALL, used };
     if (!hasCalls && plain && wroteCall) return { type: "fault", fault: CALL_AS_TEXT, used };

@@ -1,6 +1,6 @@
 import type { TokenUsage } from "@/lib/protocol/messages";
 import { createMessage, type OmniMessage, type Payload, type SessionMeta } from "@/lib/protocol/messages";
-import { addUsage, costOf } from "@/lib/protocol/usage";
+import { addUsage } from "@/lib/protocol/usage";
 import type { ContextItem } from "@/lib/trace/context";
 import { entryOf, forwarded, type MessageEntry } from "@/lib/trace/entries";
 import { advance, isRepeatedNotice, type SessionState, stateOf, withNewNotes } from "@/lib/trace/state";
@@ -89,13 +89,14 @@ export class Session {
     return { session_id: this.id, model, system_prompt, tools, context };
   }
 
-  usagePayload({ usage, estimated }: Used, model: Model, began: number): TokenUsage {
+  usagePayload({ usage, estimated, cost: reported }: Used, model: Model, began: number): TokenUsage {
+    const cost = reported ?? model.costOf?.(usage, began);
     return {
       type: "token_usage",
       request: usage,
       session: addUsage(this.state.usage, usage),
       ...(estimated && { estimated: true }),
-      ...(model.prices && { cost: costOf(usage, model.prices) }),
+      ...(cost !== undefined && { cost }),
       duration_ms: this.tree.ports.clock.now() - began,
       context_window: model.context_window,
     };

@@ -8,7 +8,14 @@ export const EFFORTS = ["none", "low", "medium", "high"] as const;
 /** Notices that end a task, which a prompt can then continue. */
 export const PAUSES = ["max_turns", "max_cost", "repeated_failure", "no_answer", "restored"] as const;
 /** Notices about a request, which goes on all the same. */
-export const WARNINGS = ["small_window", "effort_dropped", "image_left_out", "tools_left_out"] as const;
+export const WARNINGS = [
+  "small_window",
+  "effort_dropped",
+  "image_left_out",
+  "tools_left_out",
+  "reasoning_dropped",
+  "unknown_finish",
+] as const;
 
 /** The tool whose approval is a question, and takes an answer. */
 export const ASK_USER = "ask_user";

@@ -126,6 +126,10 @@ const resolvedModel = modelInfo
     served_window: z.int().optional().describe("What its server reports, whatever the person has set"),
     served_output_tokens: z.int().optional(),
     images: z.boolean(),
+    sampling: z
+      .object({ temperature: z.number(), top_p: z.number() })
+      .optional()
+      .describe("Its own values, where its server would override them"),
     efforts: z.array(effort),
   })
   .describe(

@@ -1,11 +1,13 @@
 import { afterEach, beforeEach, expect, test } from "vitest";
-import { never } from "@/lib/testing/engine-rig";
+import { engineRig, never, payloads } from "@/lib/testing/engine-rig";
+import { site } from "@/lib/testing/hosts";
 import { freePort } from "@/lib/testing/machine";
 import { startProvider } from "@/lib/testing/mock-provider";
-import { endpointOf } from "@/lib/testing/wire";
+import { endpointOf, sse } from "@/lib/testing/wire";
 import { userItem } from "@/lib/trace/context";
 import { normaliseBaseUrl, routeUrl } from "./base-url";
 import { sortError } from "./faults";
+import { listModels } from "./models/list";
 import { streamFrom } from "./stream";
 
 let provider: Awaited<ReturnType<typeof startProvider>>;
@@ -233,4 +235,114 @@ test("an API at a host's root is asked there", () => {
   expect(routeUrl(normaliseBaseUrl("box:8080/chat/completions", "openai-chat"), "/models")).toBe(
     "http://box:8080/models",
   );
+});
+
+test.each([
+  "The input (9000 tokens) is longer than the model's context length (8192 tokens).",
+  "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4096.",
+  "Range of input length should be [1, 30720]",
+  "Invalid request: Your request exceeded model token limit: 131072",
+  "invalid params, context window exceeds limit",
+  "Prompt exceeds max length",
+  "prompt token count of 131835 exceeds the limit of 128000",
+  "Input tokens exceed the configured limit of 272000 tokens.",
+])("%j is a full context", (message) => {
+  expect(sortError({ status: 400, body: { message } }, endpointOf("openai-chat")).kind).toBe("overflow");
+});
+
+/** A chat with a server that gives these events, unless `refusal` has words against the body. */
+async function chatWith(api, model_id, events, refusal) {
+  const { port, requests } = await site((_, response) => {
+    const message = refusal(requests.at(-1).body);
+    if (message) response.writeHead(400).end(JSON.stringify({ error: { message } }));
+    else response.end(sse(...events));
+  });
+  const endpoint = endpointOf(api, { base_url: `http://127.0.0.1:${port}` });
+  const rig = engineRig({
+    llm: (request, signal) =>
+      streamFrom(endpoint, { ...request, info: { efforts: ["high"] }, images: new Map() }, signal),
+  });
+  rig.ports.llm.currentModel = () => ({ provider: "p", model_id, effort: "high", context_window: 100_000 });
+  return {
+    rig,
+    bodies: () => requests.map(({ body }) => JSON.parse(body)),
+    notices: () => payloads(rig.stream, "text").flatMap(({ notice }) => notice ?? []),
+  };
+}
+
+const signedReplies = {
+  "openai-responses": (seal) => [
+    {
+      type: "response.completed",
+      response: {
+        output: [
+          { type: "reasoning", id: "r", encrypted_content: seal },
+          { type: "message", content: [{ text: "Hi" }] },
+        ],
+      },
+    },
+  ],
+  anthropic: (signature) => [
+    { type: "content_block_start", index: 0, content_block: { type: "thinking", thinking: "Hm", signature } },
+    { type: "content_block_start", index: 1, content_block: { type: "text", text: "Hi" } },
+    { type: "message_stop" },
+  ],
+};
+
+test.each([
+  ["openai-responses", "The encrypted content for item rs_1 could not be verified."],
+  ["anthropic", "messages.1.content.0: Invalid `signature` in `thinking` block"],
+])(
+  "reasoning that %s refuses is left out from then on, and new reasoning goes back",
+  async (api, message) => {
+    const events = signedReplies[api]("old-seal");
+    const { rig, bodies, notices } = await chatWith(
+      api,
+      "claude-opus-5",
+      events,
+      (body) => body.includes("old-seal") && message,
+    );
+    await rig.run("One");
+    events.splice(0, events.length, ...signedReplies[api]("new-seal"));
+    await rig.run("Two");
+    await rig.run("Three");
+    expect(bodies().map((body) => JSON.stringify(body).match(/\w+-seal/g))).toEqual([
+      null,
+      ["old-seal"],
+      null,
+      ["new-seal"],
+    ]);
+    expect(notices()).toEqual(["reasoning_dropped"]);
+  },
+);
+
+test("an organisation that gets no summaries keeps its effort", async () => {
+  const refusal = (body) =>
+    body.includes('"summary"') && "Your organization must be verified to generate reasoning summaries.";
+  const { rig, bodies, notices } = await chatWith(
+    "openai-responses",
+    "m",
+    signedReplies["openai-responses"]("seal"),
+    refusal,
+  );
+  await rig.run("One");
+  expect([bodies().map(({ reasoning }) => reasoning), notices()]).toEqual([
+    [{ effort: "high", summary: "auto" }, { effort: "high" }],
+    [],
+  ]);
+});
+
+test("Azure lists deployments", async () => {
+  const { port, requests } = await site((_, response) =>
+    response.end('{"data": [{"id": "ours", "model": "gpt-5.4"}]}'),
+  );
+  const endpoint = endpointOf("openai-responses", {
+    preset: "azure",
+    api_key: "key",
+    base_url: `http://127.0.0.1:${port}/openai/v1`,
+  });
+  expect(await listModels(endpoint)).toMatchObject([{ id: "ours" }]);
+  expect(requests).toMatchObject([
+    { url: "/openai/deployments?api-version=2023-03-15-preview", headers: { "api-key": "key" } },
+  ]);
 });

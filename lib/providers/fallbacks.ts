@@ -1,15 +1,25 @@
+import { isRecord } from "@/lib/common/json";
 import type { Fault } from "@/lib/engine/ports";
 import type { Effort, Notice } from "@/lib/protocol/messages";
-import type { ContextItem } from "@/lib/trace/context";
+import { type ContextItem, withRefusedReasoning } from "@/lib/trace/context";
 import type { ErrorReply } from "./faults";
 import type { WireRequest } from "./wire";
 
-/** Parameters that a reply can do without, and how a server that rejects one names it. */
-const DISPENSABLE: Record<string, RegExp> = {
-  stream_options: /stream_options|include_usage/,
-  include: /encrypted[ _]content is not supported|"param":"include"/i,
-  prompt_cache_key: /prompt_cache_key/,
-  tool_choice: /tool_choice/,
+/** Parameters that a reply can do without, by their paths in a body, and how a server that rejects one names it. */
+const DISPENSABLE: [string, RegExp][] = [
+  ["stream_options", /stream_options|include_usage/],
+  ["include", /encrypted[ _]content is not supported|"param":"include"/i],
+  ["prompt_cache_key", /prompt_cache_key/],
+  ["tool_choice", /tool_choice/],
+  ["reasoning.summary", /reasoning[. ]summar/i],
+  ["thinking.display", /thinking\.(\w+\.)?display/],
+  ["tools.eager_input_streaming", /eager_input_streaming/],
+];
+const REFUSES_REASONING =
+  /invalid_encrypted_content|encrypted content .{0,120}could not be|(invalid|corrupted)\W+(thought )?signature|signature is (not |in)valid|thinking\W+blocks? .{0,80}(cannot be modified|different|bound)|messages\W.{0,60}reasoning.{0,60}(unsupported|not permitted)/i;
+const REASONING_DROPPED: Notice = {
+  notice: "reasoning_dropped",
+  text: "The provider refused the model's earlier reasoning, as it does after a change of account. The chat goes on without it.",
 };
 const WANTS_NO_THINKING = /tools with reasoning|reasoning_effort to \W*none/i;
 const ABOUT_EFFORT =
@@ -34,6 +44,7 @@ export function effortNotice(modelId: string, effort: Effort, used: Effort | nul
 export class Fallbacks {
   private readonly omitted = new Set<string>();
   private effort: Effort | null;
+  private isReasoningRefused = false;
   private readonly triedEfforts = new Set<Effort | null>();
   private imagesLeftOut: string[] = [];
   private imageTrials: string[][] | undefined;
@@ -45,8 +56,9 @@ export class Fallbacks {
   body(write: (request: WireRequest) => Record<string, unknown>): Record<string, unknown> {
     const { wanted, effort } = this;
     const images = new Map([...wanted.images].filter(([id]) => !this.imagesLeftOut.includes(id)));
-    const body = write({ ...wanted, model: { ...wanted.model, effort }, images });
-    for (const name of this.omitted) delete body[name];
+    const context = this.isReasoningRefused ? wanted.context.map(withRefusedReasoning) : wanted.context;
+    const body = write({ ...wanted, model: { ...wanted.model, effort }, images, context });
+    for (const path of this.omitted) for (const [holder, name] of placesOf(body, path)) delete holder[name];
     return body;
   }
 
@@ -55,11 +67,19 @@ export class Fallbacks {
     if (fault.kind === "overflow") return fault;
     const said = JSON.stringify(reply.body);
     const isBadRequest = reply.status === 400 || reply.status === 422;
-    const rejected = Object.keys(body).find((name) => isBadRequest && DISPENSABLE[name]?.test(said));
+    const [rejected] =
+      DISPENSABLE.find(
+        ([path, naming]) => isBadRequest && naming.test(said) && placesOf(body, path).length > 0,
+      ) ?? [];
     if (rejected) {
       this.omitted.add(rejected);
       // Without a way to forbid calls, the only one left is to offer none.
       if (rejected === "tool_choice") this.omitted.add("tools");
+      return undefined;
+    }
+    const hasReplies = this.wanted.context.some(({ role }) => role === "assistant");
+    if (isBadRequest && hasReplies && !this.isReasoningRefused && REFUSES_REASONING.test(said)) {
+      this.isReasoningRefused = true;
       return undefined;
     }
     if (isBadRequest && this.changeEffort(said)) return undefined;
@@ -83,7 +103,7 @@ export class Fallbacks {
   /** What the person should know about the request that was accepted at last. */
   afterAcceptance(): Notice[] {
     const { model, context, onEffortRejected } = this.wanted;
-    const notices: Notice[] = [];
+    const notices = this.isReasoningRefused ? [REASONING_DROPPED] : [];
     if (model.effort && model.effort !== this.effort) {
       onEffortRejected?.(model.effort);
       notices.push(effortNotice(model.model_id, model.effort, this.effort));
@@ -114,6 +134,13 @@ export class Fallbacks {
     const { context } = this.wanted;
     return imagesIn(this.wanted, context.findLastIndex((item) => item.role === "assistant") + 1).length > 0;
   }
+}
+
+/** Each object in a body that has the parameter, with its name. A path leads through a list to all its items. */
+function placesOf(body: Record<string, unknown>, path: string): [Record<string, unknown>, string][] {
+  const [name = "", parent] = path.split(".").reverse();
+  const holders = parent ? [body[parent]].flat().filter(isRecord) : [body];
+  return holders.filter((holder) => name in holder).map((holder) => [holder, name]);
 }
 
 function imagesIn({ context, images }: WireRequest, from: number, to?: number): string[] {

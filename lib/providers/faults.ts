@@ -12,8 +12,17 @@ export interface ErrorReply {
   body: unknown;
 }
 
-const OVERFLOW =
-  /context[_ ]length[_ ]exceeded|exceed_context_size|context_window_exceeded|prompt (is )?too long|maximum (context|prompt|model) length|context length of only|exceeds? (the )?(model's )?(available |max(imum)? )?context|input token count.*exceeds|reduce the length|greater than the context length|too large for model|request_too_large|n_keep.{0,20}>=.{0,5}n_ctx|context (size|window|length|limit) (has been|was|is) (exceeded|reached)|(exceed|overflow)s? the .{0,30}(context|token) (length|window|size|limit)|context (overflows|is full)|input is too long|too many (input )?tokens(?! per)/i;
+/** Servers word a full context in many ways. Most say that the input exceeds some limit. */
+const OVERFLOW = [
+  /context[_ ]length[_ ]exceeded|exceed_context_size|context_window_exceeded|request_too_large|prompt_tokens_exceeded|tokens_limit_reached/i,
+  /(prompt|input|conversation)( text| length)? (is |was )?too (long|large)|too many (input )?tokens(?! per)|reduce the length|too large for model/i,
+  /maximum (context|prompt|model|input|sequence) length|context length of only|range of input length/i,
+  /(exceed(s|ed|ing)?|overflows?|(longer|greater|larger) than) (the )?.{0,30}(context|token) (length|window|size|limit)/i,
+  /exceeds? (the )?(model's )?(available |max(imum)? )?context|context (overflows|is full)/i,
+  /context (size|window|length|limit) ((has been|was|is) )?(exceed|reached)/i,
+  /(input|prompt) (token count|tokens|length)\b.{0,60}exceed|prompt exceeds/i,
+  /n_keep.{0,20}>=.{0,5}n_ctx|`inputs` (tokens \+ .{0,30}must be|must have less than)/i,
+];
 /** With a 429, this one request is over the limit for a whole minute, so no wait would help. */
 const OVER_RATE_LIMIT = /request too large/i;
 const STARTING = /loading|starting|not ready|warming up|restarting/i;
@@ -44,7 +53,11 @@ export function sortError(reply: ErrorReply, endpoint: Endpoint): Fault {
 
   if (status === 402 || NO_CREDIT.test(all))
     return stop("no_credit", `${label} reports no credit or quota left: check your plan with them.`);
-  if (status === 413 || OVER_RATE_LIMIT.test(all) || (status !== 429 && OVERFLOW.test(all)))
+  if (
+    status === 413 ||
+    OVER_RATE_LIMIT.test(all) ||
+    (status !== 429 && OVERFLOW.some((wording) => wording.test(all)))
+  )
     return overflowFault(detail, endpoint);
   if (status === 401 || BAD_KEY.test(all))
     return stop("bad_key", `${label} rejected the key: open Settings and enter a valid one.`);

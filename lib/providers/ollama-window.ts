@@ -11,6 +11,7 @@ const IMAGE_BYTES = 8000;
 
 const chatMessage = z.object({
   role: z.string(),
+  reasoning: text,
   content: maybe(
     z.union([z.string(), z.array(z.object({ text, image_url: maybe(z.object({ url: z.string() })) }))]),
   ),
@@ -49,10 +50,11 @@ export async function ollamaOverflow(
     : undefined;
 }
 
-function nativeMessage({ role, content, tool_calls }: z.infer<typeof chatMessage>): unknown {
+function nativeMessage({ role, content, reasoning, tool_calls }: z.infer<typeof chatMessage>): unknown {
   const parts = typeof content === "string" ? [{ text: content, image_url: null }] : (content ?? []);
   return {
     role,
+    thinking: reasoning,
     content: parts.flatMap((part) => part.text ?? []).join("\n\n"),
     images: parts.flatMap(({ image_url }) => image_url?.url.split(",")[1] ?? []),
     tool_calls: tool_calls?.map((call) => ({

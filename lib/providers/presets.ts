@@ -4,13 +4,16 @@ import type { PresetInfo } from "@/lib/protocol/resources";
 /** How one provider departs from the plain form of its wire format. */
 export interface Quirks {
   context_window: number;
-  images: boolean;
+  /** Models that take no images. */
+  textOnly?: RegExp;
   /** The provider's id in `@pydantic/genai-prices`. */
   priceList?: string;
   /** The provider may be a server that someone runs themselves, whose window has to be asked for. */
   selfHosted?: boolean;
   /** The provider's list of models has their windows, prices and efforts. */
   listsWindows?: boolean;
+  /** Its list of models has what could be deployed, and another has what is. */
+  hasDeployments?: boolean;
   /** How to give a model a larger window. */
   raiseWindow?: string;
   /** The server drops what doesn't fit the window, and reports no error. */
@@ -27,7 +30,7 @@ export interface Quirks {
   effort(effort: Effort): Record<string, unknown>;
   /** Models that accept tools over `openai-chat` only with thinking switched off. */
   toolsForbidThinking?: RegExp;
-  /** `reasoning_content` goes back on turns with calls where it came from, on all turns, or never. */
+  /** Reasoning as text goes back where and as it came, as `reasoning_content` on all turns, or never. */
   reasoningContent: "echo" | "always" | "never";
   /** Stands in for the signature on calls that another model made. */
   foreignSignature?: string;
@@ -47,7 +50,6 @@ export interface Preset extends PresetInfo {
 
 const PLAIN: Quirks = {
   context_window: 128_000,
-  images: true,
   callId: /^[\w.:-]{1,40}$/,
   effort: (effort) => ({ reasoning_effort: effort }),
   reasoningContent: "echo",
@@ -86,7 +88,7 @@ export const PRESETS: Preset[] = [
     ...hosted,
     api: "openai-responses",
     base_url: "https://your-resource.openai.azure.com/openai/v1",
-    quirks: { ...OPENAI, priceList: "azure" },
+    quirks: { ...OPENAI, priceList: "azure", hasDeployments: true },
   },
   {
     id: "anthropic",
@@ -114,7 +116,7 @@ export const PRESETS: Preset[] = [
     ...hosted,
     base_url: "https://api.deepseek.com",
     quirks: {
-      images: false,
+      textOnly: /^(?!deepseek-flash|.*vision)/,
       priceList: "deepseek",
       efforts: ["none", "low", "high"],
       reasoningContent: "always",
@@ -135,7 +137,7 @@ export const PRESETS: Preset[] = [
       needsOutputLimit: true,
       callId: /^[\w.:-]{1,128}$/,
       effort: (effort) => ({ reasoning: { effort } }),
-      cacheControl: /^anthropic\//,
+      cacheControl: /^~?anthropic\//,
     },
   },
   {
@@ -155,7 +157,6 @@ export const PRESETS: Preset[] = [
       callId: /^[a-zA-Z0-9]{9}$/,
       assistantAfterTool: true,
       asksForUsage: false,
-      reasoningContent: "never",
     },
   },
   { id: "xai", label: "xAI", ...hosted, base_url: "https://api.x.ai/v1", quirks: { priceList: "x-ai" } },
@@ -205,16 +206,6 @@ export const PRESETS: Preset[] = [
     },
   },
 ];
-
-/** Claude's generations, oldest first. The first that matches holds; other models get the last. */
-export const CLAUDE_MODELS = [
-  { pattern: /claude-3-(haiku|opus|sonnet)/, maxTokens: 4096, thinking: "none" },
-  { pattern: /claude-3-5/, maxTokens: 8192, thinking: "none" },
-  { pattern: /claude-(3-7|\w+-4(-[0-5])?($|[-@]\d{8}|-latest))/, maxTokens: 32_000, thinking: "budget" },
-  { pattern: /claude-/, maxTokens: 64_000, thinking: "adaptive" },
-] as const;
-
-export const OTHER_MESSAGES_MODEL = { maxTokens: 8192, thinking: "budget" } as const;
 
 /** The chosen preset, or else the hosted one at this address. */
 export function presetFor(id: string | null | undefined, baseUrl: string): Preset | undefined {

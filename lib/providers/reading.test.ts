@@ -406,3 +406,77 @@ describe("replaying", () => {
     await fc.assert(property, { numRuns: 300, seed: 1 });
   });
 });
+
+const CHUNK = { type: "thinking", thinking: [{ type: "text", text: "Plan" }] };
+
+test.each([
+  ["ollama", { reasoning: "Plan" }, { reasoning: "Plan" }],
+  ["llamacpp", { reasoning_content: "Plan" }, { reasoning_content: "Plan" }],
+  ["mistral", { content: [CHUNK] }, { content: [CHUNK] }],
+  ["groq", { reasoning: "Plan" }, {}],
+])("the reasoning that %s streams as %j goes back as %j", async (preset, streamed, echoed) => {
+  const { next } = await replay(
+    "openai-chat",
+    sse(delta(streamed), fragment(0, "c", "a", '{"x":1}'), done()),
+  );
+  const {
+    role: _,
+    tool_calls: __,
+    ...rest
+  } = bodyOf("openai-chat", next, { preset }).messages.find(({ tool_calls }) => tool_calls);
+  expect(rest).toEqual({ content: null, ...echoed });
+});
+
+test.each([
+  ["<thinking>", "</thinking>"],
+  ["<thought>", "</thought>"],
+  ["<seed:think>", "</seed:think>"],
+  ["[THINK]", "[/THINK]"],
+  ["◁think▷", "◁/think▷"],
+  ["<|channel>thought", "<channel|>"],
+  ["", "</mm:think>"],
+])("thinking between %j and %j is split off, whole or letter by letter", async (open, close) => {
+  const said = `${open}a[0]<b.${close}\n[Hi](x)`;
+  for (const pieces of [[said], [...said]])
+    expect(
+      await replay("openai-chat", sse(...pieces.map((content) => delta({ content })), done())),
+    ).toMatchObject({ thinking: "a[0]<b.", text: "[Hi](x)" });
+});
+
+test.each([
+  [
+    "function_call_filter: MALFORMED_FUNCTION_CALL",
+    undefined,
+    "",
+    { status: "malformed", code: "broken_call" },
+  ],
+  ["stop", "MALFORMED_FUNCTION_CALL", "", { status: "malformed", code: "broken_call" }],
+  ["content_filter: RECITATION", undefined, "Hi", { finish_reason: "refusal" }],
+  ["OTHER", undefined, "", { status: "timeout", error: expect.stringContaining("OTHER") }],
+  ["eos", undefined, "Hi", { finish_reason: "stop" }],
+])("the finish reason %s (%s) after %j ends as %j", async (reason, native_finish_reason, content, end) => {
+  expect(
+    (await replay("openai-chat", sse(delta({ content }), done(reason, { native_finish_reason })))).end,
+  ).toMatchObject(end);
+});
+
+test("an unknown finish reason after a reply keeps the reply and is pointed out", async () => {
+  const { text, rig } = await replay("openai-chat", sse(delta({ content: "Hi" }), done("repetition")));
+  expect([text, rig.stream.flatMap(({ payload }) => payload.notice ?? [])]).toEqual([
+    "Hi",
+    ["unknown_finish"],
+  ]);
+});
+
+test.each([
+  [{ cost: 0.42 }, 0.42],
+  [{ cost: 0 }, 0],
+  [{ cost: 0.25, is_byok: true, cost_details: { upstream_inference_cost: 5 } }, 5.25],
+  [{ cost: { total_cost: 1 } }, undefined],
+])("the reported %j is the cost %s", async (reported, cost) => {
+  const { usage } = await replay(
+    "openai-chat",
+    sse(delta({ content: "Hi" }), { ...done(), usage: { prompt_tokens: 9, ...reported } }),
+  );
+  expect([usage.request.input, usage.cost]).toEqual([9, cost]);
+});

@@ -14,7 +14,7 @@ export function outputLimit({ model, info }: WireRequest, usual = 32_000): numbe
 
 /** Signatures and encrypted reasoning mean something only to the model that made them. */
 export function isOwnTurn(turn: TurnItem, { model }: WireRequest): boolean {
-  return turn.provider === model.provider && turn.model_id === model.model_id;
+  return turn.provider === model.provider && turn.model_id === model.model_id && !turn.reasoning_refused;
 }
 
 /**

@@ -125,3 +125,25 @@ test("a large image is scaled down and turned upright, and a small or unreadable
   for (const data of [await picture(40, 20).png().toBuffer(), Buffer.from("rubbish")])
     expect((await imageForModel(data, "image/png")).base64).toBe(data.toString("base64"));
 });
+
+const SHOWN = { type: "adaptive", display: "summarized" };
+
+test.each([
+  ["claude-opus-5", "none", { type: "disabled" }],
+  ["claude-sonnet-5-20260101", "none", { type: "disabled" }],
+  ["claude-sonnet-5-5", "none", { type: "between_tools" }],
+  ["claude-opus-5", null, SHOWN],
+  ["claude-opus-5-5", null, SHOWN],
+  ["claude-opus-4-7", null, undefined],
+  ["claude-opus-4-7", "none", undefined],
+  ["claude-opus-4-7", "low", SHOWN],
+])("%s at the effort %s is sent the thinking %j", (model_id, effort, thinking) => {
+  expect(bodyOf("anthropic", request(), { model_id, effort }).thinking).toEqual(thinking);
+});
+
+test("Claude streams a call's arguments as it writes them, and caches under an alias of OpenRouter's", () => {
+  const isEager = (model_id) => bodyOf("anthropic", request(), { model_id }).tools[0].eager_input_streaming;
+  expect([isEager("claude-opus-5"), isEager("kimi")]).toEqual([true, undefined]);
+  const alias = { preset: "openrouter", model_id: "~anthropic/claude-opus-latest" };
+  expect(bodyOf("openai-chat", request(), alias).cache_control).toEqual({ type: "ephemeral" });
+});

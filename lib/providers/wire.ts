@@ -1,8 +1,11 @@
 import { parseObject } from "@/lib/common/json";
+import { ellipsize } from "@/lib/common/text";
 import type { BlockStart, Fault, LlmEvent, LlmRequest } from "@/lib/engine/ports";
 import { ReplySize } from "@/lib/engine/reply-size";
-import type { Effort, Fidelity, FinishReason, Notice, Usage } from "@/lib/protocol/messages";
+import { BROKEN_CALL } from "@/lib/engine/unread-calls";
+import type { Effort, Fidelity, Notice, Usage } from "@/lib/protocol/messages";
 import type { Api, ResolvedModel } from "@/lib/protocol/resources";
+import { endingOf } from "./finish-reasons";
 import type { Quirks } from "./presets";
 
 export interface Endpoint {
@@ -54,6 +57,7 @@ export class EventSink implements AsyncIterableIterator<LlmEvent> {
   private readonly events: LlmEvent[] = [];
   private readonly size = new ReplySize();
   private blocks = 0;
+  private hasAnswer = false;
   ended = false;
 
   constructor(private readonly sortError: (body: unknown) => Fault) {}
@@ -62,6 +66,7 @@ export class EventSink implements AsyncIterableIterator<LlmEvent> {
   open(start: BlockStart): number {
     const fault = this.size.addBlock(start.kind);
     if (fault) this.fault(fault);
+    this.hasAnswer ||= start.kind !== "thinking";
     this.push({ type: "open", block: this.blocks, ...start });
     return this.blocks++;
   }
@@ -89,8 +94,27 @@ export class EventSink implements AsyncIterableIterator<LlmEvent> {
     this.push({ type: "fidelity", block, fidelity });
   }
 
-  finish(reason: FinishReason, usage: Usage | undefined): void {
-    this.push({ type: "finish", reason, usage: usage?.total ? usage : undefined });
+  /** `said` is the provider's word for why the reply ended. An unknown one is pointed out, or after no reply retried. */
+  finish(said: string, usage: Usage | undefined, cost?: number): void {
+    const ending = endingOf(said);
+    const named = ellipsize(said, 100);
+    if (ending === "broken_call")
+      this.fault({ ...BROKEN_CALL, message: `The provider couldn't read the model's call (${named}).` });
+    else if (ending === "broke_off" || (ending === "unknown" && !this.hasAnswer))
+      this.error({ message: `The reply broke off (${named}).` });
+    else {
+      if (ending === "unknown")
+        this.notice({
+          notice: "unknown_finish",
+          text: `The provider ended this reply with "${named}", so it may be incomplete.`,
+        });
+      this.push({
+        type: "finish",
+        reason: ending === "unknown" ? "stop" : ending,
+        usage: usage?.total ? usage : undefined,
+        cost,
+      });
+    }
   }
 
   /** An error that the provider sent inside its stream. */

@@ -66,6 +66,8 @@ export interface TurnItem {
   fidelity?: Fidelity;
   /** What came before this turn has changed since, so signatures bound to it no longer hold. */
   prefix_changed?: true;
+  /** The provider has refused to take its reasoning back, as after a change of account. */
+  reasoning_refused?: true;
 }
 
 /** What the model is given, in no provider's format. */
@@ -243,6 +245,10 @@ function describePart(part: ReplyPayload, calls: Call[]): string[] {
 
 export function withChangedPrefix(item: ContextItem): ContextItem {
   return item.role === "assistant" ? { ...item, prefix_changed: true } : item;
+}
+
+export function withRefusedReasoning(item: ContextItem): ContextItem {
+  return item.role === "assistant" ? { ...item, reasoning_refused: true } : item;
 }
 
 /** Cuts long pieces and leaves out old turns, so that an overflowing context can be summarised. */

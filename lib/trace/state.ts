@@ -37,6 +37,7 @@ import {
   type UserItem,
   updatedItem,
   withChangedPrefix,
+  withRefusedReasoning,
 } from "./context";
 import { countOutcome, type Repeats } from "./repeats";
 import { estimateTokens } from "./tokens";
@@ -256,7 +257,8 @@ function takePrompt(state: SessionState, messageId: string, content: PromptPaylo
 
 function takeNotice(state: SessionState, { notice, text, attachment_ids }: Text): void {
   if (isPause(notice)) endTask(state, { type: "paused", text });
-  else state.notices.add(text);
+  else if (notice === "reasoning_dropped") state.context = state.context.map(withRefusedReasoning);
+  else if (notice !== "unknown_finish") state.notices.add(text);
   if (!attachment_ids || !state.attempt) return;
   for (const item of state.context) {
     if (

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import type { FinishReason } from "@/lib/protocol/messages";
 import { usageOf } from "@/lib/protocol/usage";
 import { count, maybe, text } from "../lenient";
 import { type EventSink, type StreamReader, typedEventIn } from "../wire";
@@ -31,12 +30,6 @@ const eventSchema = z.object({
   usage: maybe(usageSchema),
 });
 
-const FINISH_REASONS = new Map<string, FinishReason>([
-  ["max_tokens", "length"],
-  ["model_context_window_exceeded", "length"],
-  ["refusal", "refusal"],
-]);
-
 interface Block {
   id: number;
   signature: string;
@@ -47,7 +40,7 @@ interface Block {
 export class AnthropicReader implements StreamReader {
   private readonly blocks = new Map<number, Block>();
   private usage = usageOf({});
-  private finishReason: FinishReason | undefined;
+  private finishReason: string | undefined;
 
   constructor(private readonly sink: EventSink) {}
 
@@ -81,7 +74,7 @@ export class AnthropicReader implements StreamReader {
       this.sink.delta(block.id, block.startInput);
       this.sink.close(block.id);
     } else if (type === "message_delta" && delta?.stop_reason) {
-      this.finishReason = FINISH_REASONS.get(delta.stop_reason) ?? "stop";
+      this.finishReason = delta.stop_reason;
     } else if (type === "message_stop") {
       this.finishReason ??= "stop";
       this.end();

@@ -1,9 +1,9 @@
 import type { Effort, ReplyPayload } from "@/lib/protocol/messages";
 import type { TurnItem } from "@/lib/trace/context";
-import { CLAUDE_MODELS, OTHER_MESSAGES_MODEL } from "../presets";
 import { isOwnTurn, outputLimit, promptParts, wireCallIds, wireToolName } from "../replay";
 import { portableTool } from "../tool-schema";
 import type { WireRequest } from "../wire";
+import { type ClaudeFamily, claudeFamilyOf } from "./models";
 
 type Block = { type: string } & Record<string, unknown>;
 
@@ -14,12 +14,15 @@ interface Message {
 
 const CALL_ID = /^[\w-]{1,64}$/;
 const CACHE = { type: "ephemeral" };
+const OTHER_MAKER: ClaudeFamily = { maxTokens: 8192, thinking: "budget" };
+/** Without `display`, thinking and the notes between calls come without their text. */
+const ADAPTIVE = { type: "adaptive", display: "summarized" };
 const MIN_BUDGET = 1024;
 const BUDGET_SHARES: Record<Effort, number> = { none: 0, low: 0.1, medium: 0.35, high: 0.75 };
 
 export function anthropicBody(request: WireRequest): Record<string, unknown> {
   const { model, tools, system_prompt } = request;
-  const family = CLAUDE_MODELS.find(({ pattern }) => pattern.test(model.model_id)) ?? OTHER_MESSAGES_MODEL;
+  const family = claudeFamilyOf(model.model_id) ?? OTHER_MAKER;
   const max_tokens = outputLimit(request, family.maxTokens);
   const messages = messagesOf(request);
   // The previous request ended at the second mark, so its cache entry is found however long the turn.
@@ -36,23 +39,25 @@ export function anthropicBody(request: WireRequest): Record<string, unknown> {
         name,
         description,
         input_schema: parameters,
+        ...(family !== OTHER_MAKER && { eager_input_streaming: true }),
       })),
     }),
     messages,
     stream: true,
-    ...thinkingParameters(family.thinking, model.effort, max_tokens, messages),
+    ...thinkingParameters(family, model.effort, max_tokens, messages),
   };
 }
 
 function thinkingParameters(
-  style: "none" | "budget" | "adaptive",
+  { thinking: style, off }: ClaudeFamily,
   effort: Effort | null,
   maxTokens: number,
   messages: Message[],
 ): Record<string, unknown> {
-  if (style === "none" || !effort || effort === "none") return {};
-  if (style === "adaptive")
-    return { thinking: { type: "adaptive", display: "summarized" }, output_config: { effort } };
+  if (effort === "none" && off) return { thinking: { type: off } };
+  if (!effort || effort === "none") return style === "by_default" ? { thinking: { ...ADAPTIVE } } : {};
+  if (style === "none") return {};
+  if (style !== "budget") return { thinking: { ...ADAPTIVE }, output_config: { effort } };
   if (maxTokens <= MIN_BUDGET || beganWithoutThinking(messages)) return {};
   return {
     thinking: {

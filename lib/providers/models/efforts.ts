@@ -1,7 +1,8 @@
 import { EFFORTS } from "@/lib/protocol/choices";
 import type { Effort } from "@/lib/protocol/messages";
 import type { Api } from "@/lib/protocol/resources";
-import { CLAUDE_MODELS, type Quirks } from "../presets";
+import { claudeFamilyOf } from "../anthropic/models";
+import type { Quirks } from "../presets";
 
 const ALWAYS_THINKS: Effort[] = ["low", "medium", "high"];
 
@@ -20,7 +21,9 @@ const BY_NAME: [RegExp, Effort[]][] = [
 /** The efforts that a model is known to take over one API. */
 export function effortsOf(modelId: string, api: Api, quirks: Quirks): Effort[] {
   if (api === "openai-chat" && quirks.toolsForbidThinking?.test(modelId)) return ["none"];
-  if (CLAUDE_MODELS.find(({ pattern }) => pattern.test(modelId))?.thinking === "none") return [];
+  const claude = claudeFamilyOf(modelId);
+  if (claude?.thinking === "none") return [];
+  if (claude?.thinking === "by_default" && !claude.off) return ALWAYS_THINKS;
   const name = modelId.slice(modelId.lastIndexOf("/") + 1);
   return quirks.efforts ?? BY_NAME.find(([pattern]) => pattern.test(name))?.[1] ?? [...EFFORTS];
 }

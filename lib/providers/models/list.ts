@@ -2,9 +2,9 @@ import { z } from "zod";
 import { EFFORTS } from "@/lib/protocol/choices";
 import { Refused } from "@/lib/protocol/errors";
 import type { Effort } from "@/lib/protocol/messages";
-import type { ModelInfo } from "@/lib/protocol/resources";
+import type { ModelInfo, ResolvedModel } from "@/lib/protocol/resources";
 import { sortError, sortNetworkError } from "../faults";
-import { readBody, send } from "../http";
+import { atRoot, readBody, send } from "../http";
 import { count, maybe, text } from "../lenient";
 import type { Endpoint } from "../wire";
 
@@ -12,7 +12,7 @@ const LIST_BYTES = 16 * 1024 * 1024;
 const TIMEOUT_MS = 20_000;
 
 /** A model as its server lists it. */
-export interface ServedModel extends ModelInfo {
+export interface ServedModel extends ModelInfo, Pick<ResolvedModel, "sampling"> {
   /** The preset of the self-hosted server that it runs on. */
   server?: string;
   efforts?: Effort[];
@@ -57,12 +57,15 @@ export async function listModels(provider: Endpoint, timeoutMs = TIMEOUT_MS): Pr
   const endpoint = { ...provider, idleMs: timeoutMs };
   const failed = (message: string, isAway = false): Refused =>
     Object.assign(new Refused(502, "provider_error", message), isAway && { cause: "away" });
-  const path = endpoint.api === "anthropic" ? "/v1/models?limit=1000" : "/models";
-  const { status, body } = await send(endpoint, path, AbortSignal.timeout(2 * timeoutMs))
+  const { status, body } = await askForList(endpoint, AbortSignal.timeout(2 * timeoutMs))
     .then(async (response) => ({ status: response.statusCode, body: await readBody(response, LIST_BYTES) }))
     .catch((error: unknown) => {
       throw failed(sortNetworkError(error, endpoint).message, true);
     });
+  if (status === 404 && endpoint.quirks.hasDeployments)
+    throw failed(
+      `${endpoint.label} doesn't list its deployments here. Type a deployment's name as the model's id.`,
+    );
   if (status >= 300)
     throw failed(
       sortError({ status, body }, endpoint).message,
@@ -72,6 +75,19 @@ export async function listModels(provider: Endpoint, timeoutMs = TIMEOUT_MS): Pr
   if (!list.success)
     throw failed(`${endpoint.base_url} didn't answer with a list of models. Is it the API's address?`);
   return (list.data.data ?? []).map(modelInfoOf).toSorted((a, b) => a.id.localeCompare(b.id));
+}
+
+function askForList(endpoint: Endpoint, signal: AbortSignal): ReturnType<typeof send> {
+  const { api, api_key, headers, quirks } = endpoint;
+  if (!quirks.hasDeployments)
+    return send(endpoint, api === "anthropic" ? "/v1/models?limit=1000" : "/models", signal);
+  // No later version of Azure's API lists deployments for a key, and this one takes no key as a bearer token.
+  const older = {
+    ...atRoot(endpoint),
+    api_key: undefined,
+    headers: { ...(api_key && { "api-key": api_key }), ...headers },
+  };
+  return send(older, "/deployments?api-version=2023-03-15-preview", signal);
 }
 
 function effortsIn({ reasoning, supported_parameters }: z.infer<typeof listedModel>): Effort[] | undefined {

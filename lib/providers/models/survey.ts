@@ -9,7 +9,7 @@ import { listModels, type ServedModel } from "./list";
 const ASK_MS = 3000;
 
 const ollamaLoaded = z.object({ models: z.array(z.object({ name: z.string(), context_length: count })) });
-const ollamaShown = z.object({ capabilities: z.array(z.string()) });
+const ollamaShown = z.object({ capabilities: z.array(z.string()), parameters: text });
 const llamaCppProps = z.object({ default_generation_settings: z.object({ n_ctx: z.int().positive() }) });
 const lmStudioList = z.object({
   models: z.array(
@@ -71,9 +71,20 @@ async function askOllama(endpoint: Endpoint, id: string, loadMs: number): Promis
     await askJson({ ...root, idleMs: loadMs }, "/api/generate", z.unknown(), { model: id });
     window = find(await loaded());
   }
-  const able = (await askJson(root, "/api/show", ollamaShown, { model: id }))?.capabilities;
+  const shown = await askJson(root, "/api/show", ollamaShown, { model: id });
+  const able = shown?.capabilities;
+  const own = (name: string, usual: number): number =>
+    Number(new RegExp(`^${name}\\s+([\\d.]+)`, "m").exec(shown?.parameters ?? "")?.[1] ?? usual);
+  // Over `/v1`, Ollama takes 1 for each of these unless the request has it.
+  const sampling = shown && { temperature: own("temperature", 0.8), top_p: own("top_p", 0.9) };
   const efforts: Effort[] | undefined = able && (able.includes("thinking") ? [...EFFORTS] : []);
-  return { server: "ollama", context_window: window || undefined, images: able?.includes("vision"), efforts };
+  return {
+    server: "ollama",
+    context_window: window || undefined,
+    images: able?.includes("vision"),
+    efforts,
+    sampling,
+  };
 }
 
 async function askLmStudio(endpoint: Endpoint, id: string): Promise<Found> {

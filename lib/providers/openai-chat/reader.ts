@@ -1,13 +1,19 @@
 import { z } from "zod";
 import { isRecord, parseObject } from "@/lib/common/json";
-import type { FinishReason, Usage } from "@/lib/protocol/messages";
+import type { Usage } from "@/lib/protocol/messages";
 import { usageOf } from "@/lib/protocol/usage";
+import { endingOf } from "../finish-reasons";
 import { count, maybe, text } from "../lenient";
 import type { EventSink, StreamReader } from "../wire";
 import { CallAssembler, callFragment, functionFragment } from "./calls";
+import type { ReasoningField } from "./request";
 import { ThinkTags } from "./think-tags";
 
+const dollars = maybe(z.number().nonnegative());
 const usageSchema = z.object({
+  cost: dollars,
+  is_byok: maybe(z.boolean()),
+  cost_details: maybe(z.object({ upstream_inference_cost: dollars })),
   prompt_tokens: count,
   completion_tokens: count,
   total_tokens: count,
@@ -61,10 +67,11 @@ export class ChatReader implements StreamReader {
   });
   private readonly details: z.infer<typeof reasoningDetail>[] = [];
   private prose: { kind: "text" | "thinking"; block: number } | undefined;
-  private finishReason: FinishReason | undefined;
+  private finishReason: string | undefined;
   private usage: Usage | undefined;
   private refused = false;
-  private usesReasoningContent = false;
+  private cost: number | undefined;
+  private reasoningField: ReasoningField | undefined;
 
   constructor(private readonly sink: EventSink) {
     this.calls = new CallAssembler(sink);
@@ -90,10 +97,11 @@ export class ChatReader implements StreamReader {
   end(): void {
     this.tags.flush();
     if (!this.finishReason) return;
-    this.calls.end(this.finishReason === "length");
+    const ending = endingOf(this.finishReason);
+    if (ending !== "broke_off" && ending !== "broken_call") this.calls.end(ending === "length");
     if (this.details.length > 0) this.sink.fidelity(undefined, { reasoning_details: this.details });
-    if (this.usesReasoningContent) this.sink.fidelity(undefined, { reasoning_field: "reasoning_content" });
-    this.sink.finish(this.refused ? "refusal" : this.finishReason, this.usage);
+    if (this.reasoningField) this.sink.fidelity(undefined, { reasoning_field: this.reasoningField });
+    this.sink.finish(this.refused ? "refusal" : this.finishReason, this.usage, this.cost);
   }
 
   private fail(json: Record<string, unknown>): void {
@@ -104,21 +112,23 @@ export class ChatReader implements StreamReader {
   private readChunk(chunk: z.infer<typeof chunkSchema>): void {
     const usage = chunk.usage ?? chunk.x_groq?.usage;
     if (usage) this.usage = usageFrom(usage);
+    // With a person's own key at the model's maker, OpenRouter's `cost` is only its fee.
+    if (usage?.cost != null)
+      this.cost = usage.cost + ((usage.is_byok && usage.cost_details?.upstream_inference_cost) || 0);
     const choice = chunk.choices?.[0];
     if (choice?.delta) this.readDelta(choice.delta);
     if (choice?.error) this.fail(choice);
     if (!choice?.finish_reason) return;
-    if (/^(error|abort|insufficient_system_resource)$/.test(choice.finish_reason)) {
-      this.sink.error({ message: `The reply broke off (${choice.finish_reason}).` });
-    }
-    const reasons = `${choice.finish_reason} ${choice.native_finish_reason}`;
-    if (/length|max_(output_)?tokens/i.test(reasons)) this.finishReason = "length";
-    else if (/content_filter|refusal|safety/i.test(reasons)) this.finishReason = "refusal";
-    else this.finishReason ??= "stop";
+    // A later chunk may say "stop" of a reply that has already ended otherwise.
+    if (endingOf(this.finishReason ?? "stop") === "stop")
+      this.finishReason = [...new Set([choice.finish_reason, choice.native_finish_reason])]
+        .filter(Boolean)
+        .join(" ");
   }
 
   private readDelta(delta: z.infer<typeof deltaSchema>): void {
-    this.usesReasoningContent ||= typeof delta.reasoning_content === "string";
+    if (typeof delta.reasoning_content === "string") this.reasoningField = "reasoning_content";
+    else if (delta.reasoning && !delta.reasoning_details) this.reasoningField ??= "reasoning";
     // The same reasoning may come in several fields at once.
     const detailed = delta.reasoning_details?.map((detail) => detail.text ?? detail.summary ?? "").join("");
     const reasoning = delta.reasoning_content || delta.reasoning || detailed;
@@ -129,6 +139,7 @@ export class ChatReader implements StreamReader {
     if (typeof delta.content === "string") this.tags.feed(delta.content);
     else {
       for (const { text: piece, thinking } of delta.content ?? []) {
+        if (thinking) this.reasoningField ??= "content";
         this.write(
           "thinking",
           Array.isArray(thinking) ? thinking.map((part) => part.text).join("") : thinking,

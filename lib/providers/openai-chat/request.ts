@@ -18,6 +18,9 @@ import type { WireRequest } from "../wire";
 
 type Message = { role: string } & Record<string, unknown>;
 
+/** Where in a message its reasoning came as text. */
+export type ReasoningField = "reasoning_content" | "reasoning" | "content";
+
 export function chatBody(request: WireRequest, quirks: Quirks): Record<string, unknown> {
   const { model, forbid_tools } = request;
   const tools = forbid_tools && quirks.ignoresToolChoice ? [] : request.tools;
@@ -33,6 +36,7 @@ export function chatBody(request: WireRequest, quirks: Quirks): Record<string, u
     }),
     ...(tools.length > 0 && forbid_tools && { tool_choice: "none" }),
     ...(quirks.needsOutputLimit && { max_tokens: outputLimit(request) }),
+    ...request.info.sampling,
     stream: true,
     ...(quirks.asksForUsage && { stream_options: { include_usage: true } }),
     ...(effort && quirks.effort(effort)),
@@ -96,11 +100,6 @@ function assistantMessage(
   if (!content && calls.length === 0) return undefined;
 
   const own = isOwnTurn(turn, request);
-  const fromHere =
-    turn.provider === request.model.provider && turn.fidelity?.reasoning_field === "reasoning_content";
-  const needsReasoning =
-    quirks.reasoningContent === "always" ||
-    (quirks.reasoningContent === "echo" && fromHere && calls.length > 0);
   const details = own ? replayableDetails(turn) : [];
   const signatureOf = (call: ToolCall): unknown => {
     if (own && call.fidelity?.extra_content) return call.fidelity.extra_content;
@@ -112,7 +111,7 @@ function assistantMessage(
     role: "assistant",
     content,
     ...(details.length > 0 && { reasoning_details: details }),
-    ...(needsReasoning && { reasoning_content: fromHere ? joined("thinking") : "" }),
+    ...reasoningOf(turn, request, quirks, { thinking: joined("thinking"), content }),
     ...(calls.length > 0 && {
       tool_calls: calls.map((call) => ({
         id: idOf(call.tool_call_id),
@@ -122,6 +121,26 @@ function assistantMessage(
       })),
     }),
   };
+}
+
+/** A model keeps its plan from one call to the next only if its reasoning goes back, in the shape that it came in. */
+function reasoningOf(
+  turn: TurnItem,
+  request: WireRequest,
+  { reasoningContent }: Quirks,
+  { thinking, content }: { thinking: string; content: string | null },
+): object {
+  const field = turn.provider === request.model.provider ? turn.fidelity?.reasoning_field : undefined;
+  if (reasoningContent === "always")
+    return { reasoning_content: field === "reasoning_content" ? thinking : "" };
+  if (reasoningContent === "never" || turn.reasoning_refused) return {};
+  const hasCalls = turn.parts.some(isCall);
+  if (field === "reasoning_content" && hasCalls) return { reasoning_content: thinking };
+  if (!thinking || !isOwnTurn(turn, request)) return {};
+  if (field === "reasoning" && hasCalls) return { reasoning: thinking };
+  if (field !== "content") return {};
+  const said = content ? [{ type: "text", text: content }] : [];
+  return { content: [{ type: "thinking", thinking: [{ type: "text", text: thinking }] }, ...said] };
 }
 
 /** Claude takes its reasoning back only with a signature, and only while what came before stands. */

@@ -1,5 +1,16 @@
-const OPEN = "<think>";
-const CLOSE = "</think>";
+/** How each family of models opens and closes its thinking. */
+const TAGS = [
+  ...["think", "thinking", "thought", "reasoning", "seed:think", "mm:think"].map((name) => ({
+    open: `<${name}>`,
+    close: `</${name}>`,
+  })),
+  { open: "[THINK]", close: "[/THINK]" },
+  { open: "◁think▷", close: "◁/think▷" },
+  { open: "<|START_THINKING|>", close: "<|END_THINKING|>" },
+  { open: "<|begin_of_thought|>", close: "<|end_of_thought|>" },
+  { open: "<|channel>thought", close: "<channel|>" },
+];
+const LAST_BRACKET = /[<[◁][^<[◁]*$/;
 const INSIDE_A_SENTENCE = /([\p{L},:] |["'“(])$/u;
 
 export interface ProseSink {
@@ -18,6 +29,8 @@ export class ThinkTags {
   /** What has been written in the phase `maybe_thinking`. */
   private readonly written: string[] = [];
   private mayLackOpeningTag = true;
+  /** Those that could end the thinking: all, until one has opened it. */
+  private tags = TAGS;
 
   constructor(private readonly sink: ProseSink) {}
 
@@ -45,29 +58,34 @@ export class ThinkTags {
 
   private decide(text: string): void {
     const start = text.trimStart();
-    if (start.startsWith(OPEN)) this.enter("thinking", start.slice(OPEN.length));
-    else if (start.startsWith(CLOSE)) this.enter("after", start.slice(CLOSE.length));
-    else if (OPEN.startsWith(start) || CLOSE.startsWith(start)) this.held = text;
+    const opened = TAGS.find(({ open }) => start.startsWith(open));
+    const closed = TAGS.find(({ close }) => start.startsWith(close));
+    if (opened) {
+      this.tags = [opened];
+      this.enter("thinking", start.slice(opened.open.length));
+    } else if (closed) this.enter("after", start.slice(closed.close.length));
+    else if (TAGS.some(({ open, close }) => open.startsWith(start) || close.startsWith(start)))
+      this.held = text;
     else this.enter(this.mayLackOpeningTag ? "maybe_thinking" : "text", text);
   }
 
   private feedThinking(text: string): void {
-    const end = text.indexOf(CLOSE);
+    const { end, close } = this.firstClosing(text);
     this.sink.write("thinking", end < 0 ? this.withoutStartOfTag(text) : text.slice(0, end));
-    if (end >= 0) this.enter("after", text.slice(end + CLOSE.length));
+    if (end >= 0) this.enter("after", text.slice(end + close.length));
   }
 
   private feedMaybeThinking(text: string): void {
-    const end = text.indexOf(CLOSE);
-    const rest = end < 0 ? "" : text.slice(end + CLOSE.length);
+    const { end, open, close } = this.firstClosing(text);
+    const rest = end < 0 ? "" : text.slice(end + close.length);
     const before = end < 0 ? "" : this.written.join("") + text.slice(0, end);
     const isInSentence = INSIDE_A_SENTENCE.test(before.slice(-4));
     if (end < 0 || (isInSentence && !rest)) {
       const piece = end < 0 ? this.withoutStartOfTag(text) : text.slice(0, end);
-      if (end >= 0) this.held = CLOSE;
+      if (end >= 0) this.held = close;
       this.written.push(piece);
       this.sink.write("text", piece);
-    } else if (isInCode(before) || before.includes(OPEN) || (isInSentence && /^[ .,;:)"'”]/.test(rest)))
+    } else if (isInCode(before) || before.includes(open) || (isInSentence && /^[ .,;:)"'”]/.test(rest)))
       this.enter("text", text);
     else {
       const hasShownText = this.written.some(Boolean);
@@ -77,9 +95,18 @@ export class ThinkTags {
     }
   }
 
+  private firstClosing(text: string): { end: number; open: string; close: string } {
+    let first = { end: -1, open: "", close: "" };
+    for (const tag of this.tags) {
+      const end = text.indexOf(tag.close);
+      if (end >= 0 && (first.end < 0 || end < first.end)) first = { end, ...tag };
+    }
+    return first;
+  }
+
   private withoutStartOfTag(text: string): string {
-    const bracket = text.lastIndexOf("<");
-    if (bracket < 0 || !CLOSE.startsWith(text.slice(bracket))) return text;
+    const bracket = text.search(LAST_BRACKET);
+    if (bracket < 0 || !this.tags.some(({ close }) => close.startsWith(text.slice(bracket)))) return text;
     this.held = text.slice(bracket);
     return text.slice(0, bracket);
   }

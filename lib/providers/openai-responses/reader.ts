@@ -158,9 +158,9 @@ export class ResponsesReader implements StreamReader {
       if (open || isNew) this.complete(open?.[0] ?? -1 - index, item);
     }
     const cause = response.incomplete_details?.reason;
-    const refused = this.refused || cause === "content_filter";
-    const reason = refused ? "refusal" : cause || response.status === "incomplete" ? "length" : "stop";
-    this.sink.finish(reason, usageFrom(response));
+    const status =
+      response.status === "incomplete" ? "length" : response.status === "cancelled" && "cancelled";
+    this.sink.finish(this.refused ? "refusal" : cause || status || "stop", usageFrom(response));
   }
 }
 

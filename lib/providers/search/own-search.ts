@@ -13,6 +13,8 @@ export interface OwnSearch {
   results: SearchResult[];
   input: number;
   output: number;
+  /** What the provider says that it has charged. */
+  cost?: number;
 }
 
 /** Those of a list's items that have this form. */
@@ -84,11 +86,11 @@ const OPENROUTER: Format = {
     model,
     max_tokens: MAX_TOKENS,
     messages: [{ role: "user", content }],
-    plugins: [{ id: "web" }],
+    tools: [{ type: "openrouter:web_search", parameters: { max_results: RESULTS } }],
   }),
   answer: z
     .object({
-      usage: z.object({ prompt_tokens: tokens, completion_tokens: tokens }),
+      usage: z.object({ prompt_tokens: tokens, completion_tokens: tokens, cost: z.number().optional() }),
       choices: some(
         z.object({
           message: z.object({
@@ -100,6 +102,7 @@ const OPENROUTER: Format = {
     .transform(({ usage: used, choices }) => ({
       input: used.prompt_tokens,
       output: used.completion_tokens,
+      cost: used.cost,
       results: choices.flatMap(({ message }) =>
         message.annotations.map(({ url_citation: { content, ...found } }) => ({
           ...found,

@@ -7,7 +7,6 @@ import { DEMO_PROVIDER } from "@/lib/protocol/choices";
 import { invalid, Refused } from "@/lib/protocol/errors";
 import type { ChosenFiles, GitFile, GitStatus, NewCommit } from "@/lib/protocol/git";
 import { LIMITS } from "@/lib/protocol/limits";
-import { costOf } from "@/lib/protocol/usage";
 import { taskInProgress } from "@/lib/store/directives/prompts";
 import { readRoot } from "@/lib/store/directives/read-root";
 import { addSpending } from "@/lib/store/people/spending";
@@ -77,12 +76,7 @@ export class Commits {
       messagePrompt(place, await chosen(place, paths), session.title),
     );
     const reply = await askOnce(catalog, session, prompt);
-    const { prices } = catalog.describe(session);
-    if (reply.usage && prices)
-      await addSpending(db, visit.person.id, {
-        cost: costOf(reply.usage, prices),
-        tokens: reply.usage.total,
-      });
+    if (reply.spent) await addSpending(db, visit.person.id, reply.spent);
     if ("error" in reply)
       throw new Refused(502, "model_failed", `The model wrote no message: ${reply.error}`);
     return reply.text.trim().replace(/^```\w*\n([\s\S]*)\n```$/, "$1");

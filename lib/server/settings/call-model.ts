@@ -3,7 +3,7 @@ import { onAbort } from "@/lib/common/abort";
 import { systemClock } from "@/lib/engine/clock";
 import type { Fault, Llm, LlmEvent, LlmRequest } from "@/lib/engine/ports";
 import { readReply } from "@/lib/engine/reply";
-import type { OmniMessage, Usage } from "@/lib/protocol/messages";
+import type { OmniMessage } from "@/lib/protocol/messages";
 import type { ModelChoice } from "@/lib/protocol/resources";
 import { streamDemo } from "@/lib/providers/demo/model";
 import { type ImageLoader, imagesFor, loadNewest } from "@/lib/providers/images";
@@ -75,7 +75,9 @@ export async function askOnce(
   prompt: string,
   preamble: Preamble = { system_prompt: "", tools: [] },
   stop?: AbortSignal,
-): Promise<({ text: string; notices: string[] } | { error: string }) & { usage?: Usage }> {
+): Promise<
+  ({ text: string; notices: string[] } | { error: string }) & { spent?: { cost: number; tokens: number } }
+> {
   const model = catalog.model({ ...choice, effort: null });
   const request = {
     session_id: crypto.randomUUID(),
@@ -93,16 +95,17 @@ export async function askOnce(
   const end = await readReply({ llm, clock: systemClock }, request, ending.signal, (messages) =>
     reply.push(...messages),
   );
-  const usage = end.used?.usage;
+  const cost = end.used && (end.used.cost ?? model.costOf?.(end.used.usage, Date.now()));
+  const spent = end.used && cost !== undefined ? { cost, tokens: end.used.usage.total } : undefined;
   if (end.type === "stopped")
-    return { error: `No whole reply came within ${ASK_TIMEOUT_MS / 1000} s.`, usage };
+    return { error: `No whole reply came within ${ASK_TIMEOUT_MS / 1000} s.`, spent };
   if (end.type === "fault" && end.fault.kind === "overflow")
     return {
       error: `The context window is too small for the system prompt and the tools. ${end.fault.message}`,
     };
-  if (end.type === "fault") return { error: end.fault.message, usage };
+  if (end.type === "fault") return { error: end.fault.message, spent };
   const notices = reply.flatMap(({ payload }) =>
     payload.type === "text" && payload.notice ? payload.text : [],
   );
-  return { text: end.reason === "refusal" ? "" : answerIn(reply), notices, usage };
+  return { text: end.reason === "refusal" ? "" : answerIn(reply), notices, spent };
 }

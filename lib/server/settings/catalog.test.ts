@@ -1,5 +1,6 @@
 import { createServer } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
+import { usageOf } from "@/lib/protocol/usage";
 import { LearnedModels } from "@/lib/providers/models/learned";
 import { listenOnLoopback } from "@/lib/testing/machine";
 import { Catalog } from "./catalog";
@@ -95,3 +96,47 @@ test.each([
 ])("%j takes the efforts %j", async (model, efforts) =>
   expect((await described(model)).efforts).toEqual(efforts),
 );
+
+function hosted(preset, id, own = {}) {
+  const providers = [{ name: "p", api: "openai-chat", base_url: "", preset, models: [{ id, ...own }] }];
+  const catalog = new Catalog({ providers, settings: {}, learned: new LearnedModels() });
+  const choice = { provider: "p", model_id: id };
+  return { ...catalog.describe(choice), ...catalog.model(choice) };
+}
+
+test.each([
+  ["openai", "gpt-5.4", { input: 400_000, output: 1000 }, "12:00", 2.0225],
+  ["openai", "gpt-5.4", { input: 100_000, output: 1000 }, "12:00", 0.265],
+  ["openai", "gpt-5.4", { input: 100_000, cache_read: 300_000 }, "12:00", 0.65],
+  ["anthropic", "claude-opus-5-5", { input: 1000, cache_write: 100_000, output: 1000 }, "12:00", 0.524],
+  ["deepseek", "deepseek-flash", { input: 1e6 }, "12:00", 0.15],
+  ["deepseek", "deepseek-flash", { input: 1e6 }, "02:00", 0.3],
+])("at %s, %s with %j at %s costs $%d", (preset, id, usage, time, cost) => {
+  expect(hosted(preset, id).costOf(usageOf(usage), Date.parse(`2026-12-01T${time}Z`))).toBeCloseTo(cost, 6);
+});
+
+test("a person's own prices win over the list's tiers", () => {
+  expect(
+    hosted("openai", "gpt-5.4", { prices: { input: 1, output: 1 } }).costOf(usageOf({ input: 1e6 }), 0),
+  ).toBe(1);
+});
+
+test.each([
+  ["openai", "gpt-5.2", { context_window: 272_000 }],
+  ["openai", "gpt-5.4", { context_window: 1_050_000 }],
+  ["deepseek", "deepseek-flash", { images: true }],
+  ["deepseek", "deepseek-v4-pro", { images: false }],
+  ["anthropic", "claude-opus-5", { efforts: ["none", "low", "medium", "high"] }],
+  ["anthropic", "claude-opus-5-5", { efforts: ["low", "medium", "high"], context_window: 1_000_000 }],
+  ["anthropic", "claude-fable-5", { efforts: ["low", "medium", "high"] }],
+])("at %s, %s has %j", (preset, id, expected) => {
+  expect(hosted(preset, id)).toMatchObject(expected);
+});
+
+test("Ollama's model keeps its own sampling values, and Ollama's usual ones for the rest", async () => {
+  const answers = {
+    "/api/ps": { models: [{ name: "m", context_length: 8192 }] },
+    "/api/show": { capabilities: [], parameters: 'stop    "<end>"\ntemperature    0.6' },
+  };
+  expect((await described({ answers })).sampling).toEqual({ temperature: 0.6, top_p: 0.9 });
+});

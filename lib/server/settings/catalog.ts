@@ -3,10 +3,11 @@ import type { Model } from "@/lib/engine/ports";
 import { Refused } from "@/lib/protocol/errors";
 import type { Effort } from "@/lib/protocol/messages";
 import type { ModelChoice, ModelInfo, ProviderInfo, ResolvedModel, Settings } from "@/lib/protocol/resources";
+import { costOf } from "@/lib/protocol/usage";
 import { DEMO } from "@/lib/providers/demo/model";
 import { effortsOf } from "@/lib/providers/models/efforts";
 import type { LearnedModels } from "@/lib/providers/models/learned";
-import { inPriceList } from "@/lib/providers/models/price-list";
+import { inPriceList, inputLimitOf } from "@/lib/providers/models/price-list";
 import type { SurveyOptions } from "@/lib/providers/models/survey";
 import { type Preset, presetFor, quirksOf } from "@/lib/providers/presets";
 import type { Endpoint } from "@/lib/providers/wire";
@@ -121,12 +122,14 @@ export class Catalog {
     const { served, rejectedEfforts = [] } = this.parts.learned.known(provider.base_url, id) ?? {};
     const preset = this.presetOf(provider, id);
     const quirks = quirksOf(preset);
-    const listed = preset?.needs_key === false ? {} : inPriceList(id, quirks.priceList);
+    const listed = listedOn(preset, id);
     const efforts = provider.api === "demo" ? [] : (served?.efforts ?? effortsOf(id, provider.api, quirks));
     return {
       id,
       context_window:
-        own.context_window ?? served?.context_window ?? listed.context_window ?? quirks.context_window,
+        own.context_window ??
+        inputLimitOf(id, served?.context_window ?? listed.context_window) ??
+        quirks.context_window,
       window_source: own.context_window
         ? "person"
         : served?.context_window
@@ -137,7 +140,8 @@ export class Catalog {
       served_window: served?.context_window,
       max_output_tokens: own.max_output_tokens,
       served_output_tokens: served?.max_output_tokens,
-      images: own.images ?? served?.images ?? quirks.images,
+      images: own.images ?? served?.images ?? !quirks.textOnly?.test(id),
+      sampling: served?.sampling,
       prices: own.prices ?? served?.prices ?? listed.prices,
       efforts: efforts.filter((effort) => !rejectedEfforts.includes(effort)),
     };
@@ -145,7 +149,11 @@ export class Catalog {
 
   model({ provider, model_id, effort }: ModelChoice & { effort: Effort | null }): Model {
     const { context_window, prices } = this.describe({ provider, model_id });
-    return { provider, model_id, effort, context_window, prices };
+    const listed = listedOn(this.presetOf(this.find(provider) ?? DEMO, model_id), model_id);
+    const model = { provider, model_id, effort, context_window };
+    if (!prices) return model;
+    // Only the list knows tiers, so it does the sums unless other prices have taken the place of its own.
+    return { ...model, costOf: prices === listed.prices ? listed.costOf : (usage) => costOf(usage, prices) };
   }
 
   /** Another of the provider's models, by its id or a word in that. None without prices takes the place of one with, since limits count costs. */
@@ -172,4 +180,8 @@ export class Catalog {
   private presetOf({ preset, base_url }: Provider, modelId: string): Preset | undefined {
     return presetFor(this.parts.learned.known(base_url, modelId)?.served?.server ?? preset, base_url);
   }
+}
+
+function listedOn(preset: Preset | undefined, modelId: string): ReturnType<typeof inPriceList> {
+  return preset?.needs_key === false ? {} : inPriceList(modelId, preset?.quirks.priceList);
 }

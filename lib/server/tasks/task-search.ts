@@ -1,4 +1,4 @@
-import { costOf, NO_USAGE } from "@/lib/protocol/usage";
+import { usageOf } from "@/lib/protocol/usage";
 import type { SearchResult } from "@/lib/protocol/web-search";
 import { hasOwnSearch, searchThrough } from "@/lib/providers/search/own-search";
 import { searchWith } from "@/lib/providers/search/services";
@@ -26,11 +26,10 @@ export function searchOf(
   const endpoint = service === "provider" ? catalog.endpoint(session) : undefined;
   if (hasOwnSearch(endpoint))
     return async (query, signal) => {
-      const { results, input, output } = await searchThrough(endpoint, session.model_id, query, signal);
-      const { prices } = catalog.describe(session);
-      const usage = { ...NO_USAGE, input, output, total: input + output };
+      const { results, input, output, cost } = await searchThrough(endpoint, session.model_id, query, signal);
+      const usage = usageOf({ input, output });
       await addSpending(services.db, people.starterId, {
-        cost: SEARCH_DOLLARS + (prices ? costOf(usage, prices) : 0),
+        cost: cost ?? SEARCH_DOLLARS + (catalog.model(session).costOf?.(usage, Date.now()) ?? 0),
         tokens: usage.total,
       });
       return results;

@@ -2,7 +2,6 @@ import { storable } from "@/lib/common/search-terms";
 import { ellipsize, headOf } from "@/lib/common/text";
 import { DEMO_PROVIDER } from "@/lib/protocol/choices";
 import type { OmniMessage, Payload } from "@/lib/protocol/messages";
-import { costOf } from "@/lib/protocol/usage";
 import type { TaskSession } from "@/lib/store/directives/read-root";
 import { addSpending } from "@/lib/store/people/spending";
 import { retitle } from "@/lib/store/sessions/sessions";
@@ -69,9 +68,7 @@ async function askForTitle(
     session.provider === DEMO_PROVIDER
       ? undefined
       : await askOnce(catalog, session, `${TITLE_INSTRUCTION}\n\n${opening}`);
-  const { prices } = catalog.describe(session);
-  if (reply?.usage && prices)
-    await addSpending(db, starterId, { cost: costOf(reply.usage, prices), tokens: reply.usage.total });
+  if (reply?.spent) await addSpending(db, starterId, reply.spent);
   const line = reply && "text" in reply ? (reply.text.trim().split("\n")[0] ?? "") : "";
   const title = line.replace(/^[\s#*"'“「]*(title:[\s*"'“]*)?|[\s*"'”」.。]+$/gi, "");
   const usable = title.length > 0 && title.length <= 2 * TITLE_CHARS;
