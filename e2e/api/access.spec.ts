@@ -36,6 +36,8 @@ const ROUTES = {
     GET /events
     GET /approvals
     GET /rules
+    POST /rules
+    GET /host-groups
     DELETE /rules/{rule_id}
     GET /projects
     GET /skills
@@ -53,6 +55,8 @@ const ROUTES = {
     POST /probes/models
     POST /probes/reply
     PATCH /settings
+    PUT /web-search
+    DELETE /web-search
     POST /mcp-servers
     PATCH /mcp-servers/{name}
     DELETE /mcp-servers/{name}
@@ -85,6 +89,10 @@ const ROUTES = {
     GET /sessions/{id}/files/stamps
     GET /sessions/{id}/files/image
     GET /sessions/{id}/files/page
+    GET /sessions/{id}/files/document
+    GET /sessions/{id}/outputs/{name}
+    GET /sessions/{id}/ports
+    DELETE /sessions/{id}/ports
     GET /sessions/{id}/changes/diff
     GET /sessions/{id}/changes/image
     GET /sessions/{id}/copy/diff
@@ -144,6 +152,7 @@ async function furnishedChat(author, provider) {
   const messages = await chat.idle();
   const ids = {
     id: chat.id,
+    name: "output-1700000000000-0123abcd.txt",
     message_id: messages.find(({ payload }) => payload.type === "request_begin").id,
     attachment_id: payloads(messages, "attachment")[0].attachment_id,
     job_id: (await chat.ok("GET", "/jobs")).jobs[0].id,

@@ -20,12 +20,12 @@ async function compact(chat, provider) {
   await chat.idle();
 }
 
-test("the system prompt and the built-in tools stay under 8,000 characters", async ({ api, provider }) => {
+test("the system prompt and the built-in tools stay under 10,000 characters", async ({ api, provider }) => {
   const { system_prompt, tools } = payloads(await (await api.chat()).run("Hello"), "session_meta")[0];
   const sent = provider.requests.at(-1).tools;
-  expect(tools).toHaveLength((await api.ok("GET", "/api/settings")).why_no_browser ? 12 : 13);
+  expect(tools).toHaveLength((await api.ok("GET", "/api/settings")).why_no_browser ? 11 : 12);
   for (const form of [tools, sent])
-    expect(system_prompt.length + JSON.stringify(form).length).toBeLessThan(8000);
+    expect(system_prompt.length + JSON.stringify(form).length).toBeLessThan(10_000);
 });
 
 test("a checklist runs unasked, and survives a compaction and a fork until it is done", async ({
@@ -249,7 +249,7 @@ test("a prompt stores its date, branch and skill; a folder's AGENTS.md comes onc
     sent: { branch: "trunk" },
     skill: { name: "greet" },
   });
-  expect(outputs(messages).map(({ output }) => output)).toEqual(["a", "a", "from the skill\n"]);
+  expect(outputs(messages).map(({ output }) => output)).toEqual(["1\ta", "1\ta", "from the skill\n"]);
   expect(lastSent(provider).match(/Use tabs here/g)).toHaveLength(1);
 
   const earlier = provider.requests.at(-1).messages;

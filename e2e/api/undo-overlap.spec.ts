@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { freshInstallation } from "@/lib/testing/databases";
-import { gate } from "@/lib/testing/mock-provider";
+import { call, gate } from "@/lib/testing/mock-provider";
 import { hasSandbox } from "@/lib/testing/tool-rig";
 import { snapshot } from "@/lib/testing/trees";
 import { ChatApi, payloads, poll } from "../support/api-client";
@@ -10,6 +10,9 @@ import { exec, folderWith, runTask, shell, write } from "../support/undo";
 
 const allowed = (workspace) => ({ workspace, approval_mode: "allow-all" });
 const waitFor = (name) => `touch ${name}.began; until test -e ${name}.go; do sleep 0.05; done`;
+/** An agent's own file tools wait for its commands, so calls beside one come from a subagent. */
+const beside = (provider, calls) =>
+  call("run_subagent", { prompt: provider.script("A helper's calls", calls, ["Done."]) });
 const began = (root, name) => poll(() => existsSync(join(root, `${name}.began`))).toBe(true);
 
 test("a command that begins while another runs gets a checkpoint and protection of its own", async ({
@@ -24,7 +27,9 @@ test("a command that begins while another runs gets a checkpoint and protection 
     write("tmp", "x"),
     exec("ls /proc/self/fd | wc -l; rm -rf tmp big lib api; touch first.go"),
   ];
-  const { task } = await chat.send(provider.script("Together", [exec(waitFor("first")), later, ...second]));
+  const { task } = await chat.send(
+    provider.script("Together", [exec(waitFor("first")), later, beside(provider, second)]),
+  );
   await began(root, "first");
   shell(root, "truncate -s 51M big; git init -q lib");
   later.open();
@@ -51,12 +56,16 @@ test("a command lists its own changes, and not those of a file tool beside it", 
   const chat = await api.chat(allowed(root));
   const [later, calls] = [gate(), [write("notes/a.txt", "a"), write("both.txt", "b\n"), write("own.go", "")]];
   await chat.send(
-    provider.script("Beside", [exec(`${waitFor("own")}; echo c >> both.txt`), later, ...calls]),
+    provider.script("Beside", [
+      exec(`${waitFor("own")}; echo c >> both.txt`),
+      later,
+      beside(provider, calls),
+    ]),
   );
   await began(root, "own");
   later.open();
-  const lists = payloads(await chat.idle(), "tool_call_output").map(({ changes }) =>
-    changes.map(({ path, status }) => `${status} ${path}`).join(),
+  const lists = payloads(await chat.idle(), "tool_call_output").flatMap(
+    ({ changes }) => changes?.map(({ path, status }) => `${status} ${path}`).join() ?? [],
   );
   expect(lists.toSorted()).toEqual([
     "added both.txt",

@@ -33,7 +33,7 @@ test("a command never goes to the model, /limit takes an amount, and Up passes a
   expect(await chats()).toMatchObject([{ max_cost: 5 }]);
   await expectRefused("/limit lots", "US dollars above 0");
   await expectRefused("/compact now", "/compact takes nothing after it");
-  await expectRefused("/mode nonsense", "one of: always-ask, ask-writes");
+  await expectRefused("/mode nonsense", "one of: plan, always-ask, ask-writes");
   await expectRefused("/apply", "that has a copy");
   await enter("/limit none");
   await expect(ui.button("Limit $5")).toBeHidden();

@@ -1,5 +1,6 @@
 import { unlessAborted } from "@/lib/common/abort";
 import { keepEnds } from "@/lib/common/text";
+import { PROPOSE_PLAN } from "@/lib/protocol/choices";
 import type { Code } from "@/lib/protocol/codes";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { OmniMessage, Status, ToolCall, Verdict } from "@/lib/protocol/messages";
@@ -87,7 +88,9 @@ export class ApprovalGate {
 
   private decide(call: ToolCall, verdict: Verdict): void {
     if (verdict.decision === "deny") {
-      const reason = ["Tool call denied by user.", verdict.reason].filter(Boolean).join(" ");
+      const advice =
+        call.name === PROPOSE_PLAN && verdict.by === "user" && "[Revise the plan, and propose it again.]";
+      const reason = ["Tool call denied by user.", verdict.reason, advice].filter(Boolean).join(" ");
       this.deny(call, verdict, {
         status: "aborted",
         code: verdict.by === "user" ? "denied_by_user" : "denied_by_mode",

@@ -91,6 +91,31 @@ export const contractInWord = () =>
     "word/chart.xml": [CHART],
   });
 
+/** What is easily lost in Word: a raised digit, a field, a box to tick, a row that begins late, and a change in a header. */
+export const formInWord = () =>
+  officeFileOf({
+    "word/document.xml": [
+      `<w:document xmlns:w14="http://schemas.microsoft.com/office/word/2010/wordml"><w:body>${[
+        paragraph(
+          run("10"),
+          '<w:r><w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:t>6</w:t></w:r>',
+          run(" by clause "),
+          `<w:fldSimple>${run("4.2")}</w:fldSimple>`,
+        ),
+        paragraph(
+          `<w:sdt><w:sdtPr><w14:checkbox><w14:checked w14:val="1"/></w14:checkbox></w:sdtPr><w:sdtContent>${run("☒")}</w:sdtContent></w:sdt>`,
+          run(" Agreed"),
+        ),
+        paragraph(`<w:newThing>${run("Unheard of")}</w:newThing>`),
+        `<w:tbl><w:tr>${cell("Q1")}${cell("Q2")}</w:tr><w:tr><w:trPr><w:gridBefore w:val="1"/></w:trPr>${cell("7")}</w:tr></w:tbl>`,
+      ].join("")}</w:body></w:document>`,
+      [["header", "header.xml"]],
+    ],
+    "word/header.xml": [
+      `<w:hdr>${paragraph(run("Version "), "<w:del><w:r><w:delText>1</w:delText></w:r></w:del>", `<w:ins>${run("2")}</w:ins>`)}</w:hdr>`,
+    ],
+  });
+
 const shape = (type, text) =>
   `<p:sp><p:nvSpPr><p:nvPr><p:ph type="${type}"/></p:nvPr></p:nvSpPr><p:txBody><a:p><a:r><a:t>${text}</a:t></a:r></a:p></p:txBody></p:sp>`;
 const slide = (shapes, more = "") => `<p:sld${more}><p:cSld><p:spTree>${shapes}</p:spTree></p:cSld></p:sld>`;

@@ -1,6 +1,6 @@
 /**
  * A small PDF with one page for each text. An empty text makes a page with only a picture on it, and a list of
- * `[x, y, text]` draws each at its place, or for `[]` the picture. `annotations` are the first page's, and `letters` is what A, B, C… stand for.
+ * `[x, y, text, size?]` draws each at its place, or for `[]` the picture. `annotations` are the first page's, and `letters` is what A, B, C… stand for.
  */
 export function pdfOf(texts, { encrypted = false, annotations = "", letters = [] } = {}) {
   const pages = texts.flatMap((text, index) => {
@@ -41,8 +41,8 @@ const streamOf = (content) => `<</Length ${content.length}>>\nstream\n${content}
 function drawingOf(text) {
   if (Array.isArray(text))
     return text
-      .map(([x, y, words]) =>
-        words === undefined ? drawingOf("") : `BT /F 10 Tf ${x} ${780 - y} Td (${words}) Tj ET`,
+      .map(([x, y, words, size = 10]) =>
+        words === undefined ? drawingOf("") : `BT /F ${size} Tf ${x} ${780 - y} Td (${words}) Tj ET`,
       )
       .join(" ");
   if (!text) return `q 99 0 0 99 0 0 cm BI /W 128 /H 128 /CS /G /BPC 1 ID ${"x".repeat(2048)} EI Q`;

@@ -100,7 +100,7 @@ export const execCommand = defineTool({
       passage,
       restriction: access === "read" ? "everything" : readOnlyPaths,
       leavesSandbox: access === "host",
-      isPlanning: context.isPlanning,
+      isPlanning: context.mode === "plan",
       chatId: chat.id,
       member: confinement?.member,
     } as const;

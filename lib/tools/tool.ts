@@ -3,6 +3,7 @@ import { describeIssues } from "@/lib/common/validation";
 import type { ToolResult } from "@/lib/engine/ports";
 import type { Preview } from "@/lib/protocol/events";
 import type { NamedUser, ToolDefinition, ToolImage } from "@/lib/protocol/messages";
+import type { ApprovalMode } from "@/lib/protocol/resources";
 import type { SearchResult } from "@/lib/protocol/web-search";
 import type { BrowserUse } from "./browser/browsers";
 import type { BrowserReply, BrowserRequest } from "./browser/messages";
@@ -50,8 +51,8 @@ export interface ToolContext {
   subagentId?: string;
   /** Gives the calling session these tools, or throws. */
   loadTools?(names: string[]): void;
-  /** The chat is in the mode `plan`. */
-  isPlanning?: boolean;
+  /** As the call begins to run. */
+  mode?: ApprovalMode;
   /** While a call runs for a member. */
   confinement?: Confinement;
   /** What the calling session has seen of files. A preview is made without. */

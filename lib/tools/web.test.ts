@@ -171,3 +171,32 @@ test("a page keeps its comments and hidden tabs, and says when it needs its scri
   expect(shell).toContain("may need JavaScript");
   expect(contract).toContain("Pay within 30 days.");
 });
+
+test.each([
+  [
+    "a comment beside its byline",
+    '<div id="comments"><div class="comment"><div>A reader</div>Set KEPT to zero.</div></div>',
+  ],
+  [
+    "a tab that differs in one word",
+    ["linux", "KEPT"]
+      .map(
+        (name, index) =>
+          `<div role="tabpanel" ${index ? "hidden" : ""}><pre>curl https://downloads.example.com/widget/releases/${name}.sh</pre></div>`,
+      )
+      .join(""),
+  ],
+  [
+    "a section about cookies",
+    '<section id="cookies"><p>KEPT</p></section><div class="comment"><p>Thanks a lot.</p></div>',
+  ],
+  ["a warning at the side", '<aside class="warning"><p>Nothing is KEPT.</p></aside>'],
+])("a page keeps %s", async (_, more) => {
+  const { get } = await site({
+    "/": typed(
+      "text/html",
+      `<div class="content"><h1>Guide</h1><p>${"Words of the article. ".repeat(30)}</p>${more}</div>`,
+    ),
+  });
+  expect((await get("/")).output).toContain("KEPT");
+});

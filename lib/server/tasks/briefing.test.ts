@@ -167,3 +167,22 @@ test("MCP tools past the size are named and loaded on demand, which the log reco
   ]);
   expect((await chat.outputs()).at(-1).output).toContain('"sum"');
 });
+
+test("a command in a folder has its own name, its words and its files, and a path may run into the next word", async () => {
+  const running = await bootWithProvider();
+  const workspace = repositoryWith({
+    ".claude/commands/api/test.md": "Wrong.",
+    ".claude/commands/web/test.md": "Run $2 of $1 by `@a.txt` for $5.",
+    "a.txt": "a",
+    "b.txt": "b",
+  });
+  const read = await say(
+    running,
+    await chatIn(running, { workspace }),
+    '/web:test "the app" all 看@b.txt吧，谢谢',
+  );
+  expect([read.includes("Run all of the app by `@a.txt` for $5."), read.match(/(?<=\[file )".*"/g)]).toEqual([
+    true,
+    ['"b.txt"', '"a.txt"'],
+  ]);
+});

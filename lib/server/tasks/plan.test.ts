@@ -6,6 +6,7 @@ import { repositoryWith } from "@/lib/testing/copies";
 import { COMPACTION, call } from "@/lib/testing/mock-provider";
 import { asOperator, bootWithProvider } from "@/lib/testing/runtime";
 import { hasSandbox } from "@/lib/testing/tool-rig";
+import { decideAutomatically } from "@/lib/tools/pipeline/policy";
 
 const write = (file_path) => call("write_file", { file_path, content: "x" });
 const propose = (plan) => call("propose_plan", { plan });
@@ -67,6 +68,8 @@ test("a plan is sent back, then edited and accepted, and the same task goes on i
     false,
   ]);
 
+  expect(provider.requests[2].messages.at(-1).content).toContain("The mode is auto.");
+
   provider.script(COMPACTION, ["<summary>Wrote a file.</summary>"]);
   await as.compact(chat.id);
   await chat.idle();
@@ -82,4 +85,8 @@ test("an accepted plan without a mode goes on asking, and no other answer takes 
   await expect.poll(async () => (await chat.pending()).tool_call.payload.name).toBe("write_file");
   await expect(answer({ decision: "allow", mode: "allow-all" })).rejects.toThrow("mode goes with");
   expect(await mode()).toBe("ask-writes");
+});
+
+test("no mode accepts a plan in a person's place", () => {
+  expect(decideAutomatically("propose_plan", { speaks: "asks" }, "allow-all", [])).toBeUndefined();
 });

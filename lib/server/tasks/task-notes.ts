@@ -1,21 +1,12 @@
 import { ellipsize, formatCount } from "@/lib/common/text";
 import { type GitPlace, runGit } from "@/lib/git/run-git";
 import type { ApprovalMode } from "@/lib/protocol/resources";
+import { describeMode } from "@/lib/tools/mode-notes";
 import { findRepository } from "@/lib/tools/sandbox/repository";
 
 const STATUS_LINES = 30;
 /** The prompt waits for it. */
 const STATUS_MS = 3000;
-
-const MODE_NOTES: Record<ApprovalMode, string> = {
-  "always-ask": "The user approves each call, so make few.",
-  "ask-writes":
-    'What only reads runs unasked, such as a command with access "read". The user approves the rest.',
-  auto: 'Calls that can be undone run unasked. The user approves hosts, the network, and, outside a copy, jobs and access "full", which any change to .git needs.',
-  "allow-all": 'Calls run unasked, but for access "host". The user may be away.',
-  "deny-all": "No tool runs, so answer from what you know.",
-  plan: "The workspace is read-only. Explore it, and end by calling propose_plan with the steps, the files that they change, and how you will verify them.",
-};
 
 /** What the model is told with a prompt, by topic. The engine leaves out what hasn't changed. */
 export async function notesFor(
@@ -29,7 +20,7 @@ export async function notesFor(
       ? `Commands reach these hosts unasked: ${ellipsize(hosts.toSorted().join(", "), 1000)}.`
       : "No host is open unasked.";
   return {
-    mode: `The mode is ${mode}. ${MODE_NOTES[mode]}`,
+    mode: describeMode(mode),
     ...(place.sandbox.networks && { hosts: open }),
     ...(git && { git }),
   };

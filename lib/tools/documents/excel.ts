@@ -1,17 +1,17 @@
 import { type CellObject, read, SSF, utils, type WorkSheet } from "@e965/xlsx";
+import { extrasOf, type SheetExtras } from "./excel-extras";
 import { blocksOf, sectionOf, tableOf } from "./markdown";
-import { OfficePackage, within, wordsIn } from "./office-package";
 import type { Pictures } from "./pictures";
 
 export async function markdownOfWorkbook(bytes: Buffer, pictures: Pictures): Promise<string> {
   const book = read(bytes, { cellNF: true, cellHTML: false, sheetStubs: true });
   const date1904 = Boolean(book.Workbook?.WBProps?.date1904);
-  const drawings = await drawingsOf(bytes, pictures);
+  const extras = await extrasOf(bytes, pictures);
   const sheets = book.SheetNames.map((name, index) =>
     blocksOf(
       `## Sheet: ${name}${book.Workbook?.Sheets?.[index]?.Hidden ? " (hidden)" : ""}`,
-      describeSheet(book.Sheets[name] ?? {}, date1904),
-      ...(drawings.get(name) ?? []),
+      describeSheet(book.Sheets[name] ?? {}, date1904, extras.get(name)),
+      ...(extras.get(name)?.blocks ?? []),
     ),
   );
   const names = (book.Workbook?.Names ?? []).flatMap(({ Name, Ref }) =>
@@ -21,7 +21,7 @@ export async function markdownOfWorkbook(bytes: Buffer, pictures: Pictures): Pro
 }
 
 /** Rows and columns keep their names, since formulas use those. Empty ones are left out. */
-function describeSheet(sheet: WorkSheet, date1904: boolean): string {
+function describeSheet(sheet: WorkSheet, date1904: boolean, extras?: SheetExtras): string {
   const rows = new Map<number, Map<number, string>>();
   const columns = new Set<number>();
   const comments: string[] = [];
@@ -29,7 +29,11 @@ function describeSheet(sheet: WorkSheet, date1904: boolean): string {
     const cell: CellObject = sheet[address];
     const { r, c } = utils.decode_cell(address);
     comments.push(...(cell.c ?? []).map(({ a, t }) => `${address}${a ? `, by ${a}` : ""}: ${t}`));
-    const text = [shownValue(cell, date1904), cell.f && `(=${cell.f})`, cell.l && `<${cell.l.Target}>`]
+    const text = [
+      shownValue(cell, date1904),
+      cell.f && `(=${extras?.mendFormula(address, cell.f) ?? cell.f})`,
+      cell.l && `<${cell.l.Target}>`,
+    ]
       .filter(Boolean)
       .join(" ");
     if (!text) continue;
@@ -66,27 +70,7 @@ function shownValue(
   }
   const exact = String(Number(value.toPrecision(15)));
   if (!shown || !format || format === "General") return exact;
-  const digitsOf = (text: string): string => text.replace(/\D/g, "").replace(/^0+|0+$/g, "");
-  return digitsOf(shown) === digitsOf(exact) ? shown.trim() : `${shown.trim()} [${exact}]`;
-}
-
-/** The charts and pictures of each sheet, by its name. The library reads neither, and only `.xlsx` has them in parts. */
-async function drawingsOf(bytes: Buffer, pictures: Pictures): Promise<Map<string, string[]>> {
-  const found = new Map<string, string[]>();
-  const file = await OfficePackage.open(bytes).catch(() => undefined);
-  const path = await file?.mainPart();
-  if (!file || !path?.endsWith(".xml")) return found;
-  const parts = await file.relationsOf(path);
-  for (const sheet of within(await file.xml(path), "sheet")) {
-    const blocks: string[] = [];
-    const own = parts.find(({ id }) => id === sheet.getAttribute("r:id"))?.target ?? path;
-    for (const drawing of (await file.relationsOf(own)).filter(({ type }) => type === "drawing")) {
-      blocks.push(...within(await file.xml(drawing.target), "txBody").map(wordsIn));
-      for (const { type, target } of await file.relationsOf(drawing.target))
-        if (type === "image") blocks.push(pictures.markFor(await file.bytes(target)));
-        else if (/^(chart|chartEx|diagramData)$/.test(type)) blocks.push(await file.describeGraphic(target));
-    }
-    found.set(sheet.getAttribute("name") ?? "", blocks);
-  }
-  return found;
+  const size = Number(shown.replace(/[^\d.]/g, "")) / (shown.includes("%") ? 100 : 1);
+  const read = (/[-(]/.test(shown) ? -size : size).toPrecision(15);
+  return read === value.toPrecision(15) ? shown.trim() : `${shown.trim()} [${exact}]`;
 }

@@ -25,6 +25,10 @@ export function sectionOf(heading: string, lines: string[]): string | false {
   );
 }
 
+export function offBaseline(text: string, isRaised: boolean): string {
+  return `${isRaised ? "^" : "_"}{${text}}`;
+}
+
 /** A cell that spans others stands in the first of them, so every value stays below its header. */
 export function markdownOfHtml(html: string): string {
   const service = new TurndownService({
@@ -42,6 +46,15 @@ export function markdownOfHtml(html: string): string {
   service.addRule("anchor", {
     filter: (node) => node.nodeName === "A" && !/^\w+:/.test(node.getAttribute("href") ?? ""),
     replacement: (text) => text,
+  });
+  // Run together, 10 and a raised 6 would read as 106. A footnote's mark has brackets already.
+  service.addRule("raised", {
+    filter: ["sup", "sub"],
+    replacement: (text, { nodeName }) => (/^\[|^$/.test(text) ? text : offBaseline(text, nodeName === "SUP")),
+  });
+  service.addRule("box", {
+    filter: (node) => node.nodeName === "INPUT" && node.getAttribute("type") === "checkbox",
+    replacement: (_, box) => (box.hasAttribute("checked") ? "[x]" : "[ ]"),
   });
   service.addRule("table", {
     filter: "table",

@@ -28,12 +28,15 @@ export function attribute(element: Element | undefined, name: string): string {
   return Array.from(element?.attributes ?? []).findLast(({ localName }) => localName === name)?.value ?? "";
 }
 
-/** With a line for each paragraph. */
+/** With a line for each paragraph, and without what a tracked change within it has deleted. */
 export function wordsIn(element: Element | undefined): string {
   const words = (own: Element): string => {
     if (/^(t|delText)$/.test(own.localName)) return own.textContent ?? "";
-    if (/^(Fallback|pPr)$/.test(own.localName)) return "";
-    return childrenOf(own).map(words).join("") + ({ p: "\n", br: "\n", tab: " " }[own.localName] ?? "");
+    if (/^(Fallback|pPr|del|moveFrom)$/.test(own.localName) && own !== element) return "";
+    return (
+      childrenOf(own).map(words).join("") +
+      ({ p: "\n", br: "\n", cr: "\n", tab: " ", ptab: " ", noBreakHyphen: "-" }[own.localName] ?? "")
+    );
   };
   return element ? words(element).trim() : "";
 }

@@ -1,7 +1,8 @@
 import { utils, write } from "@e965/xlsx";
+import JSZip from "jszip";
 import sharp from "sharp";
 import { expect, test } from "vitest";
-import { contractInWord, talkInPowerPoint } from "@/lib/testing/office";
+import { contractInWord, formInWord, talkInPowerPoint } from "@/lib/testing/office";
 import { toolRig } from "@/lib/testing/tool-rig";
 
 async function read(file_path, content, more = {}) {
@@ -175,4 +176,33 @@ test.each([
   ["a.ipynb", "{}", "no cells"],
 ])("%s that can't be read says why", async (name, content, why) => {
   expect(await read(name, content)).toMatchObject({ status: "failed", output: expect.stringContaining(why) });
+});
+
+test("Word's raised digits, fields, boxes, late rows and changed headers read right, and unknown parts keep their text", async () => {
+  const lines = (await read("a.docx", formInWord())).output.split("\n");
+  const wanted = [
+    "10^{6} by clause 4.2",
+    "[x] Agreed",
+    "|  | 7 |",
+    "- Unheard of",
+    "- Page header: Version 2",
+    "- Deleted by someone: “1”",
+  ];
+  expect(wanted.filter((line) => !lines.includes(line))).toEqual([]);
+});
+
+test("a formula that was filled down keeps its texts, and a format hides no scale, sign or row", async () => {
+  const sheet = utils.aoa_to_sheet([
+    [{ t: "n", v: 1_200_000, z: "#,##0," }, 1],
+    [{ t: "n", v: -5, z: "0;0" }, 2],
+  ]);
+  sheet["!rows"] = [{}, { hidden: true }];
+  const zip = await JSZip.loadAsync(write(utils.book_new(sheet), { type: "buffer" }));
+  const path = "xl/worksheets/sheet1.xml";
+  const xml = (await zip.file(path).async("string"))
+    .replace('<c r="B1">', '$&<f t="shared" ref="B1:B2" si="0">A1&amp;"FY24"</f>')
+    .replace('<c r="B2">', '$&<f t="shared" si="0"/>');
+  expect((await read("a.xlsx", zip.file(path, xml).generateAsync({ type: "nodebuffer" }))).output).toContain(
+    '| 1 | 1,200 [1200000] | 1 (=A1&"FY24") |\n| 2 | 5 [-5] | 2 (=A2&"FY24") |\n\nHidden rows: 2',
+  );
 });

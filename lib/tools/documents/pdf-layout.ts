@@ -6,6 +6,7 @@ const COLUMN_LINES = 3;
 const PROSE_CHARS = 18;
 /** A table's wrapped cell is a line with one phrase, this near to a row. */
 const WRAPPED_LINES = 2;
+const ROW_GAP = 1.25;
 
 /** A page's text in reading order: columns one after the other, and a table's cells below their headers. */
 export function layOut(lines: Line[]): string {
@@ -69,27 +70,36 @@ function areColumns(lines: Line[], gutter: number): boolean {
     phrases.filter(test).length / phrases.length;
   const isProse = ({ text, left, right, size }: Piece): boolean =>
     text.length >= PROSE_CHARS || right - left > 10 * size;
-  if (sides.some((side) => side.length < COLUMN_LINES || shareOf(side, isProse) < 0.5)) return false;
+  const fewest = Math.min(...sides.map(({ length }) => length));
+  const prose = sides.filter((side) => shareOf(side, isProse) >= 0.5);
+  if (fewest < COLUMN_LINES || prose.length === 0) return false;
   const drawn = sides.flat().sort((a, b) => a.order - b.order);
   const crossings = drawn.filter(
     ({ left }, index) => index > 0 && left < gutter !== (drawn[index - 1]?.left ?? 0) < gutter,
   ).length;
-  return (
-    crossings <= Math.max(1, Math.min(...sides.map(({ length }) => length)) / 3) ||
-    sides.every((side) => shareOf(side, ({ text }) => /^\p{Ll}/u.test(text)) > 0.5)
-  );
+  const runsOn = prose.every((side) => shareOf(side, ({ text }) => /^\p{Ll}/u.test(text)) > 0.5);
+  // A sidebar of short lines, beside prose.
+  if (prose.length === 1) return crossings === 1 && runsOn;
+  // Between these two lies a table with wrapped cells, which is drawn cell by cell.
+  return crossings <= Math.max(1, fewest / 3) || (runsOn && crossings > 1.5 * fewest);
 }
 
 /** Lines with several phrases get them at their places, on one scale for each table. */
 function aligned(lines: Line[]): string {
-  const isInTable = (index: number): boolean => {
-    const hasRow = (from: number, to: number): boolean =>
-      lines.slice(Math.max(0, from), to).some(({ length }) => length > 1);
-    return hasRow(index - WRAPPED_LINES, index + 1) && hasRow(index, index + WRAPPED_LINES + 1);
-  };
+  const hasRow = (from: number, to: number): boolean =>
+    lines.slice(Math.max(0, from), to).some(({ length }) => length > 1);
+  const inTable = lines.map(
+    (_, index) => hasRow(index - WRAPPED_LINES, index + 1) && hasRow(index, index + WRAPPED_LINES + 1),
+  );
+  // A cell may wrap for any number of lines, above its row's middle as below. They begin where its column does.
+  const columns = new Set(lines.flatMap((line) => line.slice(1).map(({ left }) => Math.round(left))));
+  for (const index of [...lines.keys(), ...[...lines.keys()].reverse()])
+    inTable[index] ||=
+      columns.has(Math.round(lines[index]?.[0]?.left ?? -1)) &&
+      Boolean(inTable[index - 1] || inTable[index + 1]);
   const blocks: Line[][] = [];
   for (const [index, line] of lines.entries()) {
-    if (!isInTable(index) || index === 0 || !isInTable(index - 1)) blocks.push([]);
+    if (!inTable[index] || !inTable[index - 1]) blocks.push([]);
     blocks.at(-1)?.push(line);
   }
   return blocks
@@ -107,12 +117,17 @@ function aligned(lines: Line[]): string {
         ),
       );
       const charWidth = Math.max(1, Math.min(...widths));
-      return block.map((line) =>
-        line.reduce(
-          (row, { text, left }) =>
-            (row && `${row}  `).padEnd(Math.min(Math.round((left - margin) / charWidth), 1000)) + text,
-          "",
-        ),
+      const gaps = block.map(([own], index) => (own?.y ?? 0) - (block[index - 1]?.[0]?.y ?? Number.NaN));
+      // Where cells wrap, only a wider gap shows that the next row begins.
+      const leading = Math.min(...gaps.filter((gap, index) => gap > (block[index]?.[0]?.size ?? 0)));
+      return block.map(
+        (line, index) =>
+          ((gaps[index] ?? 0) > ROW_GAP * leading ? "\n" : "") +
+          line.reduce(
+            (row, { text, left }) =>
+              (row && `${row}  `).padEnd(Math.min(Math.round((left - margin) / charWidth), 1000)) + text,
+            "",
+          ),
       );
     })
     .join("\n");

@@ -1,5 +1,7 @@
 // A PDF only says where each bit of text is drawn. This joins the bits into phrases, by the gaps between them.
 
+import { offBaseline } from "./markdown";
+
 /** Text at a place on the page, where `y` grows downwards. */
 export interface Piece {
   text: string;
@@ -13,7 +15,7 @@ export interface Piece {
 }
 
 /** In shares of the font's size. */
-const [SAME_LINE, WORD_GAP, PHRASE_GAP] = [0.5, 0.15, 0.9];
+const [SAME_LINE, WORD_GAP, PHRASE_GAP, OFF_BASELINE] = [0.5, 0.15, 0.9, 0.1];
 export const RIGHT_TO_LEFT = /[\p{Script=Arabic}\p{Script=Hebrew}\p{Script=Syriac}\p{Script=Thaana}]/u;
 
 export function readsRightToLeft(text: string): boolean {
@@ -48,10 +50,15 @@ export function linesOf(pieces: Piece[]): Piece[][] {
 function phraseOf(pieces: Piece[], isPageRightToLeft: boolean): Piece | [] {
   const [first] = pieces;
   if (!first) return [];
+  const largest = pieces.reduce((most, piece) => (piece.size > most.size ? piece : most));
+  const textOf = ({ text, y, size }: Piece): string =>
+    size < 0.9 * largest.size && Math.abs(y - largest.y) > OFF_BASELINE * largest.size
+      ? offBaseline(text, y < largest.y)
+      : text;
   const bits = pieces.flatMap((piece, index) =>
     index > 0 && piece.left - (pieces[index - 1]?.right ?? 0) > WORD_GAP * piece.size
-      ? [" ", piece.text]
-      : piece.text,
+      ? [" ", textOf(piece)]
+      : textOf(piece),
   );
   const whole = bits.join("");
   const isBackwards = RIGHT_TO_LEFT.test(whole) && (isPageRightToLeft || readsRightToLeft(whole));
@@ -70,6 +77,7 @@ function phraseOf(pieces: Piece[], isPageRightToLeft: boolean): Piece | [] {
     ...first,
     text: (isBackwards ? bits.reverse() : bits).join("").replace(/ +/g, " ").trim(),
     right: Math.max(...pieces.map(({ right }) => right)),
-    size: Math.max(...pieces.map(({ size }) => size)),
+    y: largest.y,
+    size: largest.size,
   };
 }

@@ -36,8 +36,8 @@ const decoded = z.object({
   data: z.union([z.instanceof(Uint8Array), z.instanceof(Uint8ClampedArray)]),
 });
 
-/** A page's text with its form's values and its comments, and the pictures of one that has next to no text. */
-export async function describePage(page: PdfPage, pictures: Pictures): Promise<string> {
+/** A page's text with its form's values and its comments, and its pictures if it is read alone or has next to no text. */
+export async function describePage(page: PdfPage, pictures: Pictures, isAlone: boolean): Promise<string> {
   const { transform } = page.getViewport({ scale: 1 });
   const { Util } = await getResolvedPDFJS();
   const pieces: Piece[] = [];
@@ -89,7 +89,7 @@ export async function describePage(page: PdfPage, pictures: Pictures): Promise<s
       : [],
   );
   const text = blocksOf(layOut(linesOf(pieces)), turned.trim());
-  const scans = text.replace(/\s/g, "").length < SCAN_CHARS ? await picturesOn(page) : [];
+  const scans = isAlone || text.replace(/\s/g, "").length < SCAN_CHARS ? await picturesOn(page) : [];
   return blocksOf(
     text,
     ...scans.map((bytes) => pictures.markFor(bytes)),

@@ -107,3 +107,44 @@ test("a form keeps its values, and a page its comments", async () => {
 test("Arabic reads from the right, also within a glyph that is two letters", async () => {
   expect((await pageOf([[[50, 20, "ABC"]]], { letters: ["م", "لا", "س"] })).lines).toEqual(["سلام"]);
 });
+
+test("a raised digit stays apart from its number", async () => {
+  expect(
+    (
+      await pageOf([
+        [
+          [50, 20, "10"],
+          [61.2, 16, "3", 7],
+        ],
+      ])
+    ).lines,
+  ).toEqual(["10^{3}"]);
+});
+
+test("a table's long cells stay in their columns and their rows", async () => {
+  const cell = (x, y, name, count) =>
+    Array.from({ length: count }, (_, line) => [x, y + 12 * line, `${name} goes on for many a word`]);
+  const rows = [20, 90, 160].flatMap((y, row) => [
+    ...cell(50, y, `risk${row}`, 2),
+    ...cell(300, y, `cure${row}`, 5),
+  ]);
+  const { lines } = await pageOf([rows]);
+  expect(
+    lines
+      .join("\n")
+      .split("\n\n")
+      .map((row) => [...new Set(row.match(/\w+\d/g))]),
+  ).toEqual([0, 1, 2].map((row) => [`risk${row}`, `cure${row}`]));
+  expect(new Set(lines.filter(Boolean).map((line) => line.indexOf("cure"))).size).toBe(1);
+});
+
+test("a sidebar reads before the prose beside it", async () => {
+  const [skills, prose] = [
+    ["Rust", "SQL", "Go"],
+    ["led a team of eight and rebuilt", "the ledger without any downtime", "for the customers of the bank"],
+  ];
+  const drawn = [skills, prose].flatMap((column, side) =>
+    column.map((text, row) => [50 + 150 * side, 20 + 12 * row, text]),
+  );
+  expect((await pageOf([drawn])).lines.filter(Boolean)).toEqual([...skills, ...prose]);
+});

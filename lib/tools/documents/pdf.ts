@@ -9,6 +9,7 @@ import type { Pictures } from "./pictures";
 
 const NO_TEXT =
   "[It has no text and no picture. To see any drawing on it, turn it into an image with a command such as pdftoppm.]";
+const UNSEEN = " Pictures beside text are left out. To see a page's, read it with limit 1.";
 /** Many Chinese, Japanese and Korean fonts refer to these. The build puts them beside this program. */
 const CHARACTER_MAPS = fileURLToPath(new URL("cmaps/", import.meta.url));
 
@@ -53,12 +54,13 @@ export async function pagesOfPdf(
       `${file_path} has only ${numPages} pages. Give an offset up to that.`,
     );
 
+  const isAlone = limit === 1 || first === numPages;
   let text = "";
   let last = first - 1;
   while (last < Math.min(numPages, first - 1 + limit)) {
     const words = await pdf
       .getPage(last + 1)
-      .then((page) => describePage(page, pictures))
+      .then((page) => describePage(page, pictures, isAlone))
       .catch(refuse);
     const page = `[Page ${last + 1}]\n${words || NO_TEXT}\n\n`;
     if (
@@ -71,6 +73,8 @@ export async function pagesOfPdf(
     last++;
   }
   const more = last < numPages ? ` Go on with offset ${last + 1}.` : "";
-  const note = `[Pages ${first} to ${last} of ${numPages}.${more}]`;
+  // To find a page's pictures, pdf.js decodes them, which for many pages takes too long.
+  const unseen = !isAlone && /\/Subtype\s*\/Image/.test(bytes.toString("latin1")) ? UNSEEN : "";
+  const note = `[Pages ${first} to ${last} of ${numPages}.${more}${unseen}]`;
   return { text: keepEnds(text, PAGE_CHARS), note, lines: { first, last, total: numPages } };
 }

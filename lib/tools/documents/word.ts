@@ -1,12 +1,11 @@
 import { XMLSerializer } from "@xmldom/xmldom";
 import mammoth from "mammoth";
 import { blocksOf, markdownOfHtml, sectionOf } from "./markdown";
-import { at, attribute, childrenOf, OfficePackage, within, wordsIn } from "./office-package";
+import { attribute, childrenOf, OfficePackage, within, wordsIn } from "./office-package";
 import type { Pictures } from "./pictures";
 import { Numbering } from "./word-numbering";
+import { INDENT, replaceInRun, rewriteUnknown, writeListLabels } from "./word-rewrite";
 
-/** HTML would fold the spaces that indent a list. No document has this character. */
-const INDENT = "\ufdd0";
 const BACK_LINK = / ?<a href="#\w+note-ref-\d+">↑<\/a>/g;
 const CHANGES = { ins: "Inserted", moveTo: "Moved here", del: "Deleted", moveFrom: "Moved away" };
 
@@ -19,8 +18,15 @@ export async function markdownOfWord(bytes: Buffer, pictures: Pictures): Promise
   const partOf = (wanted: string): Promise<Element | undefined> =>
     file.xml(relations.find(({ type }) => type === wanted)?.target);
 
+  const parts = new Map([[path, document]]);
+  for (const { type, target } of relations) {
+    const part = /^(footnotes|endnotes|header|footer)$/.test(type) && (await file.xml(target));
+    if (part) parts.set(target, part);
+  }
+  const anywhere = (name: string): Element[] => [...parts.values()].flatMap((part) => within(part, name));
+
   const changes = Object.entries(CHANGES).flatMap(([name, verb]) =>
-    within(document, name).flatMap((change) =>
+    anywhere(name).flatMap((change) =>
       wordsIn(change) ? `${verb} by ${attribute(change, "author") || "someone"}: “${wordsIn(change)}”` : [],
     ),
   );
@@ -28,18 +34,7 @@ export async function markdownOfWord(bytes: Buffer, pictures: Pictures): Promise
     (comment) =>
       `[Comment ${attribute(comment, "id")}] ${attribute(comment, "author") || "Someone"}: ${wordsIn(comment)}`,
   );
-  for (const mark of within(document, "commentReference"))
-    replaceInRun(mark, ` [Comment ${attribute(mark, "id")}]`);
-  for (const formula of [...within(document, "oMathPara"), ...within(document, "oMath")])
-    formula.parentNode?.replaceChild(
-      runOf(
-        document,
-        `[Formula, without its layout: ${within(formula, "t")
-          .map(({ textContent }) => textContent)
-          .join(" ")}]`,
-      ),
-      formula,
-    );
+  for (const part of parts.values()) rewriteUnknown(part);
   const graphics: string[] = [];
   for (const drawing of within(document, "drawing")) {
     const id = attribute(within(drawing, "chart")[0], "id") || attribute(within(drawing, "relIds")[0], "dm");
@@ -48,7 +43,7 @@ export async function markdownOfWord(bytes: Buffer, pictures: Pictures): Promise
       replaceInRun(drawing, `[Figure ${graphics.push(await file.describeGraphic(part.target))}, at the end]`);
   }
   writeListLabels(document, new Numbering(await partOf("numbering"), await partOf("styles")));
-  file.zip.file(path, new XMLSerializer().serializeToString(document));
+  for (const [own, part] of parts) file.zip.file(own, new XMLSerializer().serializeToString(part));
 
   const { value, messages } = await mammoth.convertToHtml(
     { buffer: await file.zip.generateAsync({ type: "nodebuffer" }) },
@@ -67,12 +62,13 @@ export async function markdownOfWord(bytes: Buffer, pictures: Pictures): Promise
   );
   const margins = new Set<string>();
   for (const { type, target } of relations.filter((relation) => /^(header|footer)$/.test(relation.type))) {
-    const words = wordsIn(await file.xml(target));
+    const words = wordsIn(parts.get(target));
     if (words) margins.add(`Page ${type}: ${words}`);
   }
-  const unread = messages.flatMap(
-    ({ message }) => /element was ignored: (?:\{.*\})?(.*(?:object|altChunk).*)/i.exec(message)?.[1] ?? [],
-  );
+  const ignored = [
+    ...new Set(messages.flatMap(({ message }) => /element was ignored: .*?(\w+)$/.exec(message)?.[1] ?? [])),
+  ];
+  const unread = ignored.filter((name) => /object|altChunk/i.test(name));
   return blocksOf(
     markdownOfHtml(
       value
@@ -81,41 +77,10 @@ export async function markdownOfWord(bytes: Buffer, pictures: Pictures): Promise
         .replace(/<ol><li id="(foot|end)note-/, "<h2>Footnotes</h2>$&"),
     ).replaceAll(INDENT, "   "),
     ...graphics.map((graphic, index) => `## Figure ${index + 1}\n\n${graphic}`),
+    sectionOf("## Text whose place is unknown", ignored.flatMap(anywhere).map(wordsIn).filter(Boolean)),
     sectionOf("## Page headers and footers", [...margins]),
     sectionOf("## Comments", comments),
     sectionOf("## Tracked changes\n\nThe text above has them all accepted.", changes),
     unread.length > 0 && `[It also embeds objects that can't be read here: ${unread.join(", ")}.]`,
   );
-}
-
-function elementOf({ ownerDocument, namespaceURI, prefix }: Element, name: string): Element {
-  return ownerDocument.createElementNS(namespaceURI, `${prefix}:${name}`);
-}
-
-function textOf(like: Element, text: string): Element {
-  const element = elementOf(like, "t");
-  element.appendChild(like.ownerDocument.createTextNode(text));
-  return element;
-}
-
-function runOf(like: Element, text: string): Element {
-  const run = elementOf(like, "r");
-  run.appendChild(textOf(like, text));
-  return run;
-}
-
-function replaceInRun(element: Element, text: string): void {
-  element.parentNode?.replaceChild(textOf(element, text), element);
-}
-
-function writeListLabels(document: Element, numbering: Numbering): void {
-  for (const paragraph of within(document, "p")) {
-    const [item, properties] = [numbering.labelOf(paragraph), at(paragraph, "pPr")];
-    if (!item || !properties) continue;
-    for (const place of childrenOf(properties, "numPr")) properties.removeChild(place);
-    paragraph.insertBefore(
-      runOf(document, `${INDENT.repeat(item.depth)}${item.label} `),
-      properties.nextSibling,
-    );
-  }
 }

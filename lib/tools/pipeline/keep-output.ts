@@ -36,7 +36,7 @@ export const keepOutput: Step = async function* (_call, { sandbox, chat }, next)
       await write();
     if (bytes === 0) return piece.value;
     const where = `${isWhole ? "The whole output is" : `The first ${Math.round(bytes / 2 ** 20)} MB of the output are`} in ${join(sandbox.active ? TMP : tmp, name)}`;
-    const note = [`[${where}. Search it with grep, or read it in parts.]`, piece.value.note]
+    const note = [`[${where}. Search it with a command, or read it in parts.]`, piece.value.note]
       .filter(Boolean)
       .join("\n");
     return { ...piece.value, note, kept_output: { name, bytes } };

@@ -150,6 +150,7 @@ export class ToolPipeline implements Environment {
         knownInstructions: instructions,
         answer,
         subagentId,
+        mode: this.parts.approvals.permissions().mode,
         loadTools: (names) => this.briefing.load(subagentId, names),
         ...terms,
       });

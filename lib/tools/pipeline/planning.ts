@@ -12,7 +12,7 @@ export function whyNotWhilePlanning(effect: Effect): Problem | undefined {
       : "";
   return {
     code: "plan_first",
-    message: `In the mode plan the workspace is read-only, so this did not run.${why} Put the change into the plan, and call propose_plan.`,
+    message: `In the mode plan the workspace is read-only, so this did not run.${why} Put the change into the plan.`,
   };
 }
 

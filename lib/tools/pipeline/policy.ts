@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { PROPOSE_PLAN } from "@/lib/protocol/choices";
 import type { HostGroupInfo, RuleScope } from "@/lib/protocol/events";
 import { hostRule, hostsOfRules } from "@/lib/protocol/host-rules";
 import { isAmong } from "@/lib/protocol/hosts";
@@ -25,7 +26,8 @@ export function decideAutomatically(
   // A call that was waiting when the mode became `plan`.
   const unplanned = mode === "plan" && whyNotWhilePlanning(effect);
   if (unplanned) return { decision: "deny", by: "mode", reason: unplanned.message };
-  if (effect.leavesSandbox || (mode === "plan" && writesFiles(effect))) return undefined;
+  if (effect.leavesSandbox || tool === PROPOSE_PLAN || (mode === "plan" && writesFiles(effect)))
+    return undefined;
   if (mode === "allow-all" || effect.speaks === "tells") return { decision: "allow", by: "mode" };
   if (effect.speaks === "asks") return undefined;
   // Ending one of the chat's own jobs takes nothing from anyone, so it runs unasked as reading does.

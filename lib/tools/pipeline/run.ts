@@ -41,10 +41,10 @@ export async function* runTool(call: ToolCall, toolbox: Toolbox, context: ToolCo
   const timeout = new AbortController();
   const timer = setTimeout(() => timeout.abort(), ms);
   const signal = AbortSignal.any([context.signal, timeout.signal]);
-  const { confinement, isPlanning } = toolbox.circumstances();
+  const confinement = toolbox.confinement();
   let run: ToolRun | undefined;
   try {
-    run = tool.run(input, { ...context, signal, confinement, isPlanning });
+    run = tool.run(input, { ...context, signal, confinement });
     while (true) {
       const next = await unlessAborted(run.next(), signal);
       if (!next)

@@ -32,7 +32,7 @@ export async function annotatePrompts(
       if (message !== own[0]) return message;
       const texts = own.flatMap((part) => (isType(part, "text") ? part.payload.text : []));
       const skill = await invokedSkill(texts[0] ?? "", workspace, library).catch(() => undefined);
-      const mentioned = await mentionedFiles(texts.join("\n"), workspace, signal);
+      const mentioned = await mentionedFiles([...texts, skill?.text].join("\n"), workspace, signal);
       return {
         ...message,
         payload: { ...message.payload, sent, ...(skill && { skill }), ...(mentioned && { mentioned }) },

@@ -6,11 +6,17 @@ import type { Workspace } from "../files/workspace";
 import { isPicture } from "../show-image";
 import { runTextRoutine } from "../text/run-routine";
 
-const MENTION = /(?<=^|[\s(])@(?:"([^"\n]+)"|(\S+))/g;
+const MENTION = /(?<![\w./])@(?:"([^"\n]+)"|(\S+))/g;
 const MAX_MENTIONS = 20;
 /** For all of a prompt's files. A prompt can't be compacted, so it must leave room in a small window. */
 const MAX_CHARS = 40_000;
 const NOT_TEXT = "[It is no plain text. Open it with read_file.]";
+
+/** A path may run into a line number or a mark, or in a script without spaces into the next word. */
+function readingsOf(word: string): Set<string> {
+  const bare = word.replace(/[`，。、；：！？）].*/, "").replace(/(:\d[\d:-]*|#L\S*|'s)?\p{P}*$/u, "");
+  return new Set([word, bare, bare.replace(/(?<=\.\w+)\P{ASCII}.*/u, "")]);
+}
 
 /** The files that a prompt names as `@path`, as `read_file` would give them. What names no file is a plain word. */
 export async function mentionedFiles(
@@ -20,9 +26,7 @@ export async function mentionedFiles(
 ): Promise<PromptPayload["mentioned"]> {
   const found = new Map<string, Buffer | string>();
   for (const [, quoted, word = ""] of [...prompt.matchAll(MENTION)].slice(0, MAX_MENTIONS))
-    for (const path of quoted
-      ? [quoted]
-      : new Set([word, word.replace(/(:\d[\d:-]*|#L\S*|'s)?[\p{P}]*$/u, "")])) {
+    for (const path of quoted ? [quoted] : readingsOf(word)) {
       const content = await readBytes(workspace, path).catch(
         (error: unknown) => errorCode(error) === "file_too_large" && "[It is too large to show.]",
       );

@@ -66,6 +66,8 @@ export async function shelvesOf(
 /** Something on a shelf, by its name there and its real path, with the tree through which it is read. */
 export interface Entry {
   name: string;
+  /** The folders between the shelf and it. */
+  below: string[];
   path: string;
   tree: Workspace;
 }
@@ -76,9 +78,9 @@ export async function entriesOn(
   isWanted: (path: string, name: string) => boolean,
 ): Promise<Entry[]> {
   const found: Entry[] = [];
-  const queue = [{ folder: shelf.folder, depth: 1 }];
+  const queue = [{ folder: shelf.folder, below: [] as string[] }];
   let seen = 0;
-  for (const { folder, depth } of queue) {
+  for (const { folder, below } of queue) {
     const list = async (): Promise<Dirent[]> => {
       const real = await realLocation(folder);
       return shelf.tree && !shelf.tree.isGranted(real) ? [] : listFolder(real);
@@ -91,10 +93,12 @@ export async function entriesOn(
       if (isWanted(path, child.name))
         found.push({
           name: child.name,
+          below,
           path,
           tree: shelf.tree ?? (await Workspace.open(child.name.endsWith(".md") ? dirname(path) : path, [])),
         });
-      else if (!child.isFile() && depth < MAX_DEPTH) queue.push({ folder: path, depth: depth + 1 });
+      else if (!child.isFile() && below.length + 1 < MAX_DEPTH)
+        queue.push({ folder: path, below: [...below, child.name] });
     }
   }
   return found;

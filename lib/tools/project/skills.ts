@@ -14,7 +14,7 @@ const MAX_SKILLS = 400;
 /** A skill or a command, with what it takes to load it. */
 export interface Skill {
   info: SkillInfo;
-  /** The name of its folder, which invokes it too. */
+  /** The name of its folder or file, which invokes it too. */
   alias: string;
   body: string;
   /** Only the user may invoke it. */
@@ -50,13 +50,14 @@ async function skillsOn(
   workspace: Workspace | undefined,
 ): Promise<Skill[]> {
   const skills: Skill[] = [];
-  for (const { name, path, tree } of await entriesOn(
+  for (const { name, below, path, tree } of await entriesOn(
     shelf,
-    areCommands ? isMarkdown : (folder) => existsSync(join(folder, "SKILL.md")),
+    areCommands ? isMarkdown : (folder) => existsSync(skillFileIn(folder)),
   )) {
     const [alias, folder] = areCommands ? [name.slice(0, -".md".length), dirname(path)] : [name, path];
-    const file = await readText(tree, areCommands ? path : join(path, "SKILL.md")).then(
-      (text = ""): SkillFile => (areCommands ? parseCommand(text, alias) : parseSkill(text, alias)),
+    const file = await readText(tree, areCommands ? path : skillFileIn(path)).then(
+      (text = ""): SkillFile =>
+        areCommands ? parseCommand(text, [...below, alias].join(":")) : parseSkill(text, alias),
       (error: unknown) => ({ problem: describeError(error) }),
     );
     const {
@@ -101,7 +102,7 @@ export async function loadSkill(
     ? await readText(tree, join(folder, file))
     : typed === undefined
       ? body
-      : body.replaceAll("$ARGUMENTS", () => typed);
+      : withArguments(body, typed, info.is_command);
   if (whole === undefined)
     throw new CodedError("not_found", `The skill ${info.name} has no text file ${file}.`);
   if (info.is_command && typed !== undefined) return whole;
@@ -117,4 +118,21 @@ export async function loadSkill(
     !file &&
     `[Its files are in ${info.folder}. Commands can read and run them there, and use_skill reads one as file.]`;
   return [text, note.replace("Go on with", "Go on with use_skill and"), where].filter(Boolean).join("\n\n");
+}
+
+function skillFileIn(folder: string): string {
+  return join(folder, existsSync(join(folder, "skill.md")) ? "skill.md" : "SKILL.md");
+}
+
+/** Older files count `$1` from one, and newer ones from `$0`. A number that no word was typed for stays, as in a price. */
+function withArguments(body: string, typed: string, isCommand = false): string {
+  // In a skill, `$1` is more likely a part of a script.
+  if (!isCommand) return body.replaceAll("$ARGUMENTS", () => typed);
+  const words = [...typed.matchAll(/"([^"]*)"|\S+/g)].map(([word, quoted]) => quoted ?? word);
+  const first = /\$0\b|\$ARGUMENTS\[/.test(body) ? 0 : 1;
+  return body.replace(
+    /\$ARGUMENTS(?:\[(\d)\])?|\$(\d)(?![.,]?\d)/g,
+    (whole, index?: string, position: string | undefined = index) =>
+      position === undefined ? typed : (words[Number(position) - first] ?? whole),
+  );
 }

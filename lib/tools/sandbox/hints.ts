@@ -21,7 +21,7 @@ const READ_ONLY: Hint = {
 };
 const PLANNING: Hint = {
   sign: REFUSED_WRITE,
-  text: "In the mode plan, the workspace is read-only. Put the change into the plan, and call propose_plan.",
+  text: "In the mode plan, the workspace is read-only. Put the change into the plan.",
 };
 const PROTECTED: Hint = {
   sign: REFUSED_WRITE,
@@ -98,7 +98,7 @@ export function hintsFor({
     ...(refusal && WRITING_GIT.test(cmd) ? [{ text: refusal.text }] : []),
     ...(restriction === "everything" ? [NO_SOCKETS] : []),
     ...(hasCoveredChannels ? [isCopy ? COVERED_IN_COPY : COVERED_CHANNEL] : []),
-    OUTSIDE,
+    ...(restriction === "everything" && !looksOutside ? [] : [OUTSIDE]),
     ...(looksOutside ? [UNSEEN] : []),
     ...(network ? [] : [NO_WAY_OUT, OWN_LOCALHOST]),
     NO_SIGNING,

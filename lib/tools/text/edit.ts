@@ -87,7 +87,11 @@ function spliceBytes(bytes: Buffer, { encoding, bom }: Decoded, splices: Splice[
 
 function isNumberedFrom(text: string, first: number): boolean {
   const lines = text.trimEnd().split("\n");
-  return lines.length > 1 && lines.every((line, index) => `${line}\t`.startsWith(`${first + index}\t`));
+  return (
+    lines.length > 1 &&
+    text.includes("\t") &&
+    lines.every((line, index) => `${line}\t`.startsWith(`${first + index}\t`))
+  );
 }
 
 function whyNotFound(text: string, { file_path, old_string, new_string }: Edit): string {
