@@ -139,7 +139,7 @@ test("a plan is edited across a reload and accepted, a cut output opens whole, a
   );
   await ui.expectSameAfterReload();
 
-  await ui.conversation.getByRole("button", { name: /seq 40000/ }).click();
+  await ui.button("Run").click();
   const link = await page.getByRole("link", { name: "Open the whole output" }).getAttribute("href");
   expect(await page.evaluate(async (href) => (await fetch(href)).text(), link)).toContain("\n20000\n");
   await ui.conversation.getByText("the contract").click();

@@ -93,7 +93,7 @@ for (const [size, colorScheme] of [
     await chat.send(
       provider.script("Mend it", [
         exec("rm sum.js"),
-        exec("sleep 100"),
+        call("run_subagent", { prompt: provider.script("Wait a while", [exec("sleep 100")]) }),
         call("edit_file", { file_path: "sum.js", old_string: "a - b", new_string: "a + b" }),
         exec("npm test"),
         never(),

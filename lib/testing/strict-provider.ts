@@ -14,7 +14,9 @@ function chat({ messages }, complain) {
     if (due.length > 0) complain("a call has no result");
     if (message.role === messages[index - 1]?.role) complain("roles don't alternate");
     if (message.role !== "assistant") continue;
-    const said = Array.isArray(message.content) ? message.content.map(({ text }) => text).join("") : message.content;
+    const said = Array.isArray(message.content)
+      ? message.content.map(({ text }) => text).join("")
+      : message.content;
     if (isBlank(said) && !message.tool_calls?.length) complain("an assistant message is empty");
     due = (message.tool_calls ?? []).map(({ id, function: call }) => {
       if (!id || id.length > 40 || used.has(id)) complain(`the call id ${id} is bad or reused`);
