@@ -63,9 +63,12 @@ function preparing<Client extends Sql | TransactionSql>(client: Client): Client 
 const COMMON = { onnotice: (): void => {}, backoff: (): number => 0.2 };
 
 function connectToServer(url: string): Sql {
+  const namesTls = /[?&]ssl\w*=/.test(url) || process.env.PGSSLMODE || process.env.PGSSL;
   // `schema` is how Prisma and many hosts' dashboards spell `search_path`.
   return postgres(url.replace(/([?&])schema=/, "$1search_path="), {
     ...COMMON,
+    // As with libpq. The driver alone would send everything in the clear.
+    ...(!namesTls && { ssl: "prefer" }),
     connect_timeout: 3,
     keep_alive: 10,
     // A frozen instance must not keep a log's row locked.
