@@ -8,8 +8,9 @@ const WITH_OWN_NAME = /^GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL)$/;
 /** Which registries the person's package managers use. */
 const REGISTRIES =
   /^(npm_config_(@[\w-]+:)?registry|yarn_(npm_)?registry(_server)?|pip_((extra_)?index_url|trusted_host)|uv_(default_index|(extra_)?index(_url)?)|go(proxy|private|noproxy|nosumdb|sumdb)|cargo_registries_\w+_index)$/i;
-/** Variables that point into the person's own home folder. */
-const WITH_OWN_HOME = /^(XDG_(CONFIG|DATA|CACHE)_HOME|GIT_CONFIG_GLOBAL|CARGO_HOME|GOPATH)$/;
+/** Variables that point into the person's own home folder, or at what else a sandbox hides. */
+const WITH_OWN_HOME =
+  /^(XDG_(CONFIG|DATA|CACHE)_HOME|GIT_CONFIG_GLOBAL|CARGO_HOME|GOPATH|SSH_AUTH_SOCK|TMPDIR)$/;
 
 /** The server's PATH, without what npm added to start Weft. */
 export function searchPath(): string[] {

@@ -4,7 +4,7 @@ import { promisify } from "node:util";
 import { describeError, errorCode } from "@/lib/common/text";
 import { ChatNetwork } from "../network/chat-network";
 import { ChatNetworks } from "../network/chat-networks";
-import { type Mount, mountArguments } from "./mounts";
+import { mountArguments } from "./mounts";
 import { systemMounts } from "./system";
 import { foldersOnPath } from "./toolchains";
 
@@ -14,7 +14,6 @@ const APPARMOR_SWITCH = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns"
 
 /** What this machine gives a sandbox. */
 export interface Machine {
-  system: Mount[];
   onPath: string[];
   /** bubblewrap has `--bind-fd` from 0.10, and in the distributions' updates of older versions. */
   canBindOpen: boolean;
@@ -29,11 +28,10 @@ export async function inspectMachine(): Promise<Machine | string> {
     promisify(execFile)("bwrap", args, { timeout: 5000 });
   try {
     const canBindOpen = (await bwrap(["--help"])).stdout.includes("--bind-fd");
-    const system = systemMounts();
-    const trial = [...mountArguments(system), SHELL, "-c", "true"];
+    const trial = [...mountArguments(systemMounts()), SHELL, "-c", "true"];
     await bwrap([...ISOLATION, ...trial]);
     const networks = await workingNetworks(["bwrap", ...ISOLATION, "--share-net", ...trial]);
-    return { system, onPath: foldersOnPath(), canBindOpen, networks };
+    return { onPath: foldersOnPath(), canBindOpen, networks };
   } catch (error) {
     const isRestricted = existsSync(APPARMOR_SWITCH) && readFileSync(APPARMOR_SWITCH, "utf8").trim() === "1";
     return explainFailure(error, isRestricted);

@@ -18,6 +18,7 @@ import { findRepository, openRepository, readOnlyRepository } from "./repository
 import { Scratch } from "./scratch";
 import { socketFilter } from "./socket-filter";
 import { surroundingsOf } from "./surroundings";
+import { systemMounts } from "./system";
 import { outermost } from "./toolchains";
 
 /** A descriptor that the server inherited would reach past the sandbox. Only bash can close those above 9. */
@@ -254,7 +255,7 @@ export class Sandbox {
     const isWeftsOwn = workspace.secrets.some((secret) => isInside(top, secret));
     while (!isWeftsOwn && dirname(top) !== top && workspace.isGranted(dirname(top))) top = dirname(top);
     const folder = readOnly(top);
-    const shown = withoutSecrets(workspace, [...machine.system, folder, readOnly(program)], []);
+    const shown = withoutSecrets(workspace, [...systemMounts(), folder, readOnly(program)], []);
     const opened = new OpenMounts();
     const close = (): void => opened.close();
     try {
@@ -282,7 +283,7 @@ export class Sandbox {
       ...folders.writable.map((path) => writable(path)),
     ];
     const shown = [
-      ...machine.system,
+      ...systemMounts(),
       ...outermost(machine.onPath).map((path) => readOnly(path)),
       ...own,
       ...(folders.mounts ?? []),

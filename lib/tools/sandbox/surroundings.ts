@@ -12,7 +12,7 @@ import type { Machine } from "./machine";
 import { type Mount, readOnly } from "./mounts";
 import { certificateMounts, packageSettings } from "./package-settings";
 import { GUARD_FOLDER, guardGit } from "./subfolder-git";
-import { resolverMounts } from "./system";
+import { resolverMounts, systemMounts } from "./system";
 import { outermost, pythonFolders } from "./toolchains";
 
 interface Wanted {
@@ -62,7 +62,7 @@ export async function surroundingsOf(
   const hasRealHome = homedir() !== "/" && !isOutside(homedir());
   const guard = enclosingTop ? await guardGit(enclosingTop, root, given) : [];
   const mounts = [
-    ...machine.system,
+    ...systemMounts(),
     ...shown.map((path) => readOnly(path)),
     ...(hasRealHome ? [] : await home.prepare(shown, member ? [] : await packageSettings(given))),
     ...(await certificateMounts(certificateFiles())),

@@ -16,14 +16,15 @@ export const SYSTEM = [
   "/run/systemd/resolve",
 ];
 
-export function systemMounts(): Mount[] {
+/** Found anew for each command, since private files come and go, as with a Wi-Fi network. */
+export function systemMounts(settings = "/etc"): Mount[] {
   const folders = SYSTEM.filter((path) => existsSync(path)).map(
     (at): Mount =>
       lstatSync(at).isSymbolicLink() ? { kind: "link", at, from: readlinkSync(at) } : readOnly(at),
   );
   return [
     ...folders,
-    ...privateFiles("/etc", 3).map(mask),
+    ...privateFiles(settings, 3).map(mask),
     { kind: "proc", at: "/proc" },
     { kind: "dev", at: "/dev" },
   ];
