@@ -1,5 +1,6 @@
-import type { Configuration as Client } from "openid-client";
+import type { Configuration as Client, ClientAuth } from "openid-client";
 import type { Config } from "../config/config";
+import { doubtAboutEmail } from "./trusted-email";
 
 const TIMEOUT_SECONDS = 10;
 
@@ -13,8 +14,9 @@ export interface Challenge {
 export interface Identity {
   issuer: string;
   subject: string;
-  /** Only if the provider has verified it. */
   email?: string;
+  /** Why that address proves nothing, if it doesn't. */
+  doubt?: string;
   /** What they might be called here. */
   name: string;
   /** The names that they may have chosen for an account with a password. */
@@ -58,7 +60,8 @@ export class IdentityProvider {
     const token = tokens.claims();
     if (!token) throw new Error("The provider sent no ID token.");
     // In the code flow, many providers put the profile only behind their userinfo endpoint.
-    const isWhole = "email_verified" in token || !client.serverMetadata().userinfo_endpoint;
+    const isWhole =
+      "email_verified" in token || "xms_edov" in token || !client.serverMetadata().userinfo_endpoint;
     const claims = isWhole ? token : await oidc.fetchUserInfo(client, tokens.access_token, token.sub);
     const text = (value: unknown): string | undefined => (typeof value === "string" && value) || undefined;
     const [name, login, email] = [claims.name, claims.preferred_username, claims.email].map(text);
@@ -66,7 +69,8 @@ export class IdentityProvider {
     return {
       issuer: token.iss,
       subject: token.sub,
-      email: claims.email_verified === true ? email : undefined,
+      email,
+      doubt: doubtAboutEmail({ ...claims, iss: token.iss }),
       name: name ?? login ?? mailbox ?? "",
       aliases: [name, name?.trim().split(/\s/)[0], login, email, mailbox].flatMap((alias) => alias ?? []),
     };
@@ -79,11 +83,19 @@ export class IdentityProvider {
       // The settings take plain HTTP on loopback only.
       const execute = WEFT_OIDC_ISSUER.startsWith("http:") ? [oidc.allowInsecureRequests] : [];
       const options = { execute, timeout: TIMEOUT_SECONDS };
+      const authenticate: ClientAuth = (server, ...request) => {
+        const takesPost =
+          server.token_endpoint_auth_methods_supported?.includes("client_secret_post") ?? true;
+        return (takesPost ? oidc.ClientSecretPost : oidc.ClientSecretBasic)(WEFT_OIDC_CLIENT_SECRET)(
+          server,
+          ...request,
+        );
+      };
       return oidc.discovery(
         new URL(WEFT_OIDC_ISSUER),
         WEFT_OIDC_CLIENT_ID,
         WEFT_OIDC_CLIENT_SECRET,
-        undefined,
+        WEFT_OIDC_CLIENT_SECRET ? authenticate : undefined,
         options,
       );
     };

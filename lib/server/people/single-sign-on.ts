@@ -127,7 +127,7 @@ export class SingleSignOn {
   }
 
   private async personOf(identity: Identity, code?: string): Promise<Person | SignInFailure> {
-    const { db, config, signals } = this.services;
+    const { db, config, logger, signals } = this.services;
     const known = await userOfSubject(db, identity.issuer, identity.subject);
     if (known) return known;
     const domain = /@([^@]+)$/.exec(identity.email ?? "")?.[1]?.toLowerCase();
@@ -136,7 +136,13 @@ export class SingleSignOn {
       if (invite) return enrol(tx, identity, invite.role);
       // A name proves nothing, so it opens no account. But a second one would lack the first one's chats and limits.
       if (await hasPasswordUserNamed(tx, identity.aliases)) return "has_password";
-      if (domain && config.WEFT_OIDC_DOMAINS.includes(domain)) return enrol(tx, identity, "member");
+      const why =
+        identity.doubt ??
+        (config.WEFT_OIDC_DOMAINS.includes(domain ?? "")
+          ? undefined
+          : "the domain isn't in WEFT_OIDC_DOMAINS");
+      if (!why) return enrol(tx, identity, "member");
+      logger.warn({ domain, why }, "single sign-on refused a newcomer without a valid invite");
       return code ? "invite_used" : "not_invited";
     });
     if (typeof person !== "string") signals.send("all");
@@ -144,8 +150,8 @@ export class SingleSignOn {
   }
 
   private report(error: unknown): undefined {
-    const { error: said, cause } = Object(error);
-    const why = [describeError(error), said, cause instanceof Error && cause.message]
+    const { error: said, error_description, cause } = Object(error);
+    const why = [describeError(error), said, error_description, cause instanceof Error && cause.message]
       .filter(Boolean)
       .join(": ");
     this.services.logger.warn({ why }, "single sign-on failed");
