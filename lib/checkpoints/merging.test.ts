@@ -96,9 +96,16 @@ test("of two commands that ran at once neither is taken back unasked, but a file
   await chat.run([
     exec(`${waitFor("go")}; touch one; ${waitFor("two")}`),
     exec(`${waitFor("one")}; touch two`),
-    call("write_file", { file_path: "go", content: "" }),
+    // An agent's own file tools would wait for its commands.
+    call("run_subagent", {
+      prompt: running.provider.script(
+        "Say go.",
+        [call("write_file", { file_path: "go", content: "" })],
+        ["Said."],
+      ),
+    }),
   ]);
-  const [, two, written] = await callIds(chat);
+  const [, two, , written] = (await chat.payloads("tool_call")).map(({ tool_call_id }) => tool_call_id);
   expect((await refusalOf(chat.undo(undefined, { tool_call_id: two })))[0]).toBe("conflict");
   expect((await chat.undo(undefined, { tool_call_id: written })).changes).toMatchObject([
     { path: "go", status: "deleted" },
