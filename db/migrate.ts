@@ -6,6 +6,7 @@ import type { Db } from "./connection";
 import { DB_FOLDER } from "./location";
 
 const MIGRATION_LOCK = 0x77656674;
+const DEADLOCK = "40P01";
 
 /** Each migration's statements. Drizzle writes `public` into foreign keys, but the tables are wherever `search_path` says. */
 export function migrations(): string[][] {
@@ -38,7 +39,15 @@ export async function storedVersion(db: Db): Promise<number> {
  * Brings the schema up to date in one transaction. Drizzle's own migrator takes no lock, so two
  * instances would race, and it wouldn't notice a database from a newer release.
  */
-export async function migrate(db: Db): Promise<void> {
+export async function migrate(db: Db, triesLeft = 3): Promise<void> {
+  await migrateOnce(db).catch((error: unknown) => {
+    // Autovacuum may begin on a table between two statements, and PostgreSQL then ends the migration.
+    if (Object(Object(error).cause).code !== DEADLOCK || triesLeft === 1) throw error;
+    return migrate(db, triesLeft - 1);
+  });
+}
+
+async function migrateOnce(db: Db): Promise<void> {
   await db.transaction(async (tx) => {
     await tx.execute(sql`select pg_advisory_xact_lock(${MIGRATION_LOCK}::bigint)`);
     await createSchemaIfMissing(tx);

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { sql } from "drizzle-orm";
 import { readMigrationFiles } from "drizzle-orm/migrator";
 import { connect } from "@/db/connection";
-import { migrate, storedVersion } from "@/db/migrate";
+import { migrate, schemaVersion, storedVersion } from "@/db/migrate";
 import { readBackup } from "@/lib/store/backup/file";
 import { readRoot } from "@/lib/store/directives/read-root";
 import { readAttachment } from "@/lib/store/sessions/attachments";
@@ -123,6 +123,22 @@ for (const kind of DATABASES) {
     expect((await weftCommand(["restore", file], await freshInstallation(kind))).code).toBe(0);
   });
 }
+
+test("a migration that loses a deadlock is made again", async () => {
+  const version = await inDatabase(await freshInstallation(undefined, { migrated: false }), async (db) => {
+    await createFirstSchema(db);
+    for (const statement of [
+      "create sequence tries",
+      `create function lose_once() returns trigger language plpgsql as $$
+       begin if nextval('tries') = 1 then raise deadlock_detected; end if; return new; end $$`,
+      "create trigger lose before insert on schema_versions for each row execute function lose_once()",
+    ])
+      await db.execute(sql.raw(statement));
+    await migrate(db);
+    return storedVersion(db);
+  });
+  expect(version).toBe(schemaVersion());
+});
 
 test("two installations share a PostgreSQL database, each in a schema of its own", async ({
   spawnServer,
