@@ -10,9 +10,7 @@ import type { Answer } from "@/lib/protocol/requests";
 import { argumentsOf } from "@/lib/view/text";
 import { Button } from "../ui/button";
 import { Input } from "../ui/fields";
-import { keepFocus } from "../ui/focus";
 import { ErrorText } from "../ui/states";
-import { useAction } from "../ui/use-action";
 import { useKeptText } from "../ui/use-kept-text";
 import { AlwaysAllow } from "./always-allow";
 import { ApprovalSubject, NotSandboxed } from "./approval-subject";
@@ -21,7 +19,7 @@ import { onEnter } from "./on-enter";
 import { OutsideCopyNote } from "./outside-copy-note";
 import { PlanPanel } from "./plan-panel";
 import { QuestionPanel } from "./question-panel";
-import { useArming } from "./use-arming";
+import { useAnswering } from "./use-answering";
 
 interface ApprovalPanelProps {
   sessionId: string;
@@ -69,25 +67,15 @@ function DecisionPanel({ sessionId, request, heading, shortcuts = false }: Appro
       !preview.hosts &&
       (!preview.background || !!copy) &&
       preview.access !== "full");
-  const { run, busy, error } = useAction();
+  const { arming, held, error, answerWith } = useAnswering(JSON.stringify(preview));
   function switchToAuto(): void {
-    if (busy || !arming.claim("pointer")) return;
-    keepFocus();
-    void run(async () => {
+    answerWith(async () => {
       // The new mode would allow the call without what was typed for it.
       if (reason.trim()) await send({ decision: "allow" });
       await api("PATCH", "/api/sessions/{id}", { id: sessionId, body: { approval_mode: "auto" } });
     });
   }
-  const arming = useArming(JSON.stringify(preview));
-  // Unlike `disabled`, this lets a button keep the focus while it waits.
-  const held = { "aria-disabled": busy || arming.phase === "settling" };
-  const inert = arming.phase === "armed" ? "" : "pointer-events-none";
-  async function answer(given: Answer, by: "pointer" | "key" = "pointer"): Promise<void> {
-    if (busy || !arming.claim(by)) return;
-    keepFocus();
-    return run(() => send(given));
-  }
+  const answer = (given: Answer, by?: "key"): void => answerWith(() => send(given), by);
   async function send(given: Answer): Promise<void> {
     await answerApproval(sessionId, tool_call.payload.tool_call_id, {
       ...given,
@@ -95,8 +83,8 @@ function DecisionPanel({ sessionId, request, heading, shortcuts = false }: Appro
     });
     setReason(undefined);
   }
-  const allow = (remembered?: Partial<Answer>): Promise<void> => answer({ ...remembered, decision: "allow" });
-  const deny = (): Promise<void> => answer({ decision: "deny" });
+  const allow = (remembered?: Partial<Answer>): void => answer({ ...remembered, decision: "allow" });
+  const deny = (): void => answer({ decision: "deny" });
   useShortcuts(shortcuts, { y: () => answer({ decision: "allow" }, "key"), x: deny });
 
   return (
@@ -128,16 +116,10 @@ function DecisionPanel({ sessionId, request, heading, shortcuts = false }: Appro
         : serverIsSandboxed) && <NotSandboxed />}
       <div ref={arming.buttons} className="space-y-2.5">
         <div data-answers className="flex flex-wrap items-center gap-2">
-          <Button
-            variant="primary"
-            {...held}
-            className={inert}
-            onClick={() => allow()}
-            {...(shortcuts && shortcutProps("Y"))}
-          >
+          <Button variant="primary" {...held} onClick={() => allow()} {...(shortcuts && shortcutProps("Y"))}>
             Approve
           </Button>
-          <Button {...held} className={inert} onClick={deny} {...(shortcuts && shortcutProps("X"))}>
+          <Button {...held} onClick={deny} {...(shortcuts && shortcutProps("X"))}>
             Deny
           </Button>
           <Input
@@ -153,12 +135,17 @@ function DecisionPanel({ sessionId, request, heading, shortcuts = false }: Appro
         <AlwaysAllow
           request={request}
           project={workspace ?? undefined}
-          button={{ ...held, className: `-ml-2 px-2! ${inert}` }}
+          button={{ ...held, className: `-ml-2 px-2! ${held.className}` }}
           allow={allow}
         />
         {isUndoable && isOwner && mode !== "auto" && (
           <div className="flex flex-wrap items-center gap-x-1 text-muted text-sm">
-            <Button variant="quiet" {...held} className={`-ml-2 px-2! ${inert}`} onClick={switchToAuto}>
+            <Button
+              variant="quiet"
+              {...held}
+              className={`-ml-2 px-2! ${held.className}`}
+              onClick={switchToAuto}
+            >
               Switch to Auto
             </Button>
             to be asked only when it can't be undone

@@ -9,12 +9,10 @@ import { argumentsOf } from "@/lib/view/text";
 import { Markdown } from "../markdown/markdown";
 import { Button } from "../ui/button";
 import { Input, Textarea } from "../ui/fields";
-import { keepFocus } from "../ui/focus";
 import { ErrorText, Scrollable } from "../ui/states";
-import { useAction } from "../ui/use-action";
 import { useKeptText } from "../ui/use-kept-text";
 import { onEnter } from "./on-enter";
-import { useArming } from "./use-arming";
+import { useAnswering } from "./use-answering";
 
 /** The approval of a `propose_plan`: the plan, to edit, answer or accept. */
 export function PlanPanel({
@@ -31,20 +29,13 @@ export function PlanPanel({
   const isOwner = useApp(
     (app) => (app.sessions?.find(({ id }) => id === sessionId)?.access ?? "own") === "own",
   );
-  const { run, busy, error } = useAction();
-  const arming = useArming("");
-  const held = {
-    "aria-disabled": busy || arming.phase === "settling",
-    className: arming.phase === "armed" ? "" : "pointer-events-none",
-  };
+  const { arming, held, error, answerWith } = useAnswering();
   const isEdited = plan !== proposed;
-  function send(given: Answer, by: "pointer" | "key" = "pointer"): void {
-    if (busy || !arming.claim(by)) return;
-    keepFocus();
-    void run(async () => {
+  function send(given: Answer, by?: "key"): void {
+    answerWith(async () => {
       await answerApproval(sessionId, tool_call.payload.tool_call_id, given);
       for (const forget of [setPlan, setReply]) forget(undefined);
-    });
+    }, by);
   }
   const accept = (mode: Answer["mode"]): void =>
     send({ decision: "allow", mode, answer: isEdited ? plan : undefined, reason: reply.trim() || undefined });

@@ -7,12 +7,10 @@ import { argumentsOf } from "@/lib/view/text";
 import { Markdown } from "../markdown/markdown";
 import { Button } from "../ui/button";
 import { Input } from "../ui/fields";
-import { keepFocus } from "../ui/focus";
 import { ErrorText } from "../ui/states";
-import { useAction } from "../ui/use-action";
 import { useKeptText } from "../ui/use-kept-text";
 import { onEnter } from "./on-enter";
-import { useArming } from "./use-arming";
+import { useAnswering } from "./use-answering";
 
 interface QuestionPanelProps {
   sessionId: string;
@@ -24,22 +22,16 @@ interface QuestionPanelProps {
 export function QuestionPanel({ sessionId, request: { tool_call }, heading }: QuestionPanelProps): ReactNode {
   const { question, options } = argumentsOf(argumentsToRun(tool_call.payload));
   const [typed = "", setTyped] = useKeptText(`answer:${tool_call.id}`);
-  const { run, busy, error } = useAction();
-  // The second click of a double click must not answer the next question.
-  const arming = useArming("");
-  const held = {
-    "aria-disabled": busy || arming.phase === "settling",
-    className: arming.phase === "armed" ? "" : "pointer-events-none",
-  };
-  function send(given: Answer, by: "pointer" | "key" = "pointer"): void {
-    if (busy || !arming.claim(by)) return;
-    keepFocus();
+  const { arming, held, error, answerWith } = useAnswering();
+  function send(given: Answer, by?: "key"): void {
     // What was typed goes along with an option or a skip too.
     const reason = given.answer === typed ? undefined : typed.trim() || undefined;
-    void run(() =>
-      answerApproval(sessionId, tool_call.payload.tool_call_id, { ...given, reason }).then(() =>
-        setTyped(undefined),
-      ),
+    answerWith(
+      () =>
+        answerApproval(sessionId, tool_call.payload.tool_call_id, { ...given, reason }).then(() =>
+          setTyped(undefined),
+        ),
+      by,
     );
   }
   const own: Answer = { decision: "allow", answer: typed };
