@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { sql } from "drizzle-orm";
 import { readMigrationFiles } from "drizzle-orm/migrator";
+import { errorCode } from "@/lib/common/text";
 import { Refused } from "@/lib/protocol/errors";
 import type { Db } from "./connection";
 import { DB_FOLDER } from "./location";
@@ -42,7 +43,7 @@ export async function storedVersion(db: Db): Promise<number> {
 export async function migrate(db: Db, triesLeft = 3): Promise<void> {
   await migrateOnce(db).catch((error: unknown) => {
     // Autovacuum may begin on a table between two statements, and PostgreSQL then ends the migration.
-    if (Object(Object(error).cause).code !== DEADLOCK || triesLeft === 1) throw error;
+    if (errorCode(error) !== DEADLOCK || triesLeft === 1) throw error;
     return migrate(db, triesLeft - 1);
   });
 }

@@ -1,5 +1,5 @@
 import { isRecord } from "@/lib/common/json";
-import { describeError, ellipsize, errorCode } from "@/lib/common/text";
+import { describeError, ellipsize, errorCode, oneLine } from "@/lib/common/text";
 import type { Fault } from "@/lib/engine/ports";
 import type { Code } from "@/lib/protocol/codes";
 import { LIMITS } from "@/lib/protocol/limits";
@@ -44,7 +44,7 @@ export function sortError(reply: ErrorReply, endpoint: Endpoint): Fault {
   const status = reply.status ?? statusIn(error);
   const all = typeof reply.body === "string" ? reply.body : (JSON.stringify(reply.body) ?? "");
   const said = withoutSecrets(messageIn(error, reply.body) || `status ${status ?? "unknown"}`, endpoint);
-  const detail = ellipsize(said.replace(/\s+/g, " ").trim(), 400);
+  const detail = ellipsize(oneLine(said), 400);
   const stop = (code: Code, advice: string): Fault => ({
     kind: "permanent",
     code,

@@ -10,7 +10,7 @@ import type { ToolContext } from "./tool";
 
 /** What leads programs to the person's agents, keyring and daemons. */
 const PERSONAL =
-  /^(SSH_AUTH_SOCK|GIT_SSH(_COMMAND)?|GNUPGHOME|GH_(HOST|CONFIG_DIR)|DOCKER_(HOST|CONTEXT|CONFIG|CERT_PATH|TLS_VERIFY)|KUBECONFIG|XDG_RUNTIME_DIR|DBUS_SESSION_BUS_ADDRESS|TMPDIR)$/;
+  /^(GIT_SSH(_COMMAND)?|GNUPGHOME|GH_(HOST|CONFIG_DIR)|DOCKER_(HOST|CONTEXT|CONFIG|CERT_PATH|TLS_VERIFY)|KUBECONFIG|XDG_RUNTIME_DIR|DBUS_SESSION_BUS_ADDRESS)$/;
 
 /** What the person has to see before a command leaves the sandbox. It throws if the command can't be allowed as it is. */
 export async function gitSetupToShow(cmd: string, { workspace, chat }: ToolContext): Promise<SetupFile[]> {

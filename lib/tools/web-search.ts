@@ -1,12 +1,10 @@
 import { z } from "zod";
-import { describeError, ellipsize } from "@/lib/common/text";
+import { describeError, ellipsize, oneLine } from "@/lib/common/text";
 import { CodedError } from "@/lib/engine/coded-error";
 import { defineTool, type ToolRun } from "./tool";
 
 const SECONDS = 60;
 const EXCERPT_CHARS = 600;
-
-const oneLine = (text: string, chars: number): string => ellipsize(text.replace(/\s+/g, " ").trim(), chars);
 
 export const webSearch = defineTool({
   name: "web_search",
@@ -21,7 +19,13 @@ export const webSearch = defineTool({
     if (results.length === 0) return { status: "completed", code: "no_matches", note: "No results." };
     yield results
       .map(({ title, url, excerpt }) =>
-        [oneLine(title, 200), oneLine(url, 2000), oneLine(excerpt, EXCERPT_CHARS)].filter(Boolean).join("\n"),
+        [
+          ellipsize(oneLine(title), 200),
+          ellipsize(oneLine(url), 2000),
+          ellipsize(oneLine(excerpt), EXCERPT_CHARS),
+        ]
+          .filter(Boolean)
+          .join("\n"),
       )
       .join("\n\n");
     return undefined;

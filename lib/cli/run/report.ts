@@ -1,5 +1,5 @@
 import { parseObject } from "@/lib/common/json";
-import { ellipsize } from "@/lib/common/text";
+import { ellipsize, oneLine } from "@/lib/common/text";
 import { argumentsToRun, type OmniMessage, type ToolCall } from "@/lib/protocol/messages";
 import { type Outcome, outcomeAfter } from "@/lib/protocol/outcome";
 import { answerIn } from "@/lib/trace/context";
@@ -45,11 +45,11 @@ export class Report {
     switch (payload.type) {
       case "tool_call":
         this.names.set(payload.tool_call_id, payload.name);
-        return oneLine(`> ${payload.name} ${subjectOf(payload)}`);
+        return shortLine(`> ${payload.name} ${subjectOf(payload)}`);
       case "tool_call_output": {
         const last = payload.output.trim().split("\n").at(-1);
         const name = this.names.get(payload.tool_call_id);
-        return payload.stop_reason === "completed" ? undefined : oneLine(`! ${name}: ${last}`);
+        return payload.stop_reason === "completed" ? undefined : shortLine(`! ${name}: ${last}`);
       }
       case "request_end":
         if (payload.finish_reason === "length") return "The reply was cut off at the model's length limit.";
@@ -74,6 +74,6 @@ function subjectOf(call: ToolCall): string {
   );
 }
 
-function oneLine(text: string): string {
-  return ellipsize(text.replace(/\s+/g, " ").trim(), LINE_CHARS);
+function shortLine(text: string): string {
+  return ellipsize(oneLine(text), LINE_CHARS);
 }

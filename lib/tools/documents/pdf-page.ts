@@ -1,5 +1,6 @@
 import { type getDocumentProxy, getResolvedPDFJS } from "unpdf";
 import { z } from "zod";
+import { oneLine } from "@/lib/common/text";
 import { blocksOf, sectionOf } from "./markdown";
 import { layOut } from "./pdf-layout";
 import { ligatureMender } from "./pdf-ligatures";
@@ -64,11 +65,7 @@ export async function describePage(page: PdfPage, pictures: Pictures, isAlone: b
     ({ subtype, fieldName, fieldValue, checkBox, radioButton, exportValue, buttonValue, rect }) => {
       const isTicked = fieldValue === (exportValue ?? buttonValue) && fieldValue !== "Off";
       const value =
-        checkBox || radioButton
-          ? isTicked
-            ? "[x]"
-            : "[ ]"
-          : [fieldValue ?? []].flat().join(", ").replace(/\s+/g, " ").trim();
+        checkBox || radioButton ? (isTicked ? "[x]" : "[ ]") : oneLine([fieldValue ?? []].flat().join(", "));
       if (subtype !== "Widget" || !value) return [];
       const [x = 0, bottom = 0, , top = 0] = rect;
       const [, , , , left = 0, middle = 0] = Util.transform(transform, [1, 0, 0, 1, x, (bottom + top) / 2]);

@@ -1,4 +1,5 @@
 import { imageTypeOf } from "@/lib/common/image-type";
+import { oneLine } from "@/lib/common/text";
 import { LIMITS } from "@/lib/protocol/limits";
 
 /** A document's pictures. Its text names each by a mark, and one that repeats keeps its number. */
@@ -6,7 +7,7 @@ export class Pictures {
   private readonly all: Buffer[] = [];
 
   markFor(bytes: Buffer | undefined, description = ""): string {
-    const said = description.replace(/\s+/g, " ").trim();
+    const said = oneLine(description);
     const about = said && `: ${said.replace(/[[\]]/g, "")}`;
     if (!bytes || !imageTypeOf(bytes) || bytes.length > LIMITS.attachmentBytes)
       return `[A picture that can't be shown here${about}]`;

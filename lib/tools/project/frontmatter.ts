@@ -1,4 +1,5 @@
 import { parse } from "yaml";
+import { oneLine } from "@/lib/common/text";
 
 const FRONTMATTER = /^---[ \t]*\n([\s\S]*?\n)?---[ \t]*(?:\n|$)/;
 const YAML_OPTIONS = { schema: "failsafe", logLevel: "error" } as const;
@@ -18,7 +19,7 @@ export function splitFrontmatter(text: string): MarkdownFile {
 
 /** A field as one line of text, or empty. */
 export function lineOf(field: unknown): string {
-  return typeof field === "string" ? field.replace(/\s+/g, " ").trim() : "";
+  return typeof field === "string" ? oneLine(field) : "";
 }
 
 /** Other agents take "description: Use when: …" and "argument-hint: [a] [b]", so a field that is no YAML is its text. */

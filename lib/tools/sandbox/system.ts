@@ -32,8 +32,10 @@ export function systemMounts(settings = "/etc"): Mount[] {
 
 /** What isn't readable by all, which a server running as root could otherwise read. */
 function privateFiles(folder: string, depth: number): string[] {
-  return readdirSync(folder).flatMap((name) => {
-    const path = join(folder, name);
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    // Most entries are links, and this runs for each command.
+    if (entry.isSymbolicLink()) return [];
+    const path = join(folder, entry.name);
     const stats = lstatSync(path, { throwIfNoEntry: false });
     if (!stats || stats.isSymbolicLink()) return [];
     if ((stats.mode & 0o004) === 0) return [path];

@@ -1,11 +1,11 @@
 import { distance } from "fastest-levenshtein";
-import { ellipsize } from "@/lib/common/text";
+import { ellipsize, oneLine } from "@/lib/common/text";
 
 const MAX_LINES = 20_000;
 const COMPARED_CHARS = 200;
 const SHOWN_LINES = 40;
 
-const squeezed = (line: string): string => line.replace(/\s+/g, " ").trim().slice(0, COMPARED_CHARS);
+const squeezed = (line: string): string => oneLine(line).slice(0, COMPARED_CHARS);
 
 /** From 0 to 1. A line that holds the other counts as nearly the same, since text may start or end inside one. */
 function likeness(wanted: string, line: string): number {
